@@ -1,0 +1,63 @@
+"""What every regressor shares."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from pydantic import ConfigDict
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from loamlight.arrays import Floats, Indices
+from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra.cleaning import filtered
+
+Progress = Callable[[float], None]
+
+
+def silent(_share_done: float) -> None:
+    """Report progress to nobody."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a fit may use besides X and y. Each part is optional."""
+
+    wavelengths: Floats | None = None  # of X's columns
+    unlabeled: Floats | None = None  # (rows, bands), preprocessed like X
+    groups: Indices | None = None  # rows with the same number must not validate each other
+    validation: tuple[Floats, Floats] | None = None  # to report on, never to learn from
+
+
+NO_CONTEXT = Context()
+
+
+class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """A dataclass whose fields are its parameters; one left as None is tuned.
+
+    What `fit` learns goes in attributes that end in an underscore, and those are what a model file stores.
+    Each must be an array, a JSON value, another regressor, or a list of them.
+    """
+
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    most_labels: ClassVar[int | None] = None
+    uses_unlabeled: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        """X is (samples, bands) and y is (samples,)."""
+
+    @abstractmethod
+    def predict(self, X: Floats) -> Floats: ...
+
+    @abstractmethod
+    def chosen(self) -> dict[str, Any]:
+        """The parameters in force after fitting, whether given or tuned, as JSON values."""
+
+    def importance(self) -> dict[str, Floats]:
+        """Named measures of how much each band matters, each of shape (bands,)."""
+        return {}
+
+    def default_recipe(self, spectra: Spectra) -> Recipe:
+        return filtered(spectra, width_nm=9)

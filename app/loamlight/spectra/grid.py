@@ -1,0 +1,71 @@
+"""Wavelength grids: where they have gaps, what they cover, and interpolation between them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from loamlight.arrays import Floats
+
+GAP_RATIO = 2.5  # a step this many times its neighbours' is a gap
+NEIGHBOURS = 5
+EVEN_TOLERANCE = 0.01  # of a step; headers are often rounded
+
+
+def segments(wavelengths: Floats, cuts: Sequence[float] = ()) -> list[slice]:
+    """The runs of bands between gaps. A cut is a wavelength known to lie in a gap, however narrow."""
+    steps = np.diff(wavelengths)
+    starts = {0, len(wavelengths), *np.searchsorted(wavelengths, cuts).tolist()}
+    if len(steps) > 1 and (wide := np.flatnonzero(steps > GAP_RATIO * steps.min())).size:
+        # Spacing changes between detectors, so a step is judged against its coarser side.
+        padded = np.pad(steps, NEIGHBOURS, constant_values=steps.min())
+        before = wide[:, None] + np.arange(NEIGHBOURS)
+        usual = np.maximum(np.median(padded[before], axis=1), np.median(padded[before + NEIGHBOURS + 1], axis=1))
+        starts.update((wide[steps[wide] > GAP_RATIO * usual] + 1).tolist())
+    return [slice(start, end) for start, end in pairwise(sorted(starts))]
+
+
+def spacing(wavelengths: Floats) -> float:
+    """The usual distance between bands, in nm."""
+    return float(np.median(np.diff(wavelengths))) if len(wavelengths) > 1 else 1.0
+
+
+def is_even(wavelengths: Floats) -> bool:
+    steps = np.diff(wavelengths)
+    return len(steps) < 2 or bool(np.ptp(steps) <= EVEN_TOLERANCE * steps.mean())
+
+
+def same(first: Floats, second: Floats) -> bool:
+    return first is second or (first.shape == second.shape and bool(np.abs(first - second).max() < 1e-3))
+
+
+def describe(wavelengths: Floats) -> str:
+    """For example "400-1350, 1460-2450 nm"."""
+    runs = [wavelengths[run] for run in segments(wavelengths)]
+    return ", ".join(f"{run[0]:g}-{run[-1]:g}" for run in runs) + " nm"
+
+
+def nearest_covered(source: Floats, target: Floats) -> Floats:
+    """Each target wavelength as the source can supply it, or NaN where it cannot.
+
+    A band at most one step beyond the end of a run is read at that end, so that grids offset by part of a band match.
+    """
+    positions = np.full(len(target), np.nan)
+    for run in (source[run] for run in segments(source)):
+        below, above = (run[1] - run[0], run[-1] - run[-2]) if len(run) > 1 else (0.0, 0.0)
+        inside = (target > run[0] - below + 1e-6) & (target < run[-1] + above - 1e-6) | (target == run[0])
+        positions[inside] = np.clip(target[inside], run[0], run[-1])
+    return positions
+
+
+def interpolate(source: Floats, values: Floats, target: Floats) -> Floats:
+    """Linear interpolation of every row of `values` (rows, bands); exact where a target band is a source band."""
+    if len(source) == 1:
+        return np.repeat(values, len(target), axis=1)
+    left = np.clip(np.searchsorted(source, target, side="right") - 1, 0, len(source) - 2)
+    share = np.clip((target - source[left]) / (source[left + 1] - source[left]), 0, 1)
+    result = values.take(left, axis=1)
+    if share.any():
+        result *= 1 - share
+        result += values.take(left + 1, axis=1) * share
+    return result

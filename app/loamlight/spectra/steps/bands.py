@@ -1,0 +1,90 @@
+"""Steps that choose or move bands."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from loamlight.arrays import Floats, Mask
+from loamlight.errors import InputError, TooLargeError
+from loamlight.spectra import grid
+from loamlight.spectra.steps.base import BaseStep
+from loamlight.spectra.value import Spectra
+
+MOST_RESAMPLED_BANDS = 20_000
+
+
+class BandSelection(BaseStep):
+    start: float = Field(0, ge=0, description="nm, inclusive")
+    end: float = Field(100_000, ge=0, description="nm, inclusive")
+
+    @model_validator(mode="after")
+    def _ascends(self) -> Self:
+        if self.start > self.end:
+            raise ValueError(f"start ({self.start:g}) must not be above end ({self.end:g})")
+        return self
+
+    @abstractmethod
+    def keeps(self, wavelengths: Floats) -> Mask: ...
+
+    def apply(self, spectra: Spectra) -> Spectra:
+        keep = self.keeps(spectra.wavelengths)
+        if keep.sum() < 2:
+            raise InputError(
+                f"The step {self.step} ({self.start:g}-{self.end:g} nm) leaves fewer than two bands of spectra that"
+                f" cover {grid.describe(spectra.wavelengths)}; change its range."
+            )
+        if keep.all():
+            return spectra
+        cuts = (*spectra.cuts, float(spectra.wavelengths[~keep][0]))
+        values = spectra.values.compress(keep, axis=1)
+        return replace(spectra, wavelengths=spectra.wavelengths[keep], values=values, cuts=cuts)
+
+
+class Trim(BandSelection):
+    """Keep the bands that the data has from `start` to `end`."""
+
+    step: Literal["trim"] = "trim"
+
+    def keeps(self, wavelengths: Floats) -> Mask:
+        return (wavelengths >= self.start) & (wavelengths <= self.end)
+
+
+class MaskBands(BandSelection):
+    """Drop the bands from `start` to `end`, leaving a gap."""
+
+    step: Literal["mask"] = "mask"
+
+    def keeps(self, wavelengths: Floats) -> Mask:
+        return (wavelengths < self.start) | (wavelengths > self.end)
+
+
+class Resample(BaseStep):
+    """Interpolate to even spacing, from the first band after each gap."""
+
+    step: Literal["resample"] = "resample"
+    spacing: float = Field(ge=0.01, le=1000, description="nm")
+
+    def apply(self, spectra: Spectra) -> Spectra:
+        runs = [spectra.wavelengths[run] for run in spectra.segments]
+        counts = [int((run[-1] - run[0]) / self.spacing + 1e-9) + 1 for run in runs]
+        if sum(counts) > MOST_RESAMPLED_BANDS:
+            raise TooLargeError(
+                f"Resampling to {self.spacing:g} nm gives {sum(counts)} bands, over the limit of"
+                f" {MOST_RESAMPLED_BANDS}; use a wider spacing."
+            )
+        grids = [run[0] + self.spacing * np.arange(count) for run, count in zip(runs, counts, strict=True)]
+        wavelengths = np.concatenate(grids)
+        values = grid.interpolate(spectra.wavelengths, spectra.values, wavelengths)
+        return replace(spectra, wavelengths=wavelengths, values=values, cuts=tuple(run[0] for run in runs[1:]))
+
+
+def evenly_spaced(spectra: Spectra) -> Spectra:
+    """Filters and derivatives count in bands, so an uneven grid is resampled first."""
+    if all(grid.is_even(spectra.wavelengths[run]) for run in spectra.segments):
+        return spectra
+    spacing = max(float(f"{grid.spacing(spectra.wavelengths):.2g}"), 0.1)
+    resampled = Resample(spacing=min(spacing, 1000)).apply(spectra)
+    return resampled.noting(f"Unevenly spaced bands were resampled to {spacing:g} nm before filtering.")
