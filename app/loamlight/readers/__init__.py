@@ -1,0 +1,23 @@
+"""Bytes in, scans and reference values out: either all that an upload holds, or one refusal with all its problems."""
+
+from loamlight.readers.json_spectra import JsonSpectrum, read_json
+from loamlight.readers.options import ReadOptions
+from loamlight.readers.reading import File, Quantity, Reading, Reference, Scan, Source
+from loamlight.readers.tables.export import ExportRow, as_text, write_table
+from loamlight.readers.upload import read_files
+
+__all__ = [
+    "ExportRow",
+    "File",
+    "JsonSpectrum",
+    "Quantity",
+    "ReadOptions",
+    "Reading",
+    "Reference",
+    "Scan",
+    "Source",
+    "as_text",
+    "read_files",
+    "read_json",
+    "write_table",
+]

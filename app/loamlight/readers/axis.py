@@ -1,0 +1,72 @@
+"""A file's spectral axis, whatever its unit and order, as ascending nanometres."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from loamlight.arrays import Floats, Indices
+from loamlight.errors import InputError, listed
+from loamlight.readers import limits
+from loamlight.spectra import grid
+
+Unit = Literal["nm", "um", "cm-1"]
+
+SHORTEST_NM, LONGEST_NM = 100, 100_000
+LONGEST_UM = 30
+LONGEST_UNSTATED_NM = 3_500  # an axis that runs further and names no unit is more likely in wavenumbers
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    wavelengths: Floats  # read-only, since scans share it
+    order: Indices | slice  # picks the file's bands in that order
+    range: str
+    notes: tuple[str, ...]
+
+
+def axis_of(positions: Floats, unit: Unit | None) -> Axis:
+    """Repeated positions are refused: only an instrument's own reader knows which detector to keep."""
+    limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
+    return _axis_of(positions.tobytes(), unit)
+
+
+@lru_cache(maxsize=32)
+def _axis_of(packed: bytes, unit: Unit | None) -> Axis:
+    positions = np.frombuffer(packed)
+    if len(positions) < 2:
+        raise InputError("A spectrum needs at least two bands with values; send the whole scan.")
+    if not ((positions > 1e-3) & (positions < 1e7)).all():
+        raise InputError("Some wavelengths are missing, zero or absurd; give every band its wavelength in nm.")
+    nanometres, notes = _in_nanometres(positions, unit)
+    if nanometres.min() < SHORTEST_NM or nanometres.max() > LONGEST_NM:
+        raise InputError(
+            f"The bands run from {positions.min():g} to {positions.max():g}, which are not wavelengths of light;"
+            " give them in nm."
+        )
+    steps = np.diff(nanometres)
+    order = slice(None) if (steps > 0).all() else slice(None, None, -1) if (steps < 0).all() else nanometres.argsort()
+    wavelengths = nanometres[order].copy()
+    if (repeated := wavelengths[1:][np.diff(wavelengths) == 0]).size:
+        raise InputError(
+            f"There is more than one band at {listed(f'{band:g}' for band in np.unique(repeated))} nm, as where"
+            " detectors overlap; keep one band for each wavelength."
+        )
+    wavelengths.flags.writeable = False
+    return Axis(wavelengths, order, grid.describe(wavelengths), notes)
+
+
+def _in_nanometres(positions: Floats, unit: Unit | None) -> tuple[Floats, tuple[str, ...]]:
+    if unit == "cm-1":
+        return 1e7 / positions, ("Wavenumbers were converted to wavelengths in nm.",)
+    if unit == "um" or (unit is None and positions.max() < LONGEST_UM):
+        # Rounded, since 1.001 * 1000 is not 1001.
+        return np.round(positions * 1000, 6), ("Wavelengths in µm were converted to nm.",)
+    if unit is None and positions.max() > LONGEST_UNSTATED_NM:
+        raise InputError(
+            f"The bands run from {positions.min():g} to {positions.max():g}, which may be wavenumbers or nm;"
+            " in a table write the unit into the headers, as in `4000 cm-1` or `4000 nm`, and in JSON send"
+            f" wavelengths up to {LONGEST_UNSTATED_NM} nm."
+        )
+    return positions, ()

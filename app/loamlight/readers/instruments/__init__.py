@@ -1,0 +1,1 @@
+"""The files that spectrometers and their software write, one module to a format."""

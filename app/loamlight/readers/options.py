@@ -1,0 +1,83 @@
+"""What a sender can say about files that do not say it themselves."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from loamlight.readers import limits
+from loamlight.readers.reading import Quantity
+
+_PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+
+
+class ReadOptions(BaseModel):
+    """The fields of an upload. Most uploads need none, and a refusal names the one that would settle it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    quantity: Quantity | None = Field(
+        None,
+        description="What the band values are, for files that do not state it: reflectance as a fraction,"
+        " reflectance in percent, or absorbance, log10(1/R).",
+    )
+    id_column: str | None = Field(
+        None,
+        max_length=limits.NAME_CHARACTERS,
+        pattern=_PRINTABLE,
+        description="The header of the column that holds sample ids.",
+    )
+    replicates: str | None = Field(
+        None,
+        pattern=r"^(prefix|table|[1-9][0-9]{0,3})$",
+        description="How scans form samples: `prefix` drops the scan number from each name, a number N takes runs"
+        " of N in name order, and `table` follows a table of file and sample that is among the files.",
+    )
+    encoding: str | None = Field(
+        None,
+        max_length=40,
+        pattern=_PRINTABLE,
+        description="The code page of text files that are not UTF-8, UTF-16 or Windows-1252, such as `cp1251`.",
+    )
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="The decimal mark, for tables in which a number such as 1,234 could be read both ways."
+    )
+    sheet: str | None = Field(
+        None,
+        max_length=limits.NAME_CHARACTERS,
+        pattern=_PRINTABLE,
+        description="The one sheet of a workbook to read. Without it, every visible sheet that holds a table is read.",
+    )
+    below_limit: Literal["skip", "half", "limit", "zero"] | None = Field(
+        None,
+        description="What a result such as `<0.1` becomes: no value (`skip`, the default), half the limit,"
+        " the limit, or zero.",
+    )
+    metadata_columns: str | None = Field(
+        None,
+        max_length=limits.TEXT_CHARACTERS,
+        pattern=_PRINTABLE,
+        description="Headers of further columns to keep as metadata although they hold numbers, separated by commas.",
+    )
+    panel_correction: bool | None = Field(
+        None, description="Multiply ASD scans by the white panel's own reflectance, where the file carries it."
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_a_form_sends_it(cls, value: object) -> object:
+        """A form sends an untouched field as an empty string, and JSON sends `replicates` as a number."""
+        if isinstance(value, str):
+            return value.strip() or None
+        return str(value) if type(value) is int else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_a_text_encoding(cls, name: str | None) -> str | None:
+        try:
+            b"sample".decode(name or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise ValueError("there is no such text encoding; use a name such as utf-8, cp1250 or gb18030") from None
+        return name
+
+
+NO_OPTIONS = ReadOptions()

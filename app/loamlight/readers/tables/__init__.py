@@ -1,0 +1,1 @@
+"""Tables of spectra and of reference values, as text or in workbooks."""
