@@ -1,0 +1,8 @@
+"""From pools of spectra to a measured calibration, and from new scans to estimates."""
+
+from loamlight.calibration.model import Calibration
+from loamlight.calibration.pools import Labels, Pools
+from loamlight.calibration.training import calibrate
+from loamlight.calibration.validation import Holdout, KennardStone, KFold, LeaveOneOut
+
+__all__ = ["Calibration", "Holdout", "KFold", "KennardStone", "Labels", "LeaveOneOut", "Pools", "calibrate"]

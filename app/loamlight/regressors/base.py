@@ -1,7 +1,7 @@
 """What every regressor shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -12,12 +12,6 @@ from loamlight.arrays import Floats, Indices
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import filtered
 
-Progress = Callable[[float], None]
-
-
-def silent(_share_done: float) -> None:
-    """Report progress to nobody."""
-
 
 @dataclass(frozen=True)
 class Context:
@@ -25,6 +19,7 @@ class Context:
 
     wavelengths: Floats | None = None  # of X's columns
     unlabeled: Floats | None = None  # (rows, bands), preprocessed like X
+    unlabeled_ids: Sequence[str] | None = None
     groups: Indices | None = None  # rows with the same number must not validate each other
     validation: tuple[Floats, Floats] | None = None  # to report on, never to learn from
 
@@ -43,6 +38,14 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     most_labels: ClassVar[int | None] = None
     uses_unlabeled: ClassVar[bool] = False
+    most_unlabeled: ClassVar[int] = 2000  # a larger pool is sampled
+
+    def pool_size(self, available: int) -> int:
+        """How many unlabeled spectra to give it."""
+        return min(available, self.most_unlabeled) if self.uses_unlabeled else 0
+
+    def check(self, samples: int, bands: int) -> None:
+        """Refuse parameters that data of this size cannot support."""
 
     @abstractmethod
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
@@ -58,6 +61,14 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def importance(self) -> dict[str, Floats]:
         """Named measures of how much each band matters, each of shape (bands,)."""
         return {}
+
+    def details(self) -> dict[str, Any]:
+        """What else a reader of the model should see, as JSON values."""
+        return {}
+
+    def supervised(self) -> "Regressor | None":
+        """For a semi-supervised fit, the same model before it saw the unlabeled pool."""
+        return None
 
     def default_recipe(self, spectra: Spectra) -> Recipe:
         return filtered(spectra, width_nm=9)

@@ -38,9 +38,7 @@ class BandSelection(BaseStep):
             )
         if keep.all():
             return spectra
-        cuts = (*spectra.cuts, float(spectra.wavelengths[~keep][0]))
-        values = spectra.values.compress(keep, axis=1)
-        return replace(spectra, wavelengths=spectra.wavelengths[keep], values=values, cuts=cuts)
+        return replace(spectra, wavelengths=spectra.wavelengths[keep], values=spectra.values.compress(keep, axis=1))
 
 
 class Trim(BandSelection):
@@ -59,6 +57,10 @@ class MaskBands(BandSelection):
 
     def keeps(self, wavelengths: Floats) -> Mask:
         return (wavelengths < self.start) | (wavelengths > self.end)
+
+    def apply(self, spectra: Spectra) -> Spectra:
+        # The cut is made even where no band is dropped: a model's grid already lacks its masked bands.
+        return replace(super().apply(spectra), cuts=(*spectra.cuts, self.start))
 
 
 class Resample(BaseStep):

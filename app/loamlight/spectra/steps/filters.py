@@ -57,7 +57,7 @@ class SavitzkyGolay(BaseStep):
 
 @lru_cache(maxsize=64)
 def _window_weights(window: int, order: int, derivative: int) -> Floats:
-    """Row i gives the fitted value at a window's band i. SciPy derives these anew on each call, most of one scan's time."""
+    """Row i gives the fitted value at a window's band i. Deriving these takes longer than filtering one scan."""
     return np.asarray(savgol_filter(np.eye(window), window, order, deriv=derivative, axis=0))
 
 

@@ -1,0 +1,61 @@
+"""What a prediction says about one sample."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Status = Literal["ok", "review", "rejected"]
+Flag = Literal[
+    "not_this_material",
+    "outside_calibration",
+    "noisy_scan",
+    "beyond_range",
+    "replicates_disagree",
+    "unseen_instrument",
+    "instrument_warning",
+    "raised_to_zero",
+    "no_interval",
+]
+
+FLAGS: dict[Flag, tuple[Status, str]] = {
+    "not_this_material": (
+        "rejected",
+        "The scan is plainly not the material or quantity this model knows. It may be the white panel, another"
+        " material, a reversed axis, or absorbance sent as reflectance. Check it and scan again.",
+    ),
+    "outside_calibration": (
+        "review",
+        "The spectrum is unlike those the model learned from. Check the scan, or have the sample analysed.",
+    ),
+    "noisy_scan": (
+        "review",
+        "The scan is far noisier than those the model learned from, or has a spike. Take a white reference and rescan.",
+    ),
+    "beyond_range": (
+        "review",
+        "The estimate lies beyond the reference values the model learned from. Have the sample analysed.",
+    ),
+    "replicates_disagree": ("review", "The sample's scans disagree with each other. Check them for a bad one."),
+    "unseen_instrument": (
+        "review",
+        "No calibration sample was scanned on this instrument. Transfer the model to it, or retrain with its scans.",
+    ),
+    "instrument_warning": ("review", "The instrument reported a fault, such as a saturated detector. Scan again."),
+    "raised_to_zero": ("ok", "The model's estimate was below zero, which this property cannot be, so it is 0."),
+    "no_interval": ("ok", "The model has too few labeled samples to give an interval at this level."),
+}
+
+
+class Estimate(BaseModel):
+    sample_id: str
+    status: Status
+    value: float | None = Field(description="null when rejected")
+    lower: float | None
+    upper: float | None
+    flags: list[Flag]
+    novelty: float = Field(description="distance from the calibration spectra; 1 is usual")
+
+
+def status_of(flags: list[Flag]) -> Status:
+    statuses = {FLAGS[flag][0] for flag in flags}
+    return "rejected" if "rejected" in statuses else "review" if "review" in statuses else "ok"

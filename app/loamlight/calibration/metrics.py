@@ -1,0 +1,79 @@
+"""How well estimates agree with reference values."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from loamlight.arrays import Floats
+
+Category = Literal["A", "B", "C", "D", "E", "F"]
+
+
+class Scores(BaseModel):
+    """A figure that the data cannot define, such as R2 of equal reference values, is null."""
+
+    n: int
+    rmse: float
+    r2: float | None = Field(description="1 - SSE/SST")
+    squared_correlation: float | None
+    bias: float = Field(description="mean of predicted minus reference")
+    sep: float | None = Field(description="standard deviation of the errors")
+    slope: float | None = Field(description="of predicted against reference")
+    intercept: float | None
+    rpd: float | None = Field(description="standard deviation of the reference values / RMSE")
+    rpiq: float | None = Field(description="their interquartile range / RMSE")
+    rpd_category: Category | None = Field(description="from A (excellent) to F (unreliable)")
+
+
+class Metrics(BaseModel):
+    calibration: Scores | None = Field(None, description="on the samples fitted; always optimistic")
+    cross_validation: Scores | None = Field(None, description="each sample estimated by a fit that left it out")
+    validation: Scores | None = Field(None, description="on samples held out altogether")
+
+    def honest(self) -> Scores:
+        """The best evidence of accuracy on new samples."""
+        if scores := self.validation or self.cross_validation:
+            return scores
+        raise ValueError("Nothing was measured on unseen samples.")
+
+
+def rmse(predicted: Floats, reference: Floats) -> float:
+    return float(np.sqrt(np.mean((predicted - reference) ** 2)))
+
+
+def gain(error: float, baseline: float) -> float | None:
+    """The fall in an error from its baseline, in per cent."""
+    return _ratio(100 * (baseline - error), baseline)
+
+
+def rpd_category(rpd: float) -> Category:
+    """Viscarra Rossel's categories, as the salinity study gives them."""
+    if rpd >= 1.8:
+        return "A" if rpd >= 2.5 else "B" if rpd >= 2 else "C"
+    return "D" if rpd > 1.4 else "E" if rpd > 1 else "F"
+
+
+def score(predicted: Floats, reference: Floats) -> Scores:
+    n, error = len(reference), rmse(predicted, reference)
+    x, z = reference - reference.mean(), predicted - predicted.mean()
+    total = float(x @ x) if np.ptp(reference) else 0.0
+    slope = _ratio(x @ z, total)
+    rpd = _ratio(reference.std(ddof=1), error) if total else None
+    return Scores(
+        n=n,
+        rmse=error,
+        r2=_ratio(total - n * error**2, total),
+        squared_correlation=_ratio((x @ z) ** 2, total * (z @ z)),
+        bias=float(np.mean(predicted - reference)),
+        sep=float(np.std(predicted - reference, ddof=1)) if n > 1 else None,
+        slope=slope,
+        intercept=None if slope is None else float(predicted.mean() - slope * reference.mean()),
+        rpd=rpd,
+        rpiq=_ratio(np.ptp(np.quantile(reference, [0.25, 0.75])), error) if total else None,
+        rpd_category=None if rpd is None else rpd_category(rpd),
+    )
+
+
+def _ratio(numerator: float, denominator: float) -> float | None:
+    return float(numerator / denominator) if denominator else None

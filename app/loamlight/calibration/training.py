@@ -1,0 +1,149 @@
+"""Fit a calibration and measure it. Every fold repeats all fitting and tuning, so the error reported is honest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from loamlight.arrays import Floats, Indices, Mask
+from loamlight.calibration.assessment import Assessment, Gain, SampleResult, correlations, suspects
+from loamlight.calibration.domain import Domain
+from loamlight.calibration.intervals import Intervals
+from loamlight.calibration.metrics import Metrics, gain, rmse, score
+from loamlight.calibration.model import Calibration, floored
+from loamlight.calibration.pools import Labels, Pools
+from loamlight.calibration.validation import TEN_FOLDS, Split, Validation, split
+from loamlight.errors import TooLargeError
+from loamlight.progress import Progress, silent, tracked
+from loamlight.regressors import Context, Regressor, build
+from loamlight.regressors.folds import sampled_rows, splits
+from loamlight.spectra import Recipe, RecipeLike, Spectra
+
+MOST_REFITS = 500
+
+
+def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, labels: Labels, probe: Spectra) -> None:
+    """Refuse what cannot succeed, from the labels and any one of their spectra."""
+    validation.check(labels)
+    if regressor.most_labels and len(labels) > regressor.most_labels:
+        raise TooLargeError(
+            f"This method takes at most {regressor.most_labels} labeled samples, and there are {len(labels)};"
+            " train on a part of them, or use plsr."
+        )
+    if validation.fold_count() is None and (refits := len(set(labels.groups or labels.ids))) > MOST_REFITS:
+        raise TooLargeError(
+            f"Leave-one-out would tune and fit {refits} models, over the limit of {MOST_REFITS}; use k_fold."
+        )
+    regressor.check(len(labels), len((recipe or Recipe()).apply(probe).wavelengths))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A regressor and recipe fitted on a split, with its estimates of the calibration and validation samples."""
+
+    recipe: Recipe
+    processed: Spectra
+    regressor: Regressor
+    cross_validated: Floats
+    validated: Floats | None
+    metrics: Metrics
+    gain: Gain | None
+
+
+def run_trial(regressor: Regressor, recipe: Recipe, parts: Split, progress: Progress = silent) -> Trial:
+    pools, y = parts.calibration, parts.calibration.labels.values
+    unlabeled = pools.unlabeled[sampled_rows(len(pools.unlabeled), regressor.pool_size(len(pools.unlabeled)))]
+    held_out = parts.validation.labeled if parts.validation else pools.labeled[:0]
+    everything = Spectra.stack([pools.labeled, unlabeled, held_out])
+    once = None if recipe.learns else recipe.apply(everything)
+    pool, validation = slice(len(y), len(y) + len(unlabeled)), slice(len(y) + len(unlabeled), None)
+
+    def fitted(rows: Indices, final: bool = False) -> tuple[Recipe, Spectra, Regressor]:
+        own = recipe.fit(pools.labeled[rows]) if recipe.learns else recipe
+        processed = once or own.apply(everything)
+        X = processed.values
+        context = Context(
+            wavelengths=processed.wavelengths,
+            unlabeled=X[pool],
+            unlabeled_ids=unlabeled.ids,
+            groups=None if parts.groups is None else parts.groups[rows],
+            validation=(X[validation], parts.validation.labels.values) if final and parts.validation else None,
+        )
+        return own, processed, clone(regressor).fit(X[rows], y[rows], context)
+
+    def estimate(model: Regressor | None, X: Floats) -> Floats:
+        return np.full(len(X), np.nan) if model is None else floored(model.predict(X), y.min())
+
+    folds: list[tuple[Mask, Mask]] = list(splits(parts.fold_of))
+    cross_validated, supervised = np.empty((2, len(y)))
+    for train, test in tracked(folds, lambda share: progress(share * len(folds) / (len(folds) + 1))):
+        _, processed, model = fitted(np.flatnonzero(train))
+        X = processed.values[: len(y)][test]
+        cross_validated[test], supervised[test] = estimate(model, X), estimate(model.supervised(), X)
+
+    own, processed, model = fitted(np.arange(len(y)), final=True)
+    metrics = Metrics(
+        calibration=score(estimate(model, processed.values[: len(y)]), y), cross_validation=score(cross_validated, y)
+    )
+    start = model.supervised()
+    measured = Gain(cross_validation=gain(rmse(cross_validated, y), rmse(supervised, y))) if start else None
+    validated = None
+    if parts.validation:
+        X, reference = processed.values[validation], parts.validation.labels.values
+        validated = estimate(model, X)
+        metrics.validation = score(validated, reference)
+        if measured:
+            measured.validation = gain(metrics.validation.rmse, rmse(estimate(start, X), reference))
+    progress(1)
+    return Trial(own, processed[: len(y)], model, cross_validated, validated, metrics, measured)
+
+
+def calibrate(
+    pools: Pools,
+    method: str = "auto",
+    *,
+    recipe: RecipeLike | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    validation: Validation = TEN_FOLDS,
+    progress: Progress = silent,
+) -> tuple[Calibration, Assessment]:
+    """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned."""
+    regressor, given = build(method, parameters), None if recipe is None else Recipe.of(recipe)
+    check(regressor, given, validation, pools.labels, pools.labeled[:1])
+    steps = given or regressor.default_recipe(pools.labeled)
+    bands = steps.needed_bands(pools.labeled.wavelengths)
+    parts = split(pools, validation, bands)
+    trial = run_trial(regressor, steps, parts, progress)
+
+    labels = parts.calibration.labels
+    domain, novelty = Domain.fit(parts.calibration.labeled.on_grid(bands, "the recipe"), parts.fold_of)
+    intervals = Intervals.fit(trial.cross_validated, labels.values, novelty)
+    lowest, highest = float(labels.values.min()), float(labels.values.max())
+    calibration = Calibration(
+        bands, trial.recipe, trial.regressor, intervals, domain, lowest, highest, pools.instruments
+    )
+
+    samples = SampleResult.each(labels, trial.cross_validated, "calibration")
+    if parts.validation and trial.validated is not None:
+        samples += SampleResult.each(parts.validation.labels, trial.validated, "validation")
+    importance = {
+        "wavelength": trial.processed.wavelengths,
+        **trial.regressor.importance(),
+        "correlation": correlations(trial.processed.values, labels.values),
+    }
+    return calibration, Assessment(
+        method=method,
+        recipe=list(steps.steps),
+        parameters=trial.regressor.chosen(),
+        validation=validation,
+        metrics=trial.metrics,
+        gain=trial.gain,
+        unlabeled=regressor.pool_size(len(pools.unlabeled)),
+        samples=samples,
+        suspect_references=suspects(labels, trial.cross_validated, intervals.sizes(trial.cross_validated, novelty)),
+        importance={name: values.tolist() for name, values in importance.items()},
+        details=trial.regressor.details(),
+        notes=list(dict.fromkeys(trial.processed.notes)),
+    )

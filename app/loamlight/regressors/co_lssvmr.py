@@ -1,0 +1,138 @@
+"""Co-LSSVMR: an RBF and an RBF4 LS-SVM label unlabeled samples for each other.
+
+Steps are numbered as in section 2.2 of "Improving Spectral Estimation of Soil Organic Carbon Content through
+Semi-Supervised Regression".
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from loamlight.arrays import Floats
+from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
+from loamlight.regressors.co_learner import CoLearner
+from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.kernels import Kernel, KernelName, Pairs, Positive, autoscaling
+from loamlight.regressors.lssvmr import LSSVMR, MOST_TUNING_LABELS, tune
+
+KERNELS: tuple[KernelName, KernelName] = ("rbf", "rbf4")
+OneOrPair = Positive | tuple[Positive, Positive]
+Round = dict[str, Any]
+
+
+@dataclass
+class CoLSSVMR(Regressor):
+    gamma: OneOrPair | None = None
+    sigma2: OneOrPair | None = None
+    criterion: Literal["rmsec", "rmsecv"] = "rmsec"  # by which each regressor's round is chosen
+    retune_every: Annotated[int, Field(ge=0, le=1000)] = 0  # rounds; 0 tunes once, on the true labels
+
+    most_labels = 2_000
+    uses_unlabeled = True
+    most_unlabeled = 400
+
+    def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        centre, scale = autoscaling(X)
+        unlabeled = X[:0] if context.unlabeled is None else context.unlabeled
+        X_validation, y_validation = context.validation or (X[:0], y[:0])
+        scaled = (np.vstack([X, unlabeled, X_validation]) - centre) / scale
+        ids = context.unlabeled_ids or [str(row) for row in range(len(unlabeled))]
+        learners, self.trace_ = self._learn(scaled, y, list(ids), y_validation)
+
+        def refitted(learner: CoLearner, state: Round) -> LSSVMR:
+            size = len(y) + state["unlabeled_used"]
+            machine = LSSVMR(learner.kernel.name, state["gamma"], state["sigma2"])
+            return machine.fit_scaled(scaled[learner.rows[:size]], np.array(learner.targets[:size]), centre, scale)
+
+        # (8) Each regressor keeps its best round, which may be round 0.
+        histories = [[state for state in self.trace_ if state["regressor"] == name] for name in KERNELS]
+        self.selected_ = [min(history, key=lambda state: state[self.criterion]) for history in histories]
+        self.members_ = [refitted(*pair) for pair in zip(learners, self.selected_, strict=True)]
+        self.labels_ = y
+        return self
+
+    def _learn(
+        self, scaled: Floats, y: Floats, ids: list[str], y_validation: Floats
+    ) -> tuple[list[CoLearner], list[Round]]:
+        pairs, candidates = Pairs.within(scaled), len(y) + np.arange(len(ids))
+
+        def started(which: int, rows: list[int], targets: list[float]) -> CoLearner:
+            kernel, gamma = self._tuned(which, scaled[rows], np.array(targets))
+            return CoLearner(pairs, kernel, gamma, rows, targets, candidates)
+
+        # (1, 2) Both regressors start from the labeled samples.
+        learners = [started(which, list(range(len(y))), y.tolist()) for which in (0, 1)]
+        remaining = np.ones(len(ids), bool)
+        offers: dict[int, tuple[int, float]] = {}
+        trace: list[Round] = []
+        for number in range(len(ids) + 1):
+            # (3, 6) Estimate the pool anew.
+            estimates = [learner.estimates() for learner in learners]
+            for which, learner in enumerate(learners):
+                errors = estimates[which][len(y) + len(ids) :] - y_validation
+                added = offers.get(which)
+                trace.append(
+                    {
+                        "round": number,
+                        "regressor": KERNELS[which],
+                        "added": ids[added[0]] if added else None,
+                        "label": added[1] if added else None,
+                        "unlabeled_used": len(learner.rows) - len(y),
+                        "rmsec": learner.rmsec(),
+                        "rmsecv": learner.rmsecv(),
+                        "rmsev": float(np.sqrt(np.mean(errors**2))) if errors.size else None,
+                        "gamma": learner.gamma,
+                        "sigma2": learner.kernel.sigma2,
+                    }
+                )
+            # (4, 5) Each offers the other the sample that most lowers its own RMSECV.
+            offers = {}
+            for teacher in (1, 0):
+                if (pool := np.flatnonzero(remaining)).size:
+                    after = learners[teacher].rmsecv_with_each(pool)
+                    if after.min() < learners[teacher].rmsecv():
+                        best = int(pool[after.argmin()])
+                        remaining[best] = False
+                        offers[1 - teacher] = (best, float(estimates[teacher][candidates[best]]))
+            # (7) Stop when neither training set changes.
+            if not offers:
+                break
+            for which, offer in offers.items():
+                learners[which].accept(*offer)
+            if self.retune_every and (number + 1) % self.retune_every == 0:
+                learners = [started(which, learner.rows, learner.targets) for which, learner in enumerate(learners)]
+        return learners, trace
+
+    def _tuned(self, which: int, scaled: Floats, targets: Floats) -> tuple[Kernel, float]:
+        gamma, sigma2 = (
+            given[which] if isinstance(given, tuple | list) else given for given in (self.gamma, self.sigma2)
+        )
+        rows = sampled_rows(len(targets), MOST_TUNING_LABELS)
+        return tune(Pairs.within(scaled[rows]), targets[rows], [KERNELS[which]], gamma, sigma2)
+
+    def predict(self, X: Floats) -> Floats:
+        # (9) The estimate is the mean of the two.
+        return (self.members_[0].predict(X) + self.members_[1].predict(X)) / 2
+
+    def supervised(self) -> Regressor:
+        """The study's LSSVMR: the mean of both regressors in round 0."""
+        start = CoLSSVMR()
+        start.members_ = []
+        for member, state in zip(self.members_, self.trace_[:2], strict=True):
+            machine = LSSVMR(member.kernel_, state["gamma"], state["sigma2"])
+            labeled = member.support_[: len(self.labels_)]
+            start.members_.append(machine.fit_scaled(labeled, self.labels_, member.centre_, member.scale_))
+        return start
+
+    def chosen(self) -> dict[str, Any]:
+        pairs = {name: [state[name] for state in self.selected_] for name in ("gamma", "sigma2")}
+        return {**pairs, "criterion": self.criterion, "retune_every": self.retune_every}
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "selected_round": {state["regressor"]: state["round"] for state in self.selected_},
+            "unlabeled_used": {state["regressor"]: state["unlabeled_used"] for state in self.selected_},
+            "trace": self.trace_,
+        }

@@ -1,0 +1,98 @@
+"""Random forest, grown by scikit-learn and kept as flat arrays, which need no pickle and predict one row quickly."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+from sklearn.ensemble import RandomForestRegressor
+
+from loamlight.arrays import Floats, Indices
+from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
+from loamlight.regressors.folds import sampled_rows
+from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra.cleaning import filtered
+
+SETTINGS: dict[str, dict[str, Any]] = {
+    "default": {"trees": 300, "max_features": None, "min_samples_split": 3},
+    # R's randomForest with ntree = 500, mtry = 2 and nodesize = 2
+    "salinity_study": {"trees": 500, "max_features": 2, "min_samples_split": 3},
+}
+TUNING_TREES = 40
+MOST_TUNING_LABELS = 500
+BLOCK_ROWS = 256
+
+
+@dataclass
+class Forest(Regressor):
+    settings: Literal["default", "salinity_study"] = "default"  # fills in what the other fields leave out
+    trees: Annotated[int, Field(ge=30, le=2000)] | None = None
+    max_features: Annotated[int, Field(ge=1)] | Literal["sqrt"] | None = None  # bands tried at each split
+    min_samples_split: Annotated[int, Field(ge=2, le=10_000)] | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+    def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        given = {name: getattr(self, name) or usual for name, usual in SETTINGS[self.settings].items()}
+        # scikit-learn will not split values less than 1e-7 apart, as derivatives often are.
+        self.scale_: Floats = np.exp2(-np.frexp(np.ptp(X, axis=0))[1].clip(-100, 100).astype(float))
+        X = X * self.scale_
+        root = int(np.sqrt(X.shape[1]))
+        if given["max_features"] is None:
+            rows = sampled_rows(len(y), MOST_TUNING_LABELS)
+
+            def error(features: int) -> float:
+                trial = self._grow(X[rows], y[rows], TUNING_TREES, features, given["min_samples_split"])
+                return float(np.mean((trial.oob_prediction_ - y[rows]) ** 2))
+
+            given["max_features"] = min((root, 2 * root, 4 * root), key=error)
+        given["max_features"] = root if given["max_features"] == "sqrt" else min(given["max_features"], X.shape[1])
+
+        forest = self._grow(X, y, *given.values())
+        self.settings_ = given
+        self.out_of_bag_: Floats = forest.oob_prediction_
+        self.importance_: Floats = forest.feature_importances_
+        self._flatten([estimator.tree_ for estimator in forest.estimators_])
+        return self
+
+    def _grow(self, X: Floats, y: Floats, trees: int, features: int, smallest_split: int) -> RandomForestRegressor:
+        return RandomForestRegressor(
+            trees,
+            max_features=min(features, X.shape[1]),
+            min_samples_split=smallest_split,
+            oob_score=True,
+            random_state=self.seed,
+        ).fit(X, y)
+
+    def _flatten(self, trees: list[Any]) -> None:
+        """Number all nodes in one sequence. A leaf is its own child, so all trees take the same number of steps."""
+        sizes = [tree.node_count for tree in trees]
+        self.roots_: Indices = np.cumsum([0, *sizes[:-1]])
+        children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
+        shifted = children + np.repeat(self.roots_, sizes)[:, None]
+        self.children_ = np.where(children < 0, np.arange(len(children))[:, None], shifted).astype(np.int32).ravel()
+        self.bands_ = np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32)
+        self.thresholds_: Floats = np.concatenate([tree.threshold for tree in trees])
+        self.values_: Floats = np.concatenate([tree.value.ravel() for tree in trees])
+        self.depth_ = int(max(tree.max_depth for tree in trees))
+
+    def predict(self, X: Floats) -> Floats:
+        estimates = np.empty(len(X))
+        for start in range(0, len(X), BLOCK_ROWS):
+            # As in scikit-learn, inputs are rounded to float32 and thresholds are not.
+            rows = (X[start : start + BLOCK_ROWS] * self.scale_).clip(-1e38, 1e38).astype(np.float32)
+            offsets, nodes = np.arange(len(rows))[:, None] * rows.shape[1], self.roots_[None]
+            for _ in range(min(self.depth_, len(self.values_))):
+                goes_right = rows.take(offsets + self.bands_.take(nodes)) > self.thresholds_.take(nodes)
+                nodes = self.children_.take(2 * nodes + goes_right)
+            estimates[start : start + BLOCK_ROWS] = self.values_.take(nodes).mean(axis=1)
+        return estimates
+
+    def chosen(self) -> dict[str, Any]:
+        return {**self.settings_, "seed": self.seed}
+
+    def importance(self) -> dict[str, Floats]:
+        return {"forest_importance": self.importance_}
+
+    def default_recipe(self, spectra: Spectra) -> Recipe:
+        """A tree sees one band at a time, so it needs the baseline taken away."""
+        return filtered(spectra, width_nm=24, absorbance=True, derivative=1)

@@ -1,0 +1,88 @@
+"""Kernels, and what the regressors built on them share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from loamlight.arrays import Floats
+from loamlight.regressors.base import Regressor
+
+KernelName = Literal["rbf", "rbf4", "linear", "polynomial"]
+Positive = Annotated[float, Field(ge=1e-12, le=1e15)]
+
+BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Inner products and squared distances between two sets of rows, shared by every kernel tried on them."""
+
+    products: Floats
+    left_norms: Floats
+    right_norms: Floats
+
+    @classmethod
+    def within(cls, rows: Floats) -> "Pairs":
+        norms = np.vecdot(rows, rows)
+        return cls(rows @ rows.T, norms, norms)
+
+    @cached_property
+    def squared_distances(self) -> Floats:
+        return np.maximum(self.left_norms[:, None] + self.right_norms - 2 * self.products, 0)
+
+    def typical_distance(self) -> float:
+        """The median squared distance between different rows of one set: the unit in which widths are searched."""
+        return float(np.median(self.squared_distances[np.triu_indices(len(self.products), 1)])) or 1.0
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: KernelName
+    sigma2: float = 1.0
+    degree: int = 2
+
+    def __call__(self, pairs: Pairs) -> Floats:
+        if self.name == "linear":
+            return pairs.products.copy()
+        if self.name == "polynomial":
+            return (pairs.products / self.sigma2 + 1) ** self.degree
+        exponent = pairs.squared_distances / (-2 * self.sigma2)
+        gaussian: Floats = np.exp(exponent)
+        return gaussian if self.name == "rbf" else (1.5 + exponent) * gaussian
+
+
+def autoscaling(X: Floats) -> tuple[Floats, Floats]:
+    """Each band's mean and standard deviation. A constant band gets a deviation of 1, and so no influence."""
+    centre, deviation = X.mean(axis=0), X.std(axis=0, ddof=1)
+    return centre, np.where(deviation > 1e-12 * np.abs(centre), deviation, 1.0)
+
+
+class KernelMachine(Regressor):
+    """Predicts bias + sum(alpha * kernel(x, support)) on autoscaled bands."""
+
+    most_labels = 8_000  # a fit holds four matrices of labels x labels
+
+    centre_: Floats
+    scale_: Floats
+    support_: Floats
+    alpha_: Floats
+    bias_: float
+    kernel_: KernelName
+    sigma2_: float
+    degree_: int
+
+    def _keep(self, kernel: Kernel, support: Floats, alpha: Floats, bias: float) -> None:
+        self.kernel_, self.sigma2_, self.degree_ = kernel.name, float(kernel.sigma2), kernel.degree
+        self.support_, self.alpha_, self.bias_ = support, alpha, float(bias)
+        self.norms_: Floats = np.vecdot(support, support)
+
+    def predict(self, X: Floats) -> Floats:
+        kernel, estimates = Kernel(self.kernel_, self.sigma2_, self.degree_), np.empty(len(X))
+        for start in range(0, len(X), BLOCK_ROWS):
+            rows = (X[start : start + BLOCK_ROWS] - self.centre_) / self.scale_
+            pairs = Pairs(rows @ self.support_.T, np.vecdot(rows, rows), self.norms_)
+            estimates[start : start + BLOCK_ROWS] = kernel(pairs) @ self.alpha_ + self.bias_
+        return estimates

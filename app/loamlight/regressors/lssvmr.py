@@ -1,0 +1,94 @@
+"""Least-squares support vector regression: solve [[0, 1'], [1, K + I/gamma]] [bias; alpha] = [0; y]."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from loamlight.arrays import Floats
+from loamlight.errors import InputError
+from loamlight.regressors.base import NO_CONTEXT, Context
+from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.kernels import Kernel, KernelMachine, KernelName, Pairs, Positive, autoscaling
+
+GAMMAS = np.logspace(-1, 7, 25)
+WIDTHS = np.logspace(-1, 3, 9)  # times the median squared distance
+MOST_TUNING_LABELS = 800  # tuning is cubic, and the best settings change little past this
+
+
+def bordered(K: Floats, gamma: float) -> Floats:
+    """The system's matrix. RBF4 can make it indefinite, so Cholesky must not be used on it."""
+    system = np.ones((len(K) + 1, len(K) + 1))
+    system[0, 0], system[1:, 1:] = 0, K
+    diagonal = np.arange(1, len(system))
+    system[diagonal, diagonal] += 1 / gamma
+    return system
+
+
+def solve(system: Floats, right: Floats) -> Floats:
+    try:
+        return np.asarray(np.linalg.solve(system, right), float)
+    except np.linalg.LinAlgError:
+        raise InputError("The LS-SVM equations have no single solution; use a smaller gamma.") from None
+
+
+def leave_one_out_rmse(K: Floats, y: Floats, gammas: Floats) -> Floats:
+    """RMSECV for every gamma from one eigendecomposition. With C the system's inverse, residual i is alpha_i / C_ii."""
+    eigenvalues, vectors = np.linalg.eigh(K)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        inverses = 1 / (eigenvalues[:, None] + 1 / gammas)
+        for_ones = vectors @ (inverses * vectors.sum(axis=0)[:, None])
+        for_y = vectors @ (inverses * (y @ vectors)[:, None])
+        total = for_ones.sum(axis=0)
+        alpha = for_y - for_ones * for_y.sum(axis=0) / total
+        residuals = alpha / (vectors**2 @ inverses - for_ones**2 / total)
+        return np.asarray(np.nan_to_num(np.sqrt(np.mean(residuals**2, axis=0)), nan=np.inf))
+
+
+def tune(
+    pairs: Pairs, y: Floats, names: Sequence[KernelName], gamma: float | None, sigma2: float | None, degree: int = 2
+) -> tuple[Kernel, float]:
+    """The kernel and gamma of lowest leave-one-out error, among those not given."""
+    if len(names) == 1 and gamma and (sigma2 or names[0] == "linear"):
+        return Kernel(names[0], sigma2 or 1.0, degree), gamma
+    unit, trials = pairs.typical_distance(), []
+    for name in names:
+        linear = name == "linear"
+        gammas = np.array([gamma]) if gamma else GAMMAS / (unit if linear else 1)
+        for width in [1.0] if linear else [sigma2] if sigma2 else WIDTHS * unit:
+            kernel = Kernel(name, float(width), degree)
+            errors = leave_one_out_rmse(kernel(pairs), y, gammas)
+            trials.append((errors.min(), kernel, float(gammas[errors.argmin()])))
+    return min(trials, key=lambda trial: trial[0])[1:]
+
+
+@dataclass
+class LSSVMR(KernelMachine):
+    kernel: KernelName | None = None  # left out, the better of rbf and rbf4
+    gamma: Positive | None = None
+    sigma2: Positive | None = None
+    degree: Annotated[int, Field(ge=1, le=5)] = 2  # of the polynomial kernel
+
+    def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        centre, scale = autoscaling(X)
+        return self.fit_scaled((X - centre) / scale, y, centre, scale)
+
+    def fit_scaled(self, scaled: Floats, y: Floats, centre: Floats, scale: Floats) -> Self:
+        """Fit rows that are already scaled, as co-training scales on the truly labeled ones alone."""
+        pairs, rows = Pairs.within(scaled), sampled_rows(len(y), MOST_TUNING_LABELS)
+        names: list[KernelName] = [self.kernel] if self.kernel else ["rbf", "rbf4"]
+        tuning = pairs if len(rows) == len(y) else Pairs.within(scaled[rows])
+        kernel, self.gamma_ = tune(tuning, y[rows], names, self.gamma, self.sigma2, self.degree)
+        system = bordered(kernel(pairs), self.gamma_)
+        del pairs
+        solution = solve(system, np.append(0, y))
+        self.centre_, self.scale_ = centre, scale
+        self._keep(kernel, scaled, solution[1:], solution[0])
+        return self
+
+    def chosen(self) -> dict[str, Any]:
+        width = {} if self.kernel_ == "linear" else {"sigma2": self.sigma2_}
+        degree = {"degree": self.degree_} if self.kernel_ == "polynomial" else {}
+        return {"kernel": self.kernel_, "gamma": self.gamma_, **width, **degree}

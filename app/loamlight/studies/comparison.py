@@ -1,0 +1,106 @@
+"""The nitrogen study's comparison: methods against recipes, all on the same folds."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from loamlight.calibration import training
+from loamlight.calibration.metrics import Metrics, Scores, gain
+from loamlight.calibration.pools import Labels, Pools
+from loamlight.calibration.validation import TEN_FOLDS, Validation, split
+from loamlight.errors import InputError, listed
+from loamlight.progress import Progress, part, silent
+from loamlight.regressors import build
+from loamlight.spectra import Recipe, RecipeLike, RecipeSpec, Spectra
+
+Parameters = Mapping[str, Mapping[str, Any]]
+
+CAUTION = (
+    "Each row was tuned inside its folds, so its own error is honest. The best of several rows is best partly by luck:"
+    " as the winner's score it is a selection score, not independent accuracy."
+)
+
+
+class ComparisonRow(BaseModel):
+    method: str
+    recipe: RecipeSpec | None = Field(description="as given; null is the method's own")
+    metrics: Metrics
+    parameters: dict[str, Any]
+    rmse: float = Field(description="on the held-out samples if there are any, else cross-validated")
+    t: float | None = Field(description="1 - SSE/SST on the same samples")
+    rmse_improvement: float | None = Field(None, description="per cent below the baseline's, with the same recipe")
+    t_improvement: float | None = Field(None, description="per cent above the baseline's, where that is positive")
+    wavelengths: list[float] | None = Field(description="those that slr chose")
+
+
+class Comparison(BaseModel):
+    baseline: str
+    rows: list[ComparisonRow]
+    best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
+    notes: list[str]
+
+
+def check(
+    methods: Sequence[str],
+    recipes: Sequence[RecipeLike | None],
+    baseline: str | None,
+    parameters: Parameters,
+    validation: Validation,
+    labels: Labels,
+    probe: Spectra,
+) -> None:
+    if strays := sorted({baseline or methods[0], *parameters} - set(methods)):
+        raise InputError(f"{listed(strays)} is not among the methods compared ({listed(methods)}); add it to them.")
+    for method, recipe in product(methods, recipes):
+        steps = None if recipe is None else Recipe.of(recipe)
+        training.check(build(method, parameters.get(method)), steps, validation, labels, probe)
+
+
+def compare(
+    pools: Pools,
+    methods: Sequence[str],
+    recipes: Sequence[RecipeLike | None] = (None,),
+    *,
+    baseline: str | None = None,
+    parameters: Parameters | None = None,
+    validation: Validation = TEN_FOLDS,
+    progress: Progress = silent,
+) -> Comparison:
+    """The baseline is the first method unless named. `parameters` are by method."""
+    methods, parameters, baseline = list(dict.fromkeys(methods)), parameters or {}, baseline or methods[0]
+    check(methods, recipes, baseline, parameters, validation, pools.labels, pools.labeled[:1])
+    cases = []
+    for recipe, method in product(recipes, methods):
+        regressor = build(method, parameters.get(method))
+        steps = regressor.default_recipe(pools.labeled) if recipe is None else Recipe.of(recipe)
+        cases.append((method, regressor, recipe if recipe is None or isinstance(recipe, str) else steps.steps, steps))
+    shared = reduce(np.intersect1d, (steps.needed_bands(pools.labeled.wavelengths) for *_, steps in cases))
+    parts = split(pools, validation, shared if len(shared) else pools.labeled.wavelengths)
+
+    rows, errors, notes = [], [], dict.fromkeys([CAUTION])
+    for index, (method, regressor, named, steps) in enumerate(cases):
+        trial = training.run_trial(regressor, steps, parts, part(progress, index, len(cases)))
+        scores: Scores = trial.metrics.honest()
+        notes |= dict.fromkeys(trial.processed.notes)
+        errors.append(np.sum((trial.cross_validated - parts.calibration.labels.values) ** 2))
+        rows.append(
+            ComparisonRow(
+                method=method,
+                recipe=named,
+                metrics=trial.metrics,
+                parameters=trial.regressor.chosen(),
+                rmse=scores.rmse,
+                t=scores.r2,
+                wavelengths=trial.regressor.details().get("wavelengths"),
+            )
+        )
+    for index, row in enumerate(rows):
+        base = rows[index - index % len(methods) + methods.index(baseline)]
+        row.rmse_improvement = gain(row.rmse, base.rmse)
+        if row.t is not None and base.t is not None and base.t > 0:
+            row.t_improvement = 100 * (row.t - base.t) / base.t
+    return Comparison(baseline=baseline, rows=rows, best_row=int(np.argmin(errors)), notes=list(notes))

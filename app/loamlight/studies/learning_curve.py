@@ -1,0 +1,123 @@
+"""The carbon study's learning curves: what co-training gains at each number of labeled and unlabeled samples."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from loamlight.calibration.metrics import Metrics, gain, rmse, score
+from loamlight.calibration.model import floored
+from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
+from loamlight.calibration.sampling import kennard_stone
+from loamlight.errors import InputError, TooLargeError, listed
+from loamlight.progress import Progress, silent, tracked
+from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor, build
+from loamlight.regressors.folds import sampled_rows
+from loamlight.spectra import Recipe, RecipeLike
+
+Design = Literal["labeled_share", "labeled_count", "unlabeled_count"]
+
+# Of its 164 candidates, the study kept 64 unlabeled in the second design and 80 labeled in the third.
+FIXED_UNLABELED_SHARE = 64 / 164
+FIXED_LABELED_SHARE = 80 / 164
+MOST_POINTS = 100
+
+
+class CurveRow(BaseModel):
+    labeled: int
+    unlabeled: int
+    method: str
+    metrics: Metrics
+    gain: float | None = Field(description="fall in RMSEV from LSSVMR's with the same labels, in per cent")
+    unlabeled_used: dict[str, int] | None = Field(None, description="by each of Co-LSSVMR's regressors")
+
+
+class Curve(BaseModel):
+    design: Design
+    rows: list[CurveRow]
+    candidates: list[str] = Field(description="in Kennard-Stone order")
+    validation: list[str]
+    notes: list[str]
+
+
+def points(
+    labels: Labels, design: Design, counts: Sequence[int] | None, fixed: int | None
+) -> list[tuple[range, range]]:
+    """The labeled and unlabeled positions, among the candidates, at each point of the curve."""
+    labels.check()
+    total = round(len(labels) * 2 / 3)
+    if design == "unlabeled_count":
+        fixed = fixed or max(round(FIXED_LABELED_SHARE * total), FEWEST_LABELS)
+    else:
+        fixed = (fixed or round(FIXED_UNLABELED_SHARE * total)) if design == "labeled_count" else 0
+    most, fewest = total - fixed, 1 if design == "unlabeled_count" else FEWEST_LABELS
+    if most < fewest or (design == "unlabeled_count" and fixed < FEWEST_LABELS):
+        raise InputError(
+            f"Two thirds of the {len(labels)} labeled samples are {total} candidates, too few for this design, which"
+            f" trains on at least {FEWEST_LABELS}; add reference values or change `fixed`."
+        )
+    counts = sorted(set(counts or [*range(10, most, 10), most]))
+    if wrong := [count for count in counts if not fewest <= count <= most]:
+        raise InputError(f"Counts must lie between {fewest} and {most} in this design, unlike {listed(wrong)}.")
+    if len(counts) > MOST_POINTS:
+        raise TooLargeError(f"The curve would have {len(counts)} points; give at most {MOST_POINTS} `counts`.")
+    if design == "unlabeled_count":
+        plan = [(range(fixed), range(fixed, fixed + count)) for count in counts]
+    else:
+        plan = [(range(count), range(most if fixed else count, total)) for count in counts]
+    if len(plan[-1][0]) > CoLSSVMR.most_labels:
+        raise TooLargeError(f"Co-LSSVMR takes at most {CoLSSVMR.most_labels} labeled samples; give smaller counts.")
+    return plan
+
+
+def learning_curve(
+    pools: Pools,
+    design: Design = "labeled_share",
+    *,
+    counts: Sequence[int] | None = None,
+    fixed: int | None = None,
+    recipe: RecipeLike = "soil_carbon",
+    parameters: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+) -> Curve:
+    """Candidates play unlabeled samples by having their values hidden. `parameters` are Co-LSSVMR's.
+
+    `fixed` is the size of the pool that the design holds constant.
+    """
+    plan, steps, y = points(pools.labels, design, counts, fixed), Recipe.of(recipe), pools.labels.values
+    processed = steps.apply(pools.labeled)
+    candidates = kennard_stone(processed.values, round(len(y) * 2 / 3))
+    held_out = np.setdiff1d(np.arange(len(y)), candidates)
+
+    rows = []
+    for labeled_positions, unlabeled_positions in tracked(plan, progress):
+        labeled, unlabeled = candidates[list(labeled_positions)], candidates[list(unlabeled_positions)]
+        X = (steps.fit(pools.labeled[labeled]).apply(pools.labeled) if steps.learns else processed).values
+        offered = unlabeled[sampled_rows(len(unlabeled), CoLSSVMR.most_unlabeled)]
+        co_trained = build("co_lssvmr", parameters).fit(X[labeled], y[labeled], Context(unlabeled=X[offered]))
+        models: dict[str, Regressor] = {
+            "plsr": PLSR().fit(X[labeled], y[labeled]),
+            "lssvmr": co_trained.supervised() or co_trained,
+            "co_lssvmr": co_trained,
+        }
+        estimates = {method: floored(model.predict(X), y[labeled].min()) for method, model in models.items()}
+        baseline = rmse(estimates["lssvmr"][held_out], y[held_out])
+        for method, values in estimates.items():
+            validation = score(values[held_out], y[held_out])
+            rows.append(
+                CurveRow(
+                    labeled=len(labeled),
+                    unlabeled=len(unlabeled),
+                    method=method,
+                    metrics=Metrics(calibration=score(values[labeled], y[labeled]), validation=validation),
+                    gain=gain(validation.rmse, baseline),
+                    unlabeled_used=co_trained.details()["unlabeled_used"] if method == "co_lssvmr" else None,
+                )
+            )
+    ids, notes = np.array(pools.labels.ids, object), list(processed.notes)
+    if any(len(pool) > CoLSSVMR.most_unlabeled for _, pool in plan):
+        notes.append(f"Co-training drew {CoLSSVMR.most_unlabeled} samples at random from each larger unlabeled pool.")
+    return Curve(
+        design=design, rows=rows, candidates=list(ids[candidates]), validation=list(ids[held_out]), notes=notes
+    )

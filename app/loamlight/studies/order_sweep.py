@@ -1,0 +1,132 @@
+"""The salinity study's search over fractional-derivative orders, on reflectance and absorbance."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from loamlight.arrays import Floats
+from loamlight.calibration.metrics import Metrics, score
+from loamlight.calibration.model import floored
+from loamlight.calibration.pools import Pools
+from loamlight.calibration.validation import TEN_FOLDS, Split, Validation, split
+from loamlight.errors import InputError
+from loamlight.progress import Progress, silent, tracked
+from loamlight.regressors import PLSR, Forest, Regressor, build
+from loamlight.regressors.folds import splits
+from loamlight.regressors.plsr import best_components
+from loamlight.spectra import Recipe, RecipeLike, Spectra
+from loamlight.spectra.cleaning import cleaning
+from loamlight.spectra.steps import Absorbance, FractionalDerivative, Step
+
+SweepMethod = Literal["plsr", "rf"]
+Quantity = Literal["reflectance", "absorbance"]
+
+ORDERS = tuple(step / 10 for step in range(21))
+QUANTITIES: tuple[Quantity, ...] = ("reflectance", "absorbance")
+UNTUNED_FOREST = {"max_features": "sqrt"}
+CAUTION = (
+    "These cross-validation figures are selection scores: each row's component count was chosen by its own score, and"
+    " the best of many rows is best partly by luck. A winner's accuracy needs samples that did not help to choose it."
+)
+
+
+class SweepRow(BaseModel):
+    quantity: Quantity
+    order: float
+    method: SweepMethod
+    components: int | None
+    scored_by: Literal["cross_validation", "out_of_bag"]
+    metrics: Metrics
+    recipe: list[Step]
+    parameters: dict[str, Any]
+
+
+class Sweep(BaseModel):
+    rows: list[SweepRow]
+    best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
+    notes: list[str]
+
+
+def leading_steps(recipe: RecipeLike | None, spectra: Spectra) -> Recipe:
+    """The steps that come before the swept ones, which replace any absorbance or fractional derivative."""
+    if recipe is None:
+        return cleaning(spectra)
+    steps = tuple(step for step in Recipe.of(recipe).steps if not isinstance(step, Absorbance | FractionalDerivative))
+    if Recipe(steps).learns:
+        raise InputError("A sweep cannot refit msc in every fold; leave it out, or use compare.")
+    Recipe(steps).then(Absorbance())  # refuses steps that absorbance cannot follow
+    return Recipe(steps)
+
+
+def regressors(methods: Sequence[SweepMethod], parameters: Mapping[SweepMethod, Mapping[str, Any]]) -> list[Regressor]:
+    """Tuning a forest in every row would take hours, so by default it is not."""
+    usual: dict[SweepMethod, Mapping[str, Any]] = {"plsr": {}, "rf": UNTUNED_FOREST}
+    given = {method: parameters.get(method, {}) for method in methods}
+    return [build(method, own if "settings" in own else {**usual[method], **own}) for method, own in given.items()]
+
+
+def order_sweep(
+    pools: Pools,
+    *,
+    methods: Sequence[SweepMethod] = ("plsr", "rf"),
+    recipe: RecipeLike | None = None,
+    orders: Sequence[float] = ORDERS,
+    drop: int = 0,
+    parameters: Mapping[SweepMethod, Mapping[str, Any]] | None = None,
+    validation: Validation = TEN_FOLDS,
+    progress: Progress = silent,
+) -> Sweep:
+    """Every row uses the same split and folds. `drop` is the number of start-up bands to drop after each derivative."""
+    validation.check(pools.labels)
+    first, candidates = leading_steps(recipe, pools.labeled), regressors(methods, parameters or {})
+    parts = split(pools, validation, first.needed_bands(pools.labeled.wavelengths))
+    held_out = [parts.validation.labeled] if parts.validation else []
+    reflectance = first.apply(Spectra.stack([parts.calibration.labeled, *held_out]))
+    bases = {"reflectance": reflectance, "absorbance": Absorbance().apply(reflectance)}
+
+    rows, notes = [], dict.fromkeys([CAUTION])
+    for quantity, order in tracked(list(product(QUANTITIES, orders)), progress):
+        derivative = FractionalDerivative(order=order, drop=drop)
+        processed = derivative.apply(bases[quantity])
+        notes |= dict.fromkeys(processed.notes)
+        steps = [*first.steps, *[Absorbance()] * (quantity == "absorbance"), derivative]
+        rows += [_row(candidate, processed.values, parts, quantity, order, steps) for candidate in candidates]
+    errors = [row.metrics.cross_validation.rmse for row in rows if row.metrics.cross_validation]
+    return Sweep(rows=rows, best_row=int(np.argmin(errors)), notes=list(notes))
+
+
+def _row(
+    candidate: Regressor, values: Floats, parts: Split, quantity: Quantity, order: float, steps: list[Step]
+) -> SweepRow:
+    y = parts.calibration.labels.values
+    X, X_validation = values[: len(y)], values[len(y) :]
+    out_of_bag = isinstance(candidate, Forest) and parts.groups is None
+    if isinstance(candidate, PLSR):
+        components, estimates = best_components(X, y, parts.fold_of, candidate.most_components, candidate.components)
+        model: Regressor = PLSR(components).fit(X, y)
+    elif out_of_bag:
+        model = candidate.fit(X, y)
+        estimates = model.out_of_bag_
+    else:
+        estimates = np.empty(len(y))
+        for train, test in splits(parts.fold_of):
+            estimates[test] = candidate.fit(X[train], y[train]).predict(X[test])
+        model = candidate.fit(X, y)
+
+    # The cross-validated estimates stay unfloored, as in the study's tables.
+    metrics = Metrics(calibration=score(floored(model.predict(X), y.min()), y), cross_validation=score(estimates, y))
+    if parts.validation:
+        metrics.validation = score(floored(model.predict(X_validation), y.min()), parts.validation.labels.values)
+    return SweepRow(
+        quantity=quantity,
+        order=order,
+        method="plsr" if isinstance(candidate, PLSR) else "rf",
+        components=model.chosen().get("components"),
+        scored_by="out_of_bag" if out_of_bag else "cross_validation",
+        metrics=metrics,
+        recipe=steps,
+        parameters=model.chosen(),
+    )
