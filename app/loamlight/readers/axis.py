@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ Unit = Literal["nm", "um", "cm-1"]
 SHORTEST_NM, LONGEST_NM = 100, 100_000
 LONGEST_UM = 30
 LONGEST_UNSTATED_NM = 3_500  # an axis that runs further and names no unit is more likely in wavenumbers
+MOST_DETECTORS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +25,11 @@ class Axis:
     wavelengths: Floats  # read-only, since scans share it
     order: Indices | slice  # picks the file's bands in that order
     range: str
+    splices: tuple[float, ...]  # where overlapping detectors were cut
     notes: tuple[str, ...]
 
 
 def axis_of(positions: Floats, unit: Unit | None) -> Axis:
-    """Repeated positions are refused: only an instrument's own reader knows which detector to keep."""
     limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
     return _axis_of(positions.tobytes(), unit)
 
@@ -45,16 +47,42 @@ def _axis_of(packed: bytes, unit: Unit | None) -> Axis:
             f"The bands run from {positions.min():g} to {positions.max():g}, which are not wavelengths of light;"
             " give them in nm."
         )
-    steps = np.diff(nanometres)
-    order = slice(None) if (steps > 0).all() else slice(None, None, -1) if (steps < 0).all() else nanometres.argsort()
+    order, splices = _ascending(nanometres)
+    if splices:
+        notes += (f"Overlapping detectors were cut after {listed(f'{splice:g}' for splice in splices)} nm.",)
     wavelengths = nanometres[order].copy()
     if (repeated := wavelengths[1:][np.diff(wavelengths) == 0]).size:
         raise InputError(
-            f"There is more than one band at {listed(f'{band:g}' for band in np.unique(repeated))} nm, as where"
-            " detectors overlap; keep one band for each wavelength."
+            f"There is more than one band at {listed(f'{band:g}' for band in np.unique(repeated))} nm;"
+            " keep one band for each wavelength."
         )
     wavelengths.flags.writeable = False
-    return Axis(wavelengths, order, grid.describe(wavelengths), notes)
+    return Axis(wavelengths, order, grid.describe(wavelengths), splices, notes)
+
+
+def _ascending(nanometres: Floats) -> tuple[Indices | slice, tuple[float, ...]]:
+    """Sorting would interleave detectors that overlap, so each is kept up to the middle of the overlap."""
+    steps = np.diff(nanometres)
+    if (steps > 0).all():
+        return slice(None), ()
+    if (steps < 0).all():
+        return slice(None, None, -1), ()
+    bands = np.arange(len(nanometres))[:: 1 if np.median(steps) > 0 else -1]
+    starts = np.flatnonzero(np.diff(nanometres[bands]) < 0) + 1
+    if not 0 < len(starts) < MOST_DETECTORS:
+        return nanometres.argsort(), ()
+    detectors = np.split(bands, starts)
+    cuts = []
+    for lower, upper in pairwise(nanometres[detector] for detector in detectors):
+        shared = min((lower >= upper[0]).sum(), (upper <= lower[-1]).sum())
+        if not 2 <= shared < min(len(lower), len(upper)) / 2:  # merely out of order
+            return nanometres.argsort(), ()
+        cuts.append((lower[-1] + upper[0]) / 2)
+    kept = [
+        detector[(nanometres[detector] > start) & (nanometres[detector] <= end)]
+        for detector, (start, end) in zip(detectors, pairwise([0, *cuts, np.inf]), strict=True)
+    ]
+    return np.concatenate(kept), tuple(float(nanometres[detector[-1]]) for detector in kept[:-1])
 
 
 def _in_nanometres(positions: Floats, unit: Unit | None) -> tuple[Floats, tuple[str, ...]]:

@@ -1,15 +1,20 @@
 """Spectra sent as JSON."""
 
+import struct
 from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.names import checked_id, quoted
+from loamlight.readers.merging import merged
+from loamlight.readers.names import quoted
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
+from loamlight.readers.problems import Problems
 from loamlight.readers.reading import Reading
+from loamlight.readers.replicates import group_replicates
 from loamlight.readers.scans import Label, read_scans
 
 
@@ -37,19 +42,41 @@ class JsonSpectrum(BaseModel):
 
 
 def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS) -> Reading:
-    reading = Reading()
-    for s in spectra:
-        if len(s.values) != len(s.wavelengths):
-            raise InputError(
-                f"Spectrum {quoted(s.sample_id)} has {len(s.wavelengths)} wavelengths but {len(s.values)} values; give one for each."
+    """Spectra on the same grid are judged together, as the rows of a table are."""
+    if not spectra:
+        raise InputError("There are no spectra; send at least one.")
+    limits.enforce(len(spectra), limits.SCANS, "scans")
+    problems = Problems()
+    by_grid: dict[bytes, list[int]] = {}
+    for index, spectrum in enumerate(spectra):
+        if len(spectrum.values) == len(spectrum.wavelengths):
+            by_grid.setdefault(_packed(spectrum.wavelengths), []).append(index)
+        else:
+            problems.add(
+                f"Spectrum {quoted(spectrum.sample_id)} (spectra.{index}) has {len(spectrum.wavelengths)} wavelengths"
+                f" but {len(spectrum.values)} values; give one for each."
             )
-        part = read_scans(
-            "JSON",
-            np.array(s.wavelengths),
-            np.array([s.values], float),
-            [Label(checked_id(s.sample_id), splices=s.splices)],
-            options,
-        )
-        reading.scans += part.scans
-        reading.sources, reading.notes = part.sources, part.notes
-    return reading
+
+    parts = []
+    for grid, indices in by_grid.items():
+        labels = [Label(spectra[i].sample_id, place=f"spectra.{i}", splices=spectra[i].splices) for i in indices]
+        values = np.array([_floats(spectra[index].values) for index in indices])
+        with problems.gathering(f"Spectrum {labels[0]}" if len(indices) == 1 else "spectra"):
+            parts.append(read_scans("JSON", np.frombuffer(grid), values, labels, options))
+    problems.raise_any()
+
+    reading = parts[0] if len(parts) == 1 else merged([(None, part) for part in parts])
+    positions = (index for indices in by_grid.values() for index in indices)
+    reading.scans = [scan for _, scan in sorted(zip(positions, reading.scans, strict=True))]
+    return group_replicates(reading, options.replicates, {})
+
+
+def _packed(numbers: Sequence[float | None]) -> bytes:
+    return struct.pack(f"{len(numbers)}d", *numbers)  # several times faster than numpy at reading a list
+
+
+def _floats(values: Sequence[float | None]) -> Floats:
+    try:
+        return np.frombuffer(_packed(values))
+    except struct.error:
+        return np.array(values, float)  # null becomes NaN

@@ -1,24 +1,35 @@
-"""What one upload may hold. A library of 50,000 spectra of 2,151 bands is about 1 GB of text and 108 million cells."""
+"""What one upload may hold. A library of 50,000 spectra of 2,151 bands is about 1 GB of text and 108 million values."""
+
+from dataclasses import dataclass
 
 from loamlight.errors import TooLargeError
 
 BODY_BYTES = 2**30
 FILES = 100_000  # those in archives included
+
 UNPACKED_BYTES = 2 * 2**30  # of all archives and workbooks together
+UNPACKED_RATIO = 100  # to the bytes sent; spectra pack about threefold
+UNPACKED_FREELY = 64 * 2**20  # whatever the ratio
 ARCHIVE_DEPTH = 3
-WORKBOOK_BYTES = 2**29  # one workbook, unpacked: it is held whole, at several times this size
-WORKBOOK_CELLS = 20_000_000  # of one sheet's rectangle, empty ones included
+
+WORKBOOK_CELLS = 20_000_000  # in the rectangles of a workbook's sheets, empty ones included
+WORKBOOK_MEMORY = 2 * 2**30
+WORKBOOK_SECONDS = 120
+INSTRUMENT_TEXT_BYTES = 16 * 2**20  # of a .sed, .sig or .hdr file
+
 BANDS = 20_000
 SCANS = 200_000
-ROWS = 500_000  # of one table
-COLUMNS = 100_000  # of one table
+BAND_VALUES = 150_000_000
+ROWS = 2_000_000  # of all tables, empty ones included
+COLUMNS = 100_000
 OTHER_COLUMNS = 1_000  # those of one table that are not bands
-CELLS = 150_000_000  # band values of the whole upload
-OTHER_CELLS = 5_000_000  # reference values and metadata of the whole upload
-LINE_CHARACTERS = 2**22
+OTHER_CELLS = 5_000_000  # in such columns, in all tables
+LINE_CHARACTERS = 4 * 2**20
+
 ID_CHARACTERS = 200
 NAME_CHARACTERS = 100  # of a property, unit, method, instrument or metadata column
 TEXT_CHARACTERS = 2_000  # of a metadata value
+
 PROBLEMS = 50  # listed in one refusal
 NOTES = 50  # listed in one reading
 
@@ -26,3 +37,19 @@ NOTES = 50  # listed in one reading
 def enforce(count: int, limit: int, things: str) -> None:
     if count > limit:
         raise TooLargeError(f"There are more than {limit:,} {things}; send the data in smaller parts.")
+
+
+@dataclass
+class Allowance:
+    """A limit that the files of an upload share."""
+
+    limit: int
+    things: str
+    spent: int = 0
+
+    def check(self, count: int) -> None:
+        enforce(self.spent + count, self.limit, self.things)
+
+    def spend(self, count: int) -> None:
+        self.check(count)
+        self.spent += count

@@ -1,11 +1,14 @@
 """Sample ids from file names, and the rules for text that will be stored."""
 
 import re
+import unicodedata
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
 
-_SUFFIXES = re.compile(r"(?<=.)(\.(asd|sco|ref|rad|sed|sig|sli|hdr|txt|csv|tsv|xlsx|xlsm|xlsb|xls|ods|gz))+$", re.I)
+_SUFFIXES = re.compile(
+    r"(?<=.)(\.(asd|sco|ref|rad|sed|sig|sli|hdr|dpt|txt|csv|tsv|xlsx|xlsm|xlsb|xls|ods|gz)){1,5}$", re.IGNORECASE
+)
 _UNSTORABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -15,11 +18,15 @@ def base_name(path: str) -> str:
 
 def stem(path: str) -> str:
     """A file's name without its known suffixes. A numeric extension is a scan number, and stays."""
-    return _SUFFIXES.sub("", base_name(path)).strip()
+    return without_suffixes(base_name(path))
+
+
+def without_suffixes(name: str) -> str:
+    return _SUFFIXES.sub("", name).strip()
 
 
 def printable(text: str) -> str:
-    return _UNSTORABLE.sub(" ", text).strip()
+    return _composed(_UNSTORABLE.sub(" ", text))
 
 
 def quoted(text: str) -> str:
@@ -27,11 +34,22 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
-def checked_id(text: str) -> str:
+def clean_id(text: str) -> str:
+    """A sample id as it is stored: trimmed, and spelled the same from every keyboard and file system."""
+    text = _composed(text)
     if not text:
-        raise InputError("A sample id is empty; give every sample one.")
-    if len(text) > limits.ID_CHARACTERS:
-        raise InputError(f"The id {quoted(text)} has more than {limits.ID_CHARACTERS} characters; shorten it.")
+        raise InputError("The sample id is empty; give every sample one.")
     if _UNSTORABLE.search(text):
         raise InputError(f"The id {quoted(text)} holds a line break or another control character; remove it.")
+    return at_most(limits.ID_CHARACTERS, text)
+
+
+def at_most(characters: int, text: str) -> str:
+    if len(text) > characters:
+        raise InputError(f"{quoted(text)} has more than {characters:,} characters; shorten it.")
     return text
+
+
+def _composed(text: str) -> str:
+    # macOS writes the accents of file names as separate characters.
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

@@ -1,5 +1,6 @@
 """What a sender can say about files that do not say it themselves."""
 
+import codecs
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -8,6 +9,7 @@ from loamlight.readers import limits
 from loamlight.readers.reading import Quantity
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+_NOT_CODE_PAGES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
 
 
 class ReadOptions(BaseModel):
@@ -74,7 +76,9 @@ class ReadOptions(BaseModel):
     @classmethod
     def _is_a_text_encoding(cls, name: str | None) -> str | None:
         try:
-            b"sample".decode(name or "utf-8", "replace")
+            if name and codecs.lookup(name).name in _NOT_CODE_PAGES:
+                raise LookupError(name)
+            "".encode(name or "utf-8")  # fails for codecs such as zlib
         except (LookupError, ValueError):
             raise ValueError("there is no such text encoding; use a name such as utf-8, cp1250 or gb18030") from None
         return name

@@ -10,6 +10,7 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
 from loamlight.readers.axis import Unit, axis_of
+from loamlight.readers.names import clean_id, quoted
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import NAMES, as_reflectance, guess_quantity
 from loamlight.readers.reading import Quantity, Reading, Scan, Source
@@ -30,6 +31,9 @@ class Label:
     taken_at: datetime | None = None
     warnings: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{quoted(self.name)} ({self.place})" if self.place else quoted(self.name)
+
 
 def read_scans(
     format: str,
@@ -43,7 +47,7 @@ def read_scans(
 ) -> Reading:
     """Takes over `values` (spectra, bands), in which a hole is NaN. `unit` and `quantity` are as the file states."""
     axis = axis_of(positions, unit)
-    values, notes = values[:, axis.order], [*axis.notes]
+    values, cuts, notes = values[:, axis.order], axis.splices, [*axis.notes]
     if not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
         wavelengths, values, dropped = _without_empty_bands(axis.wavelengths, values, labels)
         axis = axis_of(wavelengths, "nm")
@@ -52,14 +56,14 @@ def read_scans(
     if quantity is None:
         quantity = guess_quantity(axis.wavelengths, values)
         notes.append(f"The quantity is not stated; by their median, the values were taken as {NAMES[quantity]}.")
-    first, last = axis.wavelengths[0], axis.wavelengths[-1]
+    first, last = float(axis.wavelengths[0]), float(axis.wavelengths[-1])
     scans = [
         Scan(
-            sample_id=label.sample_id or label.name,
-            name=label.name,
+            sample_id=clean_id(label.sample_id or label.name),
+            name=clean_id(label.name),
             wavelengths=axis.wavelengths,
             reflectance=reflectance,
-            splices=tuple(sorted({float(splice) for splice in label.splices if first < splice < last})),
+            splices=tuple(sorted({float(splice) for splice in label.splices or cuts if first < splice < last})),
             instrument=label.instrument,
             taken_at=label.taken_at,
             warnings=label.warnings,
@@ -83,7 +87,7 @@ def _without_empty_bands(wavelengths: Floats, values: Floats, labels: Sequence[L
         raise InputError("No band has a value; export the spectra again.")
     if (holed := np.flatnonzero(known.sum(axis=1) < kept.sum())).size:
         problems = [
-            f"Spectrum {labels[row].name!r}{f' ({labels[row].place})' if labels[row].place else ''} has no value at"
+            f"Spectrum {labels[row]} has no value at"
             f" {listed(f'{band:g}' for band in wavelengths[kept & ~known[row]])} nm; fill the holes, or remove"
             " that spectrum or those bands."
             for row in holed[: limits.PROBLEMS + 1]

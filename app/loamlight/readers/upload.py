@@ -1,50 +1,87 @@
 """Reading the files of one upload."""
 
-import csv
-import gzip
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from loamlight.errors import InputError
-from loamlight.readers.instruments import asd
+from loamlight.errors import InputError, listed
+from loamlight.readers import archives, limits
+from loamlight.readers.context import Context
+from loamlight.readers.formats import FORMATS
+from loamlight.readers.merging import merged
+from loamlight.readers.names import printable, quoted
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
-from loamlight.readers.reading import File, Reading, Reference
-from loamlight.readers.scans import Label, read_scans
+from loamlight.readers.problems import Problems
+from loamlight.readers.reading import File, Reading, Scan
+from loamlight.readers.replicates import folder_of, group_replicates
+
+PATH_CHARACTERS = 500
+_CLUTTER = re.compile(
+    r"""(^|/) (__MACOSX/ | \._ | ~\$ | \.~lock\. | (\.DS_Store | Thumbs\.db | desktop\.ini)$)
+      | (^|/) (read_?me | notes? | licen[cs]e) (\.txt)?$
+      | \.(jpe?g | png | gif | tiff? | heic | pdf | docx? | odt | pptx? | rtf | md | lnk | ini | log)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spectra_only: bool = False) -> Reading:
-    reading, problems = Reading(), []
-    for position, file in enumerate(files):
-        try:
-            part = asd.read(file, options) if asd.recognises(file) else _table(file, options)
-        except ValueError as error:
-            problems.append(f"{file.name}: {error}")
-            continue
-        reading.scans += [replace(scan, upload=position, file=file.name) for scan in part.scans]
-        reading.references += part.references
-        reading.metadata |= part.metadata
-        reading.sources += part.sources
-        reading.notes += part.notes
-    if problems:
-        raise InputError(*problems)
-    return reading
+    """All that the files hold, in their order. With `spectra_only`, reference values and metadata are passed over."""
+    context, problems = Context(files, options, spectra_only), Problems()
+    context.files.spend(len(files))
+    unpacked = [
+        (position, member) for position, file in enumerate(files) for member in _unpacked(file, context, problems)
+    ]
+    context.by_name = {file.name.lower(): file for _, file in unpacked}
+
+    parts: list[tuple[str | None, Reading]] = []
+    for position, file in unpacked:
+        with problems.gathering(file.name):
+            part = _read(file, context)
+            part.scans = [replace(scan, upload=position, file=file.name) for scan in part.scans]
+            parts.append((file.name, part))
+    with problems.gathering():
+        reading = merged(parts)
+    problems.raise_any()
+
+    if not (reading.scans or reading.references or reading.metadata):
+        wanted = "spectra" if spectra_only else "spectra or reference values"
+        advice = f"The upload holds no {wanted}; send instrument files, or a table with a row for each sample."
+        raise InputError(advice, *reading.notes)
+    if options.id_column and not context.id_column_found:
+        raise InputError(f"No table has a column {quoted(options.id_column)}; correct or clear the `id_column` field.")
+    reading.notes += _namesakes(reading.scans)
+    return group_replicates(reading, options.replicates, context.sample_of_file)
 
 
-def _table(file: File, options: ReadOptions) -> Reading:
-    content = gzip.decompress(file.content) if file.content[:2] == b"\x1f\x8b" else file.content
-    header, *rows = csv.reader(content.decode().splitlines())
-    first = next((i for i, cell in enumerate(header) if cell[:1].isdigit()), len(header))
-    reading = Reading()
-    if header[first:]:
-        values = np.array([row[first:] for row in rows], float)
-        reading = read_scans("CSV", np.array(header[first:], float), values, [Label(row[0]) for row in rows], options)
-    for row in rows:
-        for name, cell in zip(header[1:first], row[1:first], strict=True):
-            try:
-                reading.references.append(Reference(row[0], name.lower(), float(cell)))
-            except ValueError:
-                if cell:
-                    reading.metadata.setdefault(row[0], {})[name.lower()] = cell
-    return reading
+def _unpacked(file: File, context: Context, problems: Problems, depth: int = 0) -> Iterator[File]:
+    file = File(printable(file.name).replace("\\", "/")[-PATH_CHARACTERS:] or "file", file.content)
+    members: list[File] | None = []
+    with problems.gathering(file.name):
+        members = None if _CLUTTER.search(file.name) else archives.members(file, context)
+        limits.enforce(depth + bool(members), limits.ARCHIVE_DEPTH, "archives one inside another")
+    if members is None:
+        yield file
+    for member in members or ():
+        yield from _unpacked(member, context, problems, depth + 1)
+
+
+def _read(file: File, context: Context) -> Reading:
+    if _CLUTTER.search(file.name):
+        return Reading(notes=["Skipped, as neither a scan nor a table."])
+    if not file.content:
+        raise InputError("The file is empty; export it again.")
+    part = next(format for format in FORMATS if format.recognises(file, context)).read(file, context)
+    context.scans.spend(len(part.scans))
+    context.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
+    return part
+
+
+def _namesakes(scans: Sequence[Scan]) -> list[str]:
+    """Instruments start numbering anew in each folder, so equal names need not mean the same sample."""
+    folders: defaultdict[str, set[str]] = defaultdict(set)
+    for scan in scans:
+        folders[scan.name].add(folder_of(scan))
+    if repeated := [name for name, places in folders.items() if len(places) > 1]:
+        return [f"Scans in different folders have the same name, and so the same sample id: {listed(repeated)}."]
+    return []

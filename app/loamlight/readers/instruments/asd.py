@@ -9,8 +9,8 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
+from loamlight.readers.context import Context
 from loamlight.readers.names import stem
-from loamlight.readers.options import ReadOptions
 from loamlight.readers.reading import File, Reading
 from loamlight.readers.scans import Label, ratio, read_scans
 
@@ -27,13 +27,13 @@ ALARMS = {
 }
 
 
-def recognises(file: File) -> bool:
-    # A table can begin with "ASD" too, but only in UTF-16 does it hold a NUL, and then not after three letters.
+def recognises(file: File, context: Context) -> bool:
+    # A table can begin with "ASD" too, but it holds no NUL.
     return bool(re.match(rb"ASD|as[1-9]", file.content)) and file.content.find(0, 3, HEADER_BYTES) > 0
 
 
-def read(file: File, options: ReadOptions) -> Reading:
-    content = file.content
+def read(file: File, context: Context) -> Reading:
+    content, options = file.content, context.options
     body = _Cursor(content)
     body.skip(HEADER_BYTES)
     version = 1 if content[:3] == b"ASD" else int(content[2:3])
@@ -42,13 +42,16 @@ def read(file: File, options: ReadOptions) -> Reading:
         raise InputError("The ASD header is damaged; copy the file from the instrument's computer again.")
     values = body.floats(SAMPLE_TYPES[sample_type], bands)
 
-    if version > 1:
+    # Whether versions 2 to 5 always have a reference block is not documented.
+    if version >= 6 or (version > 1 and body.offset < len(content)):
         # Both arrays are raw counts whatever the data type says, and only the flag tells whether the second is valid.
         has_white_reference = body.number("<H16x")
         body.skip_strings(1)
         values = ratio(values, body.floats(SAMPLE_TYPES[sample_type], bands))
     else:
         has_white_reference = content[186] == REFLECTANCE
+        if version > 1 and not (np.abs(values) < 2).mean() > 0.5:
+            body.skip(1)  # these are counts, so the reference block was cut off
     if not has_white_reference:
         raise InputError(
             "No white reference was taken for this scan, so it holds no reflectance; take one and scan again."

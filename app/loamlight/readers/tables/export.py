@@ -1,13 +1,21 @@
 """A data set as a CSV table that uploads again unchanged."""
 
-import csv
-import io
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import zip_longest
 
 from loamlight.arrays import Floats
+from loamlight.readers.axis import LONGEST_UNSTATED_NM
 from loamlight.readers.reading import Reference
+from loamlight.readers.tables import headers
+from loamlight.readers.tables.cells import as_text
+from loamlight.readers.tables.labels import WARNING_SEPARATOR
+from loamlight.readers.tables.roles import is_reserved
+
+BYTE_ORDER_MARK = "\ufeff"  # without it Excel does not read UTF-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,21 +33,68 @@ class ExportRow:
     metadata: Mapping[str, str] = field(default_factory=dict)
 
 
-def as_text(cell: str) -> str:
-    """A CSV cell that no spreadsheet takes for a formula."""
-    return "'" + cell if cell.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
-
-
 def write_table(
     wavelengths: Floats, rows: Iterable[ExportRow], *, properties: Sequence[str] = (), metadata: Sequence[str] = ()
 ) -> Iterator[bytes]:
-    def line(cells: Iterable[object]) -> bytes:
-        text = io.StringIO()
-        csv.writer(text).writerow(cells)
-        return text.getvalue().encode()
+    """A line at a time. A property's first result stands beside each scan, and its duplicates on rows without one."""
+    unit = " nm" if len(wavelengths) and wavelengths[-1] > LONGEST_UNSTATED_NM else ""
+    names = [headers.EXPORTED_ID, *headers.SCAN_COLUMNS]
+    for name in properties:
+        names += [_value_header(name), headers.UNIT_OF + name, headers.METHOD_OF + name]
+    names += [headers.AS_METADATA + name for name in metadata]
+    yield BYTE_ORDER_MARK.encode() + _line(
+        [*map(_text, names), *(_number(band) + unit for band in wavelengths.tolist())]
+    )
 
-    yield line(["sample_id", *properties, *metadata, *wavelengths.tolist()])
+    no_bands, seen = [""] * len(wavelengths), set()
     for row in rows:
-        values = {reference.property: reference.value for reference in row.references}
-        bands = [""] * len(wavelengths) if row.reflectance is None else row.reflectance.tolist()
-        yield line([as_text(row.sample_id), *map(values.get, properties), *map(row.metadata.get, metadata), *bands])
+        results: defaultdict[str, list[Reference | None]] = defaultdict(list)
+        for reference in row.references:
+            results[reference.property].append(reference)
+        first, *duplicates = zip_longest(*(results[name] or [None] for name in properties)) if properties else [()]
+        bands = no_bands if row.reflectance is None else map(repr, row.reflectance.tolist())
+        described = [_text(row.metadata.get(name)) for name in metadata]
+        yield _line([*_scan_cells(row), *_result_cells(first), *described, *bands])
+        if duplicates and row.sample_id not in seen:
+            seen.add(row.sample_id)
+            for analysis in duplicates:
+                yield _line([*_scan_cells(ExportRow(row.sample_id)), *_result_cells(analysis), *described, *no_bands])
+
+
+def _value_header(name: str) -> str:
+    """The bare name, unless reading would take it for something else."""
+    bare = re.fullmatch(r"[a-z]+(_[a-z]+)*\d?", name) and not name.endswith(("_unit", "_method"))
+    taken = name in (*headers.SCAN_COLUMNS, "x") or headers.says(headers.VALUE, name) or is_reserved(name)
+    return name if bare and not taken and not headers.says(headers.WAVELENGTH, name) else headers.AS_VALUE + name
+
+
+def _scan_cells(row: ExportRow) -> list[str]:
+    """The id, and then `SCAN_COLUMNS`."""
+    return [
+        _text(row.sample_id),
+        _text(row.name),
+        "" if row.reflectance is None else "reflectance",
+        " ".join(map(_number, row.splices)),
+        _text(row.instrument),
+        row.taken_at.isoformat() if row.taken_at else "",
+        _text(WARNING_SEPARATOR.join(row.warnings)),
+    ]
+
+
+def _result_cells(references: Iterable[Reference | None]) -> Iterator[str]:
+    for reference in references:
+        yield from (_number(reference.value), _text(reference.unit), _text(reference.method)) if reference else [""] * 3
+
+
+def _number(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _text(cell: str | None) -> str:
+    """Quoted around any separator, not only the comma, since a reader has to work out which one is in use."""
+    text = as_text(cell or "")
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]', text) else text
+
+
+def _line(cells: Iterable[str]) -> bytes:
+    return (",".join(cells) + "\r\n").encode()

@@ -1,0 +1,26 @@
+"""The formats that can be read. A file is offered to each in turn, and is known by its content."""
+
+from typing import Protocol
+
+from loamlight.readers.context import Context
+from loamlight.readers.instruments import asd, envi, opus, sed, sig, viewspec
+from loamlight.readers.reading import File, Reading
+from loamlight.readers.tables import delimited, workbook
+
+
+class Format(Protocol):
+    def recognises(self, file: File, context: Context) -> bool: ...
+
+    def read(self, file: File, context: Context) -> Reading: ...
+
+
+FORMATS: tuple[Format, ...] = (
+    asd,
+    opus,
+    envi,
+    workbook,
+    sed,
+    sig,
+    viewspec,
+    delimited,  # last, since it tries anything
+)

@@ -1,0 +1,107 @@
+"""Bruker OPUS files.
+
+`brukeropus.read_opus` needs a path, reads a truncated file short, and on damaged blocks can loop for ever or allocate
+gigabytes. So only the few blocks that are needed go to its parsers, after a look at their bounds.
+"""
+
+import struct
+import warnings
+from typing import Any
+
+import numpy as np
+
+from loamlight.errors import InputError
+from loamlight.readers import limits
+from loamlight.readers.axis import Unit
+from loamlight.readers.context import Context
+from loamlight.readers.instruments import text
+from loamlight.readers.names import stem
+from loamlight.readers.reading import File, Quantity, Reading
+from loamlight.readers.scans import Label, read_scans
+
+with warnings.catch_warnings(action="ignore"):  # its docstrings hold invalid escapes
+    from brukeropus.file.block import FileBlock, pair_data_and_status_blocks
+    from brukeropus.file.data import Data
+    from brukeropus.file.parse import parse_directory, parse_header
+
+QUANTITIES: dict[int, Quantity] = {4: "absorbance", 12: "reflectance"}  # by the fourth number of a block's type
+RESULT = 3  # the second number, for a ratio of sample to reference and not a single channel
+INSTRUMENT_PARAMETERS = 2  # the third
+UNITS: dict[str, Unit] = {"WN": "cm-1", "MI": "um", "NM": "nm"}
+MOST_BLOCKS = 500
+PARAMETER_BYTES = 2**14
+DAMAGED = "The OPUS file is truncated or damaged; copy it from the instrument's computer again."
+
+
+def recognises(file: File, context: Context) -> bool:
+    return file.content.startswith(b"\n\n\xfe\xfe")
+
+
+def read(file: File, context: Context) -> Reading:
+    try:
+        with np.errstate(all="ignore"):
+            blocks = _blocks(file.content)
+            spectrum = _latest_result(blocks)
+            values = spectrum.y.astype(float)
+        unit = UNITS[spectrum.params.dxu]
+    except InputError:
+        raise
+    except (struct.error, AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(DAMAGED) from None
+
+    parameters = {key: value for block in blocks if block.is_sm_param() for key, value in block.data.items()}
+    moment = f"{getattr(spectrum.params, 'dat', '')} {str(getattr(spectrum.params, 'tim', ''))[:8]}"
+    label = Label(
+        stem(file.name),
+        instrument=text.instrument("Bruker", parameters.get("srn") or parameters.get("ins")),
+        taken_at=text.time_of(moment, "%d/%m/%Y %H:%M:%S", "%Y/%m/%d %H:%M:%S"),
+    )
+    quantity = QUANTITIES[spectrum.block.type[3]]
+    return read_scans("Bruker OPUS", spectrum.x, values[None], [label], context.options, unit=unit, quantity=quantity)
+
+
+def _blocks(content: bytes) -> list[Any]:
+    _, directory, capacity, _ = parse_header(content)
+    end = directory + 12 * min(capacity, MOST_BLOCKS)
+    if not 0 < directory < end <= len(content):
+        raise InputError(DAMAGED)
+    blocks = []
+    for kind, size, start in parse_directory(content[directory:end]):
+        if size < 0 or start + size > len(content):
+            raise InputError(DAMAGED)
+        if (kind[1] == RESULT and kind[3] in QUANTITIES) or kind[2] == INSTRUMENT_PARAMETERS:
+            block = FileBlock(content, kind, min(size, PARAMETER_BYTES if kind[2] else 8 * limits.BANDS), start)
+            if block.is_param():
+                _check_parameters(block.bytes)
+            elif not block.is_data():
+                continue
+            elif block.size < size:
+                limits.enforce(size // 4, limits.BANDS, "bands in a spectrum")
+            block.parse()
+            if block.parse_error:
+                raise InputError(DAMAGED)
+            blocks.append(block)
+    return blocks
+
+
+def _check_parameters(block: bytes) -> None:
+    offset = 0
+    while offset < len(block) and not block.startswith(b"END", offset):
+        (words,) = struct.unpack_from("<h", block, offset + 6)
+        if words < 0:
+            raise InputError(DAMAGED)
+        offset += 8 + 2 * words
+
+
+def _latest_result(blocks: list[Any]) -> Any:
+    """Processing in OPUS adds a block after the one it started from; the pairs come last first."""
+    pairs = pair_data_and_status_blocks(blocks)
+    if not pairs:
+        raise InputError(
+            "The OPUS file holds no single absorbance or reflectance spectrum; measure against a background and"
+            " save the result block."
+        )
+    data, status = pairs[0]
+    if status.data.get("dpf", 1) != 1 or status.data["npt"] < 2:  # the library reads every block as float32
+        raise InputError(DAMAGED)
+    return Data(data, status, key="result", vel=0)

@@ -1,0 +1,45 @@
+"""Spectra Vista (SVC) .sig files. The columns are wavelength, white reference, target and percent reflectance."""
+
+import re
+
+from loamlight.errors import InputError
+from loamlight.readers.context import Context
+from loamlight.readers.instruments import text
+from loamlight.readers.names import stem
+from loamlight.readers.reading import File, Reading
+from loamlight.readers.scans import Label, read_scans
+
+FULL_RANGE_MODELS = re.compile(r"HR-?(640|768|1024)(?!si)")
+FULL_RANGE_END_NM = 2480
+# The computer's own date format. A 12-hour clock is taken to mean month first.
+TIME_LAYOUTS = (
+    "%m/%d/%Y %I:%M:%S %p",
+    "%m/%d/%Y %H:%M:%S",
+    "%d/%m/%Y %H:%M:%S",
+    "%d.%m.%Y %H:%M:%S",
+    "%Y-%m-%d %H:%M:%S",
+    "%Y/%m/%d %H:%M:%S",
+)
+
+
+def recognises(file: File, context: Context) -> bool:
+    return b"/*** Spectra Vista" in file.content[:64]
+
+
+def read(file: File, context: Context) -> Reading:
+    header, lines = text.header_and_data(file.content, "=")
+    wavelengths, _, _, percent = text.columns_of(lines, 4)
+    model = header.get("instrument", "")
+    # No band count is stated, so only the model tells where the scan should end.
+    if FULL_RANGE_MODELS.search(model) and wavelengths[-1] < FULL_RANGE_END_NM:
+        raise InputError(text.TRUNCATED.format(f"this full-range scan ends at {wavelengths[-1]:g} nm"))
+
+    serial = re.search(r": *(\w+)", model)
+    removed = re.search(r"Overlap: Remove @ (\d{3,4}), ?(\d{3,4})", header.get("factors", ""))
+    label = Label(
+        stem(file.name),
+        splices=[float(cut) for cut in removed.groups()] if removed else (),
+        instrument=text.instrument("SVC", serial[1] if serial else model),
+        taken_at=text.time_of(text.of_target(header.get("time", "")), *TIME_LAYOUTS),
+    )
+    return read_scans("SVC", wavelengths, percent[None].copy(), [label], context.options, unit="nm", quantity="percent")

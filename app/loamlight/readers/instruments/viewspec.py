@@ -1,0 +1,64 @@
+"""Text exports of ASD's ViewSpec: a table with a column for each scan, below the headers of its source files, if any.
+
+A header describes its source file, not the export, so it says nothing about the quantity.
+"""
+
+import re
+from dataclasses import replace
+
+from loamlight.errors import InputError
+from loamlight.readers.context import Context
+from loamlight.readers.instruments import text
+from loamlight.readers.names import clean_id, stem
+from loamlight.readers.reading import File, Reading, Scan
+from loamlight.readers.tables.delimited import text_table
+from loamlight.readers.tables.table import read_table
+
+HEADER_START = b"Text conversion of header file"
+RANGE_ENDS_NM = 25  # every model's range ends on a multiple of this
+_COLUMN_NAMES = re.compile(rb"(?<![^\r\n])Wavelength *[\t;,]")
+_BARE_EXPORT = re.compile(rb"\s*Wavelength[\t;,][^\r\n\t;,]+\.(asd|\d{3})(\.[a-z]{3})? *[\r\n\t;,]")
+
+
+def recognises(file: File, context: Context) -> bool:
+    head = file.content[:1024]
+    return HEADER_START in head or bool(_BARE_EXPORT.match(head))
+
+
+def read(file: File, context: Context) -> Reading:
+    names = _COLUMN_NAMES.search(file.content)
+    if not names:
+        raise InputError("No line starts with `Wavelength`; export again in full, with wavelengths and column titles.")
+    above = file.content[: names.start()]
+    # Empty lines stand in for the headers, which hold NULs, so that rows keep their numbers.
+    table = text_table(b"\n" * len(above.splitlines()) + file.content[names.start() :], context.options)
+    reading = read_table(replace(table, format="ASD text export"), stem(file.name), context)
+    scans = reading.scans
+    if scans and not table.ends_with_newline and scans[0].wavelengths[-1] % RANGE_ENDS_NM:
+        raise InputError(text.TRUNCATED.format(f"it stops in the line for {scans[0].wavelengths[-1]:g} nm"))
+    if len(scans) == 1:
+        name = clean_id(stem(file.name))
+        scans[0] = replace(scans[0], sample_id=name, name=name)
+
+    headers = [header.decode("latin-1") for header in above.split(HEADER_START)[1:]]
+    if len(headers) in (1, len(scans)):
+        reading.scans = [_described(scan, headers[index % len(headers)]) for index, scan in enumerate(scans)]
+    if len(headers) == 1:  # the time is that of the first scan only
+        reading.scans[1:] = [replace(scan, taken_at=None) for scan in reading.scans[1:]]
+    return reading
+
+
+def _described(scan: Scan, header: str) -> Scan:
+    def stated(pattern: str) -> str:
+        return found[1] if (found := re.search(pattern, header)) else ""
+
+    first, last = scan.wavelengths[0], scan.wavelengths[-1]
+    if last < (end := int(stated(r"xmax *= *(\d{1,5})") or 0)):
+        raise InputError(text.TRUNCATED.format(f"it ends at {last:g} nm, and its header says {end}"))
+    joins = map(float, re.findall(r"Join between \w+ and \w+ was (\d{1,5})", header))
+    return replace(
+        scan,
+        splices=tuple(sorted({join for join in joins if first < join < last})),
+        instrument=text.instrument("ASD", stated(r"instrument number was +(\d+)")),
+        taken_at=text.time_of(stated(r"Spectrum saved: *([^\r\n]*\d)"), "%m/%d/%Y at %H:%M:%S"),
+    )

@@ -1,0 +1,58 @@
+"""Joining the readings of many files into one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from loamlight.arrays import Floats
+from loamlight.errors import InputError, listed
+from loamlight.readers import limits
+from loamlight.readers.reading import Reading, Source
+
+
+def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
+    """Each part comes with the name of its file, if it has one. What many files have in common is said once."""
+    _refuse_mixed_references(parts)
+    whole = Reading()
+    grids: dict[bytes, Floats] = {}
+    alike: defaultdict[tuple[object, ...], list[tuple[str | None, Source]]] = defaultdict(list)
+    noted: defaultdict[str, list[str]] = defaultdict(list)
+    for name, part in parts:
+        own = shared = None
+        for scan in part.scans:
+            if shared is None or scan.wavelengths is not own:
+                own, shared = scan.wavelengths, grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
+            whole.scans.append(scan if own is shared else replace(scan, wavelengths=shared))
+        whole.references += part.references
+        for sample_id, metadata in part.metadata.items():
+            whole.metadata[sample_id] = metadata | whole.metadata.get(sample_id, {})
+        for source in part.sources:
+            alike[source.format, source.quantity, source.bands, source.range].append((name, source))
+        for note in part.notes:
+            noted[note] += [name] if name else []
+
+    for sources in alike.values():
+        names, scans = [name for name, _ in sources], sum(source.scans for _, source in sources)
+        whole.sources.append(replace(sources[0][1], files=len(set(names)), first_file=names[0], scans=scans))
+    whole.notes = [f"{listed(names, 3)}: {note}" if names else note for note, names in noted.items()]
+    if len(whole.notes) > limits.NOTES:
+        whole.notes[limits.NOTES :] = [f"There are {len(whole.notes) - limits.NOTES:,} more notes."]
+    return whole
+
+
+def _refuse_mixed_references(parts: Sequence[tuple[str | None, Reading]]) -> None:
+    spellings: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for name, part in parts:
+        for property, unit, method in dict.fromkeys((r.property, r.unit, r.method) for r in part.references):
+            if unit:
+                spellings[property, "unit"].setdefault(unit, f"{unit} in {name}")
+            if method:
+                spellings[property, "method"].setdefault(method.casefold(), f"{method} in {name}")
+    problems = [
+        f"The values of {property} have more than one {kind} ({listed(found.values())}); bring them to one {kind},"
+        " or give them different property names."
+        for (property, kind), found in spellings.items()
+        if len(found) > 1
+    ]
+    if problems:
+        raise InputError(*problems[: limits.PROBLEMS])

@@ -1,0 +1,39 @@
+"""Gathering an upload's problems, so that they are reported together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from loamlight.errors import InputError, TooLargeError
+from loamlight.readers import limits
+
+
+class Problems:
+    """Raises by itself once it is full, so that a hopeless upload is not read to its end."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, None] = {}
+
+    def add(self, problem: str) -> None:
+        if len(self._found) >= limits.PROBLEMS:
+            raise InputError(*self._found, "There are more problems; correct these and send the upload again.")
+        self._found[problem] = None
+
+    @contextmanager
+    def gathering(self, place: str = "") -> Iterator[None]:
+        """Keep the problems of a refusal, each under the name of its place, and carry on. A limit ends all reading."""
+        prefix = f"{place}: " if place else ""
+        try:
+            yield
+        except TooLargeError as error:
+            raise TooLargeError(*(prefix + problem for problem in error.problems)) from None
+        except InputError as error:
+            for problem in error.problems:
+                self.add(prefix + problem)
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise InputError(*self._found)
+
+
+class NoTableError(InputError):
+    """Text, or a sheet, that holds nothing like a table of samples."""

@@ -1,0 +1,112 @@
+"""What a single cell means: nothing, a number in one of its spellings, or text."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from loamlight.errors import InputError
+from loamlight.readers.names import quoted
+from loamlight.readers.tables.units import UNIT
+
+_SIGNS = ("", "-", "--", "\u2013", "\u2014", ".", "?")
+_WORDS = ("na", "n.a.", "n/a", "#n/a", "#nv", "<na>", "nan", "nd", "n.d.", "n.d", "n/d", "n.b.", "null", "missing")
+MISSING = frozenset((*_SIGNS, *_WORDS, "none"))
+NO_DATA_CODES = (-999.0, -9999.0, -99999.0)
+_BELOW_UNSTATED_LIMIT = re.compile(r"< ?(lod|loq|m?dl|rl|lor|bg|ng)|bdl|n\.n\.|trace", re.IGNORECASE)
+_FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
+
+_RESULT = re.compile(
+    rf"""(?P<bound>[<>]=?|[≤≥])?\ *(?P<digits>[-+]?(?:
+            [1-9]\d{{0,2}}(?P<group>[ ',.])\d{{3}}(?:(?:(?P=group)\d{{3}})*(?!(?P=group))[.,]\d+|(?:(?P=group)\d{{3}})+)
+          | [1-9]\d{{0,2}}[ ']\d{{3}}
+          | (?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?
+        ))\ *(?P<unit>{UNIT})?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+LONGEST_NUMBER = 60
+
+
+def as_text(cell: str) -> str:
+    """A CSV cell that no spreadsheet takes for a formula. Reading a table takes the apostrophe off again."""
+    return "'" + cell if _looks_like_formula(cell) else cell
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _looks_like_formula(cell) else cell
+
+
+def _looks_like_formula(cell: str) -> bool:
+    return cell.lstrip("' ").startswith(_FORMULA_STARTS)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_below_unstated_limit(cell: str) -> bool:
+    return bool(_BELOW_UNSTATED_LIMIT.fullmatch(cell))
+
+
+def plain(cell: str) -> str:
+    """Full-width digits, narrow spaces and typographic signs as ASCII."""
+    if cell.isascii():
+        return cell
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
+
+
+class Result(NamedTuple):
+    """A cell such as `1.2`, `<0,1` or `1,234.5 mg/kg`, before its decimal mark is known."""
+
+    bound: str | None
+    digits: str
+    group: str | None  # the mark between thousands, where the cell leaves no doubt
+    unit: str | None
+
+
+def result_in(cell: str) -> Result | None:
+    found = len(cell) <= LONGEST_NUMBER and _RESULT.fullmatch(plain(cell))
+    return Result(*found.group("bound", "digits", "group", "unit")) if found else None
+
+
+def is_number(cell: str) -> bool:
+    return result_in(cell) is not None
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one table writes its numbers. Only cells like 1,234 depend on it."""
+
+    decimal_marks: frozenset[str]
+    group_marks: frozenset[str]
+
+    @classmethod
+    def of(cls, results: Iterable[Result], stated: str | None, delimiter: str) -> Self:
+        if stated:
+            decimal, group = ".," if stated == "point" else ",."
+            return cls(frozenset(decimal), frozenset(group))
+        decimals, groups = set[str](), set[str]()
+        for result in results:
+            if not _EITHER_WAY.fullmatch(result.digits):
+                decimals.update(mark for mark in ".," if mark in result.digits and mark != result.group)
+                groups.update(result.group or "")
+        usual = {".", ","} - groups if delimiter == ";" else {"."} - groups
+        return cls(frozenset(decimals or usual), frozenset(groups))
+
+    def value(self, result: Result) -> float:
+        digits, group = result.digits, result.group
+        if either := _EITHER_WAY.fullmatch(digits):
+            mark = either[1]
+            if (mark in self.decimal_marks) == (mark in self.group_marks):
+                raise InputError(
+                    f"{quoted(digits)} may be {digits.replace(mark, '.')} or {digits.replace(mark, '')}; set the"
+                    " `decimal` field to point or comma."
+                )
+            group = mark if mark in self.group_marks else None
+        number = float(re.sub("[ ']", "", digits.replace(group or " ", "")).replace(",", "."))
+        if not math.isfinite(number):
+            raise InputError(f"{quoted(digits)} is too large to be a result; correct it.")
+        return number

@@ -1,0 +1,58 @@
+"""Which column of a table holds the sample ids."""
+
+from loamlight.readers.context import Context
+from loamlight.readers.names import quoted
+from loamlight.readers.tables import headers
+from loamlight.readers.tables.cells import is_missing, is_number, result_in
+from loamlight.readers.tables.frame import Frame
+from loamlight.readers.tables.headers import says
+
+
+def named_id_column(frame: Frame, context: Context) -> int | None:
+    """By the upload's field, or by a usual header. The tables of one upload need not all have the field's column."""
+    words = ["" if headers.is_literal(header) else headers.words(header) for header in frame.headers]
+    if wanted := context.options.id_column:
+        exact = [column for column, header in enumerate(frame.headers) if header.lower() == wanted.lower()]
+        alike = [column for column, text in enumerate(words) if text and text == headers.words(wanted)]
+        if exact or alike:
+            context.id_column_found = True
+            return (exact or alike)[0]
+    named = (column for pattern in headers.SAMPLE_IDS for column, text in enumerate(words) if pattern.fullmatch(text))
+    return next((column for column in named if any(frame.column(column))), None)
+
+
+def guessed_id_column(frame: Frame) -> int | None:
+    """The first column of text without repeats, or else one of row numbers that are not just a count."""
+    columns = {column: frame.column(column) for column in range(len(frame.headers))}
+    whole = [
+        column
+        for column, cells in columns.items()
+        if len(set(cells)) == len(cells) and not any(map(is_missing, cells)) and not _is_other(frame.headers[column])
+    ]
+    texts = (column for column in whole if is_text(columns[column]))
+    numbers = (
+        column
+        for column in whole
+        if says(headers.ROW_NUMBER, frame.headers[column]) and (frame.headers[column] or not _counts(columns[column]))
+    )
+    found = next(texts, next(numbers, None))
+    if found is not None:
+        header = quoted(frame.headers[found]) if frame.headers[found] else "without a header"
+        frame.notes.append(f"Sample ids were taken from the column {header}; `id_column` names another.")
+    return found
+
+
+def is_text(cells: list[str]) -> bool:
+    """A few slips do not make a column of numbers text, and codes such as 007 are not numbers."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    numbers = sum(result_in(cell) is not None and not (cell.isdigit() and cell[:-1].startswith("0")) for cell in filled)
+    return 2 * numbers < len(filled) or (all(map(str.isdigit, filled)) and numbers < len(filled))
+
+
+def _is_other(header: str) -> bool:
+    scan_column = headers.column_name(header) in headers.SCAN_COLUMNS[1:]
+    return scan_column or says(headers.REMARK, header) or says(headers.COMMON_PROPERTY, header)
+
+
+def _counts(cells: list[str]) -> bool:
+    return all(map(is_number, cells)) and any(cells == [str(n + start) for n in range(len(cells))] for start in (0, 1))

@@ -1,0 +1,112 @@
+"""Tables with a column for each sample or scan."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import zip_longest
+
+import numpy as np
+
+from loamlight.errors import InputError
+from loamlight.readers import limits
+from loamlight.readers.context import Context
+from loamlight.readers.names import quoted, without_suffixes
+from loamlight.readers.problems import Problems
+from loamlight.readers.tables import headers
+from loamlight.readers.tables.bands import label_in, unit_in
+from loamlight.readers.tables.cells import is_number
+from loamlight.readers.tables.frame import Frame, Record
+from loamlight.readers.tables.headers import says
+from loamlight.readers.tables.layout import Layout
+from loamlight.readers.tables.lines import Line, Table
+from loamlight.readers.tables.numeric import NumericBlock
+
+
+def frame_of(table: Table, layout: Layout, name: str, context: Context, problems: Problems) -> Frame:
+    """Rows that are labelled with a wavelength hold the spectra, and any others hold reference values or metadata."""
+    columns = _spectrum_columns(layout)
+    attributes: list[list[str]] = []
+    block = NumericBlock(table, layout.header, columns, context, problems)
+    at = block.other_columns.index(layout.axis_column)
+    positions, has_values = [], []
+    for row in block.read(_band_lines(table, layout, attributes, context, problems)):
+        if label := label_in(row.others[at]):
+            positions.append(label[1])
+            has_values.append(row.has_values)
+        limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
+
+    values = np.full((len(columns), len(positions)), np.nan)
+    values[:, np.array(has_values, bool)] = block.values.T
+    scanned = ~np.isnan(values).all(axis=1)
+    titles = [layout.header[column] for column in columns]
+    frame = Frame(
+        [headers.EXPORTED_ID, *(cells[layout.axis_column] for cells in attributes)],
+        positions=np.array(positions),
+        values=values if scanned.all() else values[scanned],
+        unit=unit_in(layout.affixes) or unit_in(layout.header[layout.axis_column]),
+        quantity=headers.quantity_in(titles[0]) if says(headers.SPECTRUM, titles[0]) else None,
+    )
+    for column, title, has_scan in zip(columns, titles, scanned.tolist(), strict=True):
+        if title or has_scan:
+            unnamed = not title or (len(columns) == 1 and says(headers.SPECTRUM, title))
+            sample_id = (name if len(columns) == 1 else f"{name} column {column + 1}") if unnamed else title
+            cells = [without_suffixes(sample_id), *(row[column] if column < len(row) else "" for row in attributes)]
+            frame.records.append(Record(f"column {column + 1}", cells, has_scan))
+    if len(columns) == 1 and len(layout.header) > 2:
+        frame.notes.append(f"Only the column {quoted(titles[0])} was read as a spectrum.")
+    return frame
+
+
+def transposed(table: Table, layout: Layout, context: Context) -> Table:
+    """A table of results with its samples in rows."""
+    rows = [["sample_id", *layout.header[1:]]]
+    for line in table.lines():
+        if line.number > layout.header_line and len(cells := table.cells(line.text)) > 1:
+            rows.append(cells)
+            limits.enforce(len(rows), limits.OTHER_COLUMNS, "properties")
+            context.other_cells.check(len(rows) * max(len(cells), len(rows[0])))
+    text = io.StringIO()
+    csv.writer(text, delimiter=table.separator).writerows(zip_longest(*rows, fillvalue=""))
+    return Table(table.format, text.getvalue().encode(errors="replace"), "utf_8", table.separator, transposed=True)
+
+
+def _spectrum_columns(layout: Layout) -> list[int]:
+    titles = {column: title for column, title in enumerate(layout.header) if column != layout.axis_column}
+    if any(headers.names_samples(title) or says(headers.WAVELENGTH, title) for title in titles.values()):
+        raise InputError(
+            "The wavelengths are listed again for each sample; give them once, with a column for each spectrum, or"
+            " as headers, with a row for each."
+        )
+    columns = [
+        column
+        for column, title in titles.items()
+        if not says(headers.BAND_NUMBER, title)
+        and not says(headers.REMARK, title)
+        and not (column < layout.axis_column and says(headers.ROW_NUMBER, title))
+    ]
+    if not columns:
+        raise InputError("There are wavelengths but no spectra beside them; export the table again.")
+    # Beside a column called Reflectance stand its counts or its error, not other samples.
+    spelled_out = [c for c in columns if says(headers.SPECTRUM, titles[c]) and len(headers.words(titles[c])) > 6]
+    return spelled_out if len(spelled_out) == 1 else columns
+
+
+def _band_lines(
+    table: Table, layout: Layout, attributes: list[list[str]], context: Context, problems: Problems
+) -> Iterator[Line]:
+    """The other lines go to `attributes`, if they come first or hold text."""
+    started = False
+    for line in table.lines():
+        if line.number <= layout.header_line:
+            continue
+        text = table.cell(line.text, layout.axis_column)
+        if (label := label_in(text)) and label[0] == layout.affixes:
+            started = True
+            yield line
+        elif len(cells := table.cells(line.text)) > max(1, layout.axis_column) and not says(headers.SUMMARY, text):
+            if started and (not text or is_number(text) or (label and label[1] >= 100)):
+                problems.add(f"row {line.number}: {quoted(text)} is not a wavelength like those above it; correct it.")
+            elif text and not says(headers.UNIT, text) and not says(headers.WAVELENGTH, text):
+                attributes.append(cells)
+                context.other_cells.spend(len(layout.header))
+                limits.enforce(len(attributes), limits.OTHER_COLUMNS, "rows that are not bands")

@@ -1,0 +1,110 @@
+"""Tables with a row for each sample or scan."""
+
+from collections.abc import Iterator
+
+from loamlight.errors import InputError, listed
+from loamlight.readers import limits
+from loamlight.readers.context import Context
+from loamlight.readers.names import quoted
+from loamlight.readers.problems import Problems
+from loamlight.readers.tables import headers, units
+from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, unit_in
+from loamlight.readers.tables.cells import is_missing, is_number
+from loamlight.readers.tables.frame import Frame, Record
+from loamlight.readers.tables.headers import says
+from loamlight.readers.tables.layout import Layout
+from loamlight.readers.tables.lines import Line, Table
+from loamlight.readers.tables.numeric import NumericBlock
+
+REMARK_CHARACTERS = 500
+
+
+def frame_of(table: Table, layout: Layout, context: Context, problems: Problems) -> Frame:
+    bands = bands_in(tuple(layout.header))
+    block = NumericBlock(table, layout.header, bands.indices if bands else [], context, problems)
+    kept = {at: column for at, column in enumerate(block.other_columns) if not (bands and column in bands.ignored)}
+    frame = Frame([layout.header[column] for column in kept.values()])
+    _refuse_stray_bands(frame.headers, bands)
+    limits.enforce(len(kept), limits.OTHER_COLUMNS, "columns that are not bands")
+
+    last: Line | None = None
+    for row in block.read(_data_lines(table, layout, frame, list(kept.values()))):
+        frame.records.append(Record(table.place(row.line), [row.others[at] for at in kept], row.has_values))
+        if bands and last is None and row.has_values:
+            frame.number_samples = [table.cell(row.line.text, column) for column in bands.indices[:3]]
+        last = row.line
+    if last and not table.ends_with_newline and table.width(last.text) < len(layout.header):
+        problems.add(f"The last row, {last.number}, is short of cells, as in a truncated file; complete or remove it.")
+
+    if bands:
+        frame.positions, frame.values = bands.positions, block.values
+        frame.unit = unit_in(bands.affixes) or next(map(unit_in, filter(_names_axis, frame.headers[:1])), None)
+        frame.quantity = headers.quantity_in(bands.affixes)
+        if bands.ignored:
+            first = quoted(layout.header[min(bands.ignored)])
+            frame.notes.append(f"A second set of bands, from {first}, runs past the near infrared and was skipped.")
+    return frame
+
+
+def _names_axis(header: str) -> bool:
+    return says(headers.WAVELENGTH, header)
+
+
+def _refuse_stray_bands(names: list[str], bands: Bands | None) -> None:
+    """Otherwise they would be stored as properties."""
+    for family in families_in(tuple(names)):
+        if not family.affixes or len(family.indices) >= 2 * MANY:
+            examples = listed((quoted(names[index]) for index in family.indices), 3)
+            raise InputError(
+                f"The headers {examples} are neither wavelengths nor names of properties. Head each band with its"
+                " wavelength in nm" + ("." if bands else ", in a row above the first spectrum.")
+            )
+
+
+def _data_lines(table: Table, layout: Layout, frame: Frame, columns: list[int]) -> Iterator[Line]:
+    """Leaves out footnotes and repeats of the header, and moves rows of units or methods into the frame."""
+    header_text, started, remarks = None, False, []
+    for line in table.lines():
+        if line.number == layout.header_line:
+            header_text = line.text
+        if line.number <= layout.header_line or line.text == header_text:
+            continue
+        if _is_remark(table, line.text):
+            remarks.append(line.number)
+        elif started or not _annotates(table.cells(line.text), frame, columns):
+            started = True
+            yield line
+    if remarks:
+        frame.notes.append(f"Rows that hold only a remark were skipped: {listed(remarks)}.")
+
+
+def _is_remark(table: Table, text: str) -> bool:
+    if len(text := text.rstrip(table.separator)) > REMARK_CHARACTERS:
+        return False
+    cells = table.cells(text)
+    return len(cells) == 1 and (cells[0].startswith(("#", "*", "```")) or len(cells[0].split()) > 2)
+
+
+def _annotates(cells: list[str], frame: Frame, columns: list[int]) -> bool:
+    label = next((cell for cell in cells if cell), "")
+    found = {
+        at: cells[column]
+        for at, column in enumerate(columns)
+        if column < len(cells) and not is_missing(cells[column]) and not says(headers.UNIT, cells[column])
+    }
+    if "scan_name" in frame.headers:  # an export, in which any text can be an id
+        return False
+    if says(headers.DETECTION_LIMIT, label):
+        return True
+    if says(headers.METHOD, label):
+        frame.methods = found
+        return True
+    unit_like = all(is_missing(cell.strip("()[]")) or units.is_unit(cell.strip("()[]")) for cell in cells)
+    if (unit_like or says(headers.UNIT, label)) and not any(map(is_number, cells)):
+        frame.units = {at: cell[1:-1] if cell[0] + cell[-1] in ("()", "[]") else cell for at, cell in found.items()}
+        return True
+    return False
+
+
+def has_bands(layout: Layout) -> bool:
+    return layout.shape == "samples in rows" and bands_in(tuple(layout.header)) is not None

@@ -1,0 +1,117 @@
+"""A table as lines of text. Lines are split into cells only where needed, since a spectrum has thousands."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from loamlight.errors import InputError
+from loamlight.readers import limits
+
+DELIMITERS = "\t;,|"  # the comma is late, since it may be a decimal mark
+SPACES = " "  # as a delimiter: any run of them
+PADDING = " \t\n\0\x1a\xa0\u3000\ufeff\u200b"
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    format: str
+    content: bytes
+    encoding: str
+    delimiter: str
+    transposed: bool = False  # so that its lines are the sender's columns
+
+    @property
+    def separator(self) -> str:
+        """What lies between the cells of the lines that `lines` gives."""
+        return "\t" if self.delimiter == SPACES else self.delimiter
+
+    @property
+    def ends_with_newline(self) -> bool:
+        return self.content[-4:].rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
+
+    def place(self, line: Line) -> str:
+        return f"{'column' if self.transposed else 'row'} {line.number}"
+
+    def lines(self) -> Iterator[Line]:
+        """The rows that are not empty. One with a line break inside quotes is a single `Line`."""
+        physical, empty = physical_lines(self.content, self.encoding), PADDING + self.delimiter + '"'
+        for number, text in enumerate(physical, 1):
+            limits.enforce(number, limits.ROWS, "table rows")
+            if '"' in text and text.count('"') % 2 and self._split(text + "\n")[-1].endswith("\n"):
+                text = _to_closing_quote(number, text, physical)
+            if text.lstrip(empty):
+                yield Line(number, "\t".join(re.findall(r'"[^"]*"|\S+', text)) if self.delimiter == SPACES else text)
+
+    def cells(self, text: str) -> list[str]:
+        """Trimmed, and without the empty ones at the end."""
+        cells = [cell.strip(PADDING) for cell in self._split(text)]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
+    def cell(self, text: str, column: int) -> str:
+        cells = self._split(text) if '"' in text else text.split(self.separator, column + 1)
+        return cells[column].strip(PADDING) if column < len(cells) else ""
+
+    def width(self, text: str) -> int:
+        return len(self._split(text))
+
+    def _split(self, text: str) -> list[str]:
+        limits.enforce(text.count(self.separator), limits.COLUMNS, "columns in a table")
+        if '"' not in text:
+            return text.split(self.separator)
+        try:
+            return next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
+        except csv.Error:
+            raise InputError("A cell is far too long, or its quotation marks do not pair up; correct it.") from None
+
+
+def physical_lines(content: bytes, encoding: str) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding)
+    try:
+        while line := stream.readline(limits.LINE_CHARACTERS + 1):
+            limits.enforce(len(line), limits.LINE_CHARACTERS, "characters in a line")
+            yield line.rstrip("\n").lstrip("\ufeff")
+    except UnicodeError:
+        raise InputError(f"The text is not in {encoding}; name its code page in the `encoding` field.") from None
+
+
+def delimiter_of(sample: Sequence[str]) -> str:
+    """The one that runs through the most lines in a row. `csv.Sniffer` is misled by titles and decimal commas."""
+    lines = [_QUOTED.sub("", line) if '"' in line else line for line in sample]
+    last = [line for line in lines if line.strip()][-3:]
+    if not any(delimiter in line for line in last for delimiter in DELIMITERS) and all(" " in line for line in last):
+        return SPACES
+
+    def score(delimiter: str) -> int:
+        counts = [line.count(delimiter) for line in lines if line.strip()]
+        return _longest_run(map(bool, counts)) + _longest_run(counts)
+
+    scores = {delimiter: score(delimiter) for delimiter in DELIMITERS if any(delimiter in line for line in lines)}
+    best = max(scores.values(), default=0)
+    return next((delimiter for delimiter, score in scores.items() if score >= best - 1), ",")
+
+
+def _longest_run(values: Iterable[int]) -> int:
+    return max((len(list(run)) for value, run in groupby(values) if value), default=0)
+
+
+def _to_closing_quote(number: int, text: str, following: Iterator[str]) -> str:
+    parts, length = [text], len(text)
+    for part in following:
+        parts.append(part)
+        if part.count('"') % 2:
+            return "\n".join(parts)
+        if (length := length + len(part) + 1) > limits.LINE_CHARACTERS:
+            break
+    raise InputError(f"A quotation mark in row {number} is never closed, as in a truncated file; close or remove it.")

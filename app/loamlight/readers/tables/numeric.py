@@ -1,0 +1,123 @@
+"""Reading the block of a table that holds band values: at numpy's speed where it is clean, cell by cell where not."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from loamlight.arrays import Floats
+from loamlight.readers.context import Context
+from loamlight.readers.names import quoted
+from loamlight.readers.problems import Problems
+from loamlight.readers.tables.cells import NO_DATA_CODES, is_missing, plain
+from loamlight.readers.tables.lines import PADDING, Line, Table
+
+BATCH_CHARACTERS = 2**19
+STAND_IN = 0.5  # for a cell already reported, so that it is not reported again as a hole
+
+
+class Row(NamedTuple):
+    line: Line
+    others: list[str]  # the cells outside the block
+    has_values: bool
+
+
+class NumericBlock:
+    def __init__(
+        self, table: Table, header: Sequence[str], columns: Sequence[int], context: Context, problems: Problems
+    ) -> None:
+        self.table, self.header, self.columns, self.context, self.problems = table, header, columns, context, problems
+        self.other_columns = sorted(set(range(len(header))).difference(columns))
+        self._contiguous = bool(columns) and columns[-1] - columns[0] + 1 == len(columns)
+        self._values = bytearray()  # grows in place, where joining arrays would hold everything twice
+
+    @property
+    def values(self) -> Floats:
+        """A row for each `Row` that has values."""
+        return np.frombuffer(self._values).reshape(-1, max(1, len(self.columns)))
+
+    def read(self, lines: Iterable[Line]) -> Iterator[Row]:
+        for batch in _batches(lines):
+            self.context.band_values.check(len(self._values) // 8 + len(batch) * len(self.columns))
+            self.context.other_cells.spend(len(batch) * len(self.other_columns))
+            self.context.rows.spend(len(batch))
+            yield from (self._contiguous and self._clean(batch)) or filter(None, map(self._carefully, batch))
+
+    def _clean(self, batch: Sequence[Line]) -> list[Row] | None:
+        with suppress(ValueError):
+            others, texts = zip(*(self._split(line.text) for line in batch), strict=True)
+            values = np.loadtxt(texts, delimiter=self.table.separator, comments=None, ndmin=2)
+            if values.shape == (len(batch), len(self.columns)) and not np.isnan(values).all(axis=1).any():
+                self._keep(values)
+                return [Row(line, cells, True) for line, cells in zip(batch, others, strict=True)]
+        return None
+
+    def _split(self, text: str) -> tuple[list[str], str]:
+        """The other cells, and the block's as one text. Quotes may stand only before the block."""
+        separator, before = self.table.separator, self.columns[0]
+        after = len(self.header) - 1 - self.columns[-1]
+        cells = []
+        if '"' in text:
+            end = text.index(separator, text.rindex('"'))
+            cells, text = self.table.cells(text[:end] + separator + "end")[:-1], text[end + 1 :]
+            if len(cells) > before:
+                raise ValueError
+        *leading, text = text.split(separator, before - len(cells))
+        text, *trailing = text.rsplit(separator, after) if after else [text.rstrip(separator)]
+        cells += [cell.strip(PADDING) for cell in leading + trailing]
+        if len(cells) != before + after or not text or text.isspace():
+            raise ValueError
+        return cells, text if separator == "," else text.replace(",", ".")
+
+    def _carefully(self, line: Line) -> Row | None:
+        cells, place, width = self.table.cells(line.text), self.table.place(line), len(self.header)
+        if len(cells) > width:
+            self.problems.add(
+                f"{place.capitalize()} has {len(cells)} cells and the header only {width}; give every column a header,"
+                " and put quotes around cells that hold the separator."
+            )
+            return None
+        if self.columns and len(cells) < width and (present := self.table.width(line.text)) <= self.columns[-1]:
+            self.problems.add(
+                f"{place.capitalize()} ends after {present} of {width} cells, as in a truncated file; complete or"
+                " remove it."
+            )
+            return None
+        cells += [""] * (width - len(cells))
+        values = self._numbers([cells[column] for column in self.columns], place) if self.columns else None
+        has_values = values is not None and not np.isnan(values).all()
+        if values is not None and has_values:
+            self._keep(values)
+        return Row(line, [cells[column] for column in self.other_columns], has_values)
+
+    def _numbers(self, cells: list[str], place: str) -> Floats:
+        numbers, faults = [], []
+        for column, cell in zip(self.columns, cells, strict=True):
+            try:
+                numbers.append(float(plain(cell).replace(",", ".").replace("_", "?")))
+            except ValueError:
+                numbers.append(np.nan if is_missing(cell) else STAND_IN)
+                faults += [] if is_missing(cell) else [(column, cell)]
+        if faults:
+            column, cell = faults[0]
+            name = quoted(self.header[column]) if self.header[column] else column + 1
+            more = f", and nor are {len(faults) - 1} more in that row" if faults[1:] else ""
+            self.problems.add(f"{place}, column {name}: {quoted(cell)} is not a number{more}; correct or remove it.")
+        return np.array(numbers)
+
+    def _keep(self, values: Floats) -> None:
+        if not values.min() > max(NO_DATA_CODES):
+            values[np.isin(values, NO_DATA_CODES)] = np.nan
+        self._values += values.data
+
+
+def _batches(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    batch, length = [], 0
+    for line in lines:
+        batch.append(line)
+        if (length := length + len(line.text) + 100) > BATCH_CHARACTERS:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch

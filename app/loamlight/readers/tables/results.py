@@ -1,0 +1,123 @@
+"""Reference values and metadata, from the columns that hold them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from loamlight.errors import InputError, listed
+from loamlight.readers import limits
+from loamlight.readers.names import at_most, printable, quoted
+from loamlight.readers.options import ReadOptions
+from loamlight.readers.problems import Problems
+from loamlight.readers.reading import Reference
+from loamlight.readers.tables import cells, headers, units
+from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, Result, from_text, is_missing, result_in
+from loamlight.readers.tables.frame import Frame, Record
+from loamlight.readers.tables.headers import Property
+from loamlight.readers.tables.roles import Roles, ValueColumn
+
+SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
+
+
+class Results:
+    def __init__(self, frame: Frame, roles: Roles, delimiter: str, options: ReadOptions, problems: Problems) -> None:
+        self.frame, self.roles, self.options, self.problems = frame, roles, options, problems
+        texts = {cell for column in roles.values for cell in frame.column(column.index)}.union(frame.number_samples)
+        self.parsed = {text: result_in(from_text(text)) for text in texts}
+        self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, delimiter)
+        self.property_in = cache(headers.property_in)
+        self.treated: defaultdict[str, list[str]] = defaultdict(list)  # cells, by what was done with them
+
+    def references(self, ids: list[str], rows_are_scans: bool) -> list[Reference]:
+        """A value repeated beside each scan of a sample is one result. On rows without a scan, each is an analysis."""
+        found, beside_scans = [], set()
+        for record, reference in self._all(ids):
+            if record.scanned or rows_are_scans:
+                if reference in beside_scans:
+                    continue
+                beside_scans.add(reference)
+            found.append(reference)
+        self.frame.notes += [f"{treatment}: {listed(places, 4)}." for treatment, places in self.treated.items()]
+        return found
+
+    def _all(self, ids: list[str]) -> Iterator[tuple[Record, Reference]]:
+        for record, sample_id in zip(self.frame.records, ids, strict=True):
+            for column in self.roles.values:
+                if is_missing(record.cells[column.index]):
+                    continue
+                try:
+                    if reference := self._reference(record, column, sample_id):
+                        yield record, reference
+                except InputError as error:
+                    self.problems.add(f"{record.place}, column {quoted(self.frame.headers[column.index])}: {error}")
+
+    def _reference(self, record: Record, column: ValueColumn, sample_id: str) -> Reference | None:
+        cell = record.cells[column.index]
+        result = self.parsed[cell]
+        value, treatment = self._value(cell, result)
+        if treatment:
+            self.treated[treatment].append(f"{quoted(cell)} in {record.place}")
+        if result is None or value is None:
+            return None
+        name, unit, method = self._about(record, column, result.unit)
+        return Reference(sample_id, name, value, unit, method)
+
+    def _value(self, cell: str, result: Result | None) -> tuple[float | None, str | None]:
+        """The value, and what was done to get it where that is not obvious."""
+        if result is None:
+            if cells.is_below_unstated_limit(cell):
+                return None, "Results below a limit that is not given were left without a value"
+            raise InputError(
+                f"{quoted(cell)} is not a number; correct or clear it, or name the column in `metadata_columns`."
+            )
+        value = self.notation.value(result)
+        if not result.bound:
+            return (None, "Codes for no data were left without a value") if value in NO_DATA_CODES else (value, None)
+        if result.bound[0] in ">≥":
+            return None, "Results above a limit were left without a value"
+        if self.options.below_limit not in SHARE_OF_LIMIT:
+            return None, "Results below a limit were left without a value (see `below_limit`)"
+        share, wording = SHARE_OF_LIMIT[self.options.below_limit]
+        return value * share, f"Results below a limit were taken as {wording}"
+
+    def _about(self, record: Record, column: ValueColumn, unit_in_cell: str | None) -> Property:
+        def beside(index: int | None) -> str | None:
+            text = None if index is None else printable(from_text(record.cells[index]))
+            literal = index is not None and headers.is_literal(self.frame.headers[index])
+            return None if not text or (is_missing(text) and not literal) else text
+
+        about = column.property
+        if column.name_column is not None:
+            if not record.cells[column.name_column]:
+                raise InputError("The value has no property; name it.")
+            named = self.property_in(record.cells[column.name_column])
+            about = Property(named.name, named.unit or about.unit, named.method)
+        stated = [unit for unit in (beside(column.unit_column), about.unit, unit_in_cell) if unit]
+        if len(set(map(units.usual_spelling, stated))) > 1:
+            raise InputError(f"The value is given in both {' and '.join(map(quoted, stated))}; keep to one unit.")
+        unit = stated[0] if stated else None
+        if unit and not (column.unit_column and headers.is_literal(self.frame.headers[column.unit_column])):
+            unit = units.usual_spelling(printable(unit))
+        method = beside(column.method_column) or (about.method and printable(about.method))
+        if not about.name:
+            raise InputError("The property has no name; give it one.")
+        for text in (about.name, unit, method):
+            at_most(limits.NAME_CHARACTERS, text or "")
+        return Property(about.name, unit, method)
+
+
+def metadata_of(frame: Frame, roles: Roles, ids: list[str], problems: Problems) -> dict[str, dict[str, str]]:
+    metadata: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    varying = {}
+    for column, name in roles.metadata.items():
+        literal = headers.is_literal(frame.headers[column])
+        for record, sample_id in zip(frame.records, ids, strict=True):
+            text = printable(from_text(record.cells[column]))
+            if len(text) > limits.TEXT_CHARACTERS:
+                with problems.gathering(f"{record.place}, column {quoted(name)}"):
+                    at_most(limits.TEXT_CHARACTERS, text)
+            elif text and (literal or not is_missing(text)) and metadata[sample_id].setdefault(name, text) != text:
+                varying[name] = True
+    if varying:
+        frame.notes.append(f"Where the rows of a sample differ in {listed(varying)}, the first row's entry was kept.")
+    return dict(metadata)

@@ -1,0 +1,126 @@
+"""Which of a table's remaining columns hold reference values, and which metadata."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from loamlight.errors import InputError, listed
+from loamlight.readers import limits
+from loamlight.readers.names import at_most, quoted
+from loamlight.readers.options import ReadOptions
+from loamlight.readers.tables import headers
+from loamlight.readers.tables.cells import is_below_unstated_limit, is_missing
+from loamlight.readers.tables.frame import Frame
+from loamlight.readers.tables.headers import Property, says
+from loamlight.readers.tables.ids import is_text
+
+
+@dataclass(frozen=True)
+class ValueColumn:
+    """A column of results. What its header does not say about them may stand in other columns."""
+
+    index: int
+    property: Property
+    name_column: int | None = None  # in a long table
+    unit_column: int | None = None
+    method_column: int | None = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    values: list[ValueColumn]
+    metadata: dict[int, str]
+
+
+def roles_of(frame: Frame, taken: set[int], options: ReadOptions) -> Roles:
+    free = {column: header for column, header in enumerate(frame.headers) if column not in taken and header}
+    unnamed = [column for column, header in enumerate(frame.headers) if column not in taken and column and not header]
+    if any(any(frame.column(column)) for column in unnamed):
+        frame.notes.append("Columns without a header were skipped.")
+    repeats = Counter(headers.column_name(header) for header in free.values())
+    if repeated := [quoted(name) for name, count in repeats.items() if count > 1]:
+        raise InputError(
+            f"More than one column is headed {listed(repeated)}; rename them, or give duplicate analyses a row each."
+        )
+
+    values = _long(frame, free) or _wide(frame, free, options)
+    metadata = {
+        column: at_most(limits.NAME_CHARACTERS, headers.column_name(header).removeprefix(headers.AS_METADATA).strip())
+        for column, header in free.items()
+    }
+    return Roles(values, {column: name for column, name in metadata.items() if name})
+
+
+def _take(free: dict[int, str], matches: Callable[[str], bool]) -> int | None:
+    column = next((column for column, header in free.items() if matches(header)), None)
+    if column is not None:
+        del free[column]
+    return column
+
+
+def _take_saying(free: dict[int, str], pattern: re.Pattern[str]) -> int | None:
+    return _take(free, lambda header: not headers.is_literal(header) and says(pattern, header))
+
+
+def _long(frame: Frame, free: dict[int, str]) -> list[ValueColumn]:
+    """One result to a row, with its property named beside it."""
+    plain = {column: header for column, header in free.items() if not headers.is_literal(header)}
+    name = _take_saying(plain, headers.PROPERTY)
+    value = _take(plain, lambda header: says(headers.VALUE, headers.property_in(header).name))
+    if name is None or value is None:
+        return []
+    del free[name]
+    about = headers.property_in(free.pop(value))
+    return [ValueColumn(value, about, name, _take_saying(free, headers.UNIT), _take_saying(free, headers.METHOD))]
+
+
+def _wide(frame: Frame, free: dict[int, str], options: ReadOptions) -> list[ValueColumn]:
+    stated = {headers.words(name) for name in (options.metadata_columns or "").split(",")}
+    if {"x", "y"} <= {header.lower() for header in free.values()}:
+        stated |= {"x", "y"}  # coordinates, while a lone y is what a model predicts
+    by_name = {headers.column_name(header): column for column, header in free.items()}
+
+    def companion(name: str, kind: str) -> int | None:
+        found = (by_name.get(spelling) for spelling in (f"{kind}:{name}", f"{name}_{kind}", f"{name} {kind}"))
+        return next((column for column in found if column is not None), None)
+
+    values = []
+    for column, header in free.items():
+        about = headers.property_in(header)
+        if not stated & {headers.words(header), headers.words(about.name)} and _holds_results(frame, column, about):
+            about = Property(
+                about.name, about.unit or frame.units.get(column), about.method or frame.methods.get(column)
+            )
+            values.append(
+                ValueColumn(column, about, None, companion(about.name, "unit"), companion(about.name, "method"))
+            )
+    companions = {column for value in values for column in (value.unit_column, value.method_column)}
+    values = [value for value in values if value.index not in companions]
+    for column in free.keys() & (companions | {value.index for value in values}):
+        del free[column]
+
+    if len(values) == 1:  # so that a column headed just `unit` or `method` can only be about it
+        (only,) = values
+        unit = _take_saying(free, headers.UNIT) if only.unit_column is None else only.unit_column
+        method = _take_saying(free, headers.METHOD) if only.method_column is None else only.method_column
+        return [ValueColumn(only.index, only.property, None, unit, method)]
+    return values
+
+
+def _holds_results(frame: Frame, column: int, about: Property) -> bool:
+    header = frame.headers[column]
+    if headers.is_literal(header):
+        return header.lower().startswith(headers.AS_VALUE)
+    if is_reserved(about.name):
+        return False
+    cells = [cell for cell in frame.column(column) if not is_missing(cell) and not is_below_unstated_limit(cell)]
+    # A column that is plainly a property does not turn into metadata because its numbers are misspelled.
+    plainly = about.unit is not None or (says(headers.COMMON_PROPERTY, about.name) and about.name.isalnum())
+    return not is_text(cells) or (plainly and any(character.isdigit() for cell in cells[:50] for character in cell))
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a column of that name is something other than a property, whatever it holds."""
+    patterns = (headers.METADATA, headers.ROW_NUMBER, headers.FILE, headers.UNIT, headers.METHOD, *headers.SAMPLE_IDS)
+    return any(says(pattern, name) for pattern in patterns)

@@ -1,0 +1,39 @@
+"""Units and reference methods, as tables write them."""
+
+import re
+
+_AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
+_PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
+UNIT = rf"%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212⁻][123¹²³]"
+
+_KNOWN_UNIT = re.compile(UNIT, re.IGNORECASE)
+_ANY_UNIT = re.compile(
+    r".*(?:[%‰°]|[^\W\d][+)]* ?/ ?\w|[^\W\d]\^?[-\u2212⁻][123¹²³]\b).*"
+    r"|pp[mbt]|percent|pct|[mµμkc]?[gm][23²³]?|(?:ph )?units?",
+    re.IGNORECASE,
+)
+_METHOD = re.compile(
+    r"walkley.{1,5}black|(dry|wet) (combustion|oxidation)|loss.on.ignition|loi|kjeldahl|dumas|pipette|hydrometer"
+    r"|laser( diffraction)?|scheibler|tyurin",
+    re.IGNORECASE,
+)
+# Letter case can matter (Mg/ha is not mg/ha), so only these are put right.
+_USUAL = ("g/kg", "mg/kg", "mg/g", "g/100g", "mg/L", "dS/m", "mS/m", "mS/cm", "µS/cm", "cmol/kg", "g/cm3", "ppm")
+_SPELLINGS = {unit.casefold(): unit for unit in _USUAL}
+
+
+def is_unit(text: str) -> bool:
+    """For text that stands where a unit could, as in brackets, which also hold `H2O` or `1:5`."""
+    return len(text) <= 40 and bool(_ANY_UNIT.fullmatch(text))
+
+
+def is_known_unit(text: str) -> bool:
+    return bool(_KNOWN_UNIT.fullmatch(text))
+
+
+def is_method(text: str) -> bool:
+    return bool(_METHOD.fullmatch(text))
+
+
+def usual_spelling(unit: str) -> str:
+    return _SPELLINGS.get(unit.casefold(), unit)

@@ -1,0 +1,98 @@
+"""Excel and OpenDocument workbooks.
+
+Calamine aborts its whole process when it cannot allocate, and two cells in opposite corners of a sheet are enough for
+that. So a child process turns the sheets into text, which is then read like any other table.
+"""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from loamlight.errors import InputError, TooLargeError, listed
+from loamlight.readers import archives, limits
+from loamlight.readers.context import Context
+from loamlight.readers.merging import merged
+from loamlight.readers.names import printable, quoted, stem
+from loamlight.readers.problems import NoTableError, Problems
+from loamlight.readers.reading import File, Reading
+from loamlight.readers.tables import workbook_child
+from loamlight.readers.tables.lines import Table
+from loamlight.readers.tables.table import read_table
+
+OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_PROSE_SHEET = re.compile(r"read ?_?me|notes?|info(rmation)?|about|legend|instructions?|cover", re.IGNORECASE)
+
+
+def recognises(file: File, context: Context) -> bool:
+    return archives.is_zip(file) or file.content.startswith(OLD_EXCEL)  # other zip files were unpacked
+
+
+def read(file: File, context: Context) -> Reading:
+    sheets, problems = _sheets(file.content, context), Problems()
+    parts: list[tuple[str | None, Reading]] = []
+    skipped = []
+    for name, text in sheets.items():
+        table = Table("workbook", text.encode(), "utf_8", "\t")
+        context.unpacked_bytes.spend(len(table.content))
+        with problems.gathering(f"sheet {quoted(name)}"):
+            try:
+                if len(sheets) > 1 and _PROSE_SHEET.fullmatch(name):
+                    raise NoTableError
+                part = read_table(table, stem(file.name) + (f" {printable(name)}" if len(sheets) > 1 else ""), context)
+                parts.append((f"sheet {quoted(name)}", part))
+            except NoTableError:
+                if len(sheets) == 1:
+                    raise
+                skipped.append(quoted(name))
+    problems.raise_any()
+    if not parts:
+        raise InputError("No sheet holds a table of spectra or of reference values; give it a header row and ids.")
+    _refuse_copies(parts)
+    reading = parts[0][1] if len(parts) == 1 else merged(parts)
+    if skipped:
+        reading.notes.append(f"Sheets without a table of samples were skipped: {listed(skipped)}.")
+    return reading
+
+
+def _sheets(content: bytes, context: Context) -> dict[str, str]:
+    wanted = context.options.sheet
+    request = {
+        "sheet": wanted,
+        "memory": limits.WORKBOOK_MEMORY,
+        "cells": limits.WORKBOOK_CELLS,
+        "characters": context.unpacked_bytes.limit - context.unpacked_bytes.spent,
+    }
+    too_large = TooLargeError(
+        f"The workbook is damaged, or its sheets span more than {limits.WORKBOOK_CELLS:,} cells; clear any cells far"
+        " from the table, or save the table as CSV."
+    )
+    command = [sys.executable, "-P", str(Path(workbook_child.__file__)), json.dumps(request)]
+    try:
+        child = subprocess.run(command, input=content, capture_output=True, timeout=limits.WORKBOOK_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise too_large from None
+    if child.returncode in (workbook_child.TOO_LARGE, -signal.SIGABRT):
+        raise too_large
+    if child.returncode:
+        raise InputError("The workbook is damaged or protected by a password; save it again without one, or as CSV.")
+    reply = json.loads(child.stdout)
+    if wanted and not reply["sheets"]:
+        names = listed(map(quoted, reply["names"]))
+        raise InputError(f"There is no sheet {quoted(wanted)} with cells in it; set `sheet` to one of {names}.")
+    return dict(reply["sheets"])
+
+
+def _refuse_copies(parts: list[tuple[str | None, Reading]]) -> None:
+    """A second sheet about the same samples is more often a copy or a transformation than a repeat."""
+    first_sheet: dict[tuple[str, str | None], str | None] = {}
+    for sheet, part in parts:
+        keys: list[tuple[str, str | None]] = [(scan.name, None) for scan in part.scans]
+        for key in keys + [(reference.sample_id, reference.property) for reference in part.references]:
+            if first_sheet.setdefault(key, sheet) != sheet:
+                raise InputError(
+                    f"Both {first_sheet[key]} and {sheet} hold {key[1] or 'a spectrum'} for {quoted(key[0])}; name"
+                    " the one to read in the `sheet` field."
+                )
