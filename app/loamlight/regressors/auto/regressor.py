@@ -1,52 +1,122 @@
+"""The `auto` regressor. docs/auto.md explains the design and gives the evidence for it."""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.distance import cdist
 
 from loamlight.arrays import Floats
+from loamlight.regressors.auto import scales
+from loamlight.regressors.auto.blend import blend_weights, stretch
+from loamlight.regressors.auto.embedding import Embedding, embeddings
+from loamlight.regressors.auto.process import Process, fit_process, kernels
+from loamlight.regressors.auto.scales import Scales
+from loamlight.regressors.auto.views import STEP_NM, VIEWS, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import filtered
 
-WIDTH = 8
-NOISES = np.logspace(-5, 0, 11)
+MEMBERS = 16
+MOST_AUDITION_LABELS = 250
+MOST_CENTRES = 600
+BLOCK_ROWS = 32
+PROBES = 8
 
 
 @dataclass
 class Auto(Regressor):
-    """A Gaussian process on the slopes of absorbance."""
+    """A blend of Gaussian processes, each on one region of one view of the spectra. It has no settings."""
 
-    most_labels: ClassVar[int | None] = 5000
     uses_unlabeled: ClassVar[bool] = True
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        pool = _slopes(X if context.unlabeled is None else np.vstack([X, context.unlabeled]))
-        self.scale_ = (pool.std(axis=0) + 1e-12) * np.sqrt(2 * WIDTH * X.shape[1])
-        self.samples_, self.mean_ = pool[: len(X)] / self.scale_, float(y.mean())
-        values, vectors = np.linalg.eigh(self._kernel(X))
-        alphas = vectors @ ((vectors.T @ (y - self.mean_))[:, None] / (values[:, None] + NOISES))
-        residuals = alphas / (vectors**2 @ (1 / (values[:, None] + NOISES)))
-        self.alpha_ = alphas[:, (residuals**2).sum(axis=0).argmin()].copy()
+        X, y = np.asarray(X, float), np.asarray(y, float)
+        pool = X if context.unlabeled is None else np.vstack([X, context.unlabeled])
+        self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
+        self.is_reflectance_ = looks_like_reflectance(pool)
+        views = viewer(self.wavelengths_)(pool, self.is_reflectance_)
+        members, processes = _best_members(list(embeddings(views)), views[:, : len(y)], y)
+
+        held_out = _held_out(processes, y)
+        self.weights_ = blend_weights(held_out, y, np.array([member.share for member in members]))
+        self.slope_, self.intercept_ = stretch(np.einsum("mst,mt->s", held_out, self.weights_), y)
+        self.scales_ = list(Scales.of(y))
+
+        # Stacked, so that all members predict in a few array operations.
+        self.views_ = np.array([member.view for member in members])
+        self.regions_ = np.array([(member.region.start, member.region.stop - 1) for member in members])
+        self.projections_ = np.stack([member.projection for member in members])
+        self.offsets_ = np.stack([member.offset for member in members])
+        self.centres_ = np.stack([process.centres for process in processes])
+        self.alphas_ = np.stack([process.alpha for process in processes], axis=1)
+        self.biases_ = np.stack([process.bias for process in processes])
+
+        self.probes_ = X[np.argsort(y)[(2 * np.arange(PROBES) + 1) * len(y) // (2 * PROBES)]]
+        self.spread_ = pool.std(axis=0)
         return self
 
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.mean_ + self._kernel(X) @ self.alpha_)
+        X, result = np.asarray(X, float), np.empty(len(X))
+        for start in range(0, len(X), BLOCK_ROWS):  # few enough for the kernels to stay in the processor's cache
+            result[start : start + BLOCK_ROWS] = self._predict_block(X[start : start + BLOCK_ROWS])
+        return result
 
     def chosen(self) -> dict[str, Any]:
-        return {"views": ["absorbance slope"]}
+        ranges, weights = viewer(self.wavelengths_).wavelengths[self.regions_].round(), self.weights_.sum(axis=1)
+        members = [
+            {"view": VIEWS[view].name, "start": start, "end": end, "weight": round(weight, 4)}
+            for view, (start, end), weight in zip(self.views_, ranges.tolist(), weights.tolist(), strict=True)
+        ]
+        return {
+            "members": sorted(members, key=lambda member: -member["weight"]),
+            "target_scales": dict(zip(scales.NAMES, self.weights_.sum(axis=0).round(4).tolist(), strict=True)),
+        }
 
     def importance(self) -> dict[str, Floats]:
-        return {"sensitivity": np.abs(self.alpha_ @ self.samples_)}
+        """How far the estimate moves, in the target's unit, per standard deviation of a narrow bump at each band."""
+        coarse, nudge = viewer(self.wavelengths_), 1e-3
+        bumps = np.exp(-(((self.wavelengths_ - coarse.wavelengths[:, None]) / coarse.step) ** 2)) * self.spread_
+        moves = np.array([self.predict(probe + nudge * bumps) - self.predict(probe[None]) for probe in self.probes_])
+        sensitivity = np.sqrt(np.mean(moves**2, axis=0)) / nudge
+        return {"sensitivity": np.interp(self.wavelengths_, coarse.wavelengths, sensitivity)}
 
     def default_recipe(self, spectra: Spectra) -> Recipe:
         return filtered(spectra, width_nm=15)
 
-    def _kernel(self, X: Floats) -> Floats:
-        distance = np.sqrt(3) * cdist(_slopes(X) / self.scale_, self.samples_)
-        return np.asarray((1 + distance) * np.exp(-distance))
+    def _predict_block(self, X: Floats) -> Floats:
+        views, target = viewer(self.wavelengths_)(X, self.is_reflectance_), Scales(*self.scales_)
+        points = views[self.views_] @ self.projections_ - self.offsets_[:, None]
+        estimates = (kernels(points, self.centres_) @ self.alphas_).sum(axis=0) + self.biases_[:, None]
+        blended = np.einsum("mst,mt->s", target.back(estimates), self.weights_)
+        return target.bounded(self.slope_ * blended + self.intercept_)
 
 
-def _slopes(X: Floats) -> Floats:
-    return np.asarray(gaussian_filter1d(np.log(np.maximum(X, 1e-3)), 1.5, order=1))
+def _best_members(candidates: list[Embedding], views: Floats, y: Floats) -> tuple[list[Embedding], list[Process]]:
+    """Try every candidate on some of the labels, or all if they are few, and fit the best on all of them."""
+    random, targets = np.random.default_rng(0), Scales.of(y).forward(y)
+    rows = np.sort(random.permutation(len(y))[:MOST_AUDITION_LABELS])
+    audition = views[:, rows]
+    trials = [fit_process(candidate(audition), targets[rows]) for candidate in candidates]
+    weights = blend_weights(_held_out(trials, y), y[rows], np.array([candidate.share for candidate in candidates]))
+    best = np.argsort(-weights.sum(axis=1), kind="stable")[:MEMBERS]
+    members = [candidates[number] for number in best]
+    if len(rows) == len(y):
+        return members, [trials[number] for number in best]
+
+    def refit(points: Floats) -> Process:
+        # Each member draws its own centres, so the blend averages out much of what they miss.
+        centres = random.choice(points, MOST_CENTRES, replace=False) if len(y) > MOST_CENTRES else None
+        return fit_process(points, targets, centres)
+
+    return members, [refit(member(views)) for member in members]
+
+
+def _held_out(processes: Sequence[Process], y: Floats) -> Floats:
+    """(members, samples, scales), in the target's unit."""
+    return Scales.of(y).back(np.stack([process.held_out for process in processes]))
+
+
+def _nominal_wavelengths(bands: int) -> Floats:
+    """Without wavelengths, take the columns for even bands over at most the VIS-NIR range."""
+    return 400 + np.arange(bands) * min(STEP_NM, 2050 / bands)

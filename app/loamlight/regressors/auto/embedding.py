@@ -1,0 +1,60 @@
+"""Embeddings: one region of one view, mapped to coordinates in which distance means unlike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from loamlight.arrays import Floats
+from loamlight.regressors.auto.views import VIEWS, View
+
+COMPONENTS = 40
+# The whole range, then halves and quarters that overlap by half, as shares of the range.
+REGIONS = tuple(
+    (start / (2 * parts), (start + 2) / (2 * parts)) for parts in (1, 2, 4) for start in range(2 * parts - 1)
+)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Over the pool, its coordinates have a mean of 0 and a mean squared distance of 1."""
+
+    view: int
+    region: slice  # of the coarse grid
+    projection: Floats  # (coarse bands, COMPONENTS); zero outside the region
+    offset: Floats  # (COMPONENTS,)
+
+    def __call__(self, views: Floats) -> Floats:
+        return views[self.view][:, self.region] @ self.projection[self.region] - self.offset
+
+    @property
+    def share(self) -> float:
+        """How much of the range it sees."""
+        return float(self.region.stop - self.region.start) / len(self.projection)
+
+
+def embeddings(pool: Floats) -> Iterator[Embedding]:
+    """Every region of every view of the pool, which is (views, rows, coarse bands). No labels are needed."""
+    bands = pool.shape[2]
+    edges = dict.fromkeys((round(start * bands), round(end * bands)) for start, end in REGIONS)
+    for number, (view, values) in enumerate(zip(VIEWS, pool, strict=True)):
+        mean, scale = values.mean(axis=0), values.std(axis=0)
+        scale[scale <= 1e-6 * scale.max() + 1e-12] = np.inf  # a constant band counts for nothing
+        standard = (values - mean) / scale
+        correlation = standard.T @ standard / len(values)
+        for region in (slice(start, end) for start, end in edges if end > start):
+            axes = _whitened_axes(correlation[region, region], view, len(values))
+            projection = np.zeros((bands, COMPONENTS))
+            projection[region, : axes.shape[1]] = axes / scale[region, None]
+            yield Embedding(number, region, projection, mean @ projection)
+
+
+def _whitened_axes(correlation: Floats, view: View, rows: int) -> Floats:
+    """Principal axes with the leading ones damped: brightness and moisture would otherwise drown all else."""
+    variances, axes = np.linalg.eigh(correlation)
+    variances, axes = variances[::-1][:COMPONENTS], axes[:, ::-1][:, :COMPONENTS]
+    if variances[0] <= 0:
+        return np.zeros_like(axes)
+    last = max(min(view.whitened, len(variances), rows - 2), 1)
+    gains = np.maximum(variances, max(variances[last - 1], 1e-8 * variances[0])) ** (-view.whitening / 2)
+    return np.asarray(axes * gains / np.sqrt(2 * variances @ gains**2))

@@ -1,0 +1,84 @@
+"""Gaussian-process regression that averages over its length scale and noise instead of picking them.
+
+See Rasmussen and Williams, Gaussian Processes for Machine Learning, for the marginal likelihood and leave-one-out
+residuals (5.4) and for the subset of regressors (8.3.1).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import softmax
+
+from loamlight.arrays import Floats
+
+LENGTHS = np.array([2.0, 8.0])  # curved and nearly linear, where samples typically lie 1 apart
+NOISES = np.logspace(-6, 0.5, 14)  # variance, as a share of the signal's
+TEMPERATURE = 1.5  # the model is never quite true, so its likelihood is overconfident
+JITTER = 1e-9
+
+
+@dataclass(frozen=True)
+class Process:
+    """The estimate at `points` is `bias + (kernels(points, centres) @ alpha).sum(axis=0)`."""
+
+    centres: Floats  # (centres, coordinates)
+    alpha: Floats  # (LENGTHS, centres, targets)
+    bias: Floats  # (targets,)
+    held_out: Floats  # (samples, targets): each sample's estimate without its own label
+
+
+def kernels(points: Floats, centres: Floats) -> Floats:
+    """Matérn 3/2 at each length: (..., points, d) and (..., centres, d) -> (LENGTHS, ..., points, centres)."""
+    squared = (-2 * points) @ centres.mT
+    squared += np.vecdot(points, points)[..., :, None]
+    squared += np.vecdot(centres, centres)[..., None, :]
+    exponent = np.multiply.outer(-np.sqrt(3) / LENGTHS, np.sqrt(np.abs(squared, out=squared), out=squared))
+    result = np.exp(exponent)
+    result *= np.subtract(1, exponent, out=exponent)
+    return np.asarray(result)
+
+
+def fit_process(points: Floats, targets: Floats, centres: Floats | None = None) -> Process:
+    """Fit each column of `targets`. Given `centres`, the estimate is built on those alone, in time linear in samples."""
+    count, means = len(points), targets.mean(axis=0)
+    targets = targets - means
+    grams = kernels(points, points if centres is None else centres)
+    column_means = grams.mean(axis=1, keepdims=True)
+    grams -= column_means  # centring stands in for an intercept with a flat prior
+    if centres is None:
+        variances, modes, duals = _exact_modes(grams)
+    else:
+        variances, modes, duals = _approximate_modes(grams, kernels(centres, centres))
+
+    # One decomposition serves every noise and target. The axes are (lengths, noises, modes or samples, targets).
+    inverse = 1 / (variances[:, None] + NOISES[:, None])
+    kept = variances[:, None] * inverse
+    loadings = modes.mT @ targets
+    misfit = np.maximum(np.vecdot(targets, targets, axis=0) - kept @ loadings**2, 1e-300)
+    log_likelihood = (np.log1p(-kept).sum(axis=2, keepdims=True) - (count - 1) * np.log(misfit)) / 2
+    belief = softmax(log_likelihood / TEMPERATURE, axis=(0, 1))
+
+    residuals = targets - modes[:, None] @ (kept[..., None] * loadings[:, None])
+    leverage = 1 / count + kept @ (modes**2).mT
+    held_out = targets - np.einsum("lnt,lnst->st", belief, residuals / np.maximum(1 - leverage, 1e-12)[..., None])
+    alpha = duals @ (inverse.mT @ belief * loadings)
+    bias = means - (column_means @ alpha).sum(axis=(0, 1))
+    return Process(points if centres is None else centres, alpha, bias, held_out + means)
+
+
+def _exact_modes(grams: Floats) -> tuple[Floats, Floats, Floats]:
+    """The centred kernel's eigenvalues and eigenvectors, and duals such that grams @ duals = modes * variances."""
+    variances, modes = np.linalg.eigh(grams - grams.mean(axis=2, keepdims=True))
+    return np.maximum(variances, 0), modes, modes - modes.mean(axis=1, keepdims=True)
+
+
+def _approximate_modes(grams: Floats, among_centres: Floats) -> tuple[Floats, Floats, Floats]:
+    """The same for the Nyström approximation to the kernel."""
+    identity = np.eye(among_centres.shape[-1])
+    roots = np.stack([solve_triangular(cholesky(gram + JITTER * identity), identity) for gram in among_centres])
+    features = grams @ roots
+    variances, axes = np.linalg.eigh(features.mT @ features)
+    variances = np.maximum(variances, JITTER)
+    lengths = np.sqrt(variances)[:, None]
+    return variances, features @ (axes / lengths), roots @ (axes * lengths)
