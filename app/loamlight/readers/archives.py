@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
@@ -13,10 +14,11 @@ from loamlight.readers.context import Context
 from loamlight.readers.reading import File
 
 BLOCK_BYTES = 2**24
+ENCRYPTED, UTF8_NAME = 0x1, 0x800  # flags of an entry
 ZIP_ENTRY = b"PK\x01\x02"
 # The standard library unpacks the other methods without a bound on memory.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, OverflowError, UnicodeError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, OverflowError, ValueError)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -32,7 +34,7 @@ def members(file: File, context: Context) -> list[File] | None:
         return _unzipped(file, context) if is_zip(file) else None
     except InputError:
         raise
-    except (*_DAMAGE, ValueError):
+    except _DAMAGE:
         raise InputError("The archive or workbook is truncated or damaged; save it and send it again.") from None
 
 
@@ -45,14 +47,23 @@ def _unzipped(file: File, context: Context) -> list[File] | None:
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
             return None
         context.files.spend(len(entries))
-        if any(entry.flag_bits & 1 for entry in entries):
+        if any(entry.flag_bits & ENCRYPTED for entry in entries):
             raise InputError("The archive is protected by a password; pack it again without one.")
         if any(entry.compress_type not in ZIP_METHODS for entry in entries):
             raise InputError("The archive uses an unusual compression method; pack it again with Deflate.")
         # Asking for the declared size bounds what an entry that lies about it can unpack.
         return [
-            File(f"{file.name}/{entry.filename}", archive.open(entry).read(entry.file_size + 1)) for entry in entries
+            File(f"{file.name}/{_name(entry, context)}", archive.open(entry).read(entry.file_size + 1))
+            for entry in entries
         ]
+
+
+def _name(entry: zipfile.ZipInfo, context: Context) -> str:
+    """Unless an entry is marked as UTF-8, `zipfile` assumes an old DOS code page. macOS writes UTF-8 unmarked."""
+    if not entry.flag_bits & UTF8_NAME:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode(context.options.encoding or "utf-8")
+    return entry.filename
 
 
 def _gunzipped(content: bytes, context: Context) -> bytes:

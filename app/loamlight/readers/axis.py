@@ -94,7 +94,6 @@ def _in_nanometres(positions: Floats, unit: Unit | None) -> tuple[Floats, tuple[
     if unit is None and positions.max() > LONGEST_UNSTATED_NM:
         raise InputError(
             f"The bands run from {positions.min():g} to {positions.max():g}, which may be wavenumbers or nm;"
-            " in a table write the unit into the headers, as in `4000 cm-1` or `4000 nm`, and in JSON send"
-            f" wavelengths up to {LONGEST_UNSTATED_NM} nm."
+            " set the `axis_unit` field to cm-1 or nm."
         )
     return positions, ()

@@ -15,6 +15,7 @@ class Context:
         in_proportion = limits.UNPACKED_FREELY + limits.UNPACKED_RATIO * sum(len(file.content) for file in sent)
         self.unpacked_bytes = Allowance(min(in_proportion, limits.UNPACKED_BYTES), "bytes once unpacked")
         self.files = Allowance(limits.FILES, "files")
+        self.workbooks = Allowance(limits.WORKBOOKS, "workbooks")
         self.scans = Allowance(limits.SCANS, "scans")
         self.band_values = Allowance(limits.BAND_VALUES, "band values")
         self.rows = Allowance(limits.ROWS, "table rows")

@@ -12,10 +12,11 @@ UNPACKED_RATIO = 100  # to the bytes sent; spectra pack about threefold
 UNPACKED_FREELY = 64 * 2**20  # whatever the ratio
 ARCHIVE_DEPTH = 3
 
+WORKBOOKS = 1_000  # each takes a process of its own
 WORKBOOK_CELLS = 20_000_000  # in the rectangles of a workbook's sheets, empty ones included
 WORKBOOK_MEMORY = 2 * 2**30
 WORKBOOK_SECONDS = 120
-INSTRUMENT_TEXT_BYTES = 16 * 2**20  # of a .sed, .sig or .hdr file
+INSTRUMENT_TEXT_BYTES = 16 * 2**20  # of a .sed, .sig or .hdr file, or of a text export's headers
 
 BANDS = 20_000
 SCANS = 200_000

@@ -7,7 +7,7 @@ from loamlight.errors import InputError
 from loamlight.readers import limits
 
 _SUFFIXES = re.compile(
-    r"(?<=.)(\.(asd|sco|ref|rad|sed|sig|sli|hdr|dpt|txt|csv|tsv|xlsx|xlsm|xlsb|xls|ods|gz)){1,5}$", re.IGNORECASE
+    r"(?<=.)(\.(asd|sco|ref|rad|sed|sig|sli|hdr|txt|csv|tsv|xlsx|xlsm|xlsb|xls|ods|gz)){1,5}$", re.IGNORECASE
 )
 _UNSTORABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 

@@ -22,6 +22,9 @@ class ReadOptions(BaseModel):
         description="What the band values are, for files that do not state it: reflectance as a fraction,"
         " reflectance in percent, or absorbance, log10(1/R).",
     )
+    axis_unit: Literal["nm", "um", "cm-1"] | None = Field(
+        None, description="The unit of band positions that do not state one. Only wavenumbers usually need it."
+    )
     id_column: str | None = Field(
         None,
         max_length=limits.NAME_CHARACTERS,

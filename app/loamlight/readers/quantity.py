@@ -9,7 +9,7 @@ from loamlight.readers.reading import Quantity
 FRACTION_MEDIANS = (0.0, 1.2)  # a white panel reads a little above 1
 PERCENT_MEDIANS = (2.0, 120.0)
 SAMPLED_VALUES = 2**18  # enough for a median, without copying a large table
-WATER_BANDS = ((1300, 1425, 1650), (1800, 1930, 2130))  # shoulder, centre and shoulder, nm
+WATER_BANDS = ((1340, 1420, 1540), (1840, 1925, 2030))  # shoulder, centre and shoulder, nm
 WINDOW_NM = 20
 CLEAR_PEAK = 0.002  # above the line between the shoulders, as a share of their level
 NOISE_RATIO = 3  # a peak is clear when it is this many times the roughness of its band

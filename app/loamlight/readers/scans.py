@@ -46,7 +46,7 @@ def read_scans(
     quantity: Quantity | None = None,
 ) -> Reading:
     """Takes over `values` (spectra, bands), in which a hole is NaN. `unit` and `quantity` are as the file states."""
-    axis = axis_of(positions, unit)
+    axis = axis_of(positions, unit or options.axis_unit)
     values, cuts, notes = values[:, axis.order], axis.splices, [*axis.notes]
     if not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
         wavelengths, values, dropped = _without_empty_bands(axis.wavelengths, values, labels)
@@ -57,10 +57,12 @@ def read_scans(
         quantity = guess_quantity(axis.wavelengths, values)
         notes.append(f"The quantity is not stated; by their median, the values were taken as {NAMES[quantity]}.")
     first, last = float(axis.wavelengths[0]), float(axis.wavelengths[-1])
+    names = [clean_id(label.name) for label in labels]
+    values = as_reflectance(np.ascontiguousarray(values), quantity)
     scans = [
         Scan(
-            sample_id=clean_id(label.sample_id or label.name),
-            name=clean_id(label.name),
+            sample_id=label.sample_id or name,
+            name=name,
             wavelengths=axis.wavelengths,
             reflectance=reflectance,
             splices=tuple(sorted({float(splice) for splice in label.splices or cuts if first < splice < last})),
@@ -68,7 +70,7 @@ def read_scans(
             taken_at=label.taken_at,
             warnings=label.warnings,
         )
-        for label, reflectance in zip(labels, as_reflectance(np.ascontiguousarray(values), quantity), strict=True)
+        for label, name, reflectance in zip(labels, names, values, strict=True)
     ]
     source = Source(format, 1, None, len(scans), quantity, len(axis.wavelengths), axis.range)
     return Reading(scans=scans, sources=[source], notes=notes)

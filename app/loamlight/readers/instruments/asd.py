@@ -124,6 +124,8 @@ class _Cursor:
 
 def _panel_reflectance(body: _Cursor, bands: int) -> Floats | None:
     """Walk past the classifier and the dependent variables to the calibration arrays, all of which are optional."""
+    if len(body.content) - body.offset < 8 * bands:
+        return None
     try:
         body.skip(2)
         body.skip_strings(20)

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 from loamlight.errors import InputError
+from loamlight.readers import limits
 from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
 from loamlight.readers.names import clean_id, stem
@@ -15,6 +16,7 @@ from loamlight.readers.tables.delimited import text_table
 from loamlight.readers.tables.table import read_table
 
 HEADER_START = b"Text conversion of header file"
+HEADER_BYTES = 4096
 RANGE_ENDS_NM = 25  # every model's range ends on a multiple of this
 _COLUMN_NAMES = re.compile(rb"(?<![^\r\n])Wavelength *[\t;,]")
 _BARE_EXPORT = re.compile(rb"\s*Wavelength[\t;,][^\r\n\t;,]+\.(asd|\d{3})(\.[a-z]{3})? *[\r\n\t;,]")
@@ -26,7 +28,7 @@ def recognises(file: File, context: Context) -> bool:
 
 
 def read(file: File, context: Context) -> Reading:
-    names = _COLUMN_NAMES.search(file.content)
+    names = _COLUMN_NAMES.search(file.content, 0, limits.INSTRUMENT_TEXT_BYTES)
     if not names:
         raise InputError("No line starts with `Wavelength`; export again in full, with wavelengths and column titles.")
     above = file.content[: names.start()]
@@ -40,7 +42,7 @@ def read(file: File, context: Context) -> Reading:
         name = clean_id(stem(file.name))
         scans[0] = replace(scans[0], sample_id=name, name=name)
 
-    headers = [header.decode("latin-1") for header in above.split(HEADER_START)[1:]]
+    headers = [header[:HEADER_BYTES].decode("latin-1") for header in above.split(HEADER_START)[1:]]
     if len(headers) in (1, len(scans)):
         reading.scans = [_described(scan, headers[index % len(headers)]) for index, scan in enumerate(scans)]
     if len(headers) == 1:  # the time is that of the first scan only

@@ -22,7 +22,7 @@ LONGEST_LABEL = 60
 _LABEL = re.compile(r"(.*?)(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 _WAVENUMBER = re.compile(r"cm[ ^._]?-?1|1/cm")
 _USUAL_AFFIXES = re.compile(
-    r"[\W_]*(x|r|w|wl|wvl|wave|wavelength|band|spc|spec|nm|refl?|reflectance|abs)?[\W_]*(nm|[uμ]m|wavenumber)?[\W_]*"
+    r"[\W_]*(x|wl|wvl|wave|wavelength|band|spc|spec|nm|refl?|reflectance|abs)?[\W_]*(nm|[uμ]m|wavenumber)?[\W_]*"
 )
 
 
@@ -43,7 +43,9 @@ def label_in(text: str) -> tuple[str, float] | None:
     if len(text) > LONGEST_LABEL or is_literal(text):
         return None
     text = _WAVENUMBER.sub("wavenumber", plain(text).lower())
-    found = _LABEL.fullmatch(re.sub(r"^(x\d+)_(?=\d+$)", r"\1.", text) if "_" in text else text)
+    if "_" in text or " " in text:  # `x350_5` from R's janitor, and `1 000`
+        text = re.sub(r"^(\d) (?=\d{3}(?!\d))", r"\1", re.sub(r"^(x\d+)_(?=\d+$)", r"\1.", text))
+    found = _LABEL.fullmatch(text)
     return (found[1] + found[3], float(found[2].replace(",", "."))) if found else None
 
 
@@ -62,13 +64,30 @@ def families_in(labels: tuple[str, ...]) -> list[Bands]:
     for index, text in enumerate(labels):
         if label := label_in(text):
             members[label[0]][index] = label[1]
-    return [Bands(list(found), np.array(list(found.values())), affixes) for affixes, found in members.items()]
+    return [Bands(list(found), ungrouped(np.array([*found.values()])), affixes) for affixes, found in members.items()]
+
+
+def ungrouped(positions: Floats) -> Floats:
+    """After 998 and 999, 1,000 or 1.000 is a thousand."""
+    small = (positions >= 1) & (positions < 10)
+    if small.sum() < 2 or not (positions >= SHORTEST_NM).any():
+        return positions
+    whole = np.where(small, np.round(positions.clip(max=10) * 1000), positions)
+    return whole if (whole[1:] > whole[:-1]).all() or (whole[1:] < whole[:-1]).all() else positions
+
+
+def _without_strays(family: Bands) -> Bands:
+    """`X1`, a column of row numbers, can stand beside `X350`."""
+    light = family.positions >= SHORTEST_NM
+    if light.sum() < MANY or (~light).sum() > 1:
+        return family
+    return Bands(np.array(family.indices)[light].tolist(), family.positions[light], family.affixes)
 
 
 @lru_cache(maxsize=16)  # a LIMS sends the same header again and again
 def bands_in(labels: tuple[str, ...], *, partial: bool = False) -> Bands | None:
     """With `partial`, the labels are only the first of a longer list."""
-    families = [family for family in families_in(labels) if _are_wavelengths(family, partial)]
+    families = [family for family in map(_without_strays, families_in(labels)) if _are_wavelengths(family, partial)]
     if len(families) < 2:
         return families[0] if families else None
     families = [family for family in families if len(family.indices) >= MANY] or families

@@ -106,7 +106,7 @@ class Notation:
                     " `decimal` field to point or comma."
                 )
             group = mark if mark in self.group_marks else None
-        number = float(re.sub("[ ']", "", digits.replace(group or " ", "")).replace(",", "."))
+        number = float(digits.replace(group or " ", "").replace("'", "").replace(",", "."))
         if not math.isfinite(number):
             raise InputError(f"{quoted(digits)} is too large to be a result; correct it.")
         return number

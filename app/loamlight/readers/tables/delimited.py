@@ -1,5 +1,6 @@
 """Tables in text files, whatever their separator and encoding."""
 
+import math
 import re
 from itertools import islice
 
@@ -13,8 +14,9 @@ from loamlight.readers.reading import File, Reading
 from loamlight.readers.tables.lines import Table, delimiter_of, physical_lines
 from loamlight.readers.tables.table import read_table
 
-# Left to choose freely, the detector takes Western tables of numbers for Chinese.
+# Likeliest first. The detector ranks by prose: in tables of numbers it finds Chinese, or prefers cp1252 to valid UTF-8.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+MOST_CHAOS = 0.2  # the detector's usual bound; more of it in cp1252 means another code page
 SAMPLED_LINES = 120
 SAMPLED_CHARACTERS = 2**17
 UNKNOWN = (
@@ -39,8 +41,9 @@ def read(file: File, context: Context) -> Reading:
 def encoding_of(content: bytes, options: ReadOptions) -> str:
     if options.encoding:
         return options.encoding
-    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > MOST_CHAOS):
         raise InputError(UNKNOWN)
     return match.encoding
 

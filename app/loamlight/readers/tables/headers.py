@@ -6,7 +6,7 @@ from typing import NamedTuple
 from loamlight.readers.names import printable
 from loamlight.readers.reading import Quantity
 from loamlight.readers.tables import units
-from loamlight.readers.tables.cells import from_text
+from loamlight.readers.tables.cells import from_text, plain
 
 # Each pattern is matched against a header's `words`.
 SAMPLE_IDS = tuple(  # best first
@@ -26,7 +26,7 @@ ROW_NUMBER = re.compile(r"no|nr|num|number|index|row|unnamed \d+|")
 FILE = re.compile(r"((scan|spectrum|spectra|asd) )?file ?(name)?|scan( name| id)?|spectrum( name| id)?")
 WAVELENGTH = re.compile(
     r"(wave ?(length|number)s?|wave|wavel|wvl|wl|wn|lambda|λ|wellenl(ä|ae)nge|longueur d onde|longitud de onda"
-    r"|comprimento de onda|波长|nanometers?|micrometers?|microns?|nm|[uµμ]m|cm 1)( .{0,20})?"
+    r"|comprimento de onda|波长|nanometers?|micrometers?|microns?|nm|[uµμ]m|cm 1)( \D{1,20}1?)?"
 )
 BAND_NUMBER = re.compile(r"(band|chan|channel|pixel)( no| number)?|fwhm.*")
 SPECTRUM = re.compile(r"(reflectance|reflectivity|reflect|refl|r|absorbance|abs|log ?1 r|values?|y)( percent| factor)?")
@@ -77,6 +77,11 @@ def names_samples(header: str) -> bool:
     return not is_literal(header) and any(says(pattern, header) for pattern in SAMPLE_IDS)
 
 
+def is_export(header: list[str]) -> bool:
+    """In Loamlight's own export, every row is a sample and every number a value."""
+    return EXPORTED_ID in header and SCAN_COLUMNS[0] in header and "quantity" in header
+
+
 def is_literal(header: str) -> bool:
     return header.lower().startswith((AS_VALUE, AS_METADATA, UNIT_OF, METHOD_OF))
 
@@ -100,7 +105,7 @@ def property_in(header: str) -> Property:
     """`SOC (g/kg)` has a unit and `SOC (Walkley-Black)` a method, while `pH (H2O)` is all name."""
     if header.lower().startswith(AS_VALUE):
         return Property(column_name(header[len(AS_VALUE) :]))
-    name, unit, method = printable(header[:LONGEST_HEADER]).translate(_FULL_WIDTH), None, None
+    name, unit, method = printable(from_text(header)[:LONGEST_HEADER]).translate(_FULL_WIDTH), None, None
     for brackets in _BRACKETS.finditer(name):
         inside = (brackets[1] or brackets[2] or "").strip()
         if units.is_method(inside):
@@ -114,4 +119,6 @@ def property_in(header: str) -> Property:
         name, unit = trailing[1], trailing[2]
     elif unit is None and name.startswith("%"):
         name, unit = name[1:], "%"
-    return Property(column_name(name).strip(" ,_") or column_name(header), unit and units.usual_spelling(unit), method)
+    return Property(
+        column_name(plain(name)).strip(" ,._:") or column_name(header), unit and units.usual_spelling(unit), method
+    )

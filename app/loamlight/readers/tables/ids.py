@@ -1,11 +1,16 @@
 """Which column of a table holds the sample ids."""
 
+import re
+
 from loamlight.readers.context import Context
 from loamlight.readers.names import quoted
 from loamlight.readers.tables import headers
-from loamlight.readers.tables.cells import is_missing, is_number, result_in
+from loamlight.readers.tables.cells import is_missing, is_number
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import says
+
+SAMPLED_CELLS = 1_000
+_NEARLY_A_NUMBER = re.compile(r"[(~≈] ?\d+[.,]?\d*\)?|\d+([.,]\d+)? ?(-|\*+|(±|\+/?-).*)|\d+[.,]\d+ ?[a-z]{1,2}")
 
 
 def named_id_column(frame: Frame, context: Context) -> int | None:
@@ -17,8 +22,8 @@ def named_id_column(frame: Frame, context: Context) -> int | None:
         if exact or alike:
             context.id_column_found = True
             return (exact or alike)[0]
-    named = (column for pattern in headers.SAMPLE_IDS for column, text in enumerate(words) if pattern.fullmatch(text))
-    return next((column for column in named if any(frame.column(column))), None)
+    named = [column for pattern in headers.SAMPLE_IDS for column, text in enumerate(words) if pattern.fullmatch(text)]
+    return min(named, key=lambda column: not any(frame.column(column)), default=None)
 
 
 def guessed_id_column(frame: Frame) -> int | None:
@@ -44,9 +49,10 @@ def guessed_id_column(frame: Frame) -> int | None:
 
 def is_text(cells: list[str]) -> bool:
     """A few slips do not make a column of numbers text, and codes such as 007 are not numbers."""
-    filled = [cell for cell in cells if not is_missing(cell)]
-    numbers = sum(result_in(cell) is not None and not (cell.isdigit() and cell[:-1].startswith("0")) for cell in filled)
-    return 2 * numbers < len(filled) or (all(map(str.isdigit, filled)) and numbers < len(filled))
+    filled = [cell for cell in cells if not is_missing(cell)][:SAMPLED_CELLS]
+    if all(map(str.isdigit, filled)):
+        return any(cell[:-1].startswith("0") for cell in filled)
+    return 2 * sum(is_number(cell) or bool(_NEARLY_A_NUMBER.fullmatch(cell)) for cell in filled) < len(filled)
 
 
 def _is_other(header: str) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -13,7 +14,7 @@ from loamlight.readers.context import Context
 from loamlight.readers.names import quoted, without_suffixes
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables import headers
-from loamlight.readers.tables.bands import label_in, unit_in
+from loamlight.readers.tables.bands import label_in, ungrouped, unit_in
 from loamlight.readers.tables.cells import is_number
 from loamlight.readers.tables.frame import Frame, Record
 from loamlight.readers.tables.headers import says
@@ -41,7 +42,7 @@ def frame_of(table: Table, layout: Layout, name: str, context: Context, problems
     titles = [layout.header[column] for column in columns]
     frame = Frame(
         [headers.EXPORTED_ID, *(cells[layout.axis_column] for cells in attributes)],
-        positions=np.array(positions),
+        positions=ungrouped(np.array(positions)),
         values=values if scanned.all() else values[scanned],
         unit=unit_in(layout.affixes) or unit_in(layout.header[layout.axis_column]),
         quantity=headers.quantity_in(titles[0]) if says(headers.SPECTRUM, titles[0]) else None,
@@ -67,12 +68,17 @@ def transposed(table: Table, layout: Layout, context: Context) -> Table:
             context.other_cells.check(len(rows) * max(len(cells), len(rows[0])))
     text = io.StringIO()
     csv.writer(text, delimiter=table.separator).writerows(zip_longest(*rows, fillvalue=""))
-    return Table(table.format, text.getvalue().encode(errors="replace"), "utf_8", table.separator, transposed=True)
+    content = text.getvalue().encode(errors="replace")
+    return replace(table, content=content, encoding="utf_8", delimiter=table.separator, transposed=True)
 
 
 def _spectrum_columns(layout: Layout) -> list[int]:
     titles = {column: title for column, title in enumerate(layout.header) if column != layout.axis_column}
-    if any(headers.names_samples(title) or says(headers.WAVELENGTH, title) for title in titles.values()):
+    axis = headers.words(layout.header[layout.axis_column]).split()[:1]
+    in_pairs = any(
+        says(headers.WAVELENGTH, title) and headers.words(title).split()[:1] == axis for title in titles.values()
+    )
+    if in_pairs or (len(titles) > 1 and any(map(headers.names_samples, titles.values()))):
         raise InputError(
             "The wavelengths are listed again for each sample; give them once, with a column for each spectrum, or"
             " as headers, with a row for each."

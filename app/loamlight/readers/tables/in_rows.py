@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
+from loamlight.readers.axis import SHORTEST_NM
 from loamlight.readers.context import Context
 from loamlight.readers.names import quoted
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables import headers, units
-from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, unit_in
+from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, label_in, unit_in
 from loamlight.readers.tables.cells import is_missing, is_number
 from loamlight.readers.tables.frame import Frame, Record
 from loamlight.readers.tables.headers import says
@@ -17,6 +18,7 @@ from loamlight.readers.tables.lines import Line, Table
 from loamlight.readers.tables.numeric import NumericBlock
 
 REMARK_CHARACTERS = 500
+NEAR_NM = 100
 
 
 def frame_of(table: Table, layout: Layout, context: Context, problems: Problems) -> Frame:
@@ -24,7 +26,8 @@ def frame_of(table: Table, layout: Layout, context: Context, problems: Problems)
     block = NumericBlock(table, layout.header, bands.indices if bands else [], context, problems)
     kept = {at: column for at, column in enumerate(block.other_columns) if not (bands and column in bands.ignored)}
     frame = Frame([layout.header[column] for column in kept.values()])
-    _refuse_stray_bands(frame.headers, bands)
+    if not (bands and context.spectra_only):
+        _refuse_stray_bands(frame.headers, bands)
     limits.enforce(len(kept), limits.OTHER_COLUMNS, "columns that are not bands")
 
     last: Line | None = None
@@ -37,6 +40,12 @@ def frame_of(table: Table, layout: Layout, context: Context, problems: Problems)
         problems.add(f"The last row, {last.number}, is short of cells, as in a truncated file; complete or remove it.")
 
     if bands:
+        for at, column in enumerate(kept.values()):
+            if _is_mislabelled_band(layout.header[column], column, bands) and _are_fractional(frame.column(at)):
+                problems.add(
+                    f"Column {column + 1} stands beside the bands, but its header {quoted(layout.header[column])} is"
+                    " not like theirs; give it its wavelength, or the name of a property."
+                )
         frame.positions, frame.values = bands.positions, block.values
         frame.unit = unit_in(bands.affixes) or next(map(unit_in, filter(_names_axis, frame.headers[:1])), None)
         frame.quantity = headers.quantity_in(bands.affixes)
@@ -46,6 +55,19 @@ def frame_of(table: Table, layout: Layout, context: Context, problems: Problems)
     return frame
 
 
+def _is_mislabelled_band(header: str, column: int, bands: Bands) -> bool:
+    if column - 1 not in bands.indices and column + 1 not in bands.indices:
+        return False
+    if is_missing(header) or header.lower() in ("inf", "infinity") or header.startswith("#"):
+        return True
+    lowest, highest = max(SHORTEST_NM, bands.positions.min() - NEAR_NM), bands.positions.max() + NEAR_NM
+    return (label := label_in(header)) is not None and bool(lowest <= label[1] <= highest)
+
+
+def _are_fractional(cells: list[str]) -> bool:
+    return any(is_number(cell) and not cell.isdigit() for cell in cells[:MANY])
+
+
 def _names_axis(header: str) -> bool:
     return says(headers.WAVELENGTH, header)
 
@@ -53,7 +75,7 @@ def _names_axis(header: str) -> bool:
 def _refuse_stray_bands(names: list[str], bands: Bands | None) -> None:
     """Otherwise they would be stored as properties."""
     for family in families_in(tuple(names)):
-        if not family.affixes or len(family.indices) >= 2 * MANY:
+        if not family.affixes or (len(family.indices) >= 2 * MANY and not bands):
             examples = listed((quoted(names[index]) for index in family.indices), 3)
             raise InputError(
                 f"The headers {examples} are neither wavelengths nor names of properties. Head each band with its"
@@ -63,7 +85,7 @@ def _refuse_stray_bands(names: list[str], bands: Bands | None) -> None:
 
 def _data_lines(table: Table, layout: Layout, frame: Frame, columns: list[int]) -> Iterator[Line]:
     """Leaves out footnotes and repeats of the header, and moves rows of units or methods into the frame."""
-    header_text, started, remarks = None, False, []
+    header_text, started, remarks = None, headers.is_export(frame.headers), []
     for line in table.lines():
         if line.number == layout.header_line:
             header_text = line.text
@@ -92,8 +114,6 @@ def _annotates(cells: list[str], frame: Frame, columns: list[int]) -> bool:
         for at, column in enumerate(columns)
         if column < len(cells) and not is_missing(cells[column]) and not says(headers.UNIT, cells[column])
     }
-    if "scan_name" in frame.headers:  # an export, in which any text can be an id
-        return False
     if says(headers.DETECTION_LIMIT, label):
         return True
     if says(headers.METHOD, label):

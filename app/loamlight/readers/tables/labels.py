@@ -16,6 +16,7 @@ from loamlight.readers.tables.cells import from_text
 from loamlight.readers.tables.frame import Frame
 
 WARNING_SEPARATOR = " | "
+MOST_SPLICES = 8
 
 
 def scan_columns(frame: Frame, id_column: int | None) -> dict[str, int]:
@@ -48,7 +49,7 @@ def labels_of(frame: Frame, ids: list[str], columns: dict[str, int], problems: P
 def _described(sample_id: str, place: str, cells: dict[str, str]) -> Label:
     splices, time = cells.get("splices", ""), cells.get("taken_at", "")
     try:
-        wavelengths = [float(splice) for splice in re.split(r"[ ;,/|]+", splices) if splice]
+        wavelengths = [float(splice) for splice in re.split(r"[ ;,/|]+", splices) if splice][:MOST_SPLICES]
     except ValueError:
         raise InputError(f"The splices {quoted(splices)} are not wavelengths; write them as `1000 1800`.") from None
     try:

@@ -18,6 +18,7 @@ from loamlight.readers.tables.lines import Line, Table
 HEAD_LINES = 150
 HEAD_CHARACTERS = 2**22
 SAMPLED_CELLS = 40
+SEARCHED_CELLS = 200
 FEWEST_UNNAMED_BANDS = 6
 SMOOTH = 0.05  # the usual bend from band to band, as a share of the level; results of unrelated samples bend more
 
@@ -60,6 +61,8 @@ def layout_of(table: Table, id_column: str | None) -> Layout:
             break
     if not rows:
         raise NoTableError("The file holds no table; export it again.")
+    if headers.is_export(rows[0].cells):
+        return Layout("samples in rows", rows[0].cells, rows[0].line.number)
     return _of_spectra(rows) or _with_unnamed_axis(rows, id_column) or _of_results(rows, id_column)
 
 
@@ -103,14 +106,15 @@ def _with_unnamed_axis(rows: Sequence[_Row], id_column: str | None) -> Layout | 
 
 
 def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
-    """The header is the first full row that names the ids, or else the fullest row of text above the numbers."""
+    """The header is the fullest row that names the ids, or else the fullest row of text above the numbers."""
     widest = max(row.filled for row in rows)
     if widest < 2:
         raise NoTableError(
             "There is only one column; give sample ids and their values, separated by commas, semicolons or tabs."
         )
     full = [index for index, row in enumerate(rows) if row.filled > max(1, widest / 2)]
-    found = next((i for i in full if any(_names_ids(cell, id_column) for cell in rows[i].cells[: MANY * MANY])), None)
+    naming = [i for i in full if any(_names_ids(cell, id_column) for cell in rows[i].cells[:SEARCHED_CELLS])]
+    found = max(naming, key=lambda index: (rows[index].filled, not rows[index].numbers), default=None)
     if found is None:
         start = next((i for i in full if rows[i].numbers and rows[i].filled >= widest - 1), len(rows))
         found = max((i for i in full if i < start), key=lambda index: rows[index].filled, default=start)
@@ -119,9 +123,16 @@ def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
                 f"Row {rows[start].line.number} holds numbers where the header should be; add a first row with"
                 " `sample_id` and the names of the properties, or the wavelengths in nm."
             )
-    if not rows[found].table.transposed and _lists_properties(rows[found], rows[found + 1 :]):
+    if found + 1 < len(rows) and _continues_header(rows[found], rows[found + 1]):
+        return _in_rows(rows, found + 1)
+    if _lists_properties(rows[found], rows[found + 1 :]):
         return Layout("results in columns", rows[found].cells, rows[found].line.number)
     return _in_rows(rows, found)
+
+
+def _continues_header(upper: _Row, lower: _Row) -> bool:
+    """As when one cell is merged over the names of several properties."""
+    return not lower.numbers and not lower.cells[0] and len(lower.cells) > len(upper.cells)
 
 
 def _in_rows(rows: Sequence[_Row], index: int) -> Layout:
@@ -152,7 +163,7 @@ def _lists_properties(header: _Row, below: Sequence[_Row]) -> bool:
     names = header.cells[1:SAMPLED_CELLS]
     if any(headers.names_samples(name) or headers.is_literal(name) or _is_property(name) for name in names):
         return False
-    if header.table.transposed or any(says(headers.VALUE, name) for name in names) or "scan_name" in names:
+    if header.table.transposed or any(says(headers.VALUE, name) for name in names):
         return False
     labels = [row.cell(0) for row in below[:MANY]]
     # Samples are called `OM 1` or `EC-12` too, but properties are not numbered.

@@ -14,6 +14,7 @@ from loamlight.readers import limits
 DELIMITERS = "\t;,|"  # the comma is late, since it may be a decimal mark
 SPACES = " "  # as a delimiter: any run of them
 PADDING = " \t\n\0\x1a\xa0\u3000\ufeff\u200b"
+BLOCK_CHARACTERS = 2**18
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -28,6 +29,7 @@ class Table:
     content: bytes
     encoding: str
     delimiter: str
+    points_are_decimal: bool = False  # in a number such as 1.234, because a workbook stored it as a number
     transposed: bool = False  # so that its lines are the sender's columns
 
     @property
@@ -77,11 +79,17 @@ class Table:
 
 
 def physical_lines(content: bytes, encoding: str) -> Iterator[str]:
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding)
+    stream, rest = io.TextIOWrapper(io.BytesIO(content), encoding), ""
     try:
-        while line := stream.readline(limits.LINE_CHARACTERS + 1):
-            limits.enforce(len(line), limits.LINE_CHARACTERS, "characters in a line")
-            yield line.rstrip("\n").lstrip("\ufeff")
+        while block := stream.read(BLOCK_CHARACTERS):  # `readline` is slow on lines this long
+            rest, start = rest + block, 0
+            while (end := rest.find("\n", start)) >= 0:
+                yield rest[start:end].lstrip("\ufeff")
+                start = end + 1
+            rest = rest[start:]
+            limits.enforce(len(rest), limits.LINE_CHARACTERS, "characters in a line")
+        if rest:
+            yield rest
     except UnicodeError:
         raise InputError(f"The text is not in {encoding}; name its code page in the `encoding` field.") from None
 

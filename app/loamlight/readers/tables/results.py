@@ -14,18 +14,22 @@ from loamlight.readers.tables import cells, headers, units
 from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, Result, from_text, is_missing, result_in
 from loamlight.readers.tables.frame import Frame, Record
 from loamlight.readers.tables.headers import Property
-from loamlight.readers.tables.roles import Roles, ValueColumn
+from loamlight.readers.tables.lines import Table
+from loamlight.readers.tables.roles import Roles
 
 SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
 
 
 class Results:
-    def __init__(self, frame: Frame, roles: Roles, delimiter: str, options: ReadOptions, problems: Problems) -> None:
+    def __init__(self, frame: Frame, roles: Roles, table: Table, options: ReadOptions, problems: Problems) -> None:
         self.frame, self.roles, self.options, self.problems = frame, roles, options, problems
         texts = {cell for column in roles.values for cell in frame.column(column.index)}.union(frame.number_samples)
         self.parsed = {text: result_in(from_text(text)) for text in texts}
-        self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, delimiter)
-        self.property_in = cache(headers.property_in)
+        self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, table.delimiter)
+        if table.points_are_decimal:
+            self.notation = Notation(self.notation.decimal_marks | {"."}, self.notation.group_marks - {"."})
+        self.no_data_codes = () if headers.is_export(frame.headers) else NO_DATA_CODES
+        self.about = cache(self._about)  # the same for most rows
         self.treated: defaultdict[str, list[str]] = defaultdict(list)  # cells, by what was done with them
 
     def references(self, ids: list[str], rows_are_scans: bool) -> list[Reference]:
@@ -42,16 +46,17 @@ class Results:
 
     def _all(self, ids: list[str]) -> Iterator[tuple[Record, Reference]]:
         for record, sample_id in zip(self.frame.records, ids, strict=True):
-            for column in self.roles.values:
+            for position, column in enumerate(self.roles.values):
                 if is_missing(record.cells[column.index]):
                     continue
                 try:
-                    if reference := self._reference(record, column, sample_id):
+                    if reference := self._reference(record, position, sample_id):
                         yield record, reference
                 except InputError as error:
                     self.problems.add(f"{record.place}, column {quoted(self.frame.headers[column.index])}: {error}")
 
-    def _reference(self, record: Record, column: ValueColumn, sample_id: str) -> Reference | None:
+    def _reference(self, record: Record, position: int, sample_id: str) -> Reference | None:
+        column = self.roles.values[position]
         cell = record.cells[column.index]
         result = self.parsed[cell]
         value, treatment = self._value(cell, result)
@@ -59,7 +64,10 @@ class Results:
             self.treated[treatment].append(f"{quoted(cell)} in {record.place}")
         if result is None or value is None:
             return None
-        name, unit, method = self._about(record, column, result.unit)
+        companions = column.name_column, column.unit_column, column.method_column
+        name, unit, method = self.about(
+            position, *[None if at is None else record.cells[at] for at in companions], result.unit
+        )
         return Reference(sample_id, name, value, unit, method)
 
     def _value(self, cell: str, result: Result | None) -> tuple[float | None, str | None]:
@@ -72,7 +80,8 @@ class Results:
             )
         value = self.notation.value(result)
         if not result.bound:
-            return (None, "Codes for no data were left without a value") if value in NO_DATA_CODES else (value, None)
+            coded = value in self.no_data_codes
+            return (None, "Codes for no data were left without a value") if coded else (value, None)
         if result.bound[0] in ">≥":
             return None, "Results above a limit were left without a value"
         if self.options.below_limit not in SHARE_OF_LIMIT:
@@ -80,30 +89,29 @@ class Results:
         share, wording = SHARE_OF_LIMIT[self.options.below_limit]
         return value * share, f"Results below a limit were taken as {wording}"
 
-    def _about(self, record: Record, column: ValueColumn, unit_in_cell: str | None) -> Property:
-        def beside(index: int | None) -> str | None:
-            text = None if index is None else printable(from_text(record.cells[index]))
-            literal = index is not None and headers.is_literal(self.frame.headers[index])
-            return None if not text or (is_missing(text) and not literal) else text
-
-        about = column.property
-        if column.name_column is not None:
-            if not record.cells[column.name_column]:
-                raise InputError("The value has no property; name it.")
-            named = self.property_in(record.cells[column.name_column])
-            about = Property(named.name, named.unit or about.unit, named.method)
-        stated = [unit for unit in (beside(column.unit_column), about.unit, unit_in_cell) if unit]
-        if len(set(map(units.usual_spelling, stated))) > 1:
-            raise InputError(f"The value is given in both {' and '.join(map(quoted, stated))}; keep to one unit.")
-        unit = stated[0] if stated else None
-        if unit and not (column.unit_column and headers.is_literal(self.frame.headers[column.unit_column])):
-            unit = units.usual_spelling(printable(unit))
-        method = beside(column.method_column) or (about.method and printable(about.method))
+    def _about(
+        self, column: int, name: str | None, unit: str | None, method: str | None, unit_in_cell: str | None
+    ) -> Property:
+        """From the header of a column of `roles.values`, and from the cells beside a result."""
+        about, unit_column = self.roles.values[column].property, self.roles.values[column].unit_column
+        exported = unit_column is not None and headers.is_literal(self.frame.headers[unit_column])
+        unit, method = (
+            printable(from_text(text)) if text and (exported or not is_missing(text)) else None
+            for text in (unit, method)
+        )
+        if name is not None:
+            named = headers.property_in(name)
+            about = Property(named.name, named.unit or about.unit, named.method or about.method)
         if not about.name:
-            raise InputError("The property has no name; give it one.")
-        for text in (about.name, unit, method):
+            raise InputError("The value has no property; name it.")
+        stated = [units.usual_spelling(printable(text)) for text in (unit, about.unit, unit_in_cell) if text]
+        if len(set(stated)) > 1:
+            raise InputError(f"The value is given in both {' and '.join(map(quoted, stated))}; keep to one unit.")
+        unit = unit if unit and exported else next(iter(stated), None)
+        about = Property(about.name, unit, method or printable(about.method or "") or None)
+        for text in about:
             at_most(limits.NAME_CHARACTERS, text or "")
-        return Property(about.name, unit, method)
+        return about
 
 
 def metadata_of(frame: Frame, roles: Roles, ids: list[str], problems: Problems) -> dict[str, dict[str, str]]:

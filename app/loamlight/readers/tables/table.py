@@ -33,7 +33,9 @@ def read_table(table: Table, name: str, context: Context) -> Reading:
     has_bands = bool(frame.positions.size)
     id_column = guessed_id_column(frame) if named_column is None else named_column
     if id_column is None and not has_bands:
-        raise InputError(f"{NO_BANDS}, and no column holds sample ids; head it `sample_id`, or name it in `id_column`.")
+        raise NoTableError(
+            f"{NO_BANDS}, and no column holds sample ids; head it `sample_id`, or name it in `id_column`."
+        )
     ids = _ids(frame, id_column, name, problems)
 
     reading = Reading(sources=[Source(f"{table.format} of reference values", 1, None, 0)])
@@ -42,7 +44,7 @@ def read_table(table: Table, name: str, context: Context) -> Reading:
     if file_column is not None:
         _list_replicates(frame, file_column, ids, context, problems)
         taken.add(file_column)
-    if has_bands or "scan_name" in frame.headers:
+    if has_bands or headers.is_export(frame.headers):
         columns = labels.scan_columns(frame, id_column)
         taken.update(columns.values())
         if len(frame.values):
@@ -51,16 +53,18 @@ def read_table(table: Table, name: str, context: Context) -> Reading:
         if has_bands and (unscanned := [record.place for record in frame.records if not record.scanned]):
             frame.notes.append(f"There is no spectrum in {listed(unscanned)}.")
 
+    roles = None
     if not context.spectra_only:
         with problems.gathering():
             roles = roles_of(frame, taken, options)
-            if not (has_bands or roles.values or named_column is not None):
-                raise NoTableError(f"{NO_BANDS}, and no column holds numbers; send spectra or reference values.")
-            results = Results(frame, roles, table.delimiter, options, problems)
-            reading.references = results.references(ids, rows_are_scans=file_column is not None)
-            reading.metadata = metadata_of(frame, roles, ids, problems)
-            if roles.metadata:
-                frame.notes.append(f"Kept as metadata, not as reference values: {listed(roles.metadata.values(), 20)}.")
+    if roles:
+        if not (has_bands or roles.values or named_column is not None):
+            raise NoTableError(f"{NO_BANDS}, and no column holds numbers; send spectra or reference values.")
+        results = Results(frame, roles, table, options, problems)
+        reading.references = results.references(ids, rows_are_scans=file_column is not None)
+        reading.metadata = metadata_of(frame, roles, ids, problems)
+        if roles.metadata:
+            frame.notes.append(f"Kept as metadata, not as reference values: {listed(roles.metadata.values(), 20)}.")
     problems.raise_any()
     reading.notes += frame.notes
     return reading
@@ -81,7 +85,7 @@ def _frame_of(table: Table, name: str, context: Context, problems: Problems) -> 
 def _drop_summaries(frame: Frame, id_column: int | None) -> None:
     """Totals and means below the samples. An export has none, and may have a sample called Total."""
     dropped = []
-    while len(frame.records) > 1 and "scan_name" not in frame.headers:
+    while len(frame.records) > 1 and not headers.is_export(frame.headers):
         record = frame.records[-1]
         label = ("" if id_column is None else record.cells[id_column]) or next(filter(None, record.cells), "")
         if not says(headers.SUMMARY, label):

@@ -8,7 +8,7 @@ UNIT = rf"%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212�
 
 _KNOWN_UNIT = re.compile(UNIT, re.IGNORECASE)
 _ANY_UNIT = re.compile(
-    r".*(?:[%‰°]|[^\W\d][+)]* ?/ ?\w|[^\W\d]\^?[-\u2212⁻][123¹²³]\b).*"
+    r".*(?:[%‰°]|[^\W\d][(+)]* ?/ ?\w|[^\W\d]\^?[-\u2212⁻][123¹²³]\b).*"
     r"|pp[mbt]|percent|pct|[mµμkc]?[gm][23²³]?|(?:ph )?units?",
     re.IGNORECASE,
 )

@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks.
 
-Calamine aborts its whole process when it cannot allocate, and two cells in opposite corners of a sheet are enough for
-that. So a child process turns the sheets into text, which is then read like any other table.
+Calamine aborts its whole process when it cannot allocate, and two cells far apart make it ask for gigabytes. So a
+child process turns the sheets into text, which is then read like any other table.
 """
 
 import json
@@ -34,8 +34,8 @@ def read(file: File, context: Context) -> Reading:
     sheets, problems = _sheets(file.content, context), Problems()
     parts: list[tuple[str | None, Reading]] = []
     skipped = []
-    for name, text in sheets.items():
-        table = Table("workbook", text.encode(), "utf_8", "\t")
+    for name, (text, points_are_decimal) in sheets.items():
+        table = Table("workbook", text.encode(), "utf_8", "\t", points_are_decimal)
         context.unpacked_bytes.spend(len(table.content))
         with problems.gathering(f"sheet {quoted(name)}"):
             try:
@@ -57,7 +57,8 @@ def read(file: File, context: Context) -> Reading:
     return reading
 
 
-def _sheets(content: bytes, context: Context) -> dict[str, str]:
+def _sheets(content: bytes, context: Context) -> dict[str, tuple[str, bool]]:
+    context.workbooks.spend(1)
     wanted = context.options.sheet
     request = {
         "sheet": wanted,

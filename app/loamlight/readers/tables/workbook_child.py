@@ -6,12 +6,14 @@ It imports nothing from Loamlight, so that it starts quickly.
 import csv
 import io
 import json
+import re
 import sys
 from datetime import datetime, time
 
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 TOO_LARGE = 9  # the exit status
+_EITHER_WAY = re.compile(r"\W*[1-9]\d{0,2}\.\d{3}\D*")  # as text, 1.234 may be a thousand and more
 
 
 def _text(cell: object) -> str:
@@ -43,10 +45,12 @@ def main(*, sheet: str | None, memory: int, cells: int, characters: int) -> None
             raise MemoryError
         text = io.StringIO()
         writer = csv.writer(text, delimiter="\t")
+        typed_points = False
         for row in grid.iter_rows(preserve_errors=True):
+            typed_points = typed_points or any(isinstance(cell, str) and _EITHER_WAY.fullmatch(cell) for cell in row)
             if (characters := characters - writer.writerow(map(_text, row))) < 0:
                 raise MemoryError
-        sheets[about.name] = text.getvalue()
+        sheets[about.name] = text.getvalue(), not typed_points
     json.dump({"names": book.sheet_names, "sheets": sheets}, sys.stdout)
 
 
@@ -55,3 +59,5 @@ if __name__ == "__main__":
         main(**json.loads(sys.argv[1]))
     except MemoryError:
         sys.exit(TOO_LARGE)
+    except CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else str(error))
