@@ -46,6 +46,10 @@ class UnavailableError(LoamlightError):
     """The database or the model store cannot be used right now."""
 
 
+class DatabaseDownError(UnavailableError):
+    """Waiting may help."""
+
+
 class DiskFullError(UnavailableError):
     """There is no room to store the result."""
 

@@ -1,7 +1,8 @@
-"""Whether a spectrum is like those a model learned from. All limits come from the calibration spectra themselves.
+"""Whether a spectrum is like those a model learned from.
 
 The tests work on plain reflectance in wide bins, not on the recipe's output: SNV or a derivative would hide the very
-difference between a soil and a white panel.
+difference between a soil and a white panel. Distance alone never rejects a scan, since a soil from another region can
+lie as far away as a leaf. Rejection needs one of the specific signs in `_foreign`.
 """
 
 from dataclasses import dataclass, replace
@@ -18,14 +19,17 @@ from loamlight.spectra.cleaning import cleaning
 
 BIN_NM = 20
 FEWEST_BINS = 24
-DARKEST = 0.005
 NEIGHBOURS = 3
 BLOCK_ROWS = 1024
 MOST_ROWS = 8_000
 
 NOVELTY_DEVIATIONS = 3.0  # robust, of log novelty
-FOREIGN_LIKENESS = 0.6
+UNLIKE = 0.6  # likeness of shape; soils from other continents score from 0.35, absorbance below 0.2
+DARKEST, BRIGHTEST = 0.005, 0.9  # mean reflectance of anything but a closed shutter or a white panel
 QUIET = 0.002  # roughness, in reflectance, that is never called noise
+# Pairs of wavelengths where leaves are bright and dark: the red edge or, without it, water.
+LEAF_CONTRASTS = ((790, 670), (1110, 1450))
+LEAF_MARGIN = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,7 @@ class Familiarity:
 class Domain:
     bands: Indices  # those that are not just noise
     bin_starts: Indices  # among `bands`
+    bin_wavelengths: Floats
     known: Floats  # the calibration spectra, binned
     usual_distance: float = 1.0
     novelty_limit: float = 0.0
@@ -58,7 +63,7 @@ class Domain:
         starts = np.concatenate([at + np.unique((run - run[0]) // width, return_index=True)[1] for at, run in runs])
         reflectance, rows = spectra.values.take(bands, axis=1), sampled_rows(len(spectra), MOST_ROWS)
         binned = _binned(reflectance, starts)
-        domain = cls(bands, starts, binned[rows])
+        domain = cls(bands, starts, _binned(kept[None], starts)[0], binned[rows])
 
         distance, likeness = domain._nearest(binned, (fold_of, fold_of[rows]))
         usual = float(np.median(distance)) or 1.0
@@ -66,8 +71,8 @@ class Domain:
         return replace(
             domain,
             usual_distance=usual,
-            novelty_limit=float(max(np.exp(NOVELTY_DEVIATIONS * spread), 2.0)),
-            likeness_limit=float(min(FOREIGN_LIKENESS, 1 - 2 * (1 - np.quantile(likeness, 0.1)))),
+            novelty_limit=float(np.clip(np.exp(NOVELTY_DEVIATIONS * spread), 2, 10)),
+            likeness_limit=float(min(UNLIKE, 1 - 2 * (1 - np.quantile(likeness, 0.1)))),
             roughness_limit=float(max(QUIET, 5 * np.quantile(_roughness(reflectance), 0.9))),
         ), distance / usual
 
@@ -75,22 +80,37 @@ class Domain:
         reflectance = spectra.values.take(self.bands, axis=1)
         binned = _binned(reflectance, self.bin_starts)
         distance, likeness = self._nearest(binned)
-        novelty, level = distance / self.usual_distance, binned.mean(axis=1)
-        unusual = novelty > self.novelty_limit
-        impossible = unusual & ((level > 1) | (level < DARKEST))
-        foreign = impossible | (likeness < self.likeness_limit)
-        return Familiarity(novelty, unusual | foreign, foreign, _roughness(reflectance) > self.roughness_limit)
+        novelty = distance / self.usual_distance
+        outside = (novelty > self.novelty_limit) | (likeness < self.likeness_limit)
+        foreign = outside.copy()
+        if outside.any():
+            foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
+        return Familiarity(novelty, outside, foreign, _roughness(reflectance) > self.roughness_limit)
+
+    def _foreign(self, values: Floats, binned: Floats, likeness: Floats) -> Mask:
+        level = binned.mean(axis=1)
+        foreign: Mask = (level < DARKEST) | (level > max(BRIGHTEST, self.known.mean(axis=1).max()))
+        foreign |= likeness < self.likeness_limit - 0.35
+        backwards = self._nearest(_binned(values[:, ::-1].take(self.bands, axis=1), self.bin_starts))[1]
+        foreign |= 1 - backwards < 0.8 * (1 - likeness)
+        for pair in LEAF_CONTRASTS:
+            offsets = np.abs(self.bin_wavelengths[:, None] - pair)
+            if offsets.min(axis=0).max() <= BIN_NM:
+                own, known = (_contrast(*rows[:, offsets.argmin(axis=0)].T) for rows in (binned, self.known))
+                foreign |= (own > known.max() + LEAF_MARGIN) | (own < known.min() - LEAF_MARGIN)
+                break
+        return foreign
 
     @cached_property
-    def _reference(self) -> tuple[Floats, Floats, Floats, Floats]:
+    def _reference(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         features = _features(self.known)
         centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
-        return centre, scale, (features - centre) / scale, _shapes(self.known)
+        scaled = (features - centre) / scale
+        return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known)
 
     def _nearest(self, binned: Floats, folds: tuple[Indices, Indices] | None = None) -> tuple[Floats, Floats]:
         """The mean distance to the nearest known spectra, and the best likeness of shape, from -1 to 1."""
-        centre, scale, known, known_shapes = self._reference
-        known_norms, neighbours = np.vecdot(known, known), min(NEIGHBOURS, len(known))
+        centre, scale, known, known_norms, known_shapes = self._reference
         distance, likeness = np.empty((2, len(binned)))
         for start in range(0, len(binned), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
@@ -100,13 +120,15 @@ class Domain:
             if folds:
                 same_fold = folds[0][block, None] == folds[1]
                 squared[same_fold], cosines[same_fold] = np.inf, -1
-            nearest = np.partition(squared, neighbours - 1, axis=1)[:, :neighbours]
-            distance[block], likeness[block] = np.sqrt(np.maximum(nearest, 0)).mean(axis=1), cosines.max(axis=1)
+            nearest = np.partition(squared, NEIGHBOURS - 1, axis=1)[:, :NEIGHBOURS]
+            distance[block] = np.sqrt(np.maximum(nearest, 0)).sum(axis=1) / NEIGHBOURS
+            likeness[block] = cosines.max(axis=1)
         return distance, likeness
 
 
 def _binned(reflectance: Floats, starts: Indices) -> Floats:
-    return np.add.reduceat(reflectance, starts, axis=1) / np.diff(starts, append=reflectance.shape[1])
+    sizes: Indices = np.append(starts[1:], reflectance.shape[1]) - starts
+    return np.add.reduceat(reflectance, starts, axis=1) / sizes
 
 
 def _features(binned: Floats) -> Floats:
@@ -118,6 +140,10 @@ def _shapes(binned: Floats) -> Floats:
     """Slopes, scaled to length 1, so that brightness does not count."""
     slopes = np.diff(binned)
     return np.asarray(slopes / np.sqrt(np.vecdot(slopes, slopes) + 1e-12)[:, None])
+
+
+def _contrast(bright: Floats, dark: Floats) -> Floats:
+    return (bright - dark) / np.maximum(bright + dark, DARKEST)
 
 
 def _roughness(reflectance: Floats) -> Floats:

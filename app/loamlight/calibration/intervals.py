@@ -50,10 +50,10 @@ class Intervals:
 
     def _log_factors(self, estimates: Floats, novelty: Floats) -> Floats:
         level = 0.5 + np.maximum(estimates - self.lowest, 0) / self.typical_height
-        return np.log(np.column_stack([level, np.maximum(novelty, 0.25)]))
+        return np.column_stack([np.log(level), np.log(np.maximum(novelty, 0.25))])
 
     def sizes(self, estimates: Floats, novelty: Floats) -> Floats:
-        return np.exp(self._log_factors(estimates, novelty) @ self.powers, dtype=np.float64)
+        return np.exp(self._log_factors(estimates, novelty) @ self.powers)
 
     def half_widths(self, estimates: Floats, novelty: Floats, level: float) -> Floats | None:
         """None when there are too few errors to know so high a quantile."""

@@ -9,7 +9,7 @@ from loamlight.arrays import Floats, Mask
 from loamlight.calibration.domain import Domain
 from loamlight.calibration.estimates import FLAGS, Estimate, Flag, status_of
 from loamlight.calibration.intervals import Intervals, labels_needed
-from loamlight.calibration.scans import agreement, averaged, on_one_grid, rows_by_sample
+from loamlight.calibration.scans import agreement, averaged, on_one_grid, rows_by
 from loamlight.calibration.standardisation import Standardisation
 from loamlight.errors import InputError
 from loamlight.readers import Scan
@@ -76,7 +76,7 @@ class Calibration:
     def _predict(self, scans: Spectra, level: float, scan_faults: dict[Flag, Mask]) -> Estimates:
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
-        samples, replicates = self._prepared(averaged(scans)), list(rows_by_sample(scans.ids).values())
+        samples, replicates = self._prepared(averaged(scans)), list(rows_by(scans.ids).values())
         with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
             familiarity = self.domain.assess(samples)
             unbounded, notes = self._unbounded(samples)

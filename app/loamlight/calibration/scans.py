@@ -1,7 +1,8 @@
 """From scans as they were read to one spectrum a sample."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,17 +11,20 @@ from loamlight.errors import InputError, listed
 from loamlight.readers import Scan
 from loamlight.spectra import Spectra
 
+K = TypeVar("K", bound=Hashable)
+
 DISAGREEMENT = 0.15  # of the sample's reflectance; repacking a soil changes it by less
+
+
+def rows_by_grid(scans: Sequence[Scan]) -> list[list[int]]:
+    return list(rows_by([id(scan.wavelengths) for scan in scans]).values())
 
 
 def on_one_grid(scans: Sequence[Scan], wavelengths: Floats, owner: str) -> Spectra:
     """One row a scan, in order. `owner` names the grid in notes and refusals."""
-    rows_by_grid: dict[int, list[int]] = {}
-    for row, scan in enumerate(scans):
-        rows_by_grid.setdefault(id(scan.wavelengths), []).append(row)
     values, problems = np.empty((len(scans), len(wavelengths))), []
     notes: list[str] = []
-    for rows in rows_by_grid.values():
+    for rows in rows_by_grid(scans):
         try:
             for start in range(0, len(rows), 1024):
                 block = rows[start : start + 1024]
@@ -41,16 +45,16 @@ def as_spectra(scans: Sequence[Scan]) -> Spectra:
     return Spectra(scans[0].wavelengths, values, [scan.sample_id for scan in scans], [scan.splices for scan in scans])
 
 
-def rows_by_sample(ids: Sequence[str]) -> dict[str, list[int]]:
-    rows: dict[str, list[int]] = {}
-    for row, sample_id in enumerate(ids):
-        rows.setdefault(sample_id, []).append(row)
+def rows_by(keys: Sequence[K]) -> dict[K, list[int]]:
+    rows: dict[K, list[int]] = {}
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
     return rows
 
 
 def averaged(scans: Spectra) -> Spectra:
     """The mean of each sample's rows, in order of first appearance."""
-    rows = rows_by_sample(scans.ids)
+    rows = rows_by(scans.ids)
     if len(rows) == len(scans):
         return scans
     values = np.array([scans.values[own].mean(axis=0) for own in rows.values()])

@@ -1,0 +1,1 @@
+"""`loamlight demo`."""

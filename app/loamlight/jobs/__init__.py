@@ -1,0 +1,1 @@
+"""Background jobs: their kinds, their queue, and the workers that run them."""

@@ -1,0 +1,40 @@
+from functools import partial
+
+from fastapi import FastAPI
+
+from loamlight import __version__
+from loamlight.api import openapi, problems
+from loamlight.api.observation import Observed
+from loamlight.api.routes import (
+    administration,
+    datasets,
+    exploration,
+    health,
+    jobs,
+    models,
+    predictions,
+    samples,
+    spectra,
+)
+from loamlight.jobs.queue import Queue
+from loamlight.store.database import Store
+
+
+def create_api(store: Store) -> FastAPI:
+    """The store must be migrated. FastAPI's own docs pages load scripts from the internet, so they are off."""
+    app = FastAPI(
+        title="Loamlight",
+        summary="Soil and plant properties from VIS-NIR spectra, with few laboratory analyses",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.store, app.state.queue = store, Queue(store)
+    app.include_router(health.probes)
+    for resource in (predictions, spectra, datasets, samples, exploration, jobs, models, administration, health):
+        app.include_router(resource.router)
+    app.add_middleware(Observed)
+    problems.install(app)
+    app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
+    return app

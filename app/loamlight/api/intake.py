@@ -1,0 +1,81 @@
+"""From a request's body to a Reading. Spectra and reference values come as JSON or as files in a form."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from loamlight.api.parameters import Body
+from loamlight.api.payloads import Payload
+from loamlight.errors import InputError, explained
+from loamlight.readers import JsonSpectrum, Quantity, Reading, ReadOptions, Reference, limits, read_files, read_json
+from loamlight.store.names import ColumnName, SampleId, ShortText
+
+F = TypeVar("F", bound=Body)
+
+# The models of each route's two kinds of body, for the OpenAPI document.
+DESCRIBED: set[type[BaseModel]] = {ReadOptions}
+
+
+class JsonSpectra(Body):
+    spectra: list[JsonSpectrum] = Field(min_length=1, max_length=limits.SCANS)
+    quantity: Quantity | None = None
+
+    def reading(self) -> Reading:
+        return read_json(self.spectra, ReadOptions(quantity=self.quantity))
+
+
+class JsonReference(Body):
+    model_config = ConfigDict(
+        coerce_numbers_to_str=True,
+        json_schema_extra={"examples": [{"sample_id": "S1", "property": "soc", "value": 11.2, "unit": "g/kg"}]},
+    )
+
+    sample_id: SampleId
+    property: ColumnName
+    value: float
+    unit: ShortText | None = None
+    method: ShortText | None = None
+
+
+class JsonReferences(Body):
+    references: list[JsonReference] = Field(min_length=1, max_length=limits.ROWS)
+
+    def reading(self) -> Reading:
+        return Reading(references=[Reference(**dict(item)) for item in self.references])
+
+
+def receive(
+    payload: Payload, fields: type[F], body: type[JsonSpectra | JsonReferences], *, spectra_only: bool = False
+) -> tuple[Reading, F]:
+    """`fields` are the route's own. `body` is its JSON form, and inherits them."""
+    try:
+        if payload.json is not None:
+            if not payload.json.lstrip().startswith(b"{"):
+                raise InputError("Send a JSON object, or files in a multipart form as with curl -F files=@NAME.")
+            parsed: Any = body.model_validate_json(payload.json)
+            return parsed.reading(), parsed
+        of_reader = {name: text for name, text in payload.fields.items() if name in ReadOptions.model_fields}
+        own = fields.model_validate({name: text for name, text in payload.fields.items() if name not in of_reader})
+        options = ReadOptions.model_validate(of_reader)
+    except ValidationError as error:
+        raise InputError(*explained(error.errors(include_input=False)[: limits.PROBLEMS])) from None
+    reading = read_files(payload.files, options, spectra_only=spectra_only)
+    if issubclass(body, JsonSpectra) and not reading.scans:
+        raise InputError(
+            "No spectra were found: a table needs wavelengths as headers, such as 350, 351 and so on."
+            " Send a table of reference values alone to the data set's references."
+        )
+    return reading, own
+
+
+def described(fields: type[Body] | None = None, body: type[Body] | None = None) -> dict[str, Any]:
+    """The OpenAPI description of a body that `receive` reads; with no arguments, of files alone."""
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
+    form: dict[str, Any] = {"type": "object", "required": ["files"], "properties": {"files": files}}
+    content = {"multipart/form-data": {"schema": form}}
+    if fields and body:
+        DESCRIBED.add(body)
+        for model in (ReadOptions, fields):
+            form["properties"] |= model.model_json_schema(ref_template="#/components/schemas/{model}")["properties"]
+        content["application/json"] = {"schema": {"$ref": f"#/components/schemas/{body.__name__}"}}
+    return {"requestBody": {"required": True, "content": content}}

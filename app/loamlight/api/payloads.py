@@ -1,0 +1,82 @@
+"""Request bodies, read within stated limits."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+
+from fastapi import Request
+from starlette.datastructures import UploadFile
+from starlette.types import Message
+
+from loamlight.errors import InputError, TooLargeError
+from loamlight.readers import File, limits
+from loamlight.readers.names import printable
+
+MIB = 2**20
+JSON_SPECTRA_BYTES = 128 * MIB  # parsed, JSON takes several times its size
+OTHER_BODY_BYTES = 16 * MIB
+MOST_FIELDS = 100
+LONGEST_FILE_NAME = 500
+
+
+@dataclass(frozen=True)
+class Payload:
+    """A body sent as JSON, or as a form of fields and files."""
+
+    json: bytes | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    files: list[File] = field(default_factory=list)
+
+    def digest(self) -> str:
+        """Of the content alone: a multipart boundary differs on every retry."""
+        files = [(file.name, hashlib.sha256(file.content).hexdigest()) for file in self.files]
+        return hashlib.sha256(
+            json.dumps([self.fields, files], sort_keys=True).encode() + (self.json or b"")
+        ).hexdigest()
+
+
+def is_form(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+def limited(request: Request, most: int) -> Request:
+    """The same request, refusing a body past `most` bytes whether or not its length is declared."""
+    refusal = TooLargeError(f"This request's body may hold at most {most // MIB} MiB; send the data in smaller parts.")
+    declared, received = request.headers.get("content-length", ""), 0
+    if declared.isdecimal() and int(declared) > most:
+        raise refusal
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > most:
+            raise refusal
+        return message
+
+    return Request(request.scope, receive)
+
+
+async def payload_of(request: Request) -> Payload:
+    if not hasattr(request.state, "payload"):
+        request.state.payload = await _form(request) if is_form(request) else Payload(json=await request.body())
+    payload: Payload = request.state.payload
+    return payload
+
+
+async def _form(request: Request) -> Payload:
+    payload = Payload()
+    async with request.form(max_files=limits.FILES, max_fields=MOST_FIELDS) as form:
+        for name, part in form.multi_items():
+            if not isinstance(part, UploadFile):
+                if part.strip():  # a browser sends untouched fields as empty ones
+                    payload.fields[name] = part
+            elif name != "files":
+                raise InputError(f"A file came in the field {name!r}; send each one in a field named `files`.")
+            elif part.filename or part.size:
+                payload.files.append(File(printable(part.filename or "upload")[-LONGEST_FILE_NAME:], await part.read()))
+    if not payload.files:
+        raise InputError(
+            "The form holds no file; attach each one in a field named `files`, as with curl -F files=@NAME."
+        )
+    return payload

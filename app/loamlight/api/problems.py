@@ -1,0 +1,67 @@
+"""Every error as application/problem+json (RFC 9457)."""
+
+import errno
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from loamlight import errors
+
+MEDIA_TYPE = "application/problem+json"
+MOST_PROBLEMS = 100
+LONGEST_PROBLEM = 1000  # characters; a message may quote what was sent
+
+STATUSES: dict[type, int] = {
+    errors.UnauthenticatedError: 401,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.InputError: 422,
+    errors.UnavailableError: 503,
+    errors.DiskFullError: 507,
+}
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+
+
+class Problem(BaseModel):
+    title: str
+    status: int
+    detail: str = Field(description="the cause and the remedy")
+    problems: list[str] = Field(description="the same, one problem an entry")
+
+
+def status_of(error: errors.LoamlightError) -> int:
+    return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+
+
+def problem(status: int, problems: Sequence[str], headers: Mapping[str, str] | None = None) -> Response:
+    shown = [text[:LONGEST_PROBLEM].encode(errors="replace").decode() for text in problems[:MOST_PROBLEMS]]
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=" ".join(shown), problems=shown)
+    return Response(body.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(errors.LoamlightError)
+    async def refused(_: Request, error: errors.LoamlightError) -> Response:
+        return problem(status_of(error), error.problems)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        return problem(422, errors.explained(error.errors()))
+
+    @app.exception_handler(HTTPException)
+    async def framework(_: Request, error: HTTPException) -> Response:
+        if isinstance(error.__cause__, errors.LoamlightError):  # FastAPI wraps whatever reading a body raises
+            return problem(status_of(error.__cause__), error.__cause__.problems)
+        return problem(422 if error.status_code == 400 else error.status_code, [error.detail], error.headers)
+
+    @app.exception_handler(OSError)
+    async def disk(_: Request, error: OSError) -> Response:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise error
+        return problem(507, ["The server's disk is full, so nothing was stored; free some space and try again."])

@@ -1,0 +1,132 @@
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Query, Response
+from pydantic import BeforeValidator, Field, TypeAdapter
+
+from loamlight.api import access
+from loamlight.api.access import Analyst
+from loamlight.api.downloads import CSV, csv_download, offered
+from loamlight.api.parameters import Body, json_in_text
+from loamlight.errors import validated
+from loamlight.spectra import Recipe
+from loamlight.store import exploration
+from loamlight.store.exploration import Description, PlottedScores, PlottedSpectra, SplitView, Suggestions
+from loamlight.store.names import ColumnName
+from loamlight.store.selection import selected
+from loamlight.studies.description import MeanSpectra
+
+router = access.router("/v1/datasets/{name}", "exploration")
+
+MOST_SUGGESTIONS = 2_000
+_TEXT: TypeAdapter[Any] = TypeAdapter(Annotated[Any, BeforeValidator(json_in_text)])
+
+
+async def _recipe(
+    recipe: Annotated[str, Query(description="a preset's name, or a list of steps as JSON")] = "[]",
+) -> Recipe:
+    return Recipe.of(validated(_TEXT, recipe, "recipe"))
+
+
+QueryRecipe = Annotated[Recipe, Depends(_recipe)]
+Format = Literal["json", "csv"]
+
+
+class SuggestionRequest(Body):
+    property: ColumnName = Field(examples=["soc"])
+    count: int = Field(ge=1, le=MOST_SUGGESTIONS, examples=[20])
+
+
+@router.post("/suggestions")
+def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Suggestions:
+    """The unlabeled samples to analyse next, best first. It works before there is any reference value."""
+    with call.read() as work:
+        found = exploration.suggestions(selected(work, name, body.property, must_exist=False), body.count)
+    return call.answer(found)
+
+
+@router.get("/work-list", response_class=Response, responses=offered(CSV))
+def download_work_list(
+    call: Analyst, name: str, property: ColumnName, count: Annotated[int, Query(ge=1, le=MOST_SUGGESTIONS)]
+) -> Response:
+    """The suggestions as a sheet to fill in and upload as reference values."""
+    with call.read() as work:
+        selection = selected(work, name, property, must_exist=False)
+        found = exploration.suggestions(selection, count)
+    unit = selection.measured and selection.measured.unit
+    column = f"{property} ({unit})" if unit else property
+    return csv_download(f"{name}-work-list", [{"sample_id": sample, column: None} for sample in found.sample_ids])
+
+
+@router.get("/split", response_model=SplitView, responses=offered(CSV))
+def split_samples(
+    call: Analyst,
+    name: str,
+    recipe: QueryRecipe,
+    property: Annotated[ColumnName | None, Query(description="split only its labeled pool")] = None,
+    fraction: Annotated[float, Query(gt=0, le=1)] = 2 / 3,
+    count: Annotated[int | None, Query(ge=1, description="instead of a fraction")] = None,
+    format: Format = "json",
+) -> SplitView | Response:
+    """A Kennard-Stone split, in order of selection."""
+    with call.read() as work:
+        selection = selected(work, name, property)
+        members = selection.labeled if property else selection.members
+        found = exploration.split(selection, members, count or round(fraction * len(members)), recipe)
+    rows = [{"sample_id": sample, "set": part} for part, samples in found for sample in samples]
+    return csv_download(f"{name}-split", rows) if format == "csv" else found
+
+
+@router.get("/statistics", response_model=Description, responses=offered(CSV))
+def describe_property(
+    call: Analyst,
+    name: str,
+    property: ColumnName,
+    recipe: QueryRecipe,
+    fraction: Annotated[float, Query(ge=0, lt=1, description="for calibration, by Kennard-Stone; 0 for no split")] = 2
+    / 3,
+    format: Format = "json",
+) -> Description | Response:
+    """A property's statistics in the whole, calibration and validation sets."""
+    with call.read() as work:
+        found = exploration.describe(selected(work, name, property), fraction, recipe)
+    return csv_download(f"{name}-statistics", map(dict, found.rows)) if format == "csv" else found
+
+
+@router.get("/mean-spectra", response_model=MeanSpectra, responses=offered(CSV))
+def average_spectra(
+    call: Analyst,
+    name: str,
+    property: ColumnName,
+    recipe: QueryRecipe,
+    by: Literal["quartile", "class"] = "quartile",
+    format: Format = "json",
+) -> MeanSpectra | Response:
+    with call.read() as work:
+        found = exploration.grouped_means(selected(work, name, property), by, recipe)
+    if format == "json":
+        return found
+    rows = [
+        {"wavelength": wavelength} | {group.name: group.values[band] for group in found.groups}
+        for band, wavelength in enumerate(found.wavelengths)
+    ]
+    return csv_download(f"{name}-mean-spectra", rows)
+
+
+@router.get("/spectra")
+def sample_spectra(
+    call: Analyst,
+    name: str,
+    recipe: QueryRecipe,
+    property: ColumnName | None = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 100,
+) -> PlottedSpectra:
+    """Some of the stored spectra through a recipe, thinned for plotting."""
+    with call.read() as work:
+        return exploration.plotted_spectra(selected(work, name, property, must_exist=False), recipe, limit)
+
+
+@router.get("/scores")
+def score_spectra(call: Analyst, name: str, property: ColumnName | None = None) -> PlottedScores:
+    """The first two principal scores of up to 2,000 samples."""
+    with call.read() as work:
+        return exploration.plotted_scores(selected(work, name, property, must_exist=False))

@@ -1,0 +1,59 @@
+from contextlib import suppress
+from typing import Literal, get_args
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+from pydantic import BaseModel
+
+from loamlight import __version__
+from loamlight.api import access
+from loamlight.api.access import Predictor
+from loamlight.errors import UnavailableError
+from loamlight.store import jobs, workers
+from loamlight.store.database import Store
+
+probes = APIRouter(tags=["operation"])
+router = access.router("", "operation")
+
+JOBS = Gauge("loamlight_jobs", "Jobs by status", ["status"])
+WORKERS = Gauge("loamlight_workers", "Workers with a recent heartbeat")
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    version: str = __version__
+
+
+class Readiness(BaseModel):
+    database: bool = False
+    model_store: bool
+    worker: bool = False
+
+
+@probes.get("/health")
+async def liveness() -> Health:
+    """The process answers. This touches nothing else."""
+    return Health()
+
+
+@probes.get("/ready", responses={503: {"model": Readiness}})
+def readiness(request: Request, response: Response) -> Readiness:
+    """503 unless the database answers, the model store can be written and a worker is alive."""
+    store: Store = request.app.state.store
+    found = Readiness(model_store=store.models.is_writable())
+    with suppress(UnavailableError), store.read() as work:
+        found.worker = bool(workers.living_and_dead(work, store.settings.worker_timeout_seconds)[0])
+        found.database = True
+    response.status_code = 200 if found.database and found.model_store and found.worker else 503
+    return found
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics(call: Predictor) -> Response:
+    """For Prometheus, with any key."""
+    with call.read() as work:
+        counts = jobs.count_by_status(work)
+        WORKERS.set(len(workers.living_and_dead(work, call.store.settings.worker_timeout_seconds)[0]))
+    for status in get_args(jobs.Status):
+        JOBS.labels(status).set(counts.get(status, 0))
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,64 @@
+from fastapi import Response
+from pydantic import BaseModel
+
+from loamlight.api import access
+from loamlight.api.access import Predictor
+from loamlight.api.intake import JsonSpectra, described, receive
+from loamlight.api.parameters import Body, FormRecipe, Sent
+from loamlight.calibration.scans import as_spectra, rows_by_grid
+from loamlight.errors import TooLargeError
+from loamlight.readers import Source
+from loamlight.spectra import Recipe
+
+router = access.router("/v1/spectra", "spectra")
+
+MOST_VALUES = 12_000_000
+
+
+class PreviewFields(Body):
+    recipe: FormRecipe = None
+
+
+class PreviewBody(JsonSpectra, PreviewFields):
+    pass
+
+
+class PreviewedScan(BaseModel):
+    sample_id: str
+    wavelengths: list[float]
+    values: list[float]
+    splices: list[float]
+    instrument: str | None
+    warnings: list[str]
+
+
+class Preview(BaseModel):
+    spectra: list[PreviewedScan]
+    read: list[Source]
+    notes: list[str]
+
+
+@router.post("/preview", response_model=Preview, openapi_extra=described(PreviewFields, PreviewBody))
+def preview(call: Predictor, sent: Sent) -> Response:
+    """Show how scans are read, and what a recipe makes of them. Nothing is stored."""
+    reading, fields = receive(sent, PreviewFields, PreviewBody, spectra_only=True)
+    recipe, shown, notes, size = Recipe.of(fields.recipe or []), {}, dict.fromkeys(reading.notes), 0
+    for rows in rows_by_grid(reading.scans):
+        scans = [reading.scans[row] for row in rows]
+        size += len(rows) * len(recipe.apply(as_spectra(scans[:1])).wavelengths)
+        if size > MOST_VALUES:
+            raise TooLargeError(f"A preview holds at most {MOST_VALUES:,} values; send fewer scans.")
+        processed = recipe.apply(as_spectra(scans))
+        notes |= dict.fromkeys(processed.notes)
+        wavelengths = processed.wavelengths.tolist()
+        for row, scan, values in zip(rows, scans, processed.values.tolist(), strict=True):
+            shown[row] = PreviewedScan.model_construct(
+                sample_id=scan.sample_id,
+                wavelengths=wavelengths,
+                values=values,
+                splices=list(scan.splices),
+                instrument=scan.instrument,
+                warnings=list(scan.warnings),
+            )
+    spectra = [shown[row] for row in range(len(shown))]
+    return access.as_json(call.answer(Preview(spectra=spectra, read=reading.sources, notes=list(notes))))

@@ -1,0 +1,23 @@
+"""The `loamlight` command."""
+
+import sys
+
+import typer
+
+from loamlight.commands import administration, remote, service
+from loamlight.errors import LoamlightError
+
+app = typer.Typer(
+    help="Soil and plant properties from VIS-NIR spectra, with few laboratory analyses.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for commands in (service, remote, administration):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except (LoamlightError, OSError) as error:
+        sys.exit("\n".join(error.problems) if isinstance(error, LoamlightError) else str(error))

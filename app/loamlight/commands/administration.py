@@ -1,0 +1,97 @@
+"""Commands that work on the database directly, so they need no key and no running service."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from loamlight.store.database import Store
+
+app = typer.Typer()
+keys_app = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
+app.add_typer(keys_app, name="keys")
+
+ACTOR = "(command line)"
+
+
+@contextmanager
+def _store(*, must_exist: bool = True) -> Iterator["Store"]:
+    from loamlight.errors import NotFoundError
+    from loamlight.jobs import queue
+    from loamlight.settings import load_settings
+    from loamlight.store.database import SQLITE_FILE, Store
+
+    settings = load_settings()
+    if must_exist and not settings.database_url and not (settings.data_dir / SQLITE_FILE).exists():
+        raise NotFoundError(
+            f"{settings.data_dir} holds no Loamlight data; set LOAMLIGHT_DATA_DIR as the service has it."
+        )
+    with closing(Store(settings)) as store:
+        queue.migrate(store)
+        yield store
+
+
+@keys_app.command("create")
+def create_key(name: str, role: Literal["predictor", "analyst", "admin"] = "predictor") -> None:
+    """Print a new key. It cannot be shown again."""
+    from pydantic import TypeAdapter
+
+    from loamlight.errors import validated
+    from loamlight.store import keys
+    from loamlight.store.names import Name
+
+    with _store() as store, store.write(ACTOR) as work:
+        created = keys.create(work, validated(TypeAdapter(Name), name, "name"), role)
+    typer.echo(created.key)
+
+
+@keys_app.command("list")
+def list_keys() -> None:
+    """Show every key's name and role."""
+    from loamlight.commands.display import print_table
+    from loamlight.store import keys
+    from loamlight.store.queries import Window
+
+    with _store() as store, store.read() as work:
+        found = keys.page(work, Window(limit=10_000)).items
+    rows = [(key.name, key.role, f"{key.created_at:%F}", key.revoked_at and f"{key.revoked_at:%F}") for key in found]
+    print_table(["Name", "Role", "Created", "Revoked"], rows)
+
+
+@keys_app.command("revoke")
+def revoke_key(name: str) -> None:
+    """Make a key stop working."""
+    from loamlight.store import keys
+
+    with _store() as store, store.write(ACTOR) as work:
+        keys.revoke(work, name)
+    typer.echo(f"Revoked {name}.")
+
+
+@app.command()
+def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip file to write.")]) -> None:
+    """Write the data, models and history to one file. The service may keep running."""
+    from loamlight.errors import UnavailableError
+    from loamlight.store.backup import back_up
+
+    with _store() as store:
+        damage = back_up(store, file)
+    if damage:
+        raise UnavailableError(f"Wrote {file}, but without these models:", *damage)
+    typer.echo(f"Wrote {file}.")
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Load a backup into a new data folder or an empty Postgres database."""
+    from loamlight.jobs.queue import Queue
+    from loamlight.store import backup, jobs
+
+    with _store(must_exist=False) as store, closing(Queue(store)) as queue, store.write(ACTOR) as work:
+        backup.restore(work, file)
+        for job_id in jobs.unfinished(work):
+            queue.enqueue(work, job_id)
+    typer.echo(f"Restored {file}. Its keys work as before.")

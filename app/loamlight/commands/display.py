@@ -1,0 +1,94 @@
+"""Tables and progress bars on a terminal. Users' text is never taken for markup."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import rich.progress
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from loamlight.errors import listed
+from loamlight.jobs.kinds.train import Trained
+from loamlight.progress import Progress
+from loamlight.store.predictions import BatchView
+from loamlight.store.uploads import UploadReport
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 200
+    console.print(table)
+
+
+def print_batch(batch: BatchView) -> None:
+    def shown(number: float | None) -> str | None:
+        return None if number is None else f"{number:.{batch.decimals}f}"
+
+    rows = [
+        (
+            item.sample_id,
+            " ".join(filter(None, (shown(item.value), item.class_name))),
+            None if item.upper is None else f"{shown(item.lower)} to {shown(item.upper)}",
+            item.status,
+            " ".join(item.flags),
+        )
+        for item in batch.predictions
+    ]
+    heading = f"{batch.property} ({batch.unit})" if batch.unit else batch.property
+    print_table(["Sample", heading, f"{100 * batch.level:g}% interval", "Status", "Flags"], rows)
+    explanations = {flag: text for item in batch.predictions for flag, text in item.explanations.items()}
+    for note in (*(f"{flag}: {text}" for flag, text in explanations.items()), *batch.notes):
+        print(note)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    columns = (
+        rich.progress.TextColumn("{task.description}", markup=False),
+        *rich.progress.Progress.get_default_columns()[1:],
+    )
+    console = Console(stderr=True)
+    with rich.progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def print_upload(report: UploadReport) -> None:
+    rows = [(item.format, item.files, item.scans, item.quantity, item.range) for item in report.read]
+    print_table(["Read as", "Files", "Scans", "Quantity", "Range"], rows)
+    print(
+        f"{report.scans_added} scans added, {report.scans_repeated} already there; {report.samples_added} new samples."
+    )
+    if report.properties:
+        counts = ", ".join(f"{number} {outcome}" for outcome, number in report.values)
+        print(f"Values of {listed(report.properties)}: {counts}.")
+    if report.unmatched:
+        print_table(
+            ["No scan yet", "Near matches"], [(item.sample_id, listed(item.near_matches)) for item in report.unmatched]
+        )
+    odd = [
+        f"{item.sample_id}: scans disagree ({listed(item.disagreeing)})."
+        for item in report.replicates
+        if item.disagreeing
+    ]
+    for note in (*odd, *report.notes, *["This was a dry run; nothing was stored."] * (not report.stored)):
+        print(note)
+
+
+def print_training(trained: Trained) -> None:
+    rows = [
+        (name.replace("_", "-"), scores.n, *(x and f"{x:.3g}" for x in (scores.rmse, scores.r2, scores.rpiq)))
+        for name, scores in trained.metrics
+        if scores
+    ]
+    print_table(["", "Samples", "RMSE", "R2", "RPIQ"], rows)
+    for note in (*(f"{item.sample_id}: {item.explanation}" for item in trained.suspect_references), *trained.notes):
+        print(note)
+    state = "served" if trained.served else "saved, and served once promoted"
+    print(f"{trained.model} version {trained.version} is {state}.")

@@ -1,0 +1,155 @@
+"""Commands that talk to a running service."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from loamlight.readers import File
+    from loamlight.watch import Watcher
+
+app = typer.Typer()
+
+LOCAL = "http://127.0.0.1:8000"
+Url = Annotated[str, typer.Option(envvar="LOAMLIGHT_URL")]
+Key = Annotated[str, typer.Option(envvar="LOAMLIGHT_KEY", help="Better given in the environment.")]
+Quantity = Annotated[
+    Literal["reflectance", "percent", "absorbance"] | None, typer.Option(help="For files that do not state it.")
+]
+Replicates = Annotated[str | None, typer.Option(help="Group scans: prefix, a number a sample, or table.")]
+Fields = Annotated[list[str] | None, typer.Option("--field", help="Any other field of the request, as NAME=VALUE.")]
+
+
+@app.command()
+def upload(
+    dataset: str,
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Scans, lab sheets, archives or folders of them.")],
+    key: Key,
+    quantity: Quantity = None,
+    replicates: Replicates = None,
+    field: Fields = None,
+    url: Url = LOCAL,
+) -> None:
+    """Add scans and reference values to a data set, creating it if need be."""
+    from loamlight.client import Client
+    from loamlight.commands.display import print_upload, progress_bar
+    from loamlight.errors import ConflictError
+
+    fields = {"quantity": quantity, "replicates": replicates, **_pairs(field)}
+    with Client(url, key) as client, progress_bar("Uploading") as progress:
+        with suppress(ConflictError):
+            client.create_dataset(dataset)
+        report = client.upload(dataset, _files(paths), progress=progress, **fields)
+    print_upload(report)
+
+
+@app.command()
+def train(
+    dataset: str,
+    property: str,
+    key: Key,
+    model: Annotated[str | None, typer.Option(help="By default the property's name.")] = None,
+    method: Annotated[str, typer.Option(help="auto, plsr, rf, lssvmr, co_lssvmr, svr or slr.")] = "auto",
+    recipe: Annotated[str | None, typer.Option(help="A preset's name, or steps as JSON.")] = None,
+    promote: Annotated[bool, typer.Option("--promote", help="Serve the new version at once.")] = False,
+    field: Fields = None,
+    url: Url = LOCAL,
+) -> None:
+    """Train a model's next version, and print its accuracy."""
+    from loamlight.client import Client
+    from loamlight.commands.display import print_training, progress_bar
+
+    fields = {name: _json_or_text(text) for name, text in {"recipe": recipe, **_pairs(field)}.items() if text}
+    with Client(url, key) as client, progress_bar("Training") as progress:
+        trained = client.train(dataset, property, model or property, progress=progress, method=method, **fields)
+        if promote:
+            trained.served = client.promote(trained.model, trained.version).served_version == trained.version
+    print_training(trained)
+
+
+@app.command()
+def predict(
+    models: Annotated[str, typer.Argument(help="A model's name, or several separated by commas.")],
+    key: Key,
+    paths: Annotated[list[Path] | None, typer.Argument(exists=True, help="Scans, or folders of them.")] = None,
+    watch: Annotated[
+        Path | None, typer.Option(exists=True, file_okay=False, help="Keep predicting the scans saved in this folder.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="A result file or, with --watch, a folder for them.")] = None,
+    format: Literal["csv", "xlsx", "senaite"] | None = None,
+    level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
+    settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
+    quantity: Quantity = None,
+    replicates: Replicates = None,
+    field: Fields = None,
+    url: Url = LOCAL,
+) -> None:
+    """Estimate properties from scans."""
+    from loamlight.atomic import atomically
+    from loamlight.client import Client
+    from loamlight.commands.display import print_batch, progress_bar
+    from loamlight.watch import READABLE, Watcher
+
+    if bool(paths) == bool(watch) or (watch and (replicates or not out)):
+        raise typer.BadParameter("give scans, or else --watch IN --out OUT, which takes each file on its own")
+    names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
+    form = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
+    with Client(url, key) as client:
+        if watch and out:
+            for name in names:
+                client.model(name)  # a wrong name or key should fail now, not with the first scan
+            _keep_watching(Watcher(client, names, watch, out, form, level, settle, fields))
+        with progress_bar("Predicting") as progress:
+            run = client.predict(names, _files(paths or []), level=level, progress=progress, **fields)
+        for batch in run.batches:
+            print_batch(batch)
+        if out:
+            with atomically(out, READABLE) as stream:
+                stream.write(client.export(run.run_id, form))
+            if form == "senaite" and (omitted := client.omitted(run.run_id)):
+                out.with_name(f"{out.stem}-omitted.csv").write_bytes(omitted)
+                typer.echo(f"Samples that are not fit to import are listed in {out.stem}-omitted.csv.")
+
+
+def _keep_watching(watcher: "Watcher") -> None:
+    from loamlight.errors import UnavailableError
+
+    typer.echo(f"Watching {watcher.inbox}. Press Ctrl-C to stop.")
+    while True:
+        try:
+            for outcome in watcher.poll():
+                typer.echo(outcome)
+        except (UnavailableError, OSError) as error:  # a restart or a lost network share passes
+            typer.echo(f"Waiting: {error}", err=True)
+            time.sleep(5)
+        time.sleep(0.5)
+
+
+def _files(paths: list[Path]) -> list["File"]:
+    """A file in a folder keeps its path within it, so that messages can tell namesakes apart."""
+    from loamlight.readers import File
+
+    found = [
+        (file, path if path.is_dir() else path.parent) for path in paths for file in sorted(path.rglob("*")) or [path]
+    ]
+    files = [File(file.relative_to(root).as_posix(), file.read_bytes()) for file, root in found if file.is_file()]
+    if not files:
+        raise typer.BadParameter("there is no file in the folder")
+    return files
+
+
+def _pairs(fields: list[str] | None) -> dict[str, Any]:
+    if wrong := [text for text in fields or () if "=" not in text]:
+        raise typer.BadParameter(f"write --field {wrong[0]} as NAME=VALUE")
+    return dict(text.split("=", 1) for text in fields or ())
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text) if text.lstrip().startswith(("[", "{")) else text
+    except ValueError as error:
+        raise typer.BadParameter(f"{text} is not JSON: {error}") from None

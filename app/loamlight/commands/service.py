@@ -1,0 +1,51 @@
+"""Commands that run the service."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+Host = Annotated[str, typer.Option(help="0.0.0.0 serves other machines too.")]
+
+
+@app.command()
+def serve(
+    host: Host = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Annotated[int, typer.Option(min=0, max=64, help="Job workers; 0 for none.")] = 1,
+) -> None:
+    """Migrate the database, then run the API, the workbench and job workers."""
+    from loamlight import server
+    from loamlight.settings import load_settings
+
+    with server.running(load_settings(), host, port, workers):
+        server.wait_for_stop()
+
+
+@app.command()
+def worker() -> None:
+    """Run one job worker alone. It needs only the database and the data folder."""
+    from loamlight.jobs import queue
+    from loamlight.jobs.attempt import patiently
+    from loamlight.jobs.worker import work
+    from loamlight.logs import configure_logging
+    from loamlight.settings import load_settings
+    from loamlight.store.database import Store
+
+    store = Store(load_settings())
+    configure_logging(store.settings.log_level)
+    patiently(lambda: queue.migrate(store))
+    work(store, signal.SIGTERM, signal.SIGINT)
+
+
+@app.command()
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 0,
+    exit: Annotated[bool, typer.Option("--exit", help="Stop after the table.")] = False,
+) -> None:
+    """Serve from a scratch folder, upload real soils, train, and print the results and the address."""
+    from loamlight.demo.run import run_demo
+
+    run_demo(port, keep_serving=not exit)

@@ -1,0 +1,50 @@
+"""The demo's story: a lab with many scans and money for few analyses."""
+
+import numpy as np
+
+from loamlight.arrays import Floats
+from loamlight.calibration.metrics import score
+from loamlight.client import Client
+from loamlight.commands.display import print_batch, print_table, progress_bar
+from loamlight.readers import ExportRow, File, Reference, write_table
+from loamlight.spectra import Spectra
+
+DATASET, PROPERTY, UNIT = "soils", "soc", "%"
+POOL, ANALYSES = 300, 60
+METHODS = ("auto", "plsr", "rf", "lssvmr", "co_lssvmr")
+
+
+def tour(client: Client, soils: Spectra, carbon: Floats) -> None:
+    pool, unseen = np.split(np.random.default_rng(0).permutation(len(soils)), [POOL])
+    print("Real soils: set SSP.460 of LimeSoDa (doi:10.1016/j.geoderma.2025.117337, CC BY-SA 4.0).\n")
+    client.create_dataset(DATASET)
+    report = client.upload(DATASET, [_table("pool.csv", soils[pool])])
+    print(f"Uploaded {report.scans_added} spectra over {report.read[0].range}, with no reference values.")
+
+    chosen, truth = client.suggest(DATASET, PROPERTY, ANALYSES), dict(zip(soils.ids, carbon.tolist(), strict=True))
+    client.add_references(DATASET, [Reference(name, PROPERTY, truth[name], UNIT) for name in chosen])
+    print(f"Loamlight suggested {len(chosen)} to analyse ({', '.join(chosen[:3])}, ...); their carbon values are in.")
+
+    rows, new_scans = [], _table("new.csv", soils[unseen])
+    for method in METHODS:
+        model = PROPERTY if method == "auto" else f"{PROPERTY}-{method}"
+        with progress_bar(f"Training {method}") as progress:
+            trained = client.train(DATASET, PROPERTY, model, method=method, progress=progress)
+        predictions = client.predict(model, [new_scans]).batches[0].predictions
+        given = np.array([(p.value, p.lower, p.upper, truth[p.sample_id]) for p in predictions if p.value is not None])
+        values, lower, upper, reference = given.T
+        scores, covered = score(values, reference), np.mean((lower <= reference) & (reference <= upper))
+        figures = (f"{x:.3f}" for x in (trained.metrics.honest().rmse, scores.rmse, scores.r2))
+        rows.append((method, *figures, f"{covered:.0%}", len(given)))
+    print(f"\nOrganic carbon ({UNIT}) of {len(unseen)} soils that no model saw, from {ANALYSES} analyses:")
+    print_table(["Method", "RMSECV", "RMSE", "R2", "In 90% interval", "Estimated"], rows)
+
+    few = soils[unseen[:4]]
+    panel = Spectra.of(soils.wavelengths, np.full(len(soils.wavelengths), 0.99), ["white-panel"])
+    print(f"Four of them and a bad scan, by auto. The lab found {', '.join(f'{truth[name]:.3f}' for name in few.ids)}.")
+    print_batch(client.predict(PROPERTY, [_table("few.csv", Spectra.stack([few, panel]))]).batches[0])
+
+
+def _table(name: str, spectra: Spectra) -> File:
+    rows = (ExportRow(sample_id, values) for sample_id, values in zip(spectra.ids, spectra.values, strict=True))
+    return File(name, b"".join(write_table(spectra.wavelengths, rows)))

@@ -1,0 +1,42 @@
+"""Job kinds. To add one, subclass BaseJob and name it in `JobRequest`."""
+
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
+
+from loamlight.errors import InputError, NotFoundError, validated
+from loamlight.jobs.kinds.compare import Compare
+from loamlight.jobs.kinds.learning_curve import LearningCurve
+from loamlight.jobs.kinds.order_sweep import OrderSweep
+from loamlight.jobs.kinds.outliers import Outliers
+from loamlight.jobs.kinds.train import Train
+from loamlight.store.jobs import JobView
+
+JobRequest = Annotated[Train | Outliers | OrderSweep | LearningCurve | Compare, Field(discriminator="kind")]
+_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+
+
+def parse(request: object) -> JobRequest:
+    return validated(_REQUEST, request, "job")
+
+
+def training_of_row(job: JobView, position: int, model: str) -> JobRequest:
+    """The request that trains one row of a sweep or comparison as a model, on the same samples and split."""
+    if job.kind not in ("order_sweep", "compare") or job.result is None:
+        raise InputError("Only the rows of a finished order_sweep or compare job can be trained.")
+    if position >= len(rows := job.result["rows"]):
+        raise NotFoundError(f"The job has no row {position}; its rows are 0 to {len(rows) - 1}.")
+    # Only what the study was given is fixed. What it tuned is tuned again inside each fold, so the error stays honest.
+    row = rows[position]
+    shared = {field: job.request[field] for field in ("dataset", "property", "where", "validation")}
+    parameters = row["parameters"] if job.kind == "order_sweep" and row["method"] == "rf" else None
+    return parse(
+        {
+            "kind": "train",
+            "model": model,
+            "method": row["method"],
+            "recipe": row["recipe"],
+            "parameters": parameters or job.request["parameters"].get(row["method"], {}),
+            **shared,
+        }
+    )

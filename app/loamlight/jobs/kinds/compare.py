@@ -1,0 +1,44 @@
+from typing import Any, Literal
+
+from pydantic import Field
+
+from loamlight.calibration.validation import TEN_FOLDS, Validation
+from loamlight.jobs.kinds.base import PropertyJob, Publish
+from loamlight.jobs.kinds.train import Method
+from loamlight.progress import Progress
+from loamlight.regressors import build
+from loamlight.spectra import RecipeSpec
+from loamlight.store.database import Store, Work
+from loamlight.studies import comparison
+
+
+class Compare(PropertyJob):
+    """Run methods against recipes on the same folds."""
+
+    kind: Literal["compare"]
+    methods: list[Method] = Field(min_length=1, max_length=20)
+    recipes: list[RecipeSpec | None] = Field(
+        [None], min_length=1, max_length=50, description="null is each method's own"
+    )
+    baseline: Method | None = Field(None, description="by default the first method")
+    parameters: dict[str, dict[str, Any]] = Field(
+        {}, description="by method", examples=[{"lssvmr": {"kernel": "linear"}}]
+    )
+    validation: Validation = TEN_FOLDS
+
+    def check(self, work: Work) -> None:
+        labels, probe = self.glance(work, self.validation.group_by)
+        comparison.check(self.methods, self.recipes, self.baseline, self.parameters, self.validation, labels, probe)
+
+    def run(self, store: Store, progress: Progress) -> Publish:
+        wanted = max(regressor.pool_size(regressor.most_unlabeled) for regressor in map(build, self.methods))
+        result = comparison.compare(
+            self.pools(store, self.validation.group_by, wanted),
+            self.methods,
+            self.recipes,
+            baseline=self.baseline,
+            parameters=self.parameters,
+            validation=self.validation,
+            progress=progress,
+        )
+        return lambda _: result

@@ -1,0 +1,52 @@
+"""The DBOS queue, in the service's own database. A job's row and its place in the queue are one transaction."""
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+
+from loamlight.jobs.kinds import JobRequest
+from loamlight.store import jobs, schema
+from loamlight.store.database import Store, Work
+from loamlight.store.jobs import JobView
+
+APPLICATION = "loamlight"
+QUEUE = "jobs"
+WORKFLOW = "run_job"
+# DBOS's default is a hash of the code, which would strand interrupted jobs at every upgrade.
+APPLICATION_VERSION = "1"
+
+
+def database_url(store: Store) -> str:
+    return store.engine.url.render_as_string(hide_password=False)
+
+
+def migrate(store: Store) -> None:
+    """Bring our tables and DBOS's up to date. Any number of processes may do this at once."""
+    with store.write("system") as work:
+        work.lock("migrations")
+        schema.upgrade(work.connection())
+    DBOS.migrate(database_url(store))
+
+
+class Queue:
+    def __init__(self, store: Store) -> None:
+        self._client = DBOSClient(
+            system_database_url=database_url(store),
+            serializer=DBOSPortableJSONSerializer(),  # the default is pickle
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def submit(self, work: Work, request: JobRequest) -> JobView:
+        job = jobs.create(work, request.model_dump(mode="json"))
+        self.enqueue(work, job.id)
+        return job
+
+    def enqueue(self, work: Work, job_id: str) -> None:
+        self._client.enqueue_in_transaction(
+            work,
+            {"workflow_name": WORKFLOW, "queue_name": QUEUE, "workflow_id": job_id, "app_version": APPLICATION_VERSION},
+            job_id,
+        )
+
+    def close(self) -> None:
+        self._client.destroy()

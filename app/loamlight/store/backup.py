@@ -1,0 +1,87 @@
+"""Backups: a zip of one SQLite file and the models. That form is the same for both databases, and can be migrated."""
+
+import json
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, func, insert, select
+
+from loamlight import __version__
+from loamlight.atomic import atomically
+from loamlight.errors import ConflictError, InputError, UnavailableError
+from loamlight.store import schema
+from loamlight.store.database import Store, Work, open_engine, sqlite_url
+from loamlight.store.tables import AuditEntry, Base, FilePart, ModelVersion, SignIn, Worker
+
+FORMAT = 1
+MANIFEST, DATABASE = "manifest.json", "loamlight.db"
+TABLES = [table for table in Base.metadata.sorted_tables if table not in (Worker.__table__, SignIn.__table__)]
+
+
+def back_up(store: Store, path: Path) -> list[str]:
+    """Consistent while the service runs: one snapshot, and model files never change. Returns any damage found."""
+    damage = []
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        copy = Path(scratch) / DATABASE
+        with _migrated(copy) as target, store.read() as work:
+            _copy(work.connection(), target)
+            digests = set(work.scalars(select(ModelVersion.sha256)))
+        with atomically(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "software": __version__}))
+            archive.write(copy, DATABASE)
+            for sha256 in sorted(digests):
+                try:
+                    archive.writestr(f"models_store/{store.models.path(sha256).name}", store.models.read(sha256))
+                except UnavailableError as error:  # one lost model must not prevent a backup of the rest
+                    damage.append(str(error))
+    return damage
+
+
+def restore(work: Work, path: Path) -> None:
+    """Into a migrated database that holds nothing yet."""
+    with tempfile.TemporaryDirectory(dir=work.models.folder) as scratch:
+        if work.scalar(select(AuditEntry.id).limit(1)):
+            raise ConflictError("This database is in use; restore into a new data folder or an empty database.")
+        copy = Path(scratch) / DATABASE
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if (version := json.loads(archive.read(MANIFEST))["format"]) != FORMAT:
+                    raise InputError(
+                        f"The backup has format {version}, and this release reads {FORMAT}; upgrade Loamlight."
+                    )
+                archive.extract(DATABASE, scratch)
+                for name in archive.namelist():
+                    if name.startswith("models_store/"):
+                        work.models.write(archive.read(name))
+        except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+            raise InputError(f"{path.name} is not a whole Loamlight backup ({error}); use another.") from error
+        with _migrated(copy) as source:
+            _copy(source, work.connection())
+        if work.get_bind().dialect.name == "postgresql":
+            for table in TABLES:
+                if (counter := table.autoincrement_column) is not None:
+                    sequence = func.pg_get_serial_sequence(table.name, counter.name)
+                    work.execute(select(func.setval(sequence, func.max(counter))))
+        work.audit("backup.restore", "service", file=path.name)
+
+
+@contextmanager
+def _migrated(path: Path) -> Iterator[Connection]:
+    engine = open_engine(sqlite_url(path))
+    try:
+        with engine.begin() as connection:
+            schema.upgrade(connection)
+            yield connection
+    finally:
+        engine.dispose()
+
+
+def _copy(source: Connection, target: Connection) -> None:
+    for table in TABLES:
+        query = select(table).execution_options(yield_per=16 if table is FilePart.__table__ else 500)
+        for rows in source.execute(query).mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])

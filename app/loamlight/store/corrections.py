@@ -1,0 +1,99 @@
+"""How a lab corrects its samples and scans. Stored models keep their own record, so none of this touches them."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import delete, select, update
+
+from loamlight.errors import ConflictError, NotFoundError, listed
+from loamlight.store import matching, originals, references, samples
+from loamlight.store.database import Work
+from loamlight.store.queries import count, rows_among
+from loamlight.store.references import Existing
+from loamlight.store.tables import HAS_SCANS, Dataset, ReferenceValue, Sample, Scan
+
+
+def rename(work: Work, dataset: Dataset, sample: Sample, name: str, *, as_replicates: bool = False) -> Sample:
+    """Renaming to an id whose values wait for a scan joins the two, and so does the reverse."""
+    before = sample.name
+    if name == before:
+        return sample
+    target = work.scalar(select(Sample).where(Sample.dataset_id == dataset.id, Sample.name == name))
+    if target is None:
+        sample.name, sample.loose_name = name, matching.loosened(name)
+    elif (
+        not as_replicates and count(work, select(Sample.id).where(Sample.id.in_([sample.id, target.id]), HAS_SCANS)) > 1
+    ):
+        raise ConflictError(f"Sample {name!r} has scans of its own; send merge=true if these are its replicates.")
+    else:
+        merge(work, dataset, sample, target, "refuse")
+    work.audit("sample.rename", f"dataset:{dataset.name}", before=before, after=name)
+    return target or sample
+
+
+def merge(work: Work, dataset: Dataset, source: Sample, target: Sample, existing: Existing) -> None:
+    references.move(work, dataset, source, target, existing)
+    work.execute(update(Scan).where(Scan.sample_id == source.id).values(sample_id=target.id))
+    target.attributes = source.attributes | target.attributes
+    target.exclusion = target.exclusion or source.exclusion
+    work.execute(delete(Sample).where(Sample.id == source.id))
+
+
+def set_metadata(work: Work, dataset: Dataset, sample: Sample, metadata: Mapping[str, str | None]) -> None:
+    work.audit(
+        "sample.change", f"dataset:{dataset.name}", sample_id=sample.name, before=sample.attributes, after=metadata
+    )
+    sample.attributes = {column: text for column, text in {**sample.attributes, **metadata}.items() if text}
+
+
+def set_exclusion(work: Work, dataset: Dataset, names: Sequence[str], reason: str | None) -> None:
+    """A reason leaves the samples out of modelling, and None restores them."""
+    query = select(Sample).where(Sample.dataset_id == dataset.id)
+    found = {sample.name: sample for (sample,) in rows_among(work, query, Sample.name, set(names))}
+    if unknown := [repr(name) for name in names if name not in found]:
+        raise NotFoundError(f"The data set {dataset.name!r} has no sample {listed(unknown)}; check the ids.")
+    for sample in found.values():
+        sample.exclusion = reason
+    action = "sample.exclude" if reason else "sample.restore"
+    work.audit(action, f"dataset:{dataset.name}", sample_ids=list(names), reason=reason)
+
+
+def remove_sample(work: Work, dataset: Dataset, sample: Sample) -> None:
+    removed = samples.describe(work, dataset, sample)
+    work.execute(delete(Sample).where(Sample.id == sample.id))
+    _tidy(work, dataset, [scan.file_id for scan in removed.scans])
+    detail = {"sample_id": removed.sample_id, "references": removed.references}
+    work.audit("sample.remove", f"dataset:{dataset.name}", **detail, scans=[scan.sha256 for scan in removed.scans])
+
+
+def find_scan(work: Work, dataset: Dataset, scan_id: int) -> Scan:
+    if scan := work.scalar(select(Scan).join(Sample).where(Scan.id == scan_id, Sample.dataset_id == dataset.id)):
+        return scan
+    raise NotFoundError(f"The data set {dataset.name!r} has no scan {scan_id}; a sample lists its scans' ids.")
+
+
+def move_scan(work: Work, dataset: Dataset, scan: Scan, name: str) -> None:
+    """Give a scan to another sample, which need not exist yet."""
+    former = work.get_one(Sample, scan.sample_id)
+    work.audit("scan.move", f"dataset:{dataset.name}", scan=scan.sha256, before=former.name, after=name)
+    scan.sample_id = matching.ensure_samples(work, dataset, [name])[name]
+    _drop_if_empty(work, former.id)
+
+
+def remove_scan(work: Work, dataset: Dataset, scan: Scan) -> None:
+    owner = work.get_one(Sample, scan.sample_id)
+    work.audit("scan.remove", f"dataset:{dataset.name}", scan=scan.sha256, name=scan.name, sample_id=owner.name)
+    work.delete(scan)
+    _drop_if_empty(work, owner.id)
+    _tidy(work, dataset, [scan.file_id])
+
+
+def _drop_if_empty(work: Work, sample_id: int) -> None:
+    """A sample that still has values waits for a new scan."""
+    has_values = select(ReferenceValue.id).where(ReferenceValue.sample_id == sample_id).exists()
+    work.execute(delete(Sample).where(Sample.id == sample_id, ~HAS_SCANS, ~has_values))
+
+
+def _tidy(work: Work, dataset: Dataset, file_ids: Sequence[int | None]) -> None:
+    originals.drop_unused(work, file_ids)
+    if work.scalar(select(Sample.id).where(Sample.dataset_id == dataset.id, HAS_SCANS).limit(1)) is None:
+        dataset.wavelengths = None  # the next upload may bring any grid

@@ -1,0 +1,156 @@
+"""Connections and transactions."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import structlog
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, insert, make_url, select
+from sqlalchemy.orm import Session
+
+from loamlight.errors import DatabaseDownError, DiskFullError, InputError, LoamlightError
+from loamlight.settings import Settings
+from loamlight.store.model_files import ModelFiles
+from loamlight.store.tables import AuditEntry
+
+SQLITE_FILE = "loamlight.db"
+SQLITE_WAIT_SECONDS = 600  # for the one writer; the largest upload holds it for well under this
+POSTGRES_DISK_FULL = "53100"
+
+
+class Work(Session):
+    """One transaction. Operations never commit, so a change and its audit entry land together or not at all."""
+
+    actor: str
+    models: ModelFiles
+
+    def lock(self, name: str) -> None:
+        """Wait until no other transaction holds this name. SQLite has one writer at a time anyway."""
+        if self.get_bind().dialect.name == "postgresql":
+            self.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+    def audit(self, action: str, subject: str, **detail: Any) -> None:
+        entry = {"actor": self.actor, "action": action, "subject": subject, "detail": detail}
+        self.connection().execute(_AUDIT, entry)
+
+
+_AUDIT = insert(AuditEntry)
+
+
+class Store:
+    """The database and the models_store folder."""
+
+    def __init__(self, settings: Settings) -> None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.settings = settings
+        self.models = ModelFiles(settings.data_dir / "models_store")
+        self.engine = open_engine(_url(settings))
+        # Threads queue here, in turn; SQLite would have them poll.
+        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._writing = self.engine.execution_options(writes=True)
+        self._snapshot = self.engine.execution_options(
+            **{} if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
+        )
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.engine.dialect.name == "sqlite"
+
+    @contextmanager
+    def read(self) -> Iterator[Work]:
+        """Sees the database as it was at the first query."""
+        with _outages_explained(), Work(self._snapshot) as work:
+            work.models = self.models
+            yield work
+
+    @contextmanager
+    def write(self, actor: str) -> Iterator[Work]:
+        with _outages_explained(), self._writer, Work(self._writing, expire_on_commit=False) as work:
+            work.actor, work.models = actor, self.models
+            yield work
+            work.commit()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path.resolve()))
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        path = settings.data_dir / SQLITE_FILE
+        if not path.exists():  # never open an existing one: closing it would drop this process's SQLite locks
+            path.touch(mode=0o600)
+        return sqlite_url(path)
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
+        raise InputError(
+            "LOAMLIGHT_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME; unset it for SQLite."
+        )
+    return url.set(drivername="postgresql+psycopg")
+
+
+def open_engine(url: URL) -> Engine:
+    engine = partial(
+        create_engine,
+        url,
+        pool_size=10,
+        max_overflow=10,
+        pool_timeout=60,
+        hide_parameters=True,
+        json_serializer=json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode,
+    )
+    if url.get_backend_name() != "sqlite":
+        return engine(pool_pre_ping=True, connect_args={"connect_timeout": 5})
+    sqlite = engine(connect_args={"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None})
+    event.listen(sqlite, "connect", _configure_sqlite)
+    event.listen(sqlite, "begin", _begin_sqlite)
+    return sqlite
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # The page size applies only to a new file; spectra are large rows.
+    pragmas = (
+        "page_size=16384",
+        "journal_mode=WAL",
+        "synchronous=FULL",
+        "foreign_keys=ON",
+        "journal_size_limit=67108864",
+    )
+    for pragma in pragmas:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    """A writer takes the lock at once: one that began by reading could not wait for it later."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+
+@contextmanager
+def _outages_explained() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        raise _explained(getattr(error, "orig", error)) from error
+    except (exc.DataError, UnicodeEncodeError) as error:
+        raise InputError(
+            "The request holds text or a number that cannot be stored, such as a NUL character."
+        ) from error
+
+
+def _explained(cause: BaseException) -> LoamlightError:
+    structlog.get_logger().warning("database error", cause=str(cause))
+    full = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    if full or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL:
+        return DiskFullError("The database's disk is full, so nothing was stored; free some space and try again.")
+    return DatabaseDownError("The database cannot be reached or written; try again shortly. The log gives the cause.")

@@ -1,0 +1,155 @@
+"""Quick questions about a data set, answered without a job. Plots get a sample of a large one."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from loamlight.calibration.classes import Classes
+from loamlight.calibration.sampling import kennard_stone
+from loamlight.calibration.suggestions import suggest
+from loamlight.errors import InputError
+from loamlight.spectra import Recipe
+from loamlight.spectra.cleaning import filtered
+from loamlight.store.queries import View
+from loamlight.store.selection import Member, Selection, some
+from loamlight.studies.description import MeanSpectra, Statistics, mean_spectra, principal_scores
+
+MOST_AVERAGED = 5_000
+MOST_SCORED = 2_000
+MOST_PLOTTED_BANDS = 550
+
+
+class Suggestions(View):
+    sample_ids: list[str] = Field(description="best first")
+    labeled: int
+    unlabeled: int
+
+
+class SplitView(View):
+    calibration: list[str] = Field(description="in order of selection")
+    validation: list[str]
+
+
+class Description(View):
+    property: str
+    unit: str | None
+    rows: list[Statistics] = Field(description="the whole labeled pool, then its Kennard-Stone parts")
+    histogram_edges: list[float]
+    histogram_counts: list[int]
+
+
+class PlottedSample(View):
+    sample_id: str
+    value: float | None
+    class_name: str | None = Field(serialization_alias="class")
+    values: list[float]
+
+
+class PlottedSpectra(View):
+    total: int
+    wavelengths: list[float]
+    gaps_before: list[int] = Field(description="positions in `wavelengths` that follow a gap")
+    samples: list[PlottedSample]
+    notes: list[str]
+
+
+class PlottedScores(View):
+    total: int
+    explained: list[float] = Field(description="each component's share of the variance")
+    samples: list[PlottedSample] = Field(description="`values` holds the first two principal scores")
+
+
+def suggestions(selection: Selection, count: int) -> Suggestions:
+    labeled, unlabeled = selection.labeled, selection.unlabeled
+    if not unlabeled:
+        raise InputError("Every sample has been analysed for this property; upload more scans to choose from.")
+    known = selection.spectra(some(labeled, MOST_AVERAGED)) if labeled else None
+    rows = suggest(selection.spectra(unlabeled), min(count, len(unlabeled)), known)
+    return Suggestions(sample_ids=[unlabeled[row].name for row in rows], labeled=len(labeled), unlabeled=len(unlabeled))
+
+
+def split(selection: Selection, members: list[Member], count: int, recipe: Recipe) -> SplitView:
+    order = kennard_stone(recipe.apply(selection.spectra(members)).values, count).tolist()
+    rest = sorted(set(range(len(members))) - set(order))
+    return SplitView(calibration=[members[row].name for row in order], validation=[members[row].name for row in rest])
+
+
+def describe(selection: Selection, fraction: float | None, recipe: Recipe) -> Description:
+    labels = selection.labels()
+    if not len(labels) or selection.measured is None:
+        raise InputError("No scanned sample has a value of this property; add reference values.")
+    sets = {"whole": labels.values}
+    if fraction:
+        parts = split(selection, selection.labeled, round(fraction * len(labels)), recipe)
+        value_of = dict(zip(labels.ids, labels.values, strict=True))
+        sets |= {name: np.array([value_of[sample] for sample in ids]) for name, ids in parts}
+    bins = min(40, int(np.sqrt(len(labels))) + 2)
+    margin = 1e-6 * (np.abs(labels.values).max() or 1)
+    counts, edges = np.histogram(labels.values, bins, (labels.values.min(), labels.values.max() + margin))
+    return Description(
+        property=selection.measured.name,
+        unit=selection.measured.unit,
+        rows=[Statistics.of(name, values) for name, values in sets.items() if len(values)],
+        histogram_edges=edges.tolist(),
+        histogram_counts=counts.tolist(),
+    )
+
+
+def grouped_means(selection: Selection, by: Literal["quartile", "class"], recipe: Recipe) -> MeanSpectra:
+    classes, members = _classes(selection), selection.labeled
+    if by == "class" and classes is None:
+        raise InputError("This property has no classes; give it some, such as usda_salinity, or group by quartile.")
+    if not members:
+        raise InputError("No scanned sample has a value of this property; add reference values.")
+    values = np.array([member.value for member in members])
+    return mean_spectra(recipe.apply(selection.spectra(members)), values, classes if by == "class" else None)
+
+
+def plotted_spectra(selection: Selection, recipe: Recipe, most: int) -> PlottedSpectra:
+    members = _mostly_labeled(selection, most)
+    spectra = recipe.apply(selection.spectra(members))
+    stride = -(-len(spectra.wavelengths) // MOST_PLOTTED_BANDS)
+    runs = [np.arange(run.start, run.stop, stride) for run in spectra.segments]
+    bands = np.concatenate(runs)
+    return PlottedSpectra(
+        total=len(selection.members),
+        wavelengths=spectra.wavelengths[bands].tolist(),
+        gaps_before=np.cumsum([len(run) for run in runs[:-1]]).tolist(),
+        samples=_plotted(selection, members, spectra.values[:, bands].tolist()),
+        notes=list(spectra.notes),
+    )
+
+
+def plotted_scores(selection: Selection) -> PlottedScores:
+    members = _mostly_labeled(selection, MOST_SCORED)
+    spectra = selection.spectra(members)
+    scores, explained = principal_scores(filtered(spectra, width_nm=30).apply(spectra))
+    samples = _plotted(selection, members, scores.tolist())
+    return PlottedScores(total=len(selection.members), explained=explained.tolist(), samples=samples)
+
+
+def _mostly_labeled(selection: Selection, most: int) -> list[Member]:
+    """Labeled samples are few and tell the most, so they get at least half of the places."""
+    if not selection.members:
+        raise InputError("Every sample is excluded; restore some.")
+    labeled = some(selection.labeled, max(most // 2, most - len(selection.unlabeled)))
+    return some(selection.unlabeled, most - len(labeled)) + labeled
+
+
+def _classes(selection: Selection) -> Classes | None:
+    stored = selection.measured and selection.measured.classes
+    return Classes.model_validate(stored) if stored else None
+
+
+def _plotted(selection: Selection, members: list[Member], rows: list[list[float]]) -> list[PlottedSample]:
+    classes = _classes(selection)
+    return [
+        PlottedSample(
+            sample_id=member.name,
+            value=member.value,
+            class_name=classes.of(member.value) if classes and member.value is not None else None,
+            values=values,
+        )
+        for member, values in zip(members, rows, strict=True)
+    ]

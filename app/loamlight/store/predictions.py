@@ -1,0 +1,151 @@
+"""Making and recording predictions."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from pydantic import Field, computed_field
+from sqlalchemy import bindparam, func, insert, select
+
+from loamlight.calibration import Calibration
+from loamlight.calibration.classes import Classes
+from loamlight.calibration.estimates import FLAGS, Estimate
+from loamlight.readers import Reading, Source
+from loamlight.store import models, scans, webhooks
+from loamlight.store.columns import now
+from loamlight.store.database import Store, Work
+from loamlight.store.properties import agree
+from loamlight.store.queries import View
+from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property
+
+
+class PredictionView(Estimate, View):
+    class_name: str | None = Field(alias="class")
+    scans: list[str] = Field(description="the SHA-256 of each scan")
+
+    @computed_field(description="each flag in plain words")  # type: ignore[prop-decorator]
+    @property
+    def explanations(self) -> dict[str, str]:
+        return {flag: FLAGS[flag][1] for flag in self.flags}
+
+
+class BatchHeading(View):
+    run_id: str = Field(description="shared by the batches of one request")
+    model: str
+    version: int
+    property: str
+    unit: str | None
+    decimals: int = Field(description="to which exports round")
+    level: float
+    created_at: datetime
+    created_by: str
+
+
+class BatchView(BatchHeading):
+    id: str
+    predictions: list[PredictionView]
+    sources: list[Source] = Field(alias="read")
+    notes: list[str]
+
+
+class Run(View):
+    run_id: str
+    batches: list[BatchView]
+
+
+@dataclass(frozen=True)
+class Served:
+    """A version ready to predict. Classes and rounding follow its property as it is now."""
+
+    model: str
+    number: int
+    version_id: int
+    calibration: Calibration
+    property: str
+    unit: str | None
+    decimals: int
+    classes: Classes | None
+
+
+# Built once: on this path, building a statement costs more than running it.
+_VERSION = (
+    select(ModelVersion.id, ModelVersion.number, ModelVersion.sha256, ModelVersion.property_id)
+    .add_columns(Property.unit, Property.decimals, Property.classes)
+    .select_from(ModelVersion)
+    .join(Model)
+    .outerjoin(Property)
+    .where(Model.name == bindparam("name"))
+    .where(
+        ModelVersion.number == func.coalesce(bindparam("number", type_=ModelVersion.number.type), Model.served_version)
+    )
+)
+_BATCH, _PREDICTION = insert(Batch), insert(Prediction)
+
+
+def served(store: Store, name: str, number: int | None) -> Served:
+    with store.read() as work:
+        row = work.connection().execute(_VERSION, {"name": name, "number": number}).first()
+        if row is None:
+            models.find_version(work, name, number)  # says which of the two is unknown
+            raise AssertionError("one snapshot gave two answers")
+    calibration, summary = store.models.load(row.sha256)
+    current: Any = row if row.property_id and agree(row.unit, summary.unit) else summary
+    return Served(
+        model=name,
+        number=row.number,
+        version_id=row.id,
+        calibration=calibration,
+        property=summary.property,
+        unit=summary.unit or current.unit,
+        decimals=summary.usual_decimals() if current.decimals is None else current.decimals,
+        classes=current.classes and Classes.model_validate(current.classes),
+    )
+
+
+def predict(versions: list[Served], reading: Reading, level: float, actor: str) -> list[BatchView]:
+    """One batch a version. Nothing is recorded yet."""
+    hashes: dict[str, list[str]] = {}
+    for scan, digest in zip(reading.scans, scans.hashes(reading.scans), strict=True):
+        hashes.setdefault(scan.sample_id, []).append(digest)
+    run_id, moment, batches = str(uuid4()), now(), []
+    for version in versions:
+        found = version.calibration.predict_scans(reading.scans, level)
+        predictions = [
+            PredictionView(
+                **vars(estimate),
+                class_name=version.classes.of(estimate.value)
+                if version.classes and estimate.value is not None
+                else None,
+                scans=hashes[estimate.sample_id],
+            )
+            for estimate in found.estimates
+        ]
+        batches.append(
+            BatchView(
+                id=str(uuid4()),
+                run_id=run_id,
+                model=version.model,
+                version=version.number,
+                property=version.property,
+                unit=version.unit,
+                decimals=version.decimals,
+                level=level,
+                created_at=moment,
+                created_by=actor,
+                predictions=predictions,
+                sources=reading.sources,
+                notes=[*reading.notes, *found.notes],
+            )
+        )
+    return batches
+
+
+def record(work: Work, version: Served, batch: BatchView) -> BatchView:
+    heading = batch.model_dump(by_alias=False, exclude={"predictions", "model", "version"})
+    work.connection().execute(_BATCH, {**heading, "version_id": version.version_id})
+    work.connection().execute(_PREDICTION, [{**vars(item), "batch_id": batch.id} for item in batch.predictions])
+    summary = {"id": batch.id, "version": batch.version, "samples": len(batch.predictions)}
+    work.audit("model.predict", f"model:{batch.model}", **summary)
+    webhooks.announce(work, "prediction.recorded", {**summary, "run_id": batch.run_id, "model": batch.model})
+    return batch

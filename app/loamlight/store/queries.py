@@ -1,0 +1,57 @@
+"""Small pieces that many queries share."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import QueryableAttribute, Session
+
+T = TypeVar("T")
+Query = Select[*tuple[Any, ...]]
+
+MOST_PARAMETERS = 2000
+
+
+class View(BaseModel):
+    """What an operation returns, filled from a row's attributes."""
+
+    model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    total: int
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int = 100
+    offset: int = 0
+
+
+def paged(session: Session, query: Query, window: Window, views: Callable[[Sequence[Any]], Iterable[T]]) -> Page[T]:
+    rows = session.execute(query.limit(window.limit).offset(window.offset)).all()
+    return Page(items=list(views(rows)), total=count(session, query))
+
+
+def each(view: Callable[..., T]) -> Callable[[Sequence[Any]], Iterable[T]]:
+    return lambda rows: (view(*row) for row in rows)
+
+
+def count(session: Session, query: Query) -> int:
+    return session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+
+
+def batches(items: Iterable[T], size: int = MOST_PARAMETERS) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def rows_among(session: Session, query: Query, column: QueryableAttribute[Any], values: Iterable[Any]) -> Iterator[Any]:
+    """The query's rows where `column` is one of any number of values; a statement can hold only so many."""
+    for batch in batches(values):
+        yield from session.execute(query.where(column.in_(batch)))

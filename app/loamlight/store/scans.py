@@ -1,0 +1,86 @@
+"""Stored scans."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+from sqlalchemy import select
+
+from loamlight import readers
+from loamlight.arrays import Floats
+from loamlight.calibration.scans import agreement, merged_splices
+from loamlight.errors import InputError
+from loamlight.spectra import Spectra
+from loamlight.store.database import Work
+from loamlight.store.queries import View, batches
+from loamlight.store.tables import Dataset, Scan
+
+SAMPLES_AT_ONCE = 250
+
+
+class ScanView(View):
+    id: int
+    name: str
+    file_id: int | None
+    file_name: str | None
+    sha256: str
+    splices: list[float]
+    instrument: str | None
+    taken_at: datetime | None
+    warnings: list[str]
+
+
+class Replicates(View):
+    sample_id: str
+    scans: int
+    spread: float = Field(description="the standard deviation between the scans at the median band, in reflectance")
+    disagreeing: list[str] = Field(description="the names of scans that stand apart")
+
+
+def hashes(scans: Sequence[readers.Scan]) -> list[str]:
+    """SHA-256 of each scan's wavelengths and then its reflectance, as read, in little-endian float64."""
+    grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
+    started = {key: hashlib.sha256(np.ascontiguousarray(grid, "<f8").data) for key, grid in grids.items()}
+    digests = []
+    for scan in scans:
+        digest = started[id(scan.wavelengths)].copy()
+        digest.update(np.ascontiguousarray(scan.reflectance, "<f8").data)
+        digests.append(digest.hexdigest())
+    return digests
+
+
+def by_sample(work: Work, sample_ids: Sequence[int], *columns: Any) -> Iterator[tuple[int, list[Any]]]:
+    """Each scanned sample's row id with these columns of its scans, a few samples in memory at a time."""
+    query = select(Scan.sample_id, *columns).order_by(Scan.sample_id, Scan.id)
+    for batch in batches(sample_ids, SAMPLES_AT_ONCE):
+        rows = work.connection().execute(query.where(Scan.sample_id.in_(batch))).all()
+        yield from ((sample_id, list(scans)) for sample_id, scans in groupby(rows, attrgetter("sample_id")))
+
+
+def grid_of(dataset: Dataset) -> Floats:
+    if dataset.wavelengths is None:
+        raise InputError(f"The data set {dataset.name!r} has no spectra; upload some first.")
+    return dataset.wavelengths
+
+
+def mean_spectra(work: Work, dataset: Dataset, samples: Sequence[Any]) -> Spectra:
+    """One row for each of these scanned samples (anything with `id` and `name`), replicates averaged."""
+    wavelengths, row_of = grid_of(dataset), {sample.id: row for row, sample in enumerate(samples)}
+    values = np.empty((len(samples), len(wavelengths)))
+    splices: list[tuple[float, ...]] = [()] * len(samples)
+    for sample_id, scans in by_sample(work, list(row_of), Scan.reflectance, Scan.splices):
+        row = row_of[sample_id]
+        values[row] = scans[0].reflectance if len(scans) == 1 else np.mean([scan.reflectance for scan in scans], axis=0)
+        splices[row] = merged_splices([scan.splices for scan in scans])
+    return Spectra(wavelengths, values, [sample.name for sample in samples], splices)
+
+
+def replicates(sample_id: str, scans: Sequence[Any]) -> Replicates:
+    found = agreement(np.array([scan.reflectance for scan in scans]))
+    names = [scans[row].name for row in found.disagreeing]
+    return Replicates(sample_id=sample_id, scans=len(scans), spread=found.spread, disagreeing=names)

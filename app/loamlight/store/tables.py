@@ -1,0 +1,256 @@
+"""The database's tables. A change here needs a revision in migrations/."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import DateTime, ForeignKey, Index, UniqueConstraint, exists, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from loamlight.arrays import Floats
+from loamlight.store.columns import Array, now
+from loamlight.store.columns import Base as Base
+
+
+def _owned_by(parent: str, **options: Any) -> Any:
+    return mapped_column(ForeignKey(f"{parent}.id", ondelete="CASCADE"), **options)
+
+
+class Numbered:
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
+
+
+class Dated:
+    created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+class Dataset(Numbered, Dated, Base):
+    __tablename__ = "datasets"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    wavelengths: Mapped[Floats | None] = mapped_column(Array)  # of all its scans
+
+
+class Property(Numbered, Base):
+    __tablename__ = "properties"
+    __table_args__ = (UniqueConstraint("dataset_id", "name"),)
+
+    dataset_id: Mapped[int] = _owned_by("datasets")
+    name: Mapped[str]
+    unit: Mapped[str | None]
+    method: Mapped[str | None]
+    decimals: Mapped[int | None]
+    classes: Mapped[dict[str, Any] | None]
+
+
+class Sample(Numbered, Base):
+    """One without scans holds reference values that wait for their spectra, and is in neither pool."""
+
+    __tablename__ = "samples"
+    __table_args__ = (UniqueConstraint("dataset_id", "name"), Index(None, "dataset_id", "loose_name"))
+
+    dataset_id: Mapped[int] = _owned_by("datasets")
+    name: Mapped[str]
+    loose_name: Mapped[str]  # equal for near matches
+    attributes: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the API's `metadata`, a name SQLAlchemy keeps
+    exclusion: Mapped[str | None]  # the reason
+
+
+class OriginalFile(Numbered, Dated, Base):
+    __tablename__ = "files"
+    __table_args__ = (UniqueConstraint("dataset_id", "sha256", "name"), {"sqlite_autoincrement": True})
+
+    dataset_id: Mapped[int] = _owned_by("datasets")
+    name: Mapped[str]
+    sha256: Mapped[str]
+    size: Mapped[int]
+
+
+class FilePart(Base):
+    """Files are kept in parts: neither database takes a value of a gigabyte, and parts can be streamed."""
+
+    __tablename__ = "file_parts"
+
+    file_id: Mapped[int] = _owned_by("files", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class Scan(Numbered, Dated, Base):
+    __tablename__ = "scans"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # a repeated DELETE must not find another scan
+
+    sample_id: Mapped[int] = _owned_by("samples", index=True)
+    file_id: Mapped[int | None] = mapped_column(ForeignKey("files.id", ondelete="SET NULL"), index=True)
+    name: Mapped[str]
+    file_name: Mapped[str | None]
+    sha256: Mapped[str] = mapped_column(index=True)
+    splices: Mapped[list[Any]]
+    instrument: Mapped[str | None]
+    taken_at: Mapped[datetime | None] = mapped_column(DateTime)  # by the instrument's clock
+    warnings: Mapped[list[Any]]
+    reflectance: Mapped[Floats] = mapped_column(Array)
+
+
+class ReferenceValue(Numbered, Dated, Base):
+    __tablename__ = "reference_values"
+    __table_args__ = (
+        Index(
+            "ix_reference_values_current",
+            "property_id",
+            "sample_id",
+            unique=True,
+            sqlite_where=text("replaced_at IS NULL"),
+            postgresql_where=text("replaced_at IS NULL"),
+        ),
+    )
+
+    sample_id: Mapped[int] = _owned_by("samples", index=True)
+    property_id: Mapped[int] = _owned_by("properties")
+    value: Mapped[float]  # the mean of `results`
+    results: Mapped[list[Any]]
+    created_by: Mapped[str]
+    replaced_at: Mapped[datetime | None]
+
+
+class Model(Numbered, Base):
+    __tablename__ = "models"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    served_version: Mapped[int]
+
+
+class ModelVersion(Numbered, Dated, Base):
+    __tablename__ = "model_versions"
+    __table_args__ = (UniqueConstraint("model_id", "number"),)
+
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
+    number: Mapped[int]
+    sha256: Mapped[str]  # of its file
+    property_id: Mapped[int | None] = mapped_column(ForeignKey("properties.id", ondelete="SET NULL"))
+    created_by: Mapped[str]
+    summary: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    record: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+
+
+class Batch(Dated, Base):
+    __tablename__ = "batches"
+    __table_args__ = (Index(None, "created_at"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[str] = mapped_column(index=True)  # shared by the batches of one request
+    version_id: Mapped[int] = mapped_column(ForeignKey("model_versions.id"), index=True)
+    created_by: Mapped[str]
+    property: Mapped[str]
+    unit: Mapped[str | None]
+    decimals: Mapped[int]
+    level: Mapped[float]
+    sources: Mapped[list[Any]]
+    notes: Mapped[list[Any]]
+
+
+class Prediction(Numbered, Base):
+    __tablename__ = "predictions"
+
+    batch_id: Mapped[str] = _owned_by("batches", index=True)
+    sample_id: Mapped[str] = mapped_column(index=True)  # text: a predicted sample need not be in any data set
+    status: Mapped[str]
+    value: Mapped[float | None]
+    lower: Mapped[float | None]
+    upper: Mapped[float | None]
+    novelty: Mapped[float]
+    class_name: Mapped[str | None]
+    flags: Mapped[list[Any]]
+    scans: Mapped[list[Any]]
+
+
+class Job(Dated, Base):
+    __tablename__ = "jobs"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    dataset: Mapped[str]
+    created_by: Mapped[str]
+    status: Mapped[str] = mapped_column(default="queued", index=True)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    attempt: Mapped[int] = mapped_column(default=0)  # only the latest attempt may write
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    error: Mapped[str | None]
+    request: Mapped[dict[str, Any]]
+    result: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    seen_at: Mapped[datetime]  # by the database's clock
+
+
+class Key(Numbered, Dated, Base):
+    __tablename__ = "keys"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    sha256: Mapped[str] = mapped_column(unique=True)
+    from_environment: Mapped[bool] = mapped_column(default=False)
+    revoked_at: Mapped[datetime | None]
+
+
+class SignIn(Base):
+    """A browser's session, or a link that starts one."""
+
+    __tablename__ = "sign_ins"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    key_id: Mapped[int] = _owned_by("keys")
+    expires_at: Mapped[datetime]
+
+
+class AuditEntry(Numbered, Dated, Base):
+    """Triggers refuse every update and deletion."""
+
+    __tablename__ = "audit"
+
+    actor: Mapped[str]
+    action: Mapped[str]
+    subject: Mapped[str] = mapped_column(index=True)
+    detail: Mapped[dict[str, Any]]
+
+
+class Reply(Dated, Base):
+    """The first reply to a request with an Idempotency-Key."""
+
+    __tablename__ = "replies"
+    __table_args__ = (Index(None, "created_at"),)
+
+    key_id: Mapped[int] = _owned_by("keys", primary_key=True)
+    idempotency_key: Mapped[str] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str]
+    body: Mapped[bytes | None]  # None where it held a secret
+
+
+class Webhook(Numbered, Dated, Base):
+    __tablename__ = "webhooks"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    url: Mapped[str]
+    events: Mapped[list[Any]]
+    secret: Mapped[str]
+
+
+class Delivery(Dated, Base):
+    __tablename__ = "deliveries"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    webhook_id: Mapped[int] = _owned_by("webhooks", index=True)
+    event: Mapped[str]
+    body: Mapped[str]
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[datetime | None] = mapped_column(index=True)  # None once delivered or given up
+    delivered_at: Mapped[datetime | None]
+    error: Mapped[str | None]
+
+
+HAS_SCANS = exists().where(Scan.sample_id == Sample.id).correlate(Sample)
+IS_CURRENT = ReferenceValue.replaced_at.is_(None)

@@ -1,0 +1,107 @@
+"""Keeping a model honest in service: checks against later reference values, and adjusted versions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+
+from loamlight.arrays import Floats
+from loamlight.calibration import Calibration, adjustment
+from loamlight.calibration.monitoring import Performance, monitor
+from loamlight.errors import InputError
+from loamlight.store import datasets, models, properties
+from loamlight.store.database import Work
+from loamlight.store.models import VersionView
+from loamlight.store.records import Record
+from loamlight.store.selection import selected, some
+from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, ReferenceValue, Sample
+
+
+class PerformanceView(Performance):
+    model: str
+    version: int
+    dataset: str
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    """A version that is computed but not yet saved."""
+
+    model: str
+    calibration: Calibration
+    record: Record
+    property_id: int | None
+
+    def save(self, work: Work) -> VersionView:
+        return models.save(work, self.model, self.calibration, self.record, self.property_id, "model.adjust")
+
+
+def performance(work: Work, name: str, number: int | None, dataset: str | None) -> PerformanceView:
+    """`dataset` holds the later reference values; by default it is the one the version was trained on."""
+    version, record = _version(work, name, number)
+    ids, (predicted, reference, _) = _checks(work, version, record, dataset)
+    found = monitor(ids, predicted, reference, record.expected_sep())
+    return PerformanceView(**dict(found), model=name, version=version.number, dataset=dataset or record.dataset)
+
+
+def corrected(work: Work, name: str, number: int, dataset: str | None, *, slope: bool) -> Adjusted:
+    version, record = _version(work, name, number)
+    ids, (predicted, reference, novelty) = _checks(work, version, record, dataset)
+    original = work.models.load(version.sha256)[0]
+    return _derived(
+        name, version, record, *adjustment.correct(original, ids, predicted, reference, novelty, slope=slope)
+    )
+
+
+def transferred(work: Work, name: str, number: int, dataset: str, source: str | None, into: str | None) -> Adjusted:
+    """`dataset` holds the second instrument's scans of samples that `source` holds from the first."""
+    version, record = _version(work, name, number)
+    if dataset == (source or record.dataset):
+        raise InputError("Upload the second instrument's scans to a data set of their own, and name that one.")
+    first, second = selected(work, source or record.dataset), selected(work, dataset)
+    on_first = {member.name: member for member in first.members}
+    standards = some([member for member in second.members if member.name in on_first], adjustment.MOST_STANDARDS)
+    result = adjustment.transfer(
+        work.models.load(version.sha256)[0],
+        first.spectra([on_first[member.name] for member in standards]),
+        second.spectra(standards),
+        record.expected_sep(),
+        second.instruments(standards),
+    )
+    return _derived(into or name, version, record, *result)
+
+
+def _version(work: Work, name: str, number: int | None) -> tuple[ModelVersion, Record]:
+    version = models.find_version(work, name, number)[1]
+    return version, Record.model_validate(version.record)
+
+
+def _derived(
+    name: str, version: ModelVersion, record: Record, calibration: Calibration, change: adjustment.Adjustment
+) -> Adjusted:
+    fields = {"derived_from": version.number, "adjustment": change, "instruments": list(calibration.instruments)}
+    return Adjusted(name, calibration, record.model_copy(update=fields), version.property_id)
+
+
+def _checks(work: Work, version: ModelVersion, record: Record, dataset: str | None) -> tuple[list[str], Floats]:
+    """Each sample's latest prediction, reference value and novelty, except for samples that shaped the version."""
+    owner = properties.find(work, datasets.find(work, dataset or record.dataset), record.property)
+    if not properties.agree(owner.unit, record.unit):
+        raise InputError(f"The model estimates in {record.unit}, but these reference values are in {owner.unit}.")
+    query = (
+        select(Prediction.sample_id, Prediction.value, ReferenceValue.value, Prediction.novelty)
+        .join(Batch)
+        .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == owner.dataset_id))
+        .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
+        .where(Batch.version_id == version.id, ReferenceValue.property_id == owner.id, IS_CURRENT)
+        .where(Prediction.value.is_not(None))
+        .order_by(Prediction.id.desc())
+    )
+    seen = {sample.sample_id for sample in record.samples if sample.set == "calibration"}
+    if record.adjustment and record.adjustment.kind != "transfer":
+        seen.update(record.adjustment.sample_ids)
+    latest: dict[str, list[float | None]] = {}
+    for sample_id, *numbers in work.execute(query):
+        if sample_id not in seen:
+            latest.setdefault(sample_id, numbers)
+    return list(latest)[::-1], np.array(list(latest.values())[::-1], float).reshape(-1, 3).T

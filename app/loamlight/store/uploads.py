@@ -1,0 +1,191 @@
+"""Adding what was read to a data set: all of it, or nothing."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+from sqlalchemy import func, insert, select
+
+from loamlight import readers
+from loamlight.calibration.scans import on_one_grid
+from loamlight.errors import InputError, listed
+from loamlight.readers import File, Reading, Source
+from loamlight.spectra import Spectra
+from loamlight.store import corrections, datasets, matching, originals, references, samples, scans
+from loamlight.store.database import Work
+from loamlight.store.matching import Unmatched
+from loamlight.store.queries import View, batches, rows_among
+from loamlight.store.references import Existing, ValueCounts
+from loamlight.store.scans import Replicates
+from loamlight.store.tables import HAS_SCANS, Dataset, Sample, Scan
+
+
+class UploadReport(View):
+    stored: bool = Field(True, description="false after a dry run")
+    read: list[Source]
+    samples_added: int
+    scans_added: int
+    scans_repeated: int = Field(description="were there already, and are not counted twice")
+    properties: list[str] = Field(description="of which the upload had values")
+    metadata_columns: list[str]
+    values: ValueCounts
+    matched: int = Field(description="samples with values in this upload that have a scan")
+    unmatched: list[Unmatched]
+    joined: dict[str, str] = Field(description="near matches that were joined, from the value's id to the scan's")
+    replicates: list[Replicates]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class JoinRules:
+    existing: Existing = "refuse"
+    join_near_matches: bool = False
+
+
+def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: JoinRules) -> UploadReport:
+    dataset, notes = datasets.find_to_change(work, name), list(reading.notes)
+    valued = dict.fromkeys(item.sample_id for item in reading.references)
+    names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
+    digests = scans.hashes(reading.scans)
+    fresh, owners = _fresh(work, dataset, reading.scans, digests, notes)
+    wanted = dict.fromkeys(reading.scans[row].sample_id for row in fresh) | valued | dict.fromkeys(reading.metadata)
+    # A scan that was since renamed or regrouped takes the values sent beside it to its present sample.
+    ids = matching.ensure_samples(work, dataset, [name for name in wanted if name not in owners]) | owners
+
+    problems: list[str] = []
+    try:
+        spectra = _on_the_grid(dataset, [reading.scans[row] for row in fresh])
+    except InputError as error:
+        problems += error.problems
+    try:
+        counts = references.record(work, dataset, reading.references, ids, rules.existing)
+    except InputError as error:
+        problems += error.problems
+    if problems:
+        raise InputError(*problems)
+
+    touched = {ids[name]: name for name in spectra.ids} if spectra else {}
+    scanned_before = len(list(rows_among(work, select(Sample.id).where(HAS_SCANS), Sample.id, touched)))
+    described = _set_metadata(work, {ids[name]: columns for name, columns in reading.metadata.items()})
+    changed = bool(counts.added or counts.replaced or described)
+    file_ids = originals.keep(work, dataset, _worth_keeping(files, reading, fresh, changed))
+    if spectra:
+        notes += spectra.notes
+        rows = (
+            _row(reading.scans[row], digests[row], values, ids, file_ids)
+            for row, values in zip(fresh, spectra.values, strict=True)
+        )
+        for batch in batches(rows, 500):
+            work.connection().execute(insert(Scan), batch)
+
+    unmatched = matching.unmatched(work, dataset, names)
+    joined = _join(work, dataset, unmatched, rules.existing) if rules.join_near_matches else {}
+    unmatched = [item for item in unmatched if item.sample_id not in joined]
+    if joinable := sum(bool(item.near_matches) and not item.ambiguous for item in unmatched):
+        notes.append(f"{joinable} unmatched ids have one near match each; send join_near_matches=true to join them.")
+    if warned := [scan.name for scan in reading.scans if scan.warnings]:
+        notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
+    report = UploadReport(
+        read=reading.sources,
+        samples_added=len(touched) - scanned_before,
+        scans_added=len(fresh),
+        scans_repeated=len(reading.scans) - len(fresh),
+        properties=sorted({item.property for item in reading.references}),
+        metadata_columns=sorted({column for columns in reading.metadata.values() for column in columns}),
+        values=counts,
+        matched=len(valued.keys() - {item.sample_id for item in unmatched}),
+        unmatched=unmatched,
+        joined=joined,
+        replicates=_replicates(work, touched),
+        notes=notes,
+    )
+    detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
+    work.audit("dataset.upload", f"dataset:{name}", files=listed(file.name for file in files), **detail)
+    return report
+
+
+def _fresh(
+    work: Work, dataset: Dataset, sent: Sequence[readers.Scan], digests: Sequence[str], notes: list[str]
+) -> tuple[list[int], dict[str, int]]:
+    """The positions of scans not yet stored, and the present sample of each id whose scans all are."""
+    query = select(Scan.sha256, Scan.name, Sample.name, Sample.id).join(Sample).where(Sample.dataset_id == dataset.id)
+    stored: dict[tuple[str, str], int | None] = {}
+    first_holder: dict[str, str] = {}
+    for digest, scan_name, sample_name, sample_id in rows_among(work, query, Scan.sha256, set(digests)):
+        stored[digest, scan_name] = stored[digest, sample_name] = sample_id
+        first_holder.setdefault(digest, sample_name)
+
+    fresh, owners, twins = [], {}, []
+    for row, (scan, digest) in enumerate(zip(sent, digests, strict=True)):
+        keys = [(digest, scan.sample_id), (digest, scan.name)]
+        if known := [key for key in keys if key in stored]:
+            if (owner := stored[known[0]]) is not None:
+                owners[scan.sample_id] = owner
+            continue
+        fresh.append(row)
+        stored[keys[0]] = None
+        if first_holder.setdefault(digest, scan.sample_id) != scan.sample_id:
+            twins.append(f"{scan.sample_id} = {first_holder[digest]}")
+    if twins:
+        notes.append(f"Some samples have identical spectra, and will share a fold; remove any copies: {listed(twins)}.")
+    growing = {sent[row].sample_id for row in fresh}
+    return fresh, {name: owner for name, owner in owners.items() if name not in growing}
+
+
+def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan]) -> Spectra | None:
+    """A data set's grid is the commonest one of its first upload."""
+    if not fresh:
+        return None
+    if dataset.wavelengths is None:
+        commonest = Counter(id(scan.wavelengths) for scan in fresh).most_common(1)[0][0]
+        dataset.wavelengths = next(scan.wavelengths for scan in fresh if id(scan.wavelengths) == commonest)
+    return on_one_grid(fresh, dataset.wavelengths, f"the data set {dataset.name!r}")
+
+
+def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[int], changed: bool) -> dict[int, File]:
+    """All but the files that only repeat stored scans."""
+    adding = {reading.scans[row].upload for row in fresh}
+    repeating = set() if changed and len(files) == 1 else {scan.upload for scan in reading.scans} - adding
+    return {at: file for at, file in enumerate(files) if at not in repeating} if changed or fresh else {}
+
+
+def _row(
+    scan: readers.Scan, digest: str, values: Any, ids: Mapping[str, int], file_ids: Mapping[int, int]
+) -> dict[str, Any]:
+    return {
+        "sample_id": ids[scan.sample_id],
+        "file_id": None if scan.upload is None else file_ids[scan.upload],
+        "name": scan.name,
+        "file_name": scan.file,
+        "sha256": digest,
+        "splices": scan.splices,
+        "instrument": scan.instrument,
+        "taken_at": scan.taken_at,
+        "warnings": scan.warnings,
+        "reflectance": values,
+    }
+
+
+def _set_metadata(work: Work, metadata: Mapping[int, Mapping[str, str]]) -> bool:
+    changed = False
+    for (sample,) in rows_among(work, select(Sample), Sample.id, metadata):
+        if (merged := {**sample.attributes, **metadata[sample.id]}) != sample.attributes:
+            sample.attributes, changed = merged, True
+    return changed
+
+
+def _join(work: Work, dataset: Dataset, unmatched: Sequence[Unmatched], existing: Existing) -> dict[str, str]:
+    joined = {item.sample_id: item.near_matches[0] for item in unmatched if item.near_matches and not item.ambiguous}
+    for pair in joined.items():
+        source, target = (samples.find(work, dataset, name) for name in pair)
+        corrections.merge(work, dataset, source, target, existing)
+    return joined
+
+
+def _replicates(work: Work, names: Mapping[int, str]) -> list[Replicates]:
+    several = select(Scan.sample_id).group_by(Scan.sample_id).having(func.count() > 1)
+    sample_ids = [sample_id for (sample_id,) in rows_among(work, several, Scan.sample_id, names)]
+    found = scans.by_sample(work, sample_ids, Scan.name, Scan.reflectance)
+    return [scans.replicates(names[sample_id], own) for sample_id, own in found]
