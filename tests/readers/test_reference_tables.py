@@ -177,3 +177,8 @@ def test_cells_in_opposite_corners_do_not_take_the_service_down():
     rows = [["id"], *[[]] * 1_000_000, [*[None] * 16_000, 1]]
     with pytest.raises(TooLargeError, match="far from the table"):
         read(xlsx_file({"Sheet": rows}))
+
+
+def test_samples_named_like_properties_stay_samples():
+    reading = read("id,glomalin\nClay pit,1\nSand dune,2\n\nAnalyst:,Ann\n")
+    assert results(reading) == [("Clay pit", "glomalin", 1), ("Sand dune", "glomalin", 2)]

@@ -92,7 +92,7 @@ def test_columns_as_pandas_writes_them():
     assert_spectra(reading, SOIL, DARK)
 
 
-@pytest.mark.parametrize("corner", ["Wavelength", ""])
+@pytest.mark.parametrize("corner", ["Wavelength", "", "sample_id"])
 @pytest.mark.parametrize("name", ["{}", "S{}"])
 def test_numbered_samples_in_columns_are_not_bands(corner, name):
     spectra = [soil_like(NM, level) for level in np.random.default_rng(0).uniform(0.2, 0.6, 12)]
@@ -237,3 +237,20 @@ def test_a_large_table_takes_little_more_memory_than_its_numbers():
         tracemalloc.stop()
     assert len(scans) == 1000
     assert peak < 2 * len(content)
+
+
+def test_samples_named_above_a_row_of_quantities():
+    rows = [["Sample", "a", "b"], ["Wavelength", "Reflectance", "Reflectance"], *zip(NM, SOIL, DARK, strict=True)]
+    assert ids(read(csv_file(rows))) == ["a", "b"]
+    assert ids(read(csv_file(rows[1:]))) == ["table column 2", "table column 3"]
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_a_header_as_numpy_writes_it(separator):
+    assert_spectra(read(b"# " + csv_file([NM, SOIL], separator=separator)), SOIL)
+
+
+def test_numbered_samples_in_rows_are_not_bands():
+    spectra = [soil_like(NM, level) for level in np.random.default_rng(0).uniform(0.2, 0.6, 120)]
+    rows = [["sample_id", *NM], *([1001 + row, *values] for row, values in enumerate(spectra))]
+    assert_spectra(read(csv_file(rows)), *spectra)

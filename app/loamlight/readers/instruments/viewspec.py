@@ -17,8 +17,9 @@ from loamlight.readers.tables.table import read_table
 
 HEADER_START = b"Text conversion of header file"
 HEADER_BYTES = 4096
-RANGE_ENDS_NM = 25  # every model's range ends on a multiple of this
-_COLUMN_NAMES = re.compile(rb"(?<![^\r\n])Wavelength *[\t;,]")
+RANGE_ENDS_NM = (1050, 1075, 1800, 2500)
+ROUND_NM = 25  # a range that someone trimmed ends on a multiple of this
+_COLUMN_NAMES = re.compile(rb"(?<![^\r\n])Wavelength[ \t;,]")
 _BARE_EXPORT = re.compile(rb"\s*Wavelength[\t;,][^\r\n\t;,]+\.(asd|\d{3})(\.[a-z]{3})? *[\r\n\t;,]")
 
 
@@ -36,7 +37,7 @@ def read(file: File, context: Context) -> Reading:
     table = text_table(b"\n" * len(above.splitlines()) + file.content[names.start() :], context.options)
     reading = read_table(replace(table, format="ASD text export"), stem(file.name), context)
     scans = reading.scans
-    if scans and not table.ends_with_newline and scans[0].wavelengths[-1] % RANGE_ENDS_NM:
+    if scans and not table.ends_with_newline and scans[0].wavelengths[-1] % ROUND_NM:
         raise InputError(text.TRUNCATED.format(f"it stops in the line for {scans[0].wavelengths[-1]:g} nm"))
     if len(scans) == 1:
         name = clean_id(stem(file.name))
@@ -55,7 +56,8 @@ def _described(scan: Scan, header: str) -> Scan:
         return found[1] if (found := re.search(pattern, header)) else ""
 
     first, last = scan.wavelengths[0], scan.wavelengths[-1]
-    if last < (end := int(stated(r"xmax *= *(\d{1,5})") or 0)):
+    # `xmax` is the end of the plot, which may lie beyond that of the instrument.
+    if last not in RANGE_ENDS_NM and last < (end := int(stated(r"xmax *= *(\d{1,5})") or 0)):
         raise InputError(text.TRUNCATED.format(f"it ends at {last:g} nm, and its header says {end}"))
     joins = map(float, re.findall(r"Join between \w+ and \w+ was (\d{1,5})", header))
     return replace(

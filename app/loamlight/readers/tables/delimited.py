@@ -7,6 +7,7 @@ from itertools import islice
 import charset_normalizer
 
 from loamlight.errors import InputError
+from loamlight.readers import limits
 from loamlight.readers.context import Context
 from loamlight.readers.names import stem
 from loamlight.readers.options import ReadOptions
@@ -55,6 +56,8 @@ def text_table(content: bytes, options: ReadOptions) -> Table:
         sample.append(line)
         if (length := length + len(line)) > SAMPLED_CHARACTERS and len(sample) > 3:
             break
+    else:  # the lines are short, so there may be too many to read in good time
+        limits.enforce(max(content.count(b"\n"), content.count(b"\r")), limits.ROWS, "table rows")
     start = "".join(line[:200] for line in sample)
     if len(_CONTROLS.findall(start)) > len(start) / 10:
         raise InputError(UNKNOWN)

@@ -39,7 +39,7 @@ SUMMARY = re.compile(r"(grand )?totals?|sum|summe|mean|average|avg|median|min(im
 REMARK = re.compile(r".*\b(date|time|datum|remarks?|comments?|notes?)\b.*")
 COMMON_PROPERTY = re.compile(
     r"(soc|som|oc|om|toc|tc|tn|ph|ec|cec|clay|silt|sand|caco3|carbon|nitrogen|moisture|salinity"
-    r"|(total|organic) (n|c|carbon|nitrogen|matter))( .*)?"
+    r"|(total|organic) (n|c|carbon|nitrogen|matter))"
 )
 METADATA = re.compile(
     # Anywhere in a header,
@@ -49,7 +49,8 @@ METADATA = re.compile(
     r"|(site|plot|subplot|field|farm|paddock|location|station|region|country|zone|block|batch|lot|run|tray|plate|job"
     r"|order|transect|point|profile|pedon|pit|core|layer|group|class|cluster|split|set|fold|treatment|rep|repeat"
     r"|duplicate|dup|scan|sample|lab|month|day|doy|week|season|campaign|long|elev|alt|top|bottom|upper|lower|from|to"
-    r"|operator|instrument|version|remarks?|comments?|notes?|standort|jahr)( ?(no|nr|num|number|name|id|cm|m))?"
+    r"|operator|instrument|version|remarks?|comments?|notes?|standort|jahr|sample n)"
+    r"( ?(no|nr|num|number|name|id|cm|m))?"
 )
 
 EXPORTED_ID = "sample_id"

@@ -57,7 +57,7 @@ def is_text(cells: list[str]) -> bool:
 
 def _is_other(header: str) -> bool:
     scan_column = headers.column_name(header) in headers.SCAN_COLUMNS[1:]
-    return scan_column or says(headers.REMARK, header) or says(headers.COMMON_PROPERTY, header)
+    return scan_column or says(headers.REMARK, header) or says(headers.COMMON_PROPERTY, header.partition("(")[0])
 
 
 def _counts(cells: list[str]) -> bool:

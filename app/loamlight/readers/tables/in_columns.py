@@ -49,11 +49,11 @@ def frame_of(table: Table, layout: Layout, name: str, context: Context, problems
     )
     for column, title, has_scan in zip(columns, titles, scanned.tolist(), strict=True):
         if title or has_scan:
-            unnamed = not title or (len(columns) == 1 and says(headers.SPECTRUM, title))
+            unnamed = not title or (titles[0] == titles[-1] and says(headers.SPECTRUM, title))
             sample_id = (name if len(columns) == 1 else f"{name} column {column + 1}") if unnamed else title
             cells = [without_suffixes(sample_id), *(row[column] if column < len(row) else "" for row in attributes)]
             frame.records.append(Record(f"column {column + 1}", cells, has_scan))
-    if len(columns) == 1 and len(layout.header) > 2:
+    if len(columns) == 1 and len(layout.header) > 2 and says(headers.SPECTRUM, titles[0]):
         frame.notes.append(f"Only the column {quoted(titles[0])} was read as a spectrum.")
     return frame
 

@@ -85,13 +85,14 @@ def _refuse_stray_bands(names: list[str], bands: Bands | None) -> None:
 
 def _data_lines(table: Table, layout: Layout, frame: Frame, columns: list[int]) -> Iterator[Line]:
     """Leaves out footnotes and repeats of the header, and moves rows of units or methods into the frame."""
-    header_text, started, remarks = None, headers.is_export(frame.headers), []
+    exported = started = headers.is_export(frame.headers)
+    header_text, remarks = None, []
     for line in table.lines():
         if line.number == layout.header_line:
             header_text = line.text
         if line.number <= layout.header_line or line.text == header_text:
             continue
-        if _is_remark(table, line.text):
+        if not exported and _is_remark(table, line.text):
             remarks.append(line.number)
         elif started or not _annotates(table.cells(line.text), frame, columns):
             started = True
@@ -104,6 +105,8 @@ def _is_remark(table: Table, text: str) -> bool:
     if len(text := text.rstrip(table.separator)) > REMARK_CHARACTERS:
         return False
     cells = table.cells(text)
+    if len(cells) == 2 and cells[0].endswith(":") and not is_number(cells[1]):  # such as `Analyst:`
+        return True
     return len(cells) == 1 and (cells[0].startswith(("#", "*", "```")) or len(cells[0].split()) > 2)
 
 

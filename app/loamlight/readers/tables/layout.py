@@ -13,13 +13,15 @@ from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import MANY, Bands, bands_in
 from loamlight.readers.tables.cells import is_missing, is_number
 from loamlight.readers.tables.headers import says
-from loamlight.readers.tables.lines import Line, Table
+from loamlight.readers.tables.lines import SPACES, Line, Table
 
 HEAD_LINES = 150
 HEAD_CHARACTERS = 2**22
 SAMPLED_CELLS = 40
 SEARCHED_CELLS = 200
 FEWEST_UNNAMED_BANDS = 6
+LONG_RUN = 100
+NARROW_NM = 200
 SMOOTH = 0.05  # the usual bend from band to band, as a share of the level; results of unrelated samples bend more
 
 
@@ -73,18 +75,32 @@ def _of_spectra(rows: Sequence[_Row]) -> Layout | None:
         below = rows[index + 1 :]
         across = bands_in(tuple(row.cells)) if row.filled >= MANY else None
         if across and len(across.indices) >= MANY and not _lists_properties(row, below):
-            sure = across.are_usual and headers.names_samples(row.cells[0])
-            down = None if sure or 0 in across.indices else _bands_down(below, 0)
-            if down and len(down.indices) >= MANY and _runs_down([below[i] for i in down.indices]):
+            # Samples may be numbered 1001, 1002 and so on, along either edge.
+            plain = across.are_usual and headers.names_samples(row.cells[0]) and np.ptp(across.positions) > NARROW_NM
+            down = None if 0 in across.indices else _bands_down(below, 0)
+            if (
+                down
+                and len(down.indices) >= (LONG_RUN if plain else MANY)
+                and _runs_down([below[i] for i in down.indices])
+            ):
                 return Layout("spectra in columns", row.cells, row.line.number, 0, down.affixes)
             return _in_rows(rows, index)
         for column in (*range(min(3, len(row.cells))), len(row.cells) - 1):
             named = row.filled > 1 and says(headers.WAVELENGTH, row.cells[column])
             if named and (down := _bands_down(below, column)):
-                return Layout("spectra in columns", row.cells, row.line.number, column, down.affixes)
+                return Layout("spectra in columns", _titles(rows, index, column), row.line.number, column, down.affixes)
         if (data_rows := data_rows + (row.numbers >= MANY)) > MANY:
             break
     return None
+
+
+def _titles(rows: Sequence[_Row], index: int, axis_column: int) -> list[str]:
+    """Where every column is headed `Reflectance`, the samples are named in the row above."""
+    titles, above = rows[index].cells, rows[index - 1].cells
+    generic = all(says(headers.SPECTRUM, title) for column, title in enumerate(titles) if column != axis_column)
+    if index and generic and len(above) == len(titles) > 2:
+        return [*above[:axis_column], titles[axis_column], *above[axis_column + 1 :]]
+    return titles
 
 
 def _with_unnamed_axis(rows: Sequence[_Row], id_column: str | None) -> Layout | None:
@@ -137,7 +153,8 @@ def _continues_header(upper: _Row, lower: _Row) -> bool:
 
 def _in_rows(rows: Sequence[_Row], index: int) -> Layout:
     row, names = rows[index], list(rows[index].cells)
-    names[0] = names[0].removeprefix("# ")  # as numpy writes a header
+    if row.line.text.startswith("# ") or (names[0] == "#" and row.table.delimiter == SPACES):  # as numpy writes it
+        names[:1] = [names[0][2:]] if row.table.delimiter != SPACES else []
     if index and (above := rows[index - 1]).filled > 1 and above.line.number == row.line.number - 1:
         # A cell merged over both rows of a header has its text in the upper one.
         names = [name or above.cell(column) for column, name in enumerate(names)]
@@ -155,7 +172,7 @@ def _names_ids(cell: str, id_column: str | None) -> bool:
 def _is_property(name: str) -> bool:
     if says(headers.SPECTRUM, name):
         return False
-    return says(headers.COMMON_PROPERTY, name) or headers.property_in(name).unit is not None
+    return says(headers.COMMON_PROPERTY, name.partition("(")[0]) or headers.property_in(name).unit is not None
 
 
 def _lists_properties(header: _Row, below: Sequence[_Row]) -> bool:
@@ -166,9 +183,7 @@ def _lists_properties(header: _Row, below: Sequence[_Row]) -> bool:
     if header.table.transposed or any(says(headers.VALUE, name) for name in names):
         return False
     labels = [row.cell(0) for row in below[:MANY]]
-    # Samples are called `OM 1` or `EC-12` too, but properties are not numbered.
-    common = sum(_is_property(label) and not headers.words(label).rpartition(" ")[2].isdigit() for label in labels)
-    return says(headers.PROPERTY, header.cells[0]) or common > len(labels) / 2
+    return says(headers.PROPERTY, header.cells[0]) or sum(map(_is_property, labels)) > len(labels) / 2
 
 
 def _bands_down(rows: Sequence[_Row], column: int) -> Bands | None:

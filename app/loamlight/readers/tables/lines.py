@@ -15,6 +15,7 @@ DELIMITERS = "\t;,|"  # the comma is late, since it may be a decimal mark
 SPACES = " "  # as a delimiter: any run of them
 PADDING = " \t\n\0\x1a\xa0\u3000\ufeff\u200b"
 BLOCK_CHARACTERS = 2**18
+_SPACED_NUMBER = re.compile(r"\S +-?\d*\.\d")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -98,7 +99,9 @@ def delimiter_of(sample: Sequence[str]) -> str:
     """The one that runs through the most lines in a row. `csv.Sniffer` is misled by titles and decimal commas."""
     lines = [_QUOTED.sub("", line) if '"' in line else line for line in sample]
     last = [line for line in lines if line.strip()][-3:]
-    if not any(delimiter in line for line in last for delimiter in DELIMITERS) and all(" " in line for line in last):
+    if not any(delimiter in line for line in last for delimiter in DELIMITERS) and any(
+        map(_SPACED_NUMBER.search, last)
+    ):
         return SPACES
 
     def score(delimiter: str) -> int:

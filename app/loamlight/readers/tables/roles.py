@@ -116,7 +116,7 @@ def _holds_results(frame: Frame, column: int, about: Property) -> bool:
         return False
     cells = [cell for cell in frame.column(column) if not is_missing(cell) and not is_below_unstated_limit(cell)]
     # A column that is plainly a property does not turn into metadata because its numbers are misspelled.
-    plainly = about.unit is not None or (says(headers.COMMON_PROPERTY, about.name) and about.name.isalnum())
+    plainly = about.unit is not None or says(headers.COMMON_PROPERTY, about.name)
     return not is_text(cells) or (plainly and any(character.isdigit() for cell in cells[:50] for character in cell))
 
 
