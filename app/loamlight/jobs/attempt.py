@@ -83,7 +83,7 @@ def run(store: Store, job_id: str, attempt: int) -> None:
         if time.monotonic() - reported > PROGRESS_SECONDS:
             with suppress(UnavailableError), store.write("system") as work:
                 jobs.set_progress(work, job_id, attempt, share)
-            reported, threads = time.monotonic(), store.settings.job_threads or cpu_count()
+            reported = time.monotonic()
 
     def compute() -> tuple[str, Publish]:
         with store.read() as work:

@@ -1,0 +1,41 @@
+"""Made-up soils whose carbon darkens them, for tests that need no real data."""
+
+import numpy as np
+
+from loamlight.spectra import Spectra
+
+COARSE = np.arange(350.0, 2501, 10)
+ASD = np.arange(350.0, 2501)
+
+
+def made_up_soils(count, seed=0, wavelengths=COARSE, prefix="S"):
+    """The spectra and their carbon. A seed gives the same soils on any grid."""
+    rng = np.random.default_rng(seed)
+    carbon = rng.lognormal(0.5, 0.5, count)
+    brightness, water, clay, iron = rng.uniform(0.6, 1, (4, count, 1))
+
+    def dip(centre, width):
+        return np.exp(-(((wavelengths - centre) / width) ** 2))
+
+    rise = (0.1 + 0.5 * (1 - np.exp(-(wavelengths - 350) / 450))) * (0.7 + 0.3 * brightness)
+    absorbed = 0.12 * carbon[:, None] * np.exp(-(wavelengths - 350) / 900)
+    absorbed += water * (0.12 * dip(1410, 40) + 0.25 * dip(1920, 60)) + 0.2 * clay * dip(2200, 35)
+    absorbed += 0.15 * iron * dip(900, 150)
+    measured = (carbon * rng.lognormal(0, 0.05, count)).round(3)
+    values = rise * np.exp(-absorbed) + rng.normal(0, 2e-4, (count, len(wavelengths)))
+    return Spectra.of(wavelengths, values, [f"{prefix}{row:03}" for row in range(count)]), measured
+
+
+def table(spectra, **columns):
+    """A wide CSV. A column may be shorter than the table, and None is an empty cell."""
+    lines = [["sample_id", *columns, *(f"{band:g}" for band in spectra.wavelengths)]]
+    for row, (name, values) in enumerate(zip(spectra.ids, spectra.values.tolist(), strict=True)):
+        cells = [column[row] if row < len(column) and column[row] is not None else "" for column in columns.values()]
+        lines.append([name, *cells, *values])
+    return "\n".join(",".join(map(str, line)) for line in lines).encode()
+
+
+def as_json(spectra):
+    rows = zip(spectra.ids, spectra.values.tolist(), strict=True)
+    wavelengths = spectra.wavelengths.tolist()
+    return {"spectra": [{"sample_id": name, "wavelengths": wavelengths, "values": values} for name, values in rows]}
