@@ -4,38 +4,27 @@ import numpy as np
 
 from loamlight.spectra import grid
 from loamlight.spectra.recipe import Recipe
-from loamlight.spectra.steps import Absorbance, MaskBands, Resample, SavitzkyGolay, SpliceCorrection, Step, Trim
+from loamlight.spectra.steps import Absorbance, MaskBands, Resample, SavitzkyGolay, SpliceCorrection, Trim
 from loamlight.spectra.steps.bands import evenly_spaced
 from loamlight.spectra.value import Spectra
 
 QUIET_RANGE = Trim(start=400, end=2450)  # full-range instruments are noisy beyond it
-WATER_VAPOUR = ((1340, 1460), (1790, 1980), (2350, 100_000))
-NOISY = 0.01  # reflectance, from one band to the next
+WATER_VAPOUR = (MaskBands(start=1340, end=1460), MaskBands(start=1790, end=1980))
+FAR_END = MaskBands(start=2350)
+NOISY = 0.005  # reflectance
+TIMES_NOISIER = 20  # than the rest of the spectrum
 FEWEST_BANDS = 5  # in a run that can still be smoothed
 MOST_ROWS = 500
 
 
 def cleaning(spectra: Spectra) -> Recipe:
     """Chosen from the spectra alone, never from reference values."""
+    recipe = Recipe((QUIET_RANGE,) if QUIET_RANGE.keeps(spectra.wavelengths).mean() > 0.5 else ())
     sample = spectra[:: -(-len(spectra) // MOST_ROWS)]
-    steps: list[Step] = [QUIET_RANGE] if QUIET_RANGE.keeps(spectra.wavelengths).mean() > 0.5 else []
-    sample = Recipe(tuple(steps)).apply(sample)
-    for start, end in WATER_VAPOUR:
-        mask = MaskBands(start=start, end=end)
-        inside = ~mask.keeps(sample.wavelengths)
-        if inside.sum() >= 3 and inside.mean() < 0.5:
-            roughness = np.abs(np.diff(sample.values[:, inside], 2)).mean(axis=1)
-            elsewhere = np.median(np.abs(np.diff(sample.values[:, ~inside], 2)))
-            if np.quantile(roughness, 0.9) > max(NOISY, 20 * elsewhere):
-                steps.append(mask)
-    sample = Recipe(tuple(steps)).apply(sample)
-    stray = [sample.wavelengths[run] for run in sample.segments if run.stop - run.start < FEWEST_BANDS]
-    if len(stray) < len(sample.segments):
-        steps += [MaskBands(start=run[0], end=run[-1]) for run in stray]
+    recipe = recipe.then(*_noisy_ranges(recipe.apply(sample)))
+    recipe = recipe.then(*_stray_runs(recipe.apply(sample[:1])))
     # Correcting only some scans would set them apart from the rest.
-    if all(spectra.splices):
-        steps.append(SpliceCorrection())
-    return Recipe(tuple(steps))
+    return recipe.then(SpliceCorrection()) if all(spectra.splices) else recipe
 
 
 def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, derivative: int = 0) -> Recipe:
@@ -47,3 +36,30 @@ def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, der
     if shortest >= FEWEST_BANDS:
         recipe = recipe.then(SavitzkyGolay(window=window, order=2, derivative=derivative))
     return recipe.then(Resample(spacing=width_nm // 3)) if spacing < width_nm // 3 else recipe
+
+
+def _noisy_ranges(spectra: Spectra) -> list[MaskBands]:
+    """Where the atmosphere absorbed the sunlight. Under a lamp the same bands are among the most telling."""
+    # A fourth difference passes noise but hardly any real feature, even at 10 nm. It must not span a gap.
+    noise = np.full(spectra.values.shape, np.nan)
+    for run in spectra.segments:
+        noise[:, run][:, 2:-2] = np.abs(np.diff(spectra.values[:, run], 4)) / np.sqrt(70)
+    measured = ~np.isnan(noise[0])
+
+    def is_noise(mask: MaskBands, for_certain: bool = False) -> bool:
+        inside = ~mask.keeps(spectra.wavelengths)
+        if not (inside & measured).any() or not (~inside & measured).any() or inside.mean() > 0.5:
+            return False
+        level = np.quantile(noise[:, inside & measured].mean(axis=1), 0.9)
+        return for_certain or bool(level > max(NOISY, TIMES_NOISIER * np.median(noise[:, ~inside & measured])))
+
+    masks = [mask for mask in WATER_VAPOUR if is_noise(mask)]
+    # Little sunlight reaches the far end either, though its noise sets in more gently.
+    return [*masks, FAR_END] if is_noise(FAR_END, for_certain=bool(masks)) else masks
+
+
+def _stray_runs(spectra: Spectra) -> list[MaskBands]:
+    """Runs too short to smooth, unless there is nothing else."""
+    runs = [spectra.wavelengths[run] for run in spectra.segments]
+    stray = [MaskBands(start=run[0], end=run[-1]) for run in runs if len(run) < FEWEST_BANDS]
+    return stray if len(stray) < len(runs) else []

@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from loamlight.arrays import Floats
 
-LABELS_PER_POWER = 5
+LABELS_PER_POWER = 6
 HIGHEST_POWER = 20
 NARROWNESS_PENALTY = 0.7
 

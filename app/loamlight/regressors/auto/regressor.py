@@ -15,7 +15,7 @@ from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.views import STEP_NM, VIEWS, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.spectra import Recipe, Spectra
-from loamlight.spectra.cleaning import filtered
+from loamlight.spectra.cleaning import cleaning
 
 MEMBERS = 16
 MOST_AUDITION_LABELS = 250
@@ -82,7 +82,7 @@ class Auto(Regressor):
         return {"sensitivity": np.interp(self.wavelengths_, coarse.wavelengths, sensitivity)}
 
     def default_recipe(self, spectra: Spectra) -> Recipe:
-        return filtered(spectra, width_nm=15)
+        return cleaning(spectra)  # each view smooths for itself
 
     def _predict_block(self, X: Floats) -> Floats:
         views, target = viewer(self.wavelengths_)(X, self.is_reflectance_), Scales(*self.scales_)

@@ -32,6 +32,8 @@ VIEWS = (
     View("absorbance", "absorbance", 0, 0.4, 0.75, 15),
     View("broad absorbance slope", "absorbance", 1, 1.5, 0.5, 10),
     View("fine absorbance slope", "absorbance", 1, 0.6, 0.5, 5),
+    View("absorbance curvature", "absorbance", 2, 2.5, 0.25, 5),
+    View("reflectance", "reflectance", 0, 1.0, 0.5, 8),
     View("reflectance slope", "reflectance", 1, 0.6, 0.5, 10),
     View("snv", "snv", 0, 0.4, 0.6, 20),
 )
@@ -44,24 +46,30 @@ class Viewer:
         span = float(np.ptp(bands))
         self.step = max(float(np.clip(STEP_NM, span / MOST_STEPS, span / FEWEST_STEPS)), grid.spacing(bands))
         runs = [bands[run] for run in grid.segments(bands)]
-        coarse = [np.arange(run[0], run[-1] + 1e-6, self.step) for run in runs]
+        coarse = [_every(self.step, run) for run in runs]
         self.wavelengths = np.concatenate(coarse)
 
-        def filters(view: View) -> sparse.csr_array:
-            width = view.smoothing * self.step
-            blocks = [_local_fit(run, at, width, view.derivative) for run, at in zip(runs, coarse, strict=True)]
-            return sparse.kron([[view.quantity == name for name in get_args(Quantity)]], sparse.block_diag(blocks))
-
-        self._filters = sparse.csr_array(sparse.vstack([filters(view) for view in VIEWS]))
-        self._filters.eliminate_zeros()
+        # Averaging dense bands first leaves less noise for the logarithm, and less work for each view.
+        fine = [_every(self.step / 2, run) if grid.spacing(run) < self.step / 2 else run for run in runs]
+        self._thinning = _filter(runs, fine, self.step / 5) if sum(map(len, fine)) < len(bands) else None
+        rows = [
+            sparse.kron(
+                [[float(view.quantity == quantity) for quantity in get_args(Quantity)]],
+                _filter(runs if self._thinning is None else fine, coarse, view.smoothing * self.step, view.derivative),
+                format="csr",
+            )
+            for view in VIEWS
+        ]
+        self._filters = sparse.vstack(rows, format="csr")
 
     def __call__(self, X: Floats, is_reflectance: bool) -> Floats:
         """(rows, bands) -> (views, rows, coarse bands)."""
-        absorbance = -np.log(np.maximum(X, DARKEST)) if is_reflectance else X
-        centred = X - X.mean(axis=1, keepdims=True)
-        snv = centred / (np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-12)
-        views: Floats = self._filters @ np.vstack([X.T, absorbance.T, snv.T])
-        return np.ascontiguousarray(views.reshape(len(VIEWS), len(self.wavelengths), len(X)).mT)
+        reflectance = X.T if self._thinning is None else self._thinning @ X.T
+        absorbance = -np.log(np.maximum(reflectance, DARKEST)) if is_reflectance else reflectance
+        centred = reflectance - reflectance.mean(axis=0)
+        snv = centred / (np.sqrt(np.vecdot(centred, centred, axis=0)) + 1e-12)
+        views: Floats = self._filters @ np.concatenate([reflectance, absorbance, snv])
+        return views.reshape(len(VIEWS), len(self.wavelengths), len(X)).mT
 
 
 def viewer(bands: Floats) -> Viewer:
@@ -79,10 +87,20 @@ def looks_like_reflectance(X: Floats) -> bool:
     return bool(np.mean(X > DARKEST) > 0.9)
 
 
+def _every(step: float, run: Floats) -> Floats:
+    return np.arange(run[0], run[-1] + 1e-6, step)
+
+
+def _filter(runs: list[Floats], targets: list[Floats], width: float, derivative: int = 0) -> sparse.csr_array:
+    """The matrix that smooths or differentiates each run of bands on its own, and reads it at its targets."""
+    blocks = [sparse.csr_array(_local_fit(run, at, width, derivative)) for run, at in zip(runs, targets, strict=True)]
+    return sparse.block_diag(blocks, format="csr")
+
+
 def _local_fit(bands: Floats, targets: Floats, width: float, derivative: int) -> Floats:
-    """(targets, bands) weights for the level or slope of a Gaussian-weighted line. Any spacing will do."""
+    """(targets, bands) weights that give a derivative of a Gaussian-weighted polynomial, up to a factor."""
     spacing = np.interp(targets, bands, np.gradient(bands)) if len(bands) > 1 else np.zeros(1)
     offsets = (bands - targets[:, None]) / np.maximum(width, 0.7 * spacing)[:, None]
     roots = np.exp(-(offsets**2) / 4) * (np.abs(offsets) < 4)
-    design = np.stack([roots, roots * offsets], axis=2)
+    design = np.stack([roots * offsets**power for power in range(max(derivative, 1) + 1)], axis=2)
     return np.asarray(np.linalg.pinv(design)[:, derivative] * roots)
