@@ -12,7 +12,7 @@ serve: | $(UV)
 	LOAMLIGHT_DATA_DIR="$(CURDIR)" $(RUN) --no-dev loamlight serve
 
 test: | $(UV)
-	$(RUN) pytest -n auto --maxprocesses 4
+	$(RUN) pytest -n auto --maxprocesses 4 --dist loadgroup
 
 lint: | $(UV)
 	$(RUN) ruff check

@@ -96,3 +96,21 @@ def service(tmp_path, database_url):
     """Not started yet."""
     with closing(Service(tmp_path / "service", database_url)) as service:
         yield service
+
+
+@contextmanager
+def database_down(store):
+    """Postgres drops its connections and refuses new ones. SQLite's folder goes missing, as a volume may."""
+    if store.is_sqlite:
+        folder = store.settings.data_dir
+        store.engine.dispose()
+        away = folder.rename(folder.with_name("away"))
+        yield
+        away.rename(folder)
+        return
+    name = store.engine.url.database
+    with psycopg.connect(POSTGRES, autocommit=True) as server:
+        server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        server.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
+        yield
+        server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")

@@ -82,13 +82,15 @@ class Calibration:
             unbounded, notes = self._unbounded(samples)
             values = floored(unbounded, self.lowest)
             half_widths = self.intervals.half_widths(values, familiarity.novelty, level)
-        margin = RANGE_MARGIN * (self.highest - self.lowest)
+        span = self.highest - self.lowest
+        beyond = (values < self.lowest - RANGE_MARGIN * span) | (values > self.highest + RANGE_MARGIN * span)
+        beyond |= unbounded < self.lowest - span / 2  # a wild estimate must not hide behind its floor
         foreign = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
         raised: dict[Flag, Sequence[bool] | Mask] = {
             "not_this_material": foreign,
             "outside_calibration": familiarity.outside,
             "noisy_scan": familiarity.noisy,
-            "beyond_range": ~foreign & ((values < self.lowest - margin) | (values > self.highest + margin)),
+            "beyond_range": ~foreign & beyond,
             "replicates_disagree": [
                 len(rows) > 1 and bool(agreement(scans.values[rows]).disagreeing) for rows in replicates
             ],

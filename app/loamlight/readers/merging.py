@@ -7,7 +7,7 @@ from dataclasses import replace
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
-from loamlight.readers.reading import Reading, Source
+from loamlight.readers.reading import Reading, Reference, Source
 
 
 def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
@@ -17,13 +17,16 @@ def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
     grids: dict[bytes, Floats] = {}
     alike: defaultdict[tuple[object, ...], list[tuple[str | None, Source]]] = defaultdict(list)
     noted: defaultdict[str, list[str]] = defaultdict(list)
+    in_earlier_files: set[tuple[str, str, float]] = set()
     for name, part in parts:
         own = shared = None
         for scan in part.scans:
             if shared is None or scan.wavelengths is not own:
                 own, shared = scan.wavelengths, grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
             whole.scans.append(scan if own is shared else replace(scan, wavelengths=shared))
-        whole.references += part.references
+        # A value that a second file repeats is a copy, not a duplicate analysis.
+        whole.references += [item for item in part.references if _result(item) not in in_earlier_files]
+        in_earlier_files.update(map(_result, part.references))
         for sample_id, metadata in part.metadata.items():
             whole.metadata[sample_id] = metadata | whole.metadata.get(sample_id, {})
         for source in part.sources:
@@ -38,6 +41,10 @@ def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
     if len(whole.notes) > limits.NOTES:
         whole.notes[limits.NOTES :] = [f"There are {len(whole.notes) - limits.NOTES:,} more notes."]
     return whole
+
+
+def _result(item: Reference) -> tuple[str, str, float]:
+    return item.sample_id, item.property, item.value
 
 
 def _refuse_mixed_references(parts: Sequence[tuple[str | None, Reading]]) -> None:

@@ -1,0 +1,119 @@
+"""Real processes, really killed. Starting them is slow, so each test tells a longer story."""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import httpx
+import psutil
+import pytest
+
+from loamlight.settings import Settings
+from loamlight.store.database import Store
+from tests.conftest import database_down
+from tests.lab import KEY, eventually, ok
+from tests.soils import made_up_soils, table
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="kills and limits processes as Linux does")
+
+HASTY = {"LOAMLIGHT_WORKER_TIMEOUT_SECONDS": "3"}
+FEW_SECONDS = {"method": "rf", "parameters": {"trees": 150, "max_features": 5}}
+ENDLESS = {"kind": "order_sweep", "methods": ["rf"], "orders": [step / 200 for step in range(400)]}
+
+
+def running(service, **job):
+    job_id = ok(service.submit(**job))["id"]
+    eventually(lambda: service.job(job_id)["progress"] > 0)
+    assert service.job(job_id)["status"] == "running"
+    return job_id
+
+
+def spawned_by(process):
+    children = psutil.Process(process.pid).children()
+    (child,) = (own for own in children if own.status() != "zombie" and "spawn_main" in " ".join(own.cmdline()))
+    return child
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == "zombie"
+    return True
+
+
+def test_a_power_cut_loses_nothing_acknowledged_and_the_job_finishes_once(service):
+    service.start(**HASTY)
+    spectra, _ = service.stock()
+    service.run()
+    batch = service.predict(spectra[50:])
+    large = table(made_up_soils(4000, prefix="T")[0])
+    ok(service.post("/v1/datasets", json={"name": "large"}))
+    job_id = running(service, **FEW_SECONDS)
+    with ThreadPoolExecutor(1) as threads:
+        upload = threads.submit(service.upload, large, "large")
+        eventually(lambda: service.log().count('"status": 409'))  # the upload's first request
+        service.kill()
+    assert isinstance(upload.exception(), httpx.TransportError)
+
+    service.start(**HASTY)
+    assert service.finish(job_id)["result"]["version"] == 2
+    assert len(ok(service.get("/v1/models/soc"))["versions"]) == 2
+    assert ok(service.get(f"/v1/predictions/{batch['id']}")) == batch
+    assert service.predict(spectra[50:])["predictions"] == batch["predictions"]
+    assert service.predict(spectra[50:], version=2)["version"] == 2
+    assert ok(service.get("/v1/datasets/large"))["scans"] in (0, 4000)
+    assert ok(service.get("/ready")) == {"database": True, "model_store": True, "worker": True}
+
+    assert KEY not in service.log()
+    requests = [line for line in map(json.loads, service.log().splitlines()) if line["event"] == "request"]
+    assert all(line["request_id"] for line in requests)
+
+
+def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service):
+    first = service.launch("worker", **HASTY)
+    api = service.start(workers=0, **HASTY)
+    service.stock()
+    job_id = running(service, **FEW_SECONDS)
+    computing = spawned_by(first)
+    first.kill()
+    api.kill()
+    api.wait()
+    eventually(lambda: is_gone(computing))
+
+    service.launch("worker", **HASTY)
+    service.start(workers=0, **HASTY)
+    assert service.finish(job_id)["result"]["version"] == 1
+    assert len(ok(service.get("/v1/models/soc"))["versions"]) == 1
+
+
+def test_a_worker_outlives_cancellation_lack_of_memory_and_an_outage(service, database_url):
+    server = service.start(LOAMLIGHT_JOB_MEMORY_MB="700", LOAMLIGHT_JOB_THREADS="1")
+    service.stock()
+    cancelled = running(service, **ENDLESS)
+    worker = spawned_by(server)
+    computing = spawned_by(worker)
+    ok(service.post(f"/v1/jobs/{cancelled}/cancel"))
+    eventually(lambda: is_gone(computing))
+
+    killed = running(service, **ENDLESS)
+    spawned_by(worker).kill()  # as the kernel does when memory runs out
+    assert "out of memory" in service.finish(killed)["error"]
+
+    service.stock(3000, 3000, "large")
+    greedy = ok(service.submit(dataset="large", recipe=[{"step": "resample", "spacing": 0.11}]))["id"]
+    assert "out of memory" in service.finish(greedy)["error"]
+
+    interrupted = running(service, **FEW_SECONDS)
+    if database_url:  # SQLite's open connections cannot be taken from a live process
+        with (
+            closing(Store(Settings(data_dir=service.folder, database_url=database_url))) as store,
+            database_down(store),
+        ):
+            assert service.get("/v1/datasets").status_code == 503
+            eventually(lambda: service.log().count("database error") > 10)
+    assert service.finish(interrupted)["status"] == service.finish(ok(service.submit())["id"])["status"] == "succeeded"
+    assert spawned_by(server) == worker
+
+    server.terminate()
+    assert server.wait(60) == 0
+    assert is_gone(worker)

@@ -1,0 +1,73 @@
+import threading
+from itertools import count
+
+import pytest
+
+from loamlight.errors import ConflictError, InputError
+from loamlight.store.backup import back_up, restore
+from tests.conftest import lab_on, migrated_store, new_database
+from tests.lab import ok
+
+PAGES = ("datasets/soils", "datasets/soils/samples/S000", "models/soc/versions/1", "jobs", "predictions", "keys")
+
+
+@pytest.mark.parametrize("source_kind", ["sqlite", "the same"])
+def test_a_backup_restores_data_models_and_history(app, store, database_kind, source_kind, tmp_path):
+    archive = tmp_path / "backup.zip"
+    with (
+        new_database("sqlite" if source_kind == "sqlite" else database_kind) as url,
+        migrated_store(tmp_path / "source", url) as source,
+        lab_on(app, source) as lab,
+    ):
+        spectra, _ = lab.stock()
+        ok(lab.upload(b"sample_id,soc\nS000,3\n", route="references", existing="replace"))
+        lab.run()
+        predictions = lab.predict(spectra[50:])["predictions"]
+        pages = [ok(lab.get(f"/v1/{page}")) for page in PAGES]
+        trail, original = ok(lab.get("/v1/audit"))["items"], lab.get("/v1/datasets/soils/files/1").content
+        assert back_up(source, archive) == []
+
+    with store.write("system") as work:
+        restore(work, archive)
+    with lab_on(app, store) as lab:
+        assert [ok(lab.get(f"/v1/{page}")) for page in PAGES] == pages
+        assert ok(lab.get("/v1/audit"))["items"][1:] == trail
+        assert lab.get("/v1/datasets/soils/files/1").content == original
+        assert lab.predict(spectra[50:])["predictions"] == predictions
+        lab.stock(dataset="more")  # new rows must not collide with restored ids
+    with pytest.raises(ConflictError), store.write("system") as work:
+        restore(work, archive)
+
+
+def test_a_backup_during_uploads_holds_only_whole_ones(app, lab, tmp_path):
+    lab.stock(20, 20, "0")
+    stop = threading.Event()
+
+    def keep_uploading():
+        for number in count(1):
+            if stop.is_set():
+                break
+            lab.stock(20, 20, str(number))
+
+    uploader = threading.Thread(target=keep_uploading)
+    uploader.start()
+    try:
+        back_up(lab.store, tmp_path / "backup.zip")
+    finally:
+        stop.set()
+        uploader.join()
+    with migrated_store(tmp_path / "restored", None) as restored:
+        with restored.write("system") as work:
+            restore(work, tmp_path / "backup.zip")
+        with lab_on(app, restored) as copy:
+            filled = [item for item in ok(copy.get("/v1/datasets"))["items"] if item["bands"]]
+            assert {(item["scans"], item["properties"][0]["labeled"]) for item in filled} == {(20, 20)}
+            assert ok(copy.get("/v1/audit?action=dataset.upload"))["total"] == len(filled)
+
+
+def test_a_cut_backup_is_refused(store, tmp_path):
+    archive = tmp_path / "backup.zip"
+    back_up(store, archive)
+    archive.write_bytes(archive.read_bytes()[:-50])
+    with pytest.raises(InputError, match="not a whole"), store.write("system") as work:
+        restore(work, archive)
