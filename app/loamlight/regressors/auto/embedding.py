@@ -25,7 +25,7 @@ class Embedding:
     offset: Floats  # (COMPONENTS,)
 
     def __call__(self, views: Floats) -> Floats:
-        return views[self.view][:, self.region] @ self.projection[self.region] - self.offset
+        return views[self.view, :, self.region] @ self.projection[self.region] - self.offset
 
     @property
     def share(self) -> float:

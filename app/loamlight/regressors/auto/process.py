@@ -28,19 +28,19 @@ class Process:
     held_out: Floats  # (samples, targets): each sample's estimate without its own label
 
 
-def kernels(points: Floats, centres: Floats) -> Floats:
-    """Matérn 3/2 at each length: (..., points, d) and (..., centres, d) -> (LENGTHS, ..., points, centres)."""
+def kernels(points: Floats, centres: Floats, lengths: Floats = LENGTHS) -> Floats:
+    """Matérn 3/2 at each length: (..., points, d) and (..., centres, d) -> (lengths, ..., points, centres)."""
     squared = (-2 * points) @ centres.mT
     squared += np.vecdot(points, points)[..., :, None]
     squared += np.vecdot(centres, centres)[..., None, :]
-    exponent = np.multiply.outer(-np.sqrt(3) / LENGTHS, np.sqrt(np.abs(squared, out=squared), out=squared))
+    exponent = np.multiply.outer(-np.sqrt(3) / lengths, np.sqrt(np.abs(squared, out=squared), out=squared))
     result = np.exp(exponent)
     result *= np.subtract(1, exponent, out=exponent)
     return np.asarray(result)
 
 
 def fit_process(points: Floats, targets: Floats, centres: Floats | None = None) -> Process:
-    """Fit each column of `targets`. Given `centres`, the estimate is built on those alone, in time linear in samples."""
+    """Fit each column of `targets`. Given `centres`, the estimate rests on those alone, and time is linear."""
     count, means = len(points), targets.mean(axis=0)
     targets = targets - means
     grams = kernels(points, points if centres is None else centres)
@@ -55,7 +55,7 @@ def fit_process(points: Floats, targets: Floats, centres: Floats | None = None) 
     inverse = 1 / (variances[:, None] + NOISES[:, None])
     kept = variances[:, None] * inverse
     loadings = modes.mT @ targets
-    misfit = np.maximum(np.vecdot(targets, targets, axis=0) - kept @ loadings**2, 1e-300)
+    misfit = np.maximum((targets**2).sum(axis=0) - kept @ loadings**2, 1e-300)
     log_likelihood = (np.log1p(-kept).sum(axis=2, keepdims=True) - (count - 1) * np.log(misfit)) / 2
     belief = softmax(log_likelihood / TEMPERATURE, axis=(0, 1))
 

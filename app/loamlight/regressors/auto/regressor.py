@@ -17,7 +17,8 @@ from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
 
-MEMBERS = 16
+MOST_MEMBERS = 16
+LEAST_WEIGHT = 0.02  # as a share of the best member's; a lighter one would only slow prediction
 MOST_AUDITION_LABELS = 250
 MOST_CENTRES = 600
 BLOCK_ROWS = 32
@@ -98,8 +99,10 @@ def _best_members(candidates: list[Embedding], views: Floats, y: Floats) -> tupl
     rows = np.sort(random.permutation(len(y))[:MOST_AUDITION_LABELS])
     audition = views[:, rows]
     trials = [fit_process(candidate(audition), targets[rows]) for candidate in candidates]
-    weights = blend_weights(_held_out(trials, y), y[rows], np.array([candidate.share for candidate in candidates]))
-    best = np.argsort(-weights.sum(axis=1), kind="stable")[:MEMBERS]
+    shares = np.array([candidate.share for candidate in candidates])
+    weights = blend_weights(_held_out(trials, y), y[rows], shares).sum(axis=1)
+    best = np.argsort(-weights, kind="stable")[:MOST_MEMBERS]
+    best = best[weights[best] >= LEAST_WEIGHT * weights.max()]
     members = [candidates[number] for number in best]
     if len(rows) == len(y):
         return members, [trials[number] for number in best]

@@ -67,7 +67,7 @@ class Viewer:
         reflectance = X.T if self._thinning is None else self._thinning @ X.T
         absorbance = -np.log(np.maximum(reflectance, DARKEST)) if is_reflectance else reflectance
         centred = reflectance - reflectance.mean(axis=0)
-        snv = centred / (np.sqrt(np.vecdot(centred, centred, axis=0)) + 1e-12)
+        snv = centred / (np.linalg.norm(centred, axis=0) + 1e-12)
         views: Floats = self._filters @ np.concatenate([reflectance, absorbance, snv])
         return views.reshape(len(VIEWS), len(self.wavelengths), len(X)).mT
 
