@@ -8,11 +8,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.regressors.auto.views import VIEWS, View
 
-COMPONENTS = 40
-# The whole range, then halves and quarters that overlap by half, as shares of the range.
-REGIONS = tuple(
-    (start / (2 * parts), (start + 2) / (2 * parts)) for parts in (1, 2, 4) for start in range(2 * parts - 1)
-)
+COMPONENTS = 32
 
 
 @dataclass(frozen=True)
@@ -36,17 +32,23 @@ class Embedding:
 def embeddings(pool: Floats) -> Iterator[Embedding]:
     """Every region of every view of the pool, which is (views, rows, coarse bands). No labels are needed."""
     bands = pool.shape[2]
-    edges = dict.fromkeys((round(start * bands), round(end * bands)) for start, end in REGIONS)
     for number, (view, values) in enumerate(zip(VIEWS, pool, strict=True)):
         mean, scale = values.mean(axis=0), values.std(axis=0)
         scale[scale <= 1e-6 * scale.max() + 1e-12] = np.inf  # a constant band counts for nothing
         standard = (values - mean) / scale
         correlation = standard.T @ standard / len(values)
-        for region in (slice(start, end) for start, end in edges if end > start):
+        for region in _regions(view, bands):
             axes = _whitened_axes(correlation[region, region], view, len(values))
             projection = np.zeros((bands, COMPONENTS))
             projection[region, : axes.shape[1]] = axes / scale[region, None]
             yield Embedding(number, region, projection, mean @ projection)
+
+
+def _regions(view: View, bands: int) -> Iterator[slice]:
+    """Neighbours overlap by half, so that no feature is only ever seen cut in two."""
+    for parts in view.parts:
+        edges = np.linspace(0, bands, 2 * parts + 1).round().astype(int).tolist()
+        yield from (slice(start, end) for start, end in zip(edges, edges[2:], strict=False) if end > start)
 
 
 def _whitened_axes(correlation: Floats, view: View, rows: int) -> Floats:

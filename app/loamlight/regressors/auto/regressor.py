@@ -17,7 +17,7 @@ from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
 
-MOST_MEMBERS = 16
+MOST_MEMBERS = 12
 LEAST_WEIGHT = 0.02  # as a share of the best member's; a lighter one would only slow prediction
 MOST_AUDITION_LABELS = 250
 MOST_CENTRES = 600

@@ -25,17 +25,18 @@ class View:
     smoothing: float  # the Gaussian window's standard deviation, in steps of the coarse grid
     whitening: float  # 0 leaves the principal components as they are, and 1 makes them equal
     whitened: int  # how many leading components; the later ones are noisy, and must not be amplified
+    parts: tuple[int, ...]  # its regions: 1 is the whole range, 2 its halves and 4 its quarters
 
 
 # Model files refer to these by position.
 VIEWS = (
-    View("absorbance", "absorbance", 0, 0.4, 0.75, 15),
-    View("broad absorbance slope", "absorbance", 1, 1.5, 0.5, 10),
-    View("fine absorbance slope", "absorbance", 1, 0.6, 0.5, 5),
-    View("absorbance curvature", "absorbance", 2, 2.5, 0.25, 5),
-    View("reflectance", "reflectance", 0, 1.0, 0.5, 8),
-    View("reflectance slope", "reflectance", 1, 0.6, 0.5, 10),
-    View("snv", "snv", 0, 0.4, 0.6, 20),
+    View("absorbance", "absorbance", derivative=0, smoothing=0.4, whitening=0.75, whitened=15, parts=(1, 2, 4)),
+    View("broad slope", "absorbance", derivative=1, smoothing=1.5, whitening=0.5, whitened=10, parts=(1, 2, 4)),
+    View("fine slope", "absorbance", derivative=1, smoothing=0.6, whitening=0.5, whitened=5, parts=(1, 2, 4)),
+    View("curvature", "absorbance", derivative=2, smoothing=2.5, whitening=0.25, whitened=5, parts=(1, 2)),
+    View("reflectance", "reflectance", derivative=0, smoothing=1, whitening=0.5, whitened=8, parts=(1, 2)),
+    View("reflectance slope", "reflectance", derivative=1, smoothing=0.6, whitening=0.5, whitened=10, parts=(1, 4)),
+    View("snv", "snv", derivative=0, smoothing=0.4, whitening=0.6, whitened=20, parts=(1, 2)),
 )
 
 
