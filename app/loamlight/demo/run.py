@@ -9,8 +9,9 @@ from pydantic import SecretStr
 from loamlight import server
 from loamlight.client import Client
 from loamlight.demo.soils import load_soils
-from loamlight.demo.tour import tour
+from loamlight.demo.tour import DATASET, PROPERTY, tour
 from loamlight.settings import Settings
+from loamlight.web.sessions import LINK_LIFETIME, sign_in_link
 
 
 def run_demo(port: int, *, keep_serving: bool) -> None:
@@ -18,11 +19,24 @@ def run_demo(port: int, *, keep_serving: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="loamlight-demo-", ignore_cleanup_errors=True) as folder:
         # Nothing comes from the environment, which may name a lab's real database.
         settings = Settings.model_construct(data_dir=Path(folder), admin_key=SecretStr(key), log_level="warning")
-        with server.running(settings, "127.0.0.1", port, workers=1) as (_, url), Client(url, key) as client:
+        with server.running(settings, "127.0.0.1", port, workers=1) as (store, url), Client(url, key) as client:
             tour(client, *soils)
             if keep_serving:
+                _queue_studies(client)
                 print(
-                    f"Serving at {url}, with the key {key}\nPress Ctrl-C to stop; the demo's data is then deleted.",
+                    f"Open the workbench: {url}{sign_in_link(store, key)}",
+                    f"That link signs you in once, within {LINK_LIFETIME.seconds // 60} minutes.",
+                    f"Serving at {url}, with the key {key}",
+                    "Press Ctrl-C to stop; the demo's data is then deleted.",
+                    sep="\n",
                     flush=True,
                 )
                 server.wait_for_stop()
+
+
+def _queue_studies(client: Client) -> None:
+    """So that every page has something to show."""
+    client.submit("outliers", DATASET)
+    client.submit("learning_curve", DATASET, property=PROPERTY, design="labeled_share")
+    client.submit("order_sweep", DATASET, property=PROPERTY, methods=["plsr"])
+    client.submit("compare", DATASET, property=PROPERTY, methods=["plsr", "lssvmr", "svr", "slr"])

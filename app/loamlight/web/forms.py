@@ -1,0 +1,59 @@
+"""What the pages' forms offer, read from the API's own models: a new step or parameter appears by itself."""
+
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from loamlight.calibration.classes import NAMED_CLASSES
+from loamlight.readers import ReadOptions
+from loamlight.regressors import METHODS
+from loamlight.spectra.recipe import PRESETS
+from loamlight.spectra.steps import Step
+from loamlight.web import words
+
+Json = dict[str, Any]
+
+NOT_TYPED_IN = ("step", "reference")
+
+
+@cache
+def vocabulary() -> Json:
+    steps = {schema["properties"]["step"]["const"]: schema for schema in _schema(Step)["$defs"].values()}
+    return {
+        "steps": {
+            name: {"label": words.STEPS.get(name, name), "help": schema["description"], "fields": _fields(schema)}
+            for name, schema in steps.items()
+        },
+        "methods": {
+            name: {**words.method(name)._asdict(), "fields": _fields(_schema(regressor))}
+            for name, regressor in METHODS.items()
+        },
+        "presets": {name: [step.model_dump(mode="json") for step in preset] for name, preset in PRESETS.items()},
+        "readOptions": _fields(_schema(ReadOptions)),
+        "classes": {name: classes.model_dump() for name, classes in NAMED_CLASSES.items()},
+        "scores": {name: term._asdict() for name, term in words.SCORES.items()},
+        "importance": {name: term._asdict() for name, term in words.IMPORTANCE.items()},
+        "schemes": words.SCHEMES,
+        "categories": words.CATEGORIES,
+        "adjustments": words.ADJUSTMENTS,
+    }
+
+
+def _schema(model: Any) -> Json:
+    return TypeAdapter(model).json_schema()
+
+
+def _fields(schema: Json) -> list[Json]:
+    return [_field(name, own) for name, own in schema.get("properties", {}).items() if name not in NOT_TYPED_IN]
+
+
+def _field(name: str, schema: Json) -> Json:
+    forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
+    return {
+        "name": name,
+        "types": [form.get("type") for form in forms],
+        "choices": forms[0].get("enum"),
+        "help": schema.get("description", "").replace("`", ""),
+        "usual": schema.get("default"),
+    }

@@ -1,0 +1,88 @@
+"""The pages. Each is one shell, which the module of its name in static/pages fills by calling the API."""
+
+from dataclasses import dataclass
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from loamlight.api import access
+from loamlight.errors import ForbiddenError, UnauthenticatedError
+from loamlight.store.keys import Role
+from loamlight.web.forms import vocabulary
+from loamlight.web.rendering import rendered
+
+router = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    path: str
+    title: str
+    role: Role = "analyst"
+    under: str | None = None  # the section that it belongs to, if it is not one itself
+
+
+SECTIONS = (
+    Page("datasets", "/", "Data sets"),
+    Page("models", "/models", "Models", "predictor"),
+    Page("predict", "/predict", "Predict", "predictor"),
+    Page("results", "/results", "Results", "predictor"),
+    Page("jobs", "/jobs", "Jobs"),
+)
+DATASET_TABS = tuple(
+    Page(name, f"/datasets/{{dataset}}/{name}", title, under="datasets")
+    for name, title in {
+        "upload": "Add data",
+        "explore": "Explore",
+        "outliers": "Outliers",
+        "suggest": "Analyse next",
+        "train": "Train",
+        "studies": "Studies",
+        "samples": "Samples",
+        "settings": "Settings",
+    }.items()
+)
+DETAILS = (
+    Page("model", "/models/{model}", "Model", "predictor", under="models"),
+    Page("batch", "/results/{batch}", "Predictions", "predictor", under="results"),
+    Page("job", "/jobs/{job}", "Job", under="jobs"),
+)
+
+
+def _serve(page: Page) -> None:
+    @router.get(page.path, name=f"{page.name}_page")
+    def shell(request: Request) -> Response:
+        try:
+            caller = access.identify(request)
+            if page.path == "/" and not caller.may(page.role):
+                return RedirectResponse("/predict", 303)
+            caller.require(page.role)
+        except UnauthenticatedError:
+            query = request.scope["query_string"].decode("latin-1")
+            here = quote(request.scope["path"]) + (query and f"?{query}")
+            return RedirectResponse(f"/sign-in?{urlencode({'next': here})}", 303)
+        except ForbiddenError as error:
+            return rendered("refusal.html", status=403, title="Not for this key", problem=str(error))
+        csrf = access.csrf_token(request.cookies.get(access.SESSION_COOKIE, ""))
+        return rendered(
+            "page.html",
+            page=page,
+            title=" · ".join([page.title, *request.path_params.values()]),
+            caller=caller,
+            csrf=csrf,
+            sections=[section for section in SECTIONS if caller.may(section.role)],
+            tabs=DATASET_TABS if page in DATASET_TABS else (),
+            subject=request.path_params,
+            vocabulary=vocabulary(),
+        )
+
+
+for _page in (*SECTIONS, *DATASET_TABS, *DETAILS):
+    _serve(_page)
+
+
+@router.get("/docs")
+def api_docs() -> Response:
+    return rendered("docs.html", title="API")

@@ -1,0 +1,1 @@
+"""The calibration report: one HTML file that needs no script and no other file."""

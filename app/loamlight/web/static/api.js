@@ -1,0 +1,46 @@
+import { csrf } from "./context.js";
+
+export const EVERYTHING = { limit: 10000 };
+
+export class Refusal extends Error {
+  constructor(problems) {
+    super(problems.join(" "));
+    this.problems = problems;
+  }
+}
+
+/** A template tag that keeps each name within its own segment of a path. */
+export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeURIComponent));
+
+/** Empty values are left out, and a list repeats its name. */
+export function address(route, parameters = {}) {
+  const pairs = Object.entries(parameters).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  const query = String(new URLSearchParams(pairs.filter(([, value]) => value != null && value !== "")));
+  return query ? `${route}?${query}` : route;
+}
+
+async function send(method, route, content) {
+  const isJson = content !== undefined && !(content instanceof FormData);
+  const headers = { "X-CSRF-Token": csrf, ...(isJson && { "Content-Type": "application/json" }) };
+  const response = await fetch(route, { method, headers, body: isJson ? JSON.stringify(content) : content }).catch(() => {
+    const changed = content instanceof FormData ? " If a file changed since you chose it, choose it again." : "";
+    throw new Refusal([`The service did not answer. Check that it is running, and try again.${changed}`]);
+  });
+  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.status === 401) location.assign(address("/sign-in", { next: location.pathname + location.search }));
+  const problem = await response.json().catch(() => ({}));
+  throw new Refusal(problem.problems ?? [`The service answered ${response.status} ${response.statusText}.`]);
+}
+
+export const get = (route, parameters) => send("GET", address(route, parameters));
+export const post = (route, content) => send("POST", route, content);
+export const patch = (route, content) => send("PATCH", route, content);
+export const remove = (route) => send("DELETE", route);
+
+/** `files` maps paths to files. */
+export function upload(route, files, fields) {
+  const form = new FormData();
+  for (const [name, value] of Object.entries(fields)) form.append(name, value);
+  for (const [name, file] of files) form.append("files", file, name);
+  return post(route, form);
+}

@@ -1,0 +1,7 @@
+// What the server put in the page's shell.
+
+export const { page, subject, csrf, isAnalyst, plotly, vocabulary } = JSON.parse(
+  document.getElementById("context").textContent,
+);
+
+export const query = new URLSearchParams(location.search);

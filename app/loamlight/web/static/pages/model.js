@@ -1,0 +1,81 @@
+import { address, get, path, post } from "../api.js";
+import { isAnalyst, query, subject, vocabulary } from "../context.js";
+import { amount, counted, exact, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
+import { badge, card, caution, disclosure, download, facts, h, heading, link, linkButton, nextStep } from "../ui/dom.js";
+import { action } from "../ui/regions.js";
+import { column, numberColumn, table } from "../ui/tables.js";
+import { controlCard } from "../views/control-chart.js";
+import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
+import { evidence, honest, scoreColumns, scoreTiles, suspectsCard } from "../views/scores.js";
+
+const pageOf = ({ model, version }) => address(path`/models/${model}`, { version });
+const routeOf = ({ model, version }) => path`/v1/models/${model}/versions/${version}`;
+const origin = ({ derived_from: from, adjustment }) => `Version ${from}, ${vocabulary.adjustments[adjustment.kind]}`;
+
+function versionsCard(model, shown) {
+  const promote = (version) => post(`${routeOf(version)}/promote`).then(() => location.assign(pageOf(version)));
+  const columns = [
+    column("Version", (version) => link(`Version ${version.version}`, pageOf(version))),
+    column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),
+    column("Added", (version) => moment(version.created_at)),
+    numberColumn("Samples", ({ metrics }) => `${whole(honest(metrics).n)} ${evidence(metrics)}`),
+    ...scoreColumns((version) => honest(version.metrics), model.unit),
+    column("Service", (version) => (version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)))),
+  ];
+  const help = "Predictions come from the served version. Errors compare fairly only on the same samples and validation.";
+  const isMarked = ({ version }) => version === shown.version;
+  return card({ title: "Versions", help }, table(columns, model.versions.toReversed(), { isMarked, limit: 8 }));
+}
+
+function adjustmentNote(version) {
+  const { adjustment, unit } = version;
+  const change = `from ${amount(adjustment.rmse_before, unit)} to ${amount(adjustment.rmse_after, unit)}`;
+  return `${origin(version)}: the RMSE on ${counted(adjustment.sample_ids.length, "sample")} went ${change}. The figures and plots here are from before that.`;
+}
+
+function recordCard(version) {
+  const { scheme, sample_ids: heldOut, ...validation } = version.validation;
+  const parameters = Object.entries(version.parameters).map(([name, value]) => [name.replaceAll("_", " "), setting(value)]);
+  const exclusions = [column("Sample", (sample) => sample.sample_id), column("Reason", (sample) => sample.reason)];
+  return card(
+    { title: "How it was made", tools: isAnalyst && download("Download the model file", `${routeOf(version)}/file`) },
+    facts(
+      ["Data set", `${version.dataset}: ${whole(version.samples.length)} labeled and ${whole(version.unlabeled)} unlabeled samples`],
+      ["Recipe", recipeName(version.recipe)],
+      ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
+      ["Valid for", `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavelength_range}`],
+      version.instruments.length > 0 && ["Instruments", version.instruments.join(", ")],
+      ["Trained", `${moment(version.trained_at)} by ${version.trained_by}`],
+    ),
+    disclosure("Parameters", facts(...parameters)),
+    version.excluded.length > 0 && disclosure(counted(version.excluded.length, "excluded sample"), table(exclusions, version.excluded)),
+  );
+}
+
+export default async function modelPage() {
+  const model = await get(path`/v1/models/${subject.model}`);
+  const route = routeOf({ model: model.name, version: query.get("version") ?? model.served_version });
+  const version = await get(route);
+  const report = address(path`/v1/models/${model.name}/report`, { version: version.version });
+  heading({
+    summary: `Estimates ${withUnit(model.property, model.unit)} · version ${model.served_version} is served`,
+    tools: [linkButton("Open the report", report), download("Download the report", report), nextStep("Predict new scans", address("/predict", { model: model.name }))],
+  });
+  const [crossValidated, heldOut] = await agreementCards(version, route);
+  const importance = importanceCard(version, route);
+  return [
+    versionsCard(model, version),
+    card(
+      { title: `Version ${version.version}: ${methodName(version.method)}` },
+      version.adjustment && caution(adjustmentNote(version)),
+      scoreTiles(version.metrics, version.unit),
+      caution(...version.notes),
+    ),
+    h(".columns", crossValidated, heldOut ?? importance),
+    heldOut && importance,
+    suspectsCard(version.suspect_references),
+    traceCard(version, route),
+    controlCard(version, route),
+    recordCard(version),
+  ];
+}

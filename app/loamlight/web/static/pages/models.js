@@ -1,0 +1,25 @@
+import { get, path } from "../api.js";
+import { amount, fixed, methodName, moment, rating, withUnit } from "../format.js";
+import { card, h, heading, link } from "../ui/dom.js";
+import { column, numberColumn, pagedTable } from "../ui/tables.js";
+import { noModels } from "../views/no-models.js";
+import { evidence, honest } from "../views/scores.js";
+
+const served = (model) => model.versions.find((version) => version.served);
+const scores = (model) => honest(served(model).metrics);
+
+const COLUMNS = [
+  column("Model", ({ name }) => link(name, path`/models/${name}`)),
+  column("Estimates", (model) => withUnit(model.property, model.unit)),
+  column("Served version", (model) => `${model.served_version} of ${model.versions.length}`),
+  column("Method", (model) => methodName(served(model).method)),
+  numberColumn("RMSE", (model) => [amount(scores(model).rmse, model.unit), h("small", evidence(served(model).metrics))]),
+  numberColumn("R²", (model) => fixed(scores(model).r2, 2)),
+  column("RPD category", (model) => rating(scores(model))),
+  column("Trained", (model) => moment(served(model).trained_at)),
+];
+
+export default function models() {
+  heading({ summary: "Each model is a series of versions, of which one is served." });
+  return card({}, pagedTable(COLUMNS, (window) => get("/v1/models", window), { whenEmpty: noModels() }));
+}

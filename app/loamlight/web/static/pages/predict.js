@@ -1,0 +1,35 @@
+import { address, EVERYTHING, get, Refusal, upload } from "../api.js";
+import { query } from "../context.js";
+import { card, h, heading, put } from "../ui/dom.js";
+import { dropzone } from "../ui/dropzone.js";
+import { checks, choice } from "../ui/fields.js";
+import { form } from "../ui/regions.js";
+import { noModels } from "../views/no-models.js";
+import { batchCard, levelName } from "../views/predictions.js";
+import { readOptions } from "../views/reading.js";
+
+const LEVELS = [0.8, 0.9, 0.95, 0.99];
+
+export default async function predict() {
+  heading({ summary: "Estimate properties from new scans. Every batch is kept under Results." });
+  const { items } = await get("/v1/models", EVERYTHING);
+  if (!items.length) return card({}, noModels());
+  const offered = items.map(({ name, served_version: version }) => [name, `${name} (version ${version})`]);
+  const models = checks("Models", offered, [query.get("model") ?? items[0].name]);
+  const level = choice("Interval", LEVELS.map((share) => [share, levelName(share)]), { value: 0.9 });
+  const zone = dropzone("Drop new scans or a whole folder here", "Instrument files, tables of spectra, or a zip of them.");
+  const options = readOptions();
+  const results = h(".stack", { tabindex: -1 });
+
+  async function act() {
+    if (!zone.files.size) throw new Refusal(["Drop in or choose some scans first."]);
+    if (!models.read().length) throw new Refusal(["Tick at least one model."]);
+    put(results);
+    const route = address("/v1/predictions", { model: models.read(), level: level.read() });
+    const { batches } = await options.opening(upload(route, zone.files, options.read()));
+    zone.clear();
+    put(results, batches.map(batchCard));
+    results.focus();
+  }
+  return [card({}, form({ submit: "Predict", act }, zone, h(".with-aside", models, level), options)), results];
+}

@@ -1,0 +1,53 @@
+import { patch, path, remove } from "../api.js";
+import { vocabulary } from "../context.js";
+import { card, empty, h, nextStep, notice } from "../ui/dom.js";
+import { choice, dependent, group, lines, number, numbers, text } from "../ui/fields.js";
+import { action, form } from "../ui/regions.js";
+import { openDataset } from "../views/dataset.js";
+
+const KINDS_OF_CLASSES = [["", "None"], ["usda_salinity", "USDA salinity (dS/m, saturated paste)"], ["own", "Your own"]];
+
+function classesEditor(classes) {
+  const named = Object.keys(vocabulary.classes).find((name) => JSON.stringify(vocabulary.classes[name]) === JSON.stringify(classes));
+  const kind = choice("Classes", KINDS_OF_CLASSES, { value: named ?? (classes ? "own" : ""), help: "Each prediction then carries its class." });
+  const ownClasses = () => ({
+    names: lines("Class names", { value: classes?.names, help: "One a line, from the lowest" }),
+    limits: numbers("Limits between them", { value: classes?.limits.join(", "), help: "Such as 1.5, 3. A value at a limit is in the class above." }),
+  });
+  const own = dependent(kind, (chosen) => group(chosen === "own" ? ownClasses() : {}));
+  return Object.assign(h(".stack", h(".fields", kind), own), { read: () => (kind.read() === "own" ? own.read() : (kind.read() ?? null)) });
+}
+
+function propertyCard({ route, property }) {
+  const details = group({
+    unit: text("Unit", { value: property.unit, help: "It relabels the values and converts nothing." }),
+    method: text("Reference method", { value: property.method, help: "Such as dry combustion" }),
+    decimals: number("Decimals in results", { value: property.decimals, placeholder: "automatic", min: 0, step: 1 }),
+  });
+  const classes = classesEditor(property.classes);
+  async function act() {
+    const cleared = { unit: null, method: null, decimals: null };
+    await patch(route + path`/properties/${property.name}`, { ...cleared, ...details.read(), classes: classes.read() });
+    await openDataset();
+    return notice("Saved.");
+  }
+  return card({ title: `The property ${property.name}` }, form({ submit: "Save", act }, details, classes));
+}
+
+export default async function settings() {
+  const dataset = await openDataset();
+  async function removeDataset() {
+    if (!confirm(`Remove ${dataset.name} with all its scans and reference values? This cannot be undone.`)) return;
+    await remove(dataset.route);
+    location.assign("/");
+  }
+  const advice = "A property, such as organic carbon, appears with its first lab result. Its unit and classes are set here.";
+  return [
+    dataset.property ? propertyCard(dataset) : card({}, empty("No properties yet", advice, nextStep("Add a lab sheet", "upload"))),
+    card({
+      title: "Remove this data set",
+      help: "Its scans and values are deleted. Models trained on it keep working.",
+      tools: action("Remove…", removeDataset, "danger"),
+    }),
+  ];
+}

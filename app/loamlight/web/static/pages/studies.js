@@ -1,0 +1,95 @@
+import { EVERYTHING, get } from "../api.js";
+import { card, disclosure, h } from "../ui/dom.js";
+import { check, checks, choice, group, number, numbers } from "../ui/fields.js";
+import { form } from "../ui/regions.js";
+import { pageOf } from "../ui/tables.js";
+import { lackOfLabels, openDataset } from "../views/dataset.js";
+import { jobsTable, KINDS, startJob } from "../views/jobs.js";
+import { METHODS } from "../views/names.js";
+import { PRESETS, recipeEditor } from "../views/recipe.js";
+import { validationEditor } from "../views/validation.js";
+
+const DESIGNS = [
+  ["labeled_share", "The labeled share of the samples"],
+  ["labeled_count", "The labeled pool alone"],
+  ["unlabeled_count", "The unlabeled pool alone"],
+];
+
+// Each study gives the controls that always show, those folded away, and a way to read its request.
+
+function learningCurve() {
+  const design = group({ design: choice("What grows", DESIGNS) });
+  const sizes = group({
+    counts: numbers("Counts", { placeholder: "10, 20, … and all" }),
+    fixed: number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 }),
+  });
+  const recipe = recipeEditor({ value: "soil_carbon" });
+  return {
+    help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help?",
+    submit: "Draw learning curves",
+    shown: design,
+    folded: [sizes, recipe],
+    read: () => ({ ...design.read(), ...sizes.read(), recipe: recipe.read() }),
+  };
+}
+
+function orderSweep() {
+  const methods = checks("Methods", METHODS.filter(([name]) => ["plsr", "rf"].includes(name)), ["plsr", "rf"]);
+  const orders = group({
+    orders: numbers("Orders", { placeholder: "0, 0.1, … 2" }),
+    drop: number("Start-up bands to drop", { placeholder: 0, min: 0, step: 1 }),
+  });
+  const studyForest = check("Use the study's own forest settings");
+  const recipe = recipeEditor({ label: "Steps that come first", unset: "Leave out noisy bands" });
+  const validation = validationEditor();
+  return {
+    help: "The salinity study. Which order of fractional derivative, of reflectance or absorbance, predicts best?",
+    submit: "Sweep the orders",
+    shown: methods,
+    folded: [orders, studyForest, recipe, validation],
+    read: () => ({
+      methods: methods.read(),
+      ...orders.read(),
+      parameters: studyForest.read() ? { rf: { settings: "salinity_study" } } : {},
+      recipe: recipe.read(),
+      validation: validation.read(),
+    }),
+  };
+}
+
+function compare() {
+  const methods = checks("Methods", METHODS, ["plsr", "lssvmr", "svr", "slr"]);
+  const unnamed = { own: null, plain: [] };
+  const recipes = checks("Recipes", [["own", "Each method's own"], ["plain", "Plain reflectance"], ...PRESETS], ["own"]);
+  const baseline = group({ baseline: choice("Baseline", [["", "The first method"], ...METHODS]) });
+  const further = recipeEditor({ label: "One more recipe", unset: "None" });
+  const validation = validationEditor();
+  return {
+    help: "The canopy nitrogen study. Which method and recipe do best on the same folds?",
+    submit: "Compare the methods",
+    shown: [methods, recipes],
+    folded: [baseline, further, validation],
+    read: () => ({
+      methods: methods.read(),
+      recipes: [...recipes.read().map((name) => (name in unnamed ? unnamed[name] : name)), further.read()].filter((own) => own !== undefined),
+      ...baseline.read(),
+      validation: validation.read(),
+    }),
+  };
+}
+
+const STUDIES = { learning_curve: learningCurve, order_sweep: orderSweep, compare };
+
+export default async function studies() {
+  const dataset = await openDataset();
+  if (lackOfLabels(dataset)) return lackOfLabels(dataset);
+  const forms = Object.entries(STUDIES).map(([kind, study]) => {
+    const { help, submit, shown, folded, read } = study();
+    return card({ title: KINDS[kind], help }, form({ submit, act: () => startJob(kind, dataset, read()) }, shown, disclosure("Options", folded)));
+  });
+  async function earlier(window) {
+    const { items } = await get("/v1/jobs", { dataset: dataset.name, ...EVERYTHING });
+    return pageOf(items.filter((job) => job.kind in STUDIES), window);
+  }
+  return [h(".columns", forms), card({ title: "Earlier studies" }, jobsTable(earlier, h("p.quiet", "No study has been run on this data set yet.")))];
+}

@@ -1,0 +1,78 @@
+// Collects files and whole folders, dropped or chosen, over as many goes as it takes.
+
+import { counted, figure } from "../format.js";
+import { button, h, put } from "./dom.js";
+
+const NAMES_SHOWN = 4;
+
+/** [path, file] for everything under a dropped entry. */
+async function filesUnder(entry) {
+  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]];
+  const reader = entry.createReader();
+  const found = [];
+  // A reader gives a folder in batches, and then an empty one.
+  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+    found.push(await Promise.all(batch.map(filesUnder)));
+  }
+  return found.flat(2);
+}
+
+const named = (file) => [file.webkitRelativePath || file.name, file];
+
+async function dropped({ items }) {
+  const sent = [...items].filter((item) => item.kind === "file");
+  const found = sent.map((item) => {
+    const entry = item.webkitGetAsEntry();
+    return entry ? filesUnder(entry) : [named(item.getAsFile())];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** Its `files` maps paths to files. */
+export function dropzone(title, advice, onChange = () => {}) {
+  const files = new Map();
+  const chosen = h(".stack", { "aria-live": "polite" });
+
+  function changed() {
+    const megabytes = [...files.values()].reduce((sum, file) => sum + file.size, 0) / 1e6;
+    const names = [...files.keys()].slice(0, NAMES_SHOWN).join(", ") + (files.size > NAMES_SHOWN ? ", …" : "");
+    const summary = h("strong", `${counted(files.size, "file")}, ${figure(megabytes)} MB: `);
+    put(chosen, files.size > 0 && h("p", summary, names, " ", button("Clear", clear, { class: "link" })));
+    onChange();
+  }
+
+  function add(pairs) {
+    for (const [path, file] of pairs) files.set(path, file);
+    changed();
+  }
+
+  function clear() {
+    files.clear();
+    changed();
+  }
+
+  function picker(label, attributes) {
+    const input = h("input", { type: "file", multiple: true, hidden: true, ...attributes });
+    input.addEventListener("change", (event) => {
+      event.stopPropagation();
+      add([...input.files].map(named));
+      input.value = "";
+    });
+    return [button(label, () => input.click()), input];
+  }
+
+  const hovering = (isOver) => (event) => {
+    event.preventDefault();
+    zone.classList.toggle("over", isOver);
+  };
+  const zone = h(
+    ".dropzone.empty.stack",
+    { ondragover: hovering(true), ondragleave: hovering(false), ondrop: hovering(false) },
+    h("h2", title),
+    h("p.quiet", advice),
+    h(".row", picker("Choose files"), picker("Choose a folder", { webkitdirectory: true })),
+    chosen,
+  );
+  zone.addEventListener("drop", async (event) => add(await dropped(event.dataTransfer)));
+  return Object.assign(zone, { files, clear });
+}

@@ -1,0 +1,54 @@
+// Parts of a page that wait for the service, and show its refusal in place.
+
+import { Refusal } from "../api.js";
+import { h, present, problem, put } from "./dom.js";
+
+const latest = new WeakMap();
+
+function explained(error) {
+  if (error instanceof Refusal) return problem(...error.problems);
+  console.error(error);
+  return problem("This part of the page failed. Reload it; the browser's console has the cause.");
+}
+
+/** Show what `build` returns, unless a later call for the same element has begun meanwhile. */
+export async function fill(element, build) {
+  const turn = Symbol();
+  latest.set(element, turn);
+  element.ariaBusy = "true";
+  const content = await Promise.resolve().then(build).catch(explained);
+  if (latest.get(element) !== turn) return;
+  const hadFocus = element.contains(document.activeElement);
+  put(element, content);
+  element.ariaBusy = "false";
+  if (hadFocus && !element.contains(document.activeElement)) {
+    element.tabIndex = -1;
+    element.focus({ preventScroll: true });
+  }
+}
+
+/** An element that fills itself now, and again on `refresh()`. */
+export function region(build) {
+  const element = h(".stack");
+  element.refresh = () => fill(element, build);
+  element.refresh();
+  return element;
+}
+
+/** A form that runs `act` one at a time, and shows below itself what that returns or why it was refused. */
+export function form({ submit, style = "primary", act, inline = false }, ...children) {
+  const outcome = h(".stack");
+  const send = h(`button.${style}`, submit);
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (send.ariaDisabled === "true") return;
+    send.ariaDisabled = "true";
+    await fill(outcome, act);
+    send.ariaDisabled = "false";
+  }
+  const body = inline ? h(".row", children, send) : [present(children), h(".row", send)];
+  return h("form.stack", { onsubmit }, body, outcome);
+}
+
+/** A button that changes something. */
+export const action = (submit, act, style = "plain") => form({ submit, act, style });

@@ -1,0 +1,46 @@
+// The nitrogen study's comparison of methods and recipes.
+
+import { amount, figure, fixed, methodName, percent, phrase, recipeName, withUnit } from "../format.js";
+import { chart, COLOURS } from "../ui/charts.js";
+import { card, caution, h } from "../ui/dom.js";
+import { column, numberColumn } from "../ui/tables.js";
+import { evidence } from "./scores.js";
+import { rowsCard, trainColumn } from "./study-rows.js";
+
+const PATTERNS = ["", "/", ".", "x", "-"];
+
+export function comparison(job, unit) {
+  const { rows, baseline, notes } = job.result;
+  const byRecipe = [...Map.groupBy(rows, (row) => recipeName(row.recipe))];
+  const bars = (score, scoreUnit) =>
+    byRecipe.map(([recipe, own], index) => ({
+      type: "bar",
+      name: recipe,
+      x: own.map((row) => methodName(row.method)),
+      y: own.map((row) => row[score]),
+      hover: own.map((row) => `${recipe}\n${amount(row[score], scoreUnit)}`),
+      marker: { color: COLOURS[index % COLOURS.length], pattern: { shape: PATTERNS[index % PATTERNS.length], fillmode: "overlay" } },
+    }));
+  const plot = (traces, title) => chart(traces, { x: { title: "Method" }, y: { title }, bargap: 0.35, showlegend: true });
+  const help = `${phrase(evidence(rows[0].metrics))}, all on the same samples.`;
+  const columns = [
+    column("Method", (row) => [methodName(row.method), row.wavelengths && h("small", `${row.wavelengths.map(Math.round).join(", ")} nm`)]),
+    column("Recipe", (row) => recipeName(row.recipe)),
+    numberColumn(withUnit("RMSE", unit), (row) => figure(row.rmse)),
+    numberColumn("T", (row) => fixed(row.t, 2)),
+    numberColumn("Better RMSE by", (row) => percent(row.rmse_improvement)),
+    numberColumn("Better T by", (row) => percent(row.t_improvement)),
+    trainColumn(job),
+  ];
+  return [
+    h(
+      ".columns",
+      card({ title: "Error", help: `${help} Lower is better.` }, plot(bars("rmse", unit), withUnit("RMSE", unit))),
+      card({ title: "Explained variation", help: `${help} Higher is better.` }, plot(bars("t"), "T (1 − SSE/SST)")),
+    ),
+    caution(...notes),
+    rowsCard(job, columns, {
+      help: `Improvements are over ${methodName(baseline)} with the same recipe. The lowest cross-validated error is shaded.`,
+    }),
+  ];
+}

@@ -1,0 +1,69 @@
+// A version's errors on samples that were analysed after it predicted them.
+
+import { address, get, path, post } from "../api.js";
+import { isAnalyst } from "../context.js";
+import { amount, counted, figure, withUnit } from "../format.js";
+import { BLUE, chart, GREY, ORANGE, rule } from "../ui/charts.js";
+import { badge, card, empty, h, tiles } from "../ui/dom.js";
+import { check } from "../ui/fields.js";
+import { form, region } from "../ui/regions.js";
+
+const AMBER = "#e69f00";
+const ZONES = {
+  in_control: ["In control", { color: BLUE, size: 7 }],
+  warning: ["Past the warning limit", { color: AMBER, size: 9, symbol: "diamond" }],
+  action: ["Past the action limit", { color: ORANGE, size: 10, symbol: "x" }],
+};
+
+function plot({ points, warning_limit: warning, action_limit: action }, unit) {
+  const placed = points.map((point, index) => ({ ...point, position: index + 1 }));
+  const through = (own) => ({ x: own.map((point) => point.position), y: own.map((point) => point.error) });
+  const zones = [...Map.groupBy(placed, (point) => point.zone)].map(([zone, own]) => ({
+    name: ZONES[zone][0],
+    marker: ZONES[zone][1],
+    mode: "markers",
+    ...through(own),
+    hover: own.map((point) => `${point.sample_id}\nPredicted ${amount(point.predicted, unit)}\nMeasured ${amount(point.reference, unit)}`),
+  }));
+  const limits = [1, -1].flatMap((side) => [rule("y", side * warning, { color: AMBER, dash: "dot", width: 1.5 }), rule("y", side * action, { color: ORANGE })]);
+  const reach = 1.12 * points.reduce((most, point) => Math.max(most, Math.abs(point.error)), action);
+  return chart([{ ...through(placed), mode: "lines", line: { color: GREY, width: 1 }, hoverinfo: "skip" }, ...zones], {
+    x: { title: "Check sample, in order of prediction" },
+    y: { title: withUnit("Predicted − measured", unit), range: [-reach, reach] },
+    shapes: [rule("y", 0, { dash: "solid" }), ...limits],
+  });
+}
+
+function correction({ model }, route) {
+  const slope = check("Correct the slope too");
+  async function act() {
+    const { version } = await post(`${route}/correct`, { slope: slope.read() });
+    location.assign(address(path`/models/${model}`, { version }));
+  }
+  return form({ submit: "Add a bias-corrected version", style: "plain", act }, slope);
+}
+
+export function controlCard(version, route) {
+  const { model, unit, dataset } = version;
+  const body = region(async () => {
+    const found = await get(path`/v1/models/${model}/performance`, { version: version.version });
+    if (!found.points.length) {
+      const advice = `Have some of the samples that this version predicted analysed, and add their results to ${dataset} under the same ids.`;
+      return empty("No check samples yet", advice);
+    }
+    const tested = (label, test, ideal, own) =>
+      test && [label, [amount(test.value, own), " ", badge(test.passed ? "passed" : "failed")], `${ideal} ${amount(test.limit, own)}`];
+    return [
+      tiles(
+        ["RMSE", amount(found.scores.rmse, unit), `On ${counted(found.scores.n, "check sample")}`],
+        tested("Bias", found.bias, "Allowed: 0 ±", unit),
+        tested("Slope", found.slope, "Allowed: 1 ±"),
+        tested("SEP", found.sep, "Allowed: up to", unit),
+      ),
+      plot(found, unit),
+      h("p.quiet", `Dotted: the warning limits, ±${figure(found.warning_limit)}. Dashed: the action limits, ±${amount(found.action_limit, unit)}.`),
+      isAnalyst && [found.bias, found.slope].some((test) => test?.passed === false) && correction(version, route),
+    ];
+  });
+  return card({ title: "Control chart", help: "Errors on samples that the lab analysed after this version predicted them." }, body);
+}

@@ -1,0 +1,74 @@
+// The recipe editor. It reads as a preset's name, a list of steps, or undefined for the method's own.
+
+import { vocabulary } from "../context.js";
+import { phrase } from "../format.js";
+import { button, h, put } from "../ui/dom.js";
+import { choice, described } from "../ui/fields.js";
+
+const STARTING_VALUES = {
+  trim: { start: 400, end: 2450 },
+  mask: { start: 1790, end: 1980 },
+  resample: { spacing: 10 },
+  fractional_derivative: { order: 1 },
+};
+
+export const PRESETS = Object.keys(vocabulary.presets).map((name) => [name, phrase(name)]);
+
+/** `unset` names the option of giving no recipe, where that is one. It emits `change` on every edit. */
+export function recipeEditor({ label = "Recipe", unset, value = unset ? "" : "plain" } = {}) {
+  const options = [unset && ["", unset], ["plain", "Plain reflectance"], ...PRESETS, ["custom", "Your own steps"]];
+  const preset = choice(label, options.filter(Boolean), { value: Array.isArray(value) ? "custom" : value });
+  const kinds = Object.entries(vocabulary.steps).map(([name, step]) => [name, step.label]);
+  const kind = choice("Step to add", kinds, { onchange: (event) => event.stopPropagation() });
+  const steps = h(".stack.recipe", { onchange: () => (preset.control.value = "custom") });
+  const edited = () => steps.dispatchEvent(new Event("change", { bubbles: true }));
+
+  function stepEditor({ step, ...values }) {
+    const { label: name, help, fields } = vocabulary.steps[step];
+    const controls = described(fields, { values });
+    function tool(sign, purpose, change) {
+      function onclick({ target }) {
+        change();
+        (target.isConnected ? target : kind.control).focus();
+        edited();
+      }
+      return button(sign, onclick, { "aria-label": `${purpose}: ${name}`, title: purpose });
+    }
+    const tools = [
+      tool("↑", "Move up", () => element.previousSibling?.before(element)),
+      tool("✕", "Remove", () => element.remove()),
+    ];
+    const element = h(".step", h("header", h("h3", { title: help }, name), tools), controls);
+    return Object.assign(element, { read: () => ({ step, ...controls.read() }) });
+  }
+
+  function add() {
+    steps.append(stepEditor({ step: kind.read(), ...STARTING_VALUES[kind.read()] }));
+    edited();
+  }
+
+  function read() {
+    if (preset.read() === "plain") return [];
+    return preset.read() === "custom" ? [...steps.children].map((step) => step.read()) : preset.read();
+  }
+
+  preset.addEventListener("change", () => put(steps, stepsOf(read()).map(stepEditor)));
+  put(steps, stepsOf(value).map(stepEditor));
+  return Object.assign(h(".stack.recipe", preset, steps, h(".row", kind, button("Add", add))), { read });
+}
+
+const stepsOf = (recipe) => (Array.isArray(recipe) ? recipe : (vocabulary.presets[recipe] ?? []));
+
+/** The title of the axis of what a recipe gives. */
+export function quantityAfter(recipe) {
+  const after = (quantity, { step, order, derivative }) =>
+    ({
+      absorbance: "Absorbance, log₁₀(1/R)",
+      continuum_removal: "Continuum-removed reflectance (ratio)",
+      snv: "Standard normal variate (SD)",
+      detrend: `${quantity}, detrended`,
+      fractional_derivative: order && `${quantity}, derivative of order ${order}`,
+      savgol: derivative && `${quantity}, derivative ${derivative} per nm`,
+    })[step] || quantity;
+  return stepsOf(recipe).reduce(after, "Reflectance (fraction)");
+}

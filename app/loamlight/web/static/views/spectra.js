@@ -1,0 +1,47 @@
+// Plots of a data set's spectra.
+
+import { amount, withUnit } from "../format.js";
+import { chart, colourBar, GREY, ramp, spectrum, WAVELENGTH } from "../ui/charts.js";
+import { quantityAfter } from "./recipe.js";
+
+export const described = ({ sample_id: id, value }, unit) => `${id}\n${value === null ? "Unlabeled" : amount(value, unit)}`;
+
+/** For each labeled sample a colour and perhaps a legend entry, and the traces that explain the colours. */
+function colouring(labeled, property, byClass) {
+  if (!labeled.length) return { key: [] };
+  if (byClass) {
+    const { names } = property.classes;
+    const colourOf = (name) => ramp(names.indexOf(name) / (names.length - 1));
+    return { colour: (sample) => colourOf(sample.class), key: names.map((name) => legendEntry(name, colourOf(name))) };
+  }
+  const values = labeled.map((sample) => sample.value);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  return {
+    colour: (sample) => ramp((sample.value - least) / (most - least)),
+    key: [colourBar(withUnit(property.name, property.unit), least, most)],
+  };
+}
+
+const legendEntry = (name, color) => ({ name, x: [null], y: [null], mode: "lines", line: { color, width: 3 } });
+
+export function spectraPlot({ wavelengths, samples }, property, recipe, byClass) {
+  const labeled = samples.filter((sample) => sample.value !== null);
+  const { colour, key } = colouring(labeled, property, byClass);
+  const lines = samples.map((sample) => {
+    const line = sample.value === null ? { color: GREY, width: 0.6 } : { color: colour(sample), width: 1 };
+    return spectrum(wavelengths, sample.values, line, { hover: described(sample, property?.unit) });
+  });
+  return chart([...lines, labeled.length < samples.length && legendEntry("Unlabeled", GREY), ...key], {
+    x: WAVELENGTH,
+    y: { title: quantityAfter(recipe) },
+    size: "tall",
+    showlegend: true,
+  });
+}
+
+export function meanSpectraPlot({ wavelengths, groups }, unit, recipe) {
+  const traces = groups.map(({ name, values, mean_value: mean }, index) =>
+    spectrum(wavelengths, values, { color: ramp(index / (groups.length - 1)), width: 2 }, { name: `${name} (mean ${amount(mean, unit)})` }),
+  );
+  return chart(traces, { x: WAVELENGTH, y: { title: quantityAfter(recipe) } });
+}

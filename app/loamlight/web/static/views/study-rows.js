@@ -1,0 +1,23 @@
+// The table under each study's plots.
+
+import { address, post } from "../api.js";
+import { button, card, dialog, download, h } from "../ui/dom.js";
+import { form } from "../ui/regions.js";
+import { column, table } from "../ui/tables.js";
+import { jobRoute, openJob } from "./jobs.js";
+import { modelName } from "./names.js";
+
+function askToTrain(job, row) {
+  const model = modelName(job.request.property);
+  const act = () => post(`${jobRoute(job)}/rows/${job.result.rows.indexOf(row)}/train`, { model: model.read() }).then(openJob);
+  const advice = "It is trained on the same samples and split, with this row's method and recipe.";
+  dialog("Train this row as a model", h("p.quiet", advice), form({ submit: "Train", act }, model));
+}
+
+export const trainColumn = (job) => column("Model", (row) => button("Train…", () => askToTrain(job, row)));
+
+export function rowsCard(job, columns, { help, rows = job.result.rows } = {}) {
+  const tools = download("Download CSV", address(jobRoute(job), { format: "csv" }));
+  const isMarked = (row) => row === job.result.rows[job.result.best_row];
+  return card({ title: "Results", help, tools }, table(columns, rows, { isMarked }));
+}
