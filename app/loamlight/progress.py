@@ -1,6 +1,6 @@
 """How long work says how far it has come."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,7 +17,8 @@ def part(progress: Progress, index: int, count: int) -> Progress:
     return lambda share: progress((index + share) / count)
 
 
-def tracked(items: Sequence[T], progress: Progress) -> Iterator[T]:
+def tracked(items: Iterable[T], progress: Progress, count: int) -> Iterator[T]:
+    """Report each item as one of `count` once the caller is done with it."""
     for done, item in enumerate(items, 1):
         yield item
-        progress(done / len(items))
+        progress(done / count)

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import event, text
 
 from loamlight.errors import DiskFullError
-from tests.conftest import database_down
+from tests.databases import database_down
 from tests.lab import files, ok, refused
 from tests.soils import as_json, made_up_soils, table
 

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from benchmarks import definitions
 from loamlight.calibration import sampling
 from loamlight.calibration.classes import NAMED_CLASSES
 from loamlight.calibration.metrics import rpd_category, score
 from loamlight.calibration.monitoring import monitor
 from loamlight.calibration.outliers import robpca
+from tests import definitions
 
 seeds = st.integers(0, 2**32 - 1)
 

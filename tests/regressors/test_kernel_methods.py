@@ -7,9 +7,9 @@ from sklearn import svm
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import polynomial_kernel
 
-from benchmarks import definitions
 from loamlight.regressors import LSSVMR, SVR, CoLSSVMR, Context
 from loamlight.regressors.lssvmr import leave_one_out_rmse
+from tests import definitions
 from tests.soils import made_up_soils
 
 SPECTRA, Y = made_up_soils(40)

@@ -7,7 +7,7 @@ from sklearn.cross_decomposition import PLSRegression
 
 from loamlight.regressors import PLSR
 from loamlight.regressors.folds import assign_folds, splits
-from loamlight.regressors.plsr import cross_validated_estimates
+from loamlight.regressors.plsr_folds import cross_validated_estimates
 from tests.soils import made_up_soils
 
 
@@ -28,7 +28,7 @@ def test_it_equals_scikit_learn(seed, samples, stride, components):
     np.testing.assert_allclose(ours.importance()["vip"], vip, atol=1e-6)
 
 
-@pytest.mark.parametrize(("samples", "stride", "folds"), [(70, 1, None), (70, 1, 7), (400, 10, 3)])
+@pytest.mark.parametrize(("samples", "stride", "folds"), [(70, 1, None), (70, 1, 7), (70, 10, None), (70, 1, 40)])
 def test_all_folds_at_once_equal_ikpls_fold_by_fold(samples, stride, folds):
     spectra, y = made_up_soils(samples)
     X, fold_of, expected = spectra.values[:, ::stride], assign_folds(samples, folds), np.empty((samples, 15))

@@ -14,7 +14,7 @@ from loamlight.client import Client
 from loamlight.errors import InputError, NotFoundError, UnauthenticatedError
 from loamlight.readers import File
 from loamlight.watch import Watcher
-from tests.conftest import new_database
+from tests.databases import new_database
 from tests.files import asd_file
 from tests.lab import KEY, Service, ok
 from tests.soils import ASD, made_up_soils

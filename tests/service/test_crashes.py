@@ -11,7 +11,7 @@ import pytest
 
 from loamlight.settings import Settings
 from loamlight.store.database import Store
-from tests.conftest import database_down
+from tests.databases import database_down
 from tests.lab import KEY, eventually, ok
 from tests.soils import made_up_soils, table
 

@@ -5,7 +5,8 @@ import pytest
 
 from loamlight.errors import ConflictError, InputError
 from loamlight.store.backup import back_up, restore
-from tests.conftest import lab_on, migrated_store, new_database
+from tests.conftest import lab_on, migrated_store
+from tests.databases import new_database
 from tests.lab import ok
 
 PAGES = ("datasets/soils", "datasets/soils/samples/S000", "models/soc/versions/1", "jobs", "predictions", "keys")

@@ -4,7 +4,6 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneOut as TheirLeaveOneOut
 from sklearn.model_selection import cross_val_predict
 
-from benchmarks import definitions
 from loamlight.calibration import KennardStone, Labels, LeaveOneOut, Pools
 from loamlight.errors import InputError
 from loamlight.spectra import Recipe
@@ -12,6 +11,7 @@ from loamlight.studies.comparison import compare
 from loamlight.studies.description import mean_spectra
 from loamlight.studies.learning_curve import learning_curve, points
 from loamlight.studies.order_sweep import order_sweep
+from tests import definitions
 from tests.soils import made_up_soils
 
 SPECTRA, CARBON = made_up_soils(45)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from loamlight.arrays import Floats, Indices, Mask
+from loamlight.arrays import Floats, Indices
 from loamlight.calibration.assessment import Assessment, Gain, SampleResult, correlations, suspects
 from loamlight.calibration.domain import Domain
 from loamlight.calibration.intervals import Intervals
@@ -76,9 +76,9 @@ def run_trial(regressor: Regressor, recipe: Recipe, parts: Split, progress: Prog
     def estimate(model: Regressor | None, X: Floats) -> Floats:
         return np.full(len(X), np.nan) if model is None else floored(model.predict(X), y.min())
 
-    folds: list[tuple[Mask, Mask]] = list(splits(parts.fold_of))
+    fits = int(parts.fold_of.max()) + 2  # each fold, then all samples
     cross_validated, supervised = np.empty((2, len(y)))
-    for train, test in tracked(folds, lambda share: progress(share * len(folds) / (len(folds) + 1))):
+    for train, test in tracked(splits(parts.fold_of), progress, fits):
         _, processed, model = fitted(np.flatnonzero(train))
         X = processed.values[: len(y)][test]
         cross_validated[test], supervised[test] = estimate(model, X), estimate(model.supervised(), X)

@@ -11,9 +11,10 @@ from scipy.sparse.csgraph import connected_components
 from loamlight.arrays import Floats, Indices, Mask
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.sampling import kennard_stone
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.regressors.folds import assign_folds
 
+MOST_LEFT_OUT = 5_000
 FEWEST_TRAINING = 5  # samples left in any fold
 
 
@@ -29,6 +30,8 @@ class Scheme(BaseModel):
     def check(self, labels: Labels) -> None:
         labels.check()
         _check_groups(labels.groups)
+        if self.fold_count() is None and len(labels) > MOST_LEFT_OUT:
+            raise TooLargeError(f"Leave-one-out takes at most {MOST_LEFT_OUT} samples, not {len(labels)}; use k_fold.")
 
     def held_out(self, labels: Labels, X: Floats, groups: Indices) -> Mask:
         return np.zeros(len(labels), bool)

@@ -91,7 +91,7 @@ def learning_curve(
     held_out = np.setdiff1d(np.arange(len(y)), candidates)
 
     rows = []
-    for labeled_positions, unlabeled_positions in tracked(plan, progress):
+    for labeled_positions, unlabeled_positions in tracked(plan, progress, len(plan)):
         labeled, unlabeled = candidates[list(labeled_positions)], candidates[list(unlabeled_positions)]
         X = (steps.fit(pools.labeled[labeled]).apply(pools.labeled) if steps.learns else processed).values
         offered = unlabeled[sampled_rows(len(unlabeled), CoLSSVMR.most_unlabeled)]

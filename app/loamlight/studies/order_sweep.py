@@ -5,7 +5,9 @@ from itertools import product
 from typing import Any, Literal
 
 import numpy as np
+from joblib import Parallel, delayed
 from pydantic import BaseModel, Field
+from sklearn.base import clone
 
 from loamlight.arrays import Floats
 from loamlight.calibration.metrics import Metrics, score
@@ -20,6 +22,7 @@ from loamlight.regressors.plsr import best_components
 from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.steps import Absorbance, FractionalDerivative, Step
+from loamlight.spectra.steps.bands import evenly_spaced
 
 SweepMethod = Literal["plsr", "rf"]
 Quantity = Literal["reflectance", "absorbance"]
@@ -87,15 +90,19 @@ def order_sweep(
     reflectance = first.apply(Spectra.stack([parts.calibration.labeled, *held_out]))
     bases = {"reflectance": reflectance, "absorbance": Absorbance().apply(reflectance)}
 
-    rows, notes = [], dict.fromkeys([CAUTION])
-    for quantity, order in tracked(list(product(QUANTITIES, orders)), progress):
+    def rows_of(quantity: Quantity, order: float) -> list[SweepRow]:
         derivative = FractionalDerivative(order=order, drop=drop)
-        processed = derivative.apply(bases[quantity])
-        notes |= dict.fromkeys(processed.notes)
+        values = derivative.apply(bases[quantity]).values
         steps = [*first.steps, *[Absorbance()] * (quantity == "absorbance"), derivative]
-        rows += [_row(candidate, processed.values, parts, quantity, order, steps) for candidate in candidates]
+        return [_row(clone(candidate), values, parts, quantity, order, steps) for candidate in candidates]
+
+    cases, rows = list(product(QUANTITIES, orders)), []
+    side_by_side = Parallel(prefer="threads", return_as="generator")(delayed(rows_of)(*case) for case in cases)
+    for own in tracked(side_by_side, progress, len(cases)):
+        rows += own
+    notes = [CAUTION, *evenly_spaced(bases["absorbance"][:1]).notes]
     errors = [row.metrics.cross_validation.rmse for row in rows if row.metrics.cross_validation]
-    return Sweep(rows=rows, best_row=int(np.argmin(errors)), notes=list(notes))
+    return Sweep(rows=rows, best_row=int(np.argmin(errors)), notes=notes)
 
 
 def _row(

@@ -6,14 +6,17 @@ from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from scipy import fft
 from scipy.ndimage import correlate1d
-from scipy.signal import fftconvolve, lfilter, savgol_filter
+from scipy.signal import lfilter, savgol_filter
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.spectra.steps.bands import evenly_spaced
 from loamlight.spectra.steps.base import BaseStep
 from loamlight.spectra.value import Spectra
+
+CACHED_ROWS = 16  # transforms of so few stay in the processor's cache
 
 
 class SavitzkyGolay(BaseStep):
@@ -88,4 +91,9 @@ class FractionalDerivative(BaseStep):
         weights = np.cumprod(np.append(1.0, 1 - (self.order + 1) / np.arange(1, bands)))
         if self.order.is_integer():  # the weights end, and the result is exact
             return np.asarray(lfilter(np.trim_zeros(weights), 1, values, axis=1))
-        return np.asarray(fftconvolve(values, weights[None], axes=1)[:, :bands])
+        length, result = fft.next_fast_len(2 * bands - 1, real=True), np.empty_like(values)
+        response = fft.rfft(weights, length)
+        for start in range(0, len(values), CACHED_ROWS):
+            rows = slice(start, start + CACHED_ROWS)
+            result[rows] = fft.irfft(fft.rfft(values[rows], length) * response, length)[:, :bands]
+        return result

@@ -1,0 +1,60 @@
+"""Many jobs and many clients, on loopback: `python -m benchmarks.load [sqlite|postgres]`."""
+
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import numpy as np
+
+from benchmarks.measure import duration, median_time, print_row, resident_mb, serving, start_table, wide_csv
+from tests.lab import ok
+from tests.soils import ASD, as_json, made_up_soils
+
+JOBS, CLIENTS, SECONDS = 12, 32, 60
+SPECTRA, CARBON = made_up_soils(160, wavelengths=ASD)
+
+
+def drain_queue(service, jobs):
+    for job in [ok(service.submit(method="auto"))["id"] for _ in range(jobs)]:
+        while (status := service.job(job)["status"]) != "succeeded":
+            assert status in ("queued", "running")
+            time.sleep(0.2)
+
+
+def client(service, deadline):
+    """Its latencies, and how many requests failed."""
+    latencies, failures = [], 0
+    with httpx.Client(base_url=service.url, headers=service.http.headers, timeout=60, trust_env=False) as http:
+        prediction = http.build_request("POST", "/v1/models/soc/predictions", json=as_json(SPECTRA[-1:]))
+        listing = http.build_request("GET", "/v1/datasets/soils/samples?limit=20")
+        while (start := time.monotonic()) < deadline:
+            failures += not http.send(prediction if len(latencies) % 10 else listing).is_success
+            latencies.append(time.monotonic() - start)
+    return latencies, failures
+
+
+def hold_clients(service):
+    deadline = time.monotonic() + SECONDS
+    with resident_mb(service, api_only=True) as memory, ThreadPoolExecutor(CLIENTS) as threads:
+        latencies, failures = zip(*threads.map(client, [service] * CLIENTS, [deadline] * CLIENTS), strict=True)
+    latencies, quarters = np.concatenate(latencies), np.array_split(memory, 4)
+    print_row(
+        f"{CLIENTS} clients for {SECONDS} s",
+        f"{len(latencies):,} requests, {sum(failures)} errors, p95 {duration(np.quantile(latencies, 0.95))};"
+        f" the API's memory by quarter: {', '.join(f'{quarter.max():.0f}' for quarter in quarters)} MB",
+    )
+
+
+if __name__ == "__main__":
+    start_table("Load", "Result")
+    seconds = []
+    for workers in (1, 2):
+        with serving([*sys.argv, "sqlite"][1], workers) as running:
+            ok(running.upload(wide_csv(SPECTRA, CARBON[:80])))
+            drain_queue(running, 2)  # until every worker is warm
+            seconds.append(median_time(lambda service=running: drain_queue(service, JOBS), 1))
+            if workers == 2:
+                one, two = map(duration, seconds)
+                print_row(f"{JOBS} auto trainings", f"one worker {one}, two {two}: {seconds[0] / seconds[1]:.2f} x")
+                hold_clients(running)

@@ -1,0 +1,131 @@
+"""Each piece of work beside its peer, in one run: `make bench`."""
+
+import io
+import json
+from functools import partial
+from itertools import count
+
+import numpy as np
+from ikpls.numpy import PLS
+from scipy.stats import zscore
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measure import (
+    allocated_mb,
+    duration,
+    median_time,
+    print_row,
+    resident_mb,
+    serving,
+    start_table,
+    times,
+    wide_csv,
+)
+from loamlight.regressors import LSSVMR, METHODS, CoLSSVMR, Context
+from loamlight.regressors.kernels import Pairs
+from loamlight.regressors.lssvmr import GAMMAS, WIDTHS
+from loamlight.regressors.plsr_folds import cross_validated_estimates
+from loamlight.spectra import Recipe
+from tests import definitions
+from tests.lab import eventually, ok
+from tests.soils import ASD, as_json, made_up_soils
+
+SPECTRA, CARBON = made_up_soils(2000, wavelengths=ASD)
+WIDE, Y = SPECTRA.values[:320, 50:2051].copy(), CARBON[:320]
+RESAMPLED = Recipe.of("soil_carbon").apply(SPECTRA[:300]).values
+
+
+def report(work, ours, peer, theirs, megabytes):
+    ratio = f"{theirs / ours:.3g} x faster" if theirs > 2 * ours else f"{ours / theirs:.2g} x as long"
+    print_row(work, duration(ours), peer, duration(theirs), ratio, f"{megabytes:.0f} MB")
+
+
+def on_its_best_threads(call, repeats):
+    """A peer gets one BLAS thread or all, whichever suits it."""
+    with threadpool_limits(1):
+        alone = median_time(call, repeats)
+    return min(alone, median_time(call, repeats))
+
+
+def one_fold(model, *components):
+    model.fit(WIDE[1:], Y[1:], *components)
+    model.predict(WIDE[:1])
+
+
+def ikpls_leave_one_out():
+    """One fold's time in the faster algorithm, times the folds."""
+    folds = (partial(one_fold, PLS(algorithm=number, scale_X=False, scale_Y=False), 20) for number in (1, 2))
+    return 320 * min(on_its_best_threads(fold, repeats) for fold, repeats in zip(folds, (60, 5), strict=True))
+
+
+def library(ikpls):
+    def beside(work, ours, peer, theirs):
+        report(work, on_its_best_threads(ours, 9), peer, theirs, allocated_mb(ours))
+
+    work, ours = "PLSR leave-one-out, 320 x 2,001", partial(cross_validated_estimates, WIDE, Y, np.arange(320), 20)
+    beside(work, ours, "ikpls", ikpls)
+    beside(work, ours, "scikit-learn", 320 * on_its_best_threads(partial(one_fold, PLSRegression(20, scale=False)), 9))
+
+    X, y, unlabeled, new = RESAMPLED[:80], Y[:80], RESAMPLED[80:164], RESAMPLED[164:165]
+    ours = partial(CoLSSVMR(300, 5e4).fit, X, y, Context(unlabeled=unlabeled))
+    literal = partial(definitions.co_lssvmr, X, y, unlabeled, new, 300, 5e4)
+    np.testing.assert_allclose(ours().predict(new), literal()[0], rtol=1e-6)
+    beside("Co-LSSVMR, 80 + 84", ours, "a refit per candidate", on_its_best_threads(literal, 1))
+
+    scaled = zscore(RESAMPLED, ddof=1)
+    grid = {"alpha": 1 / GAMMAS, "gamma": 1 / (2 * WIDTHS * Pairs.within(scaled).typical_distance())}
+    search = partial(GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=10).fit, scaled, Y[:300])
+    with threadpool_limits(1):
+        theirs = median_time(search, 1)
+    beside("Tuning LSSVMR, 300 samples", partial(LSSVMR("rbf").fit, RESAMPLED, Y[:300]), "GridSearchCV", theirs)
+
+
+def over_http(service, ikpls):
+    def beside(work, ours, repeats, peer, theirs):
+        with resident_mb(service) as memory:
+            ours()
+        report(work, median_time(ours, repeats), peer, theirs, max(memory))
+
+    def sender(method, path, **content):
+        request = service.http.build_request(method, path, **content)
+        request.read()
+        return lambda: service.http.send(request).raise_for_status()
+
+    ok(service.upload(wide_csv(SPECTRA[:320], Y)))
+    sweep = {"methods": ["plsr"], "recipe": "soil_salinity", "validation": {"scheme": "leave_one_out"}}
+    beside("42-recipe order sweep, as a job", partial(service.run, "order_sweep", **sweep), 3, "ikpls", 42 * ikpls)
+
+    for method in METHODS:
+        service.run(model=method, method=method, validation={"folds": 2})
+        one = sender("POST", f"/v1/models/{method}/predictions", json=as_json(SPECTRA[-1:]))
+        beside(f"One prediction, {method}", one, 300, "GET /health", median_time(sender("GET", "/health"), 300))
+
+    thousand = sender("POST", "/v1/models/auto/predictions", json=as_json(SPECTRA[1000:]))
+    parsing = median_time(partial(json.loads, json.dumps(as_json(SPECTRA[1000:]))), 3)
+    beside("1,000 predictions, auto", thousand, 3, "json.loads", parsing)
+
+    one = sender("POST", "/v1/models/auto/predictions", json=as_json(SPECTRA[-1:]))
+    idle = np.quantile(times(one, 1000), 0.95)
+    job = ok(service.submit(model="slow", method="rf", parameters={"trees": 1000}))["id"]
+    eventually(lambda: service.job(job)["status"] == "running")
+    busy = np.quantile(times(one, 1000), 0.95)
+    with resident_mb(service) as memory:
+        ok(service.post(f"/v1/jobs/{job}/cancel"))  # refused if the job had ended, and the figure with it
+    report("Prediction p95 while a forest trains", busy, "idle", idle, max(memory))
+
+    content, names = wide_csv(SPECTRA, CARBON), count()
+    parsing = median_time(lambda: np.loadtxt(io.BytesIO(content), delimiter=",", skiprows=1, usecols=range(1, 2153)))
+    beside(
+        "Storing a 2,000-row CSV", lambda: ok(service.upload(content, f"csv{next(names)}")), 5, "numpy.loadtxt", parsing
+    )
+
+
+if __name__ == "__main__":
+    start_table("Work", "Loamlight", "Beside", "Its time", "Ratio", "Peak memory")
+    peer = ikpls_leave_one_out()
+    library(peer)
+    with serving() as running:
+        over_http(running, peer)

@@ -1,0 +1,55 @@
+# Needs POSTGRES_PASSWORD and LOAMLIGHT_ADMIN_KEY in a .env file; see docs/deployment.md.
+
+x-loamlight: &loamlight
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  volumes:
+    - models_store:/data/models_store
+  depends_on:
+    database:
+      condition: service_healthy
+
+x-database-access: &database-access
+  LOAMLIGHT_DATABASE_URL: postgresql://loamlight@database/loamlight
+  # Beside the URL, so that it may hold any character.
+  PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+
+services:
+  database:
+    image: postgres:17
+    restart: unless-stopped
+    shm_size: 256mb
+    environment:
+      POSTGRES_USER: loamlight
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, loamlight]
+      interval: 5s
+      retries: 20
+
+  api:
+    <<: *loamlight
+    command: [serve, --host, 0.0.0.0, --workers, "0"]
+    environment:
+      <<: *database-access
+      LOAMLIGHT_ADMIN_KEY: ${LOAMLIGHT_ADMIN_KEY:?set LOAMLIGHT_ADMIN_KEY in .env}
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
+    ports:
+      - ${LOAMLIGHT_PUBLISH:-127.0.0.1:8000}:8000
+
+  worker:
+    <<: *loamlight
+    command: [worker]
+    environment:
+      <<: *database-access
+      LOAMLIGHT_JOB_THREADS: ${LOAMLIGHT_JOB_THREADS:-1}
+    healthcheck:
+      disable: true # a worker serves no HTTP; the API's /ready reports on workers
+
+volumes:
+  database:
+  models_store:
