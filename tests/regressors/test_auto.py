@@ -128,7 +128,7 @@ def test_learns_on_any_grid(wavelengths):
 
 @pytest.mark.parametrize(
     "transform",
-    [lambda X: -np.log10(X), lambda X: np.diff(X) / 1000, lambda X: X - X.mean(axis=1, keepdims=True)],
+    [lambda X: -np.log10(X), lambda X: np.diff(np.log(X)) / 1000, lambda X: X - X.mean(axis=1, keepdims=True)],
     ids=["absorbance", "derivative", "centred"],
 )
 def test_learns_from_transformed_spectra_without_wavelengths(transform):
