@@ -40,8 +40,7 @@ def test_the_first_key_goes_to_a_private_file(store):
     store.settings.admin_key = None
     path = keys.ensure_admin(store)
     assert path.stat().st_mode & 0o077 == 0
-    with store.read() as work:
-        assert keys.authenticate(work, path.read_text().strip()).role == "admin"
+    assert keys.authenticate(store, path.read_text().strip()).role == "admin"
     assert keys.ensure_admin(store) is None
 
 

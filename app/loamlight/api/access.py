@@ -83,8 +83,7 @@ def identify(request: Request) -> Caller:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     store: Store = request.app.state.store
     if scheme.lower() == "bearer":
-        with store.read() as work:
-            return keys.authenticate(work, secret.strip())
+        return keys.authenticate(store, secret.strip())
     if not (session := request.cookies.get(SESSION_COOKIE)):
         raise UnauthenticatedError("This needs a key; send the header `Authorization: Bearer KEY`.")
     proof = request.headers.get(CSRF_HEADER, "").encode()
@@ -105,7 +104,7 @@ class KeyedRoute(APIRoute):
             upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
             # Routes that take files declare no body, and read it themselves.
             request = payloads.limited(request, payloads.OTHER_BODY_BYTES if self.body_field else upload_limit)
-            if self.body_field and payloads.is_form(request):
+            if self.body_field and "json" not in request.headers.get("content-type", ""):
                 raise InputError("This route takes JSON; send it with `Content-Type: application/json`.")
             call = request.state.call = Call(request.app.state.store, request.app.state.queue, caller)
             try:

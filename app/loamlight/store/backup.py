@@ -14,7 +14,7 @@ from loamlight import __version__
 from loamlight.atomic import atomically
 from loamlight.errors import ConflictError, InputError, UnavailableError
 from loamlight.store import schema
-from loamlight.store.database import Store, Work, open_engine, sqlite_url
+from loamlight.store.database import WRITING, Store, Work, open_engine, sqlite_url
 from loamlight.store.tables import AuditEntry, Base, FilePart, ModelVersion, SignIn, Worker
 
 FORMAT = 1
@@ -73,7 +73,7 @@ def restore(work: Work, path: Path) -> None:
 def _migrated(path: Path) -> Iterator[Connection]:
     engine = open_engine(sqlite_url(path))
     try:
-        with engine.begin() as connection:
+        with engine.execution_options(**WRITING).begin() as connection:
             schema.upgrade(connection)
             yield connection
     finally:

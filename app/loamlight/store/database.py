@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import structlog
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, insert, make_url, select
+from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, exc, func, insert, make_url, select
 from sqlalchemy.orm import Session
 
 from loamlight.errors import DatabaseDownError, DiskFullError, InputError, LoamlightError
@@ -21,6 +21,9 @@ from loamlight.store.tables import AuditEntry
 SQLITE_FILE = "loamlight.db"
 SQLITE_WAIT_SECONDS = 600  # for the one writer; the largest upload holds it for well under this
 POSTGRES_DISK_FULL = "53100"
+# How a transaction begins on SQLite. A writer takes the lock at once: one that began by reading could not wait for it.
+READING: dict[str, Any] = {"sqlite_begin": "BEGIN"}
+WRITING: dict[str, Any] = {"sqlite_begin": "BEGIN IMMEDIATE"}
 
 
 class Work(Session):
@@ -52,9 +55,9 @@ class Store:
         self.engine = open_engine(_url(settings))
         # Threads queue here, in turn; SQLite would have them poll.
         self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
-        self._writing = self.engine.execution_options(writes=True)
+        self._writing = self.engine.execution_options(**WRITING)
         self._snapshot = self.engine.execution_options(
-            **{} if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
+            **READING if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
         )
 
     @property
@@ -67,6 +70,11 @@ class Store:
         with _outages_explained(), Work(self._snapshot) as work:
             work.models = self.models
             yield work
+
+    def look_up(self, query: Executable, **parameters: Any) -> Any:
+        """One query's first row or None, without the cost of a session. Every prediction makes two of these."""
+        with _outages_explained(), self.engine.connect() as connection:
+            return connection.execute(query, parameters).first()
 
     @contextmanager
     def write(self, actor: str) -> Iterator[Work]:
@@ -132,8 +140,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    """A writer takes the lock at once: one that began by reading could not wait for it later."""
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+    if statement := connection.get_execution_options().get("sqlite_begin"):
+        connection.exec_driver_sql(statement)
 
 
 @contextmanager

@@ -60,8 +60,8 @@ _LIVE = select(Key.id, Key.name, Key.role).where(Key.revoked_at.is_(None))
 _BY_SECRET = _LIVE.where(Key.sha256 == bindparam("sha256"))
 
 
-def authenticate(work: Work, secret: str) -> Caller:
-    if row := work.connection().execute(_BY_SECRET, {"sha256": _hashed(secret)}).first():
+def authenticate(store: Store, secret: str) -> Caller:
+    if row := store.look_up(_BY_SECRET, sha256=_hashed(secret)):
         return Caller(row.id, row.name, row.role)
     raise UnauthenticatedError("The key is unknown or revoked; ask an admin for one.")
 

@@ -84,11 +84,9 @@ _BATCH, _PREDICTION = insert(Batch), insert(Prediction)
 
 
 def served(store: Store, name: str, number: int | None) -> Served:
-    with store.read() as work:
-        row = work.connection().execute(_VERSION, {"name": name, "number": number}).first()
-        if row is None:
-            models.find_version(work, name, number)  # says which of the two is unknown
-            raise AssertionError("one snapshot gave two answers")
+    while (row := store.look_up(_VERSION, name=name, number=number)) is None:
+        with store.read() as work:
+            models.find_version(work, name, number)  # says which of the two is unknown, unless it has just appeared
     calibration, summary = store.models.load(row.sha256)
     current: Any = row if row.property_id and agree(row.unit, summary.unit) else summary
     return Served(

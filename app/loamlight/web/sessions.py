@@ -27,8 +27,9 @@ OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 def sign_in_link(store: Store, key: str) -> str:
     """The path of a link that signs in once, within minutes, as the key's holder."""
+    caller = keys.authenticate(store, key)
     with store.write("system") as work:
-        return f"/sign-in/link?token={keys.start_session(work, keys.authenticate(work, key), LINK_LIFETIME)}"
+        return f"/sign-in/link?token={keys.start_session(work, caller, LINK_LIFETIME)}"
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -50,8 +51,9 @@ def sign_in(request: Request, fields: Fields) -> Response:
     if not _is_own_form(request, fields, VISIT_COOKIE):
         return _form(request, destination, 403, "That form was out of date or not this service's own; try again.")
     try:
+        caller = keys.authenticate(request.app.state.store, fields.get("key", "").strip())
         with request.app.state.store.write("system") as work:
-            session = keys.start_session(work, keys.authenticate(work, fields.get("key", "").strip()))
+            session = keys.start_session(work, caller)
             keys.end_session(work, request.cookies.get(SESSION_COOKIE, ""))
     except UnauthenticatedError as error:
         return _form(request, destination, 401, str(error))
