@@ -1,4 +1,5 @@
 # Needs POSTGRES_PASSWORD and LOAMLIGHT_ADMIN_KEY in a .env file; see docs/deployment.md.
+name: loamlight
 
 x-loamlight: &loamlight
   build: .
@@ -37,9 +38,9 @@ services:
     environment:
       <<: *database-access
       LOAMLIGHT_ADMIN_KEY: ${LOAMLIGHT_ADMIN_KEY:?set LOAMLIGHT_ADMIN_KEY in .env}
-      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
+      FORWARDED_ALLOW_IPS: "*" # only this machine reaches the port, and Docker hides its address
     ports:
-      - ${LOAMLIGHT_PUBLISH:-127.0.0.1:8000}:8000
+      - "127.0.0.1:8000:8000" # other machines come through a proxy that adds TLS
 
   worker:
     <<: *loamlight

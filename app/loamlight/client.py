@@ -87,6 +87,10 @@ class Client:
         progress(1)
         return job.result
 
+    def job_table(self, job_id: str) -> bytes:
+        """A finished job's result as CSV."""
+        return self._send(self.http.build_request("GET", _path("jobs", job_id), params={"format": "csv"}))
+
     def train(self, dataset: str, property: str, model: str, *, progress: Progress = silent, **fields: Any) -> Trained:
         job = self.submit("train", dataset, property=property, model=model, **fields)
         return Trained.model_validate(self.wait(job.id, progress=progress))

@@ -72,6 +72,26 @@ def train(
 
 
 @app.command()
+def study(
+    kind: Literal["outliers", "learning_curve", "order_sweep", "compare"],
+    dataset: str,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The CSV file for the result's table.")],
+    key: Key,
+    field: Fields = None,
+    url: Url = LOCAL,
+) -> None:
+    """Run one of the studies' procedures, and save its table. The job's fields are given with --field."""
+    from loamlight.client import Client
+    from loamlight.commands.display import progress_bar
+
+    with Client(url, key) as client, progress_bar(kind) as progress:
+        job = client.submit(kind, dataset, **{name: _json_or_text(text) for name, text in _pairs(field).items()})
+        notes = client.wait(job.id, progress=progress)["notes"]
+        out.write_bytes(client.job_table(job.id))
+    typer.echo("\n".join([*notes, f"Wrote {out} from job {job.id}."]))
+
+
+@app.command()
 def predict(
     models: Annotated[str, typer.Argument(help="A model's name, or several separated by commas.")],
     key: Key,

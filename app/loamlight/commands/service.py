@@ -1,6 +1,7 @@
 """Commands that run the service."""
 
 import signal
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -49,3 +50,12 @@ def demo(
     from loamlight.demo.run import run_demo
 
     run_demo(port, keep_serving=not exit)
+
+
+@app.command()
+def examples(folder: Annotated[Path, typer.Argument(file_okay=False)]) -> None:
+    """Write the tutorial's files of real soils into a folder."""
+    from loamlight.demo.examples import write_examples
+
+    for path in write_examples(folder):
+        typer.echo(path)

@@ -6,7 +6,8 @@ from loamlight.arrays import Floats
 from loamlight.calibration.metrics import score
 from loamlight.client import Client
 from loamlight.commands.display import print_batch, print_table, progress_bar
-from loamlight.readers import ExportRow, File, Reference, write_table
+from loamlight.demo.examples import spectra_file
+from loamlight.readers import Reference
 from loamlight.spectra import Spectra
 
 DATASET, PROPERTY, UNIT = "soils", "soc", "%"
@@ -18,14 +19,14 @@ def tour(client: Client, soils: Spectra, carbon: Floats) -> None:
     pool, unseen = np.split(np.random.default_rng(0).permutation(len(soils)), [POOL])
     print("Real soils: set SSP.460 of LimeSoDa (doi:10.1016/j.geoderma.2025.117337, CC BY-SA 4.0).\n")
     client.create_dataset(DATASET)
-    report = client.upload(DATASET, [_table("pool.csv", soils[pool])])
+    report = client.upload(DATASET, [spectra_file("pool.csv", soils[pool])])
     print(f"Uploaded {report.scans_added} spectra over {report.read[0].range}, with no reference values.")
 
     chosen, truth = client.suggest(DATASET, PROPERTY, ANALYSES), dict(zip(soils.ids, carbon.tolist(), strict=True))
     client.add_references(DATASET, [Reference(name, PROPERTY, truth[name], UNIT) for name in chosen])
     print(f"Loamlight suggested {len(chosen)} to analyse ({', '.join(chosen[:3])}, ...); their carbon values are in.")
 
-    rows, new_scans = [], _table("new.csv", soils[unseen])
+    rows, new_scans = [], spectra_file("new.csv", soils[unseen])
     for method in METHODS:
         model = PROPERTY if method == "auto" else f"{PROPERTY}-{method}"
         with progress_bar(f"Training {method}") as progress:
@@ -42,9 +43,4 @@ def tour(client: Client, soils: Spectra, carbon: Floats) -> None:
     few = soils[unseen[:4]]
     panel = Spectra.of(soils.wavelengths, np.full(len(soils.wavelengths), 0.99), ["white-panel"])
     print(f"Four of them and a bad scan, by auto. The lab found {', '.join(f'{truth[name]:.3f}' for name in few.ids)}.")
-    print_batch(client.predict(PROPERTY, [_table("few.csv", Spectra.stack([few, panel]))]).batches[0])
-
-
-def _table(name: str, spectra: Spectra) -> File:
-    rows = (ExportRow(sample_id, values) for sample_id, values in zip(spectra.ids, spectra.values, strict=True))
-    return File(name, b"".join(write_table(spectra.wavelengths, rows)))
+    print_batch(client.predict(PROPERTY, [spectra_file("few.csv", Spectra.stack([few, panel]))]).batches[0])
