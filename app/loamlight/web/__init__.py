@@ -10,4 +10,3 @@ def add_pages(app: FastAPI) -> None:
     """Serve the workbench beside the API."""
     for router in (report.router, sessions.router, pages.router, assets.router):
         app.include_router(router)
-    app.mount("/static", assets.OwnFiles(packages=[(__name__, "static")]))

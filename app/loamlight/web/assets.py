@@ -1,43 +1,47 @@
-"""Scripts and styles, all served from this machine: lab servers are often offline."""
+"""Scripts and styles, all served from this machine: lab servers are often offline.
 
+An address changes whenever its file does, so a browser may keep each for good.
+"""
+
+import hashlib
 import mimetypes
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
+
+from loamlight.errors import NotFoundError
 
 # Windows' registry may say text/plain, and a browser then refuses the module.
 mimetypes.add_type("text/javascript", ".js")
 
 router = APIRouter(include_in_schema=False)
 
-
-class OwnFiles(StaticFiles):
-    def file_response(self, *arguments: Any, **options: Any) -> Response:
-        """Revalidated on each use, so that an upgrade never mixes old modules with new."""
-        response = super().file_response(*arguments, **options)
-        response.headers["Cache-Control"] = "no-cache"
-        return response
+_FOLDER = Path(__file__).with_name("static")
+_OWN = {path.relative_to(_FOLDER).as_posix(): path for path in sorted(_FOLDER.rglob("*.*"))}
+_EDITION = hashlib.sha256(b"".join(path.read_bytes() for path in _OWN.values())).hexdigest()[:12]
+_FILES = {f"{_EDITION}/{name}": path for name, path in _OWN.items()}
 
 
-def _served(package: str, file: str) -> str:
-    """Serve an installed package's file. Its address holds the version, so a browser may keep it for good."""
+def _vendored(package: str, file: str) -> str:
+    """Offer an installed package's file, and return its address."""
     installed = distribution(package)
-    path = Path(str(installed.locate_file(file)))
-    address = f"/vendor/{package}-{installed.version}/{path.name}"
-
-    @router.get(address)
-    def vendored() -> Response:
-        return FileResponse(path, headers={"Cache-Control": "public, max-age=31536000, immutable"})
-
-    return address
+    name = f"{package}-{installed.version}/{Path(file).name}"
+    _FILES[name] = Path(str(installed.locate_file(file)))
+    return f"/static/{name}"
 
 
-VENDORED = {
-    "plotly": _served("plotly", "plotly/package_data/plotly.min.js"),
-    "swagger_script": _served("fastapi-offline", "fastapi_offline/static/swagger-ui-bundle.js"),
-    "swagger_styles": _served("fastapi-offline", "fastapi_offline/static/swagger-ui.css"),
+ADDRESSES = {
+    "own": f"/static/{_EDITION}",
+    "plotly": _vendored("plotly", "plotly/package_data/plotly.min.js"),
+    "swagger_script": _vendored("fastapi-offline", "fastapi_offline/static/swagger-ui-bundle.js"),
+    "swagger_styles": _vendored("fastapi-offline", "fastapi_offline/static/swagger-ui.css"),
 }
+
+
+@router.get("/static/{name:path}")
+async def static_file(name: str) -> Response:
+    if name not in _FILES:
+        raise NotFoundError("There is no such file; the service may have been upgraded, so reload the page.")
+    return FileResponse(_FILES[name], headers={"Cache-Control": "public, max-age=31536000, immutable"})

@@ -7,12 +7,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from loamlight import __version__
 from loamlight.web import words
-from loamlight.web.assets import VENDORED
+from loamlight.web.assets import ADDRESSES
 
 CLOSED = "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+# Plotly writes style elements and attributes. A style can fetch nothing from elsewhere, and no inline script runs.
 PAGE_POLICY = (
-    f"{CLOSED}; script-src 'self'; connect-src 'self'; img-src 'self' data: blob:; style-src 'self';"
-    " style-src-elem 'self' 'unsafe-inline'"  # plotly adds style elements, which differ between its versions
+    f"{CLOSED}; script-src 'self'; connect-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
 )
 REPORT_POLICY = f"{CLOSED}; style-src 'unsafe-inline'; img-src data:"
 
@@ -23,7 +23,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"software": __version__, "vendored": VENDORED, "words": words}
+_templates.globals |= {"software": __version__, "assets": ADDRESSES, "words": words}
 _templates.filters |= {"figure": words.figure, "setting": words.setting}
 _templates.policies["json.dumps_kwargs"] = {"sort_keys": False}  # menus keep their order
 

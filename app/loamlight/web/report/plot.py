@@ -33,7 +33,7 @@ class Axis:
         return [float(step * count) for count in range(int(np.ceil(self.low / step)), int(self.high // step) + 1)]
 
     def share(self, values: ArrayLike) -> Floats:
-        return (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return np.asarray(np.subtract(values, self.low) / (self.high - self.low), float)
 
 
 @dataclass

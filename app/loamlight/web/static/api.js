@@ -22,10 +22,12 @@ export function address(route, parameters = {}) {
 async function send(method, route, content) {
   const isJson = content !== undefined && !(content instanceof FormData);
   const headers = { "X-CSRF-Token": csrf, ...(isJson && { "Content-Type": "application/json" }) };
-  const response = await fetch(route, { method, headers, body: isJson ? JSON.stringify(content) : content }).catch(() => {
-    const changed = content instanceof FormData ? " If a file changed since you chose it, choose it again." : "";
-    throw new Refusal([`The service did not answer. Check that it is running, and try again.${changed}`]);
-  });
+  const response = await fetch(route, { method, headers, body: isJson ? JSON.stringify(content) : content }).catch(
+    () => {
+      const changed = content instanceof FormData ? " If a file changed since you chose it, choose it again." : "";
+      throw new Refusal([`The service did not answer. Check that it is running, and try again.${changed}`]);
+    },
+  );
   if (response.ok) return response.status === 204 ? null : response.json();
   if (response.status === 401) location.assign(address("/sign-in", { next: location.pathname + location.search }));
   const problem = await response.json().catch(() => ({}));

@@ -10,13 +10,15 @@ export const whole = (value) => Math.round(value).toLocaleString("en");
 export const exact = (value) => (value == null ? NONE : sixDigits.format(value));
 export const fixed = (value, decimals) => value?.toFixed(decimals) ?? NONE;
 export const percent = (value) => (value == null ? NONE : `${value.toFixed(1)}%`);
+export const fileSize = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`);
 export const moment = (text) => moments.format(new Date(text));
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const phrase = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 export const withUnit = (title, unit) => `${title} (${unit ?? "unit not stated"})`;
 export const amount = (value, unit) => `${figure(value)} ${unit ?? ""}`.trim();
 export const methodName = (method) => vocabulary.methods[method]?.label ?? method;
-export const rating = ({ rpd_category: category }) => (category ? `${category}, ${vocabulary.categories[category]}` : NONE);
+export const rating = ({ rpd_category: category }) =>
+  category ? `${category}, ${vocabulary.categories[category]}` : NONE;
 
 export function figure(value) {
   if (value == null) return NONE;

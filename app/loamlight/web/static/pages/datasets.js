@@ -19,7 +19,10 @@ const COLUMNS = [
   column("Name", ({ name, samples }) => link(name, tabOf(name, samples ? "explore" : "upload"))),
   numberColumn("Samples", (dataset) => whole(dataset.samples)),
   column("Wavelengths", (dataset) => dataset.range ?? NONE),
-  column("Reference values", ({ properties }) => properties.map(({ name, labeled }) => `${name}: ${whole(labeled)}`).join(", ") || NONE),
+  column(
+    "Reference values",
+    ({ properties }) => properties.map(({ name, labeled }) => `${name}: ${whole(labeled)}`).join(", ") || NONE,
+  ),
   column("Created", (dataset) => moment(dataset.created_at)),
 ];
 
@@ -35,7 +38,10 @@ export default function datasets() {
   return [
     h(
       ".with-aside",
-      card({}, pagedTable(COLUMNS, (window) => get("/v1/datasets", window), { whenEmpty })),
+      card(
+        {},
+        pagedTable(COLUMNS, (window) => get("/v1/datasets", window), { whenEmpty }),
+      ),
       card({ title: "New data set" }, form({ submit: "Create and add data", act }, name)),
     ),
     card({ title: "From scans to results" }, h("ol.guide", steps)),

@@ -4,6 +4,13 @@ import { jobsTable } from "../views/jobs.js";
 
 export default function jobs() {
   heading({ summary: "Training, screening and studies, newest first." });
-  const whenEmpty = empty("No jobs yet", "Open a data set to train a model or run a study.", nextStep("Go to the data sets", "/"));
-  return card({}, jobsTable((window) => get("/v1/jobs", window), whenEmpty));
+  const whenEmpty = empty(
+    "No jobs yet",
+    "Open a data set to train a model or run a study.",
+    nextStep("Go to the data sets", "/"),
+  );
+  return card(
+    {},
+    jobsTable((window) => get("/v1/jobs", window), whenEmpty),
+  );
 }

@@ -1,28 +1,43 @@
 import { address, get, path, post } from "../api.js";
 import { isAnalyst, query, subject, vocabulary } from "../context.js";
 import { amount, counted, exact, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
-import { badge, card, caution, disclosure, download, facts, h, heading, link, linkButton, nextStep } from "../ui/dom.js";
+import {
+  badge,
+  card,
+  caution,
+  disclosure,
+  download,
+  facts,
+  h,
+  heading,
+  link,
+  linkButton,
+  nextStep,
+} from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { controlCard } from "../views/control-chart.js";
 import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
 import { evidence, honest, scoreColumns, scoreTiles, suspectsCard } from "../views/scores.js";
 
-const pageOf = ({ model, version }) => address(path`/models/${model}`, { version });
+const addressOf = ({ model, version }) => address(path`/models/${model}`, { version });
 const routeOf = ({ model, version }) => path`/v1/models/${model}/versions/${version}`;
 const origin = ({ derived_from: from, adjustment }) => `Version ${from}, ${vocabulary.adjustments[adjustment.kind]}`;
 
 function versionsCard(model, shown) {
-  const promote = (version) => post(`${routeOf(version)}/promote`).then(() => location.assign(pageOf(version)));
+  const promote = (version) => post(`${routeOf(version)}/promote`).then(() => location.assign(addressOf(version)));
   const columns = [
-    column("Version", (version) => link(`Version ${version.version}`, pageOf(version))),
+    column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
     column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),
     column("Added", (version) => moment(version.created_at)),
     numberColumn("Samples", ({ metrics }) => `${whole(honest(metrics).n)} ${evidence(metrics)}`),
     ...scoreColumns((version) => honest(version.metrics), model.unit),
-    column("Service", (version) => (version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)))),
+    column("Service", (version) =>
+      version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)),
+    ),
   ];
-  const help = "Predictions come from the served version. Errors compare fairly only on the same samples and validation.";
+  const help =
+    "Predictions come from the served version. Errors compare fairly only on the same samples and validation.";
   const isMarked = ({ version }) => version === shown.version;
   return card({ title: "Versions", help }, table(columns, model.versions.toReversed(), { isMarked, limit: 8 }));
 }
@@ -35,20 +50,30 @@ function adjustmentNote(version) {
 
 function recordCard(version) {
   const { scheme, sample_ids: heldOut, ...validation } = version.validation;
-  const parameters = Object.entries(version.parameters).map(([name, value]) => [name.replaceAll("_", " "), setting(value)]);
+  const parameters = Object.entries(version.parameters).map(([name, value]) => [
+    name.replaceAll("_", " "),
+    setting(value),
+  ]);
   const exclusions = [column("Sample", (sample) => sample.sample_id), column("Reason", (sample) => sample.reason)];
   return card(
     { title: "How it was made", tools: isAnalyst && download("Download the model file", `${routeOf(version)}/file`) },
     facts(
-      ["Data set", `${version.dataset}: ${whole(version.samples.length)} labeled and ${whole(version.unlabeled)} unlabeled samples`],
+      [
+        "Data set",
+        `${version.dataset}: ${whole(version.samples.length)} labeled and ${whole(version.unlabeled)} unlabeled samples`,
+      ],
       ["Recipe", recipeName(version.recipe)],
       ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
-      ["Valid for", `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavelength_range}`],
+      [
+        "Valid for",
+        `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavelength_range}`,
+      ],
       version.instruments.length > 0 && ["Instruments", version.instruments.join(", ")],
       ["Trained", `${moment(version.trained_at)} by ${version.trained_by}`],
     ),
     disclosure("Parameters", facts(...parameters)),
-    version.excluded.length > 0 && disclosure(counted(version.excluded.length, "excluded sample"), table(exclusions, version.excluded)),
+    version.excluded.length > 0 &&
+      disclosure(counted(version.excluded.length, "excluded sample"), table(exclusions, version.excluded)),
   );
 }
 
@@ -59,7 +84,11 @@ export default async function modelPage() {
   const report = address(path`/v1/models/${model.name}/report`, { version: version.version });
   heading({
     summary: `Estimates ${withUnit(model.property, model.unit)} · version ${model.served_version} is served`,
-    tools: [linkButton("Open the report", report), download("Download the report", report), nextStep("Predict new scans", address("/predict", { model: model.name }))],
+    tools: [
+      linkButton("Open the report", report),
+      download("Download the report", report),
+      nextStep("Predict new scans", address("/predict", { model: model.name })),
+    ],
   });
   const [crossValidated, heldOut] = await agreementCards(version, route);
   const importance = importanceCard(version, route);

@@ -13,7 +13,10 @@ const COLUMNS = [
   column("Estimates", (model) => withUnit(model.property, model.unit)),
   column("Served version", (model) => `${model.served_version} of ${model.versions.length}`),
   column("Method", (model) => methodName(served(model).method)),
-  numberColumn("RMSE", (model) => [amount(scores(model).rmse, model.unit), h("small", evidence(served(model).metrics))]),
+  numberColumn("RMSE", (model) => [
+    amount(scores(model).rmse, model.unit),
+    h("small", evidence(served(model).metrics)),
+  ]),
   numberColumn("R²", (model) => fixed(scores(model).r2, 2)),
   column("RPD category", (model) => rating(scores(model))),
   column("Trained", (model) => moment(served(model).trained_at)),
@@ -21,5 +24,8 @@ const COLUMNS = [
 
 export default function models() {
   heading({ summary: "Each model is a series of versions, of which one is served." });
-  return card({}, pagedTable(COLUMNS, (window) => get("/v1/models", window), { whenEmpty: noModels() }));
+  return card(
+    {},
+    pagedTable(COLUMNS, (window) => get("/v1/models", window), { whenEmpty: noModels() }),
+  );
 }

@@ -8,7 +8,8 @@ import { followed, jobRoute } from "../views/jobs.js";
 import { outlierMap } from "../views/outlier-map.js";
 import { recipeEditor } from "../views/recipe.js";
 
-const HELP = "Robust principal components (ROBPCA) find spectra that stand apart from the rest. Screening excludes nothing by itself.";
+const HELP =
+  "Robust principal components (ROBPCA) find spectra that stand apart from the rest. Screening excludes nothing by itself.";
 
 export default async function outliers() {
   const open = () => openDataset({ byProperty: false });

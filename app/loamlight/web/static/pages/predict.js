@@ -1,4 +1,4 @@
-import { address, EVERYTHING, get, Refusal, upload } from "../api.js";
+import { address, EVERYTHING, get, Refusal } from "../api.js";
 import { query } from "../context.js";
 import { card, h, heading, put } from "../ui/dom.js";
 import { dropzone } from "../ui/dropzone.js";
@@ -6,7 +6,7 @@ import { checks, choice } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { noModels } from "../views/no-models.js";
 import { batchCard, levelName } from "../views/predictions.js";
-import { readOptions } from "../views/reading.js";
+import { readOptions, sendFiles } from "../views/reading.js";
 
 const LEVELS = [0.8, 0.9, 0.95, 0.99];
 
@@ -16,8 +16,15 @@ export default async function predict() {
   if (!items.length) return card({}, noModels());
   const offered = items.map(({ name, served_version: version }) => [name, `${name} (version ${version})`]);
   const models = checks("Models", offered, [query.get("model") ?? items[0].name]);
-  const level = choice("Interval", LEVELS.map((share) => [share, levelName(share)]), { value: 0.9 });
-  const zone = dropzone("Drop new scans or a whole folder here", "Instrument files, tables of spectra, or a zip of them.");
+  const level = choice(
+    "Interval",
+    LEVELS.map((share) => [share, levelName(share)]),
+    { value: 0.9 },
+  );
+  const zone = dropzone(
+    "Drop new scans or a whole folder here",
+    "Instrument files, tables of spectra, or a zip of them.",
+  );
   const options = readOptions();
   const results = h(".stack", { tabindex: -1 });
 
@@ -26,7 +33,7 @@ export default async function predict() {
     if (!models.read().length) throw new Refusal(["Tick at least one model."]);
     put(results);
     const route = address("/v1/predictions", { model: models.read(), level: level.read() });
-    const { batches } = await options.opening(upload(route, zone.files, options.read()));
+    const { batches } = await sendFiles(route, zone, options);
     zone.clear();
     put(results, batches.map(batchCard));
     results.focus();

@@ -6,13 +6,23 @@ import { column, numberColumn, pagedTable } from "../ui/tables.js";
 import { exports, flagsColumn, interval, levelName, sampleColumn, statusColumn } from "../views/predictions.js";
 
 const ROUTE = "/v1/predictions";
-const STATUSES = [["", "Any"], ["ok", "OK"], ["review", "Review"], ["rejected", "Rejected"]];
+const STATUSES = [
+  ["", "Any"],
+  ["ok", "OK"],
+  ["review", "Review"],
+  ["rejected", "Rejected"],
+];
 
 const COLUMNS = [
   sampleColumn,
   column("Model", (row) => `${row.model}, version ${row.version}`),
-  numberColumn("Value", (row) => (row.value === null ? NONE : h("strong", `${fixed(row.value, row.decimals)} ${row.unit ?? ""}`))),
-  numberColumn("Interval", (row) => interval(row, row.decimals) + (row.lower === null ? "" : ` (${levelName(row.level)})`)),
+  numberColumn("Value", (row) =>
+    row.value === null ? NONE : h("strong", `${fixed(row.value, row.decimals)} ${row.unit ?? ""}`),
+  ),
+  numberColumn(
+    "Interval",
+    (row) => interval(row, row.decimals) + (row.lower === null ? "" : ` (${levelName(row.level)})`),
+  ),
   column("Class", (row) => row.class ?? NONE),
   statusColumn,
   flagsColumn,
@@ -34,7 +44,11 @@ export default async function results() {
     put(tools, page.total > 0 && exports(ROUTE, filter.read()));
     return page;
   }
-  const whenEmpty = empty("No predictions found", "Widen the search, or predict some scans.", nextStep("Predict new scans", "/predict"));
+  const whenEmpty = empty(
+    "No predictions found",
+    "Widen the search, or predict some scans.",
+    nextStep("Predict new scans", "/predict"),
+  );
   const rows = pagedTable(COLUMNS, load, { whenEmpty });
   filter.addEventListener("input", rows.restart);
   return card({ title: "Search", help: "A download holds every match.", tools }, filter, rows);

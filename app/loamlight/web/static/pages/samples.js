@@ -15,11 +15,17 @@ export default async function samples() {
   const { route, property } = dataset;
   const filters = {
     "All scanned": {},
-    ...(property && { Labeled: { property: property.name, labeled: true }, Unlabeled: { property: property.name, labeled: false } }),
+    ...(property && {
+      Labeled: { property: property.name, labeled: true },
+      Unlabeled: { property: property.name, labeled: false },
+    }),
     Excluded: { excluded: true },
     "Waiting for a scan": { waiting: true },
   };
-  const shown = choice("Show", Object.keys(filters).map((name) => [name, name]));
+  const shown = choice(
+    "Show",
+    Object.keys(filters).map((name) => [name, name]),
+  );
   const search = text("Find an id", { type: "search" });
   const changed = async () => void (await Promise.all([rows.refresh(), openDataset()]));
 
@@ -29,12 +35,19 @@ export default async function samples() {
   }
   const properties = [...new Set([property, ...dataset.properties])].filter(Boolean).slice(0, MOST_PROPERTIES);
   const columns = [
-    column("Sample", ({ sample_id: id, scan_count: scans }) => (scans ? button(id, () => inspect(id), { class: "link" }) : id)),
+    column("Sample", ({ sample_id: id, scan_count: scans }) =>
+      scans ? button(id, () => inspect(id), { class: "link" }) : id,
+    ),
     numberColumn("Scans", (sample) => sample.scan_count),
-    ...properties.map(({ name, unit }) => numberColumn(withUnit(name, unit), (sample) => exact(sample.references[name]))),
+    ...properties.map(({ name, unit }) =>
+      numberColumn(withUnit(name, unit), (sample) => exact(sample.references[name])),
+    ),
     column("Metadata", (sample) => setting(sample.metadata)),
     column("Exclusion", ({ excluded }) => excluded && [badge("excluded"), h("small", excluded)]),
-    column("Action", ({ excluded, sample_id: id }) => excluded && action("Restore", () => restore(route, [id]).then(changed))),
+    column(
+      "Action",
+      ({ excluded, sample_id: id }) => excluded && action("Restore", () => restore(route, [id]).then(changed)),
+    ),
   ];
   const load = (window) => get(`${route}/samples`, { ...filters[shown.read()], search: search.read(), ...window });
   const rows = pagedTable(columns, load, { whenEmpty: empty("No such samples", "Show others, or clear the search.") });

@@ -5,17 +5,31 @@ import { choice, dependent, group, lines, number, numbers, text } from "../ui/fi
 import { action, form } from "../ui/regions.js";
 import { openDataset } from "../views/dataset.js";
 
-const KINDS_OF_CLASSES = [["", "None"], ["usda_salinity", "USDA salinity (dS/m, saturated paste)"], ["own", "Your own"]];
+const KINDS_OF_CLASSES = [
+  ["", "None"],
+  ["usda_salinity", "USDA salinity (dS/m, saturated paste)"],
+  ["own", "Your own"],
+];
 
 function classesEditor(classes) {
-  const named = Object.keys(vocabulary.classes).find((name) => JSON.stringify(vocabulary.classes[name]) === JSON.stringify(classes));
-  const kind = choice("Classes", KINDS_OF_CLASSES, { value: named ?? (classes ? "own" : ""), help: "Each prediction then carries its class." });
+  const named = Object.keys(vocabulary.classes).find(
+    (name) => JSON.stringify(vocabulary.classes[name]) === JSON.stringify(classes),
+  );
+  const kind = choice("Classes", KINDS_OF_CLASSES, {
+    value: named ?? (classes ? "own" : ""),
+    help: "Each prediction then carries its class.",
+  });
   const ownClasses = () => ({
     names: lines("Class names", { value: classes?.names, help: "One a line, from the lowest" }),
-    limits: numbers("Limits between them", { value: classes?.limits.join(", "), help: "Such as 1.5, 3. A value at a limit is in the class above." }),
+    limits: numbers("Limits between them", {
+      value: classes?.limits.join(", "),
+      help: "Such as 1.5, 3. A value at a limit is in the class above.",
+    }),
   });
   const own = dependent(kind, (chosen) => group(chosen === "own" ? ownClasses() : {}));
-  return Object.assign(h(".stack", h(".fields", kind), own), { read: () => (kind.read() === "own" ? own.read() : (kind.read() ?? null)) });
+  return Object.assign(h(".stack", h(".fields", kind), own), {
+    read: () => (kind.read() === "own" ? own.read() : (kind.read() ?? null)),
+  });
 }
 
 function propertyCard({ route, property }) {
@@ -41,9 +55,12 @@ export default async function settings() {
     await remove(dataset.route);
     location.assign("/");
   }
-  const advice = "A property, such as organic carbon, appears with its first lab result. Its unit and classes are set here.";
+  const advice =
+    "A property, such as organic carbon, appears with its first lab result. Its unit and classes are set here.";
   return [
-    dataset.property ? propertyCard(dataset) : card({}, empty("No properties yet", advice, nextStep("Add a lab sheet", "upload"))),
+    dataset.property
+      ? propertyCard(dataset)
+      : card({}, empty("No properties yet", advice, nextStep("Add a lab sheet", "upload"))),
     card({
       title: "Remove this data set",
       help: "Its scans and values are deleted. Models trained on it keep working.",

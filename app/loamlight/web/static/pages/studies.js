@@ -34,7 +34,11 @@ function learningCurve() {
 }
 
 function orderSweep() {
-  const methods = checks("Methods", METHODS.filter(([name]) => ["plsr", "rf"].includes(name)), ["plsr", "rf"]);
+  const methods = checks(
+    "Methods",
+    METHODS.filter(([name]) => ["plsr", "rf"].includes(name)),
+    ["plsr", "rf"],
+  );
   const orders = group({
     orders: numbers("Orders", { placeholder: "0, 0.1, … 2" }),
     drop: number("Start-up bands to drop", { placeholder: 0, min: 0, step: 1 }),
@@ -60,7 +64,11 @@ function orderSweep() {
 function compare() {
   const methods = checks("Methods", METHODS, ["plsr", "lssvmr", "svr", "slr"]);
   const unnamed = { own: null, plain: [] };
-  const recipes = checks("Recipes", [["own", "Each method's own"], ["plain", "Plain reflectance"], ...PRESETS], ["own"]);
+  const recipes = checks(
+    "Recipes",
+    [["own", "Each method's own"], ["plain", "Plain reflectance"], ...PRESETS],
+    ["own"],
+  );
   const baseline = group({ baseline: choice("Baseline", [["", "The first method"], ...METHODS]) });
   const further = recipeEditor({ label: "One more recipe", unset: "None" });
   const validation = validationEditor();
@@ -71,7 +79,9 @@ function compare() {
     folded: [baseline, further, validation],
     read: () => ({
       methods: methods.read(),
-      recipes: [...recipes.read().map((name) => (name in unnamed ? unnamed[name] : name)), further.read()].filter((own) => own !== undefined),
+      recipes: [...recipes.read().map((name) => (name in unnamed ? unnamed[name] : name)), further.read()].filter(
+        (own) => own !== undefined,
+      ),
       ...baseline.read(),
       validation: validation.read(),
     }),
@@ -85,11 +95,20 @@ export default async function studies() {
   if (lackOfLabels(dataset)) return lackOfLabels(dataset);
   const forms = Object.entries(STUDIES).map(([kind, study]) => {
     const { help, submit, shown, folded, read } = study();
-    return card({ title: KINDS[kind], help }, form({ submit, act: () => startJob(kind, dataset, read()) }, shown, disclosure("Options", folded)));
+    return card(
+      { title: KINDS[kind], help },
+      form({ submit, act: () => startJob(kind, dataset, read()) }, shown, disclosure("Options", folded)),
+    );
   });
   async function earlier(window) {
     const { items } = await get("/v1/jobs", { dataset: dataset.name, ...EVERYTHING });
-    return pageOf(items.filter((job) => job.kind in STUDIES), window);
+    return pageOf(
+      items.filter((job) => job.kind in STUDIES),
+      window,
+    );
   }
-  return [h(".columns", forms), card({ title: "Earlier studies" }, jobsTable(earlier, h("p.quiet", "No study has been run on this data set yet.")))];
+  return [
+    h(".columns", forms),
+    card({ title: "Earlier studies" }, jobsTable(earlier, h("p.quiet", "No study has been run on this data set yet."))),
+  ];
 }

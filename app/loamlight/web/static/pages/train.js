@@ -35,10 +35,23 @@ export default async function train() {
       leave_out_outliers: screen.read(),
     });
   const help = `From ${counted(dataset.property.labeled, "analysed sample")}, less any that are excluded. The automatic method needs no settings.`;
-  const options = disclosure("Choose the method, recipe and validation", h(".fields", method), parameters, recipe, validation, screen);
+  const options = disclosure(
+    "Choose the method, recipe and validation",
+    h(".fields", method),
+    parameters,
+    recipe,
+    validation,
+    screen,
+  );
   const earlier = (window) => get("/v1/jobs", { kind: "train", dataset: dataset.name, ...window });
   return [
-    card({ title: `Train a calibration for ${dataset.property.name}`, help }, form({ submit: "Train", act }, h(".fields", model), options)),
-    card({ title: "Earlier training" }, jobsTable(earlier, h("p.quiet", "Nothing has been trained on this data set yet."))),
+    card(
+      { title: `Train a calibration for ${dataset.property.name}`, help },
+      form({ submit: "Train", act }, h(".fields", model), options),
+    ),
+    card(
+      { title: "Earlier training" },
+      jobsTable(earlier, h("p.quiet", "Nothing has been trained on this data set yet.")),
+    ),
   ];
 }

@@ -1,4 +1,3 @@
-import { upload } from "../api.js";
 import { counted, figure, whole } from "../format.js";
 import { card, caution, disclosure, h, linkButton, nextStep, notice, put, tiles } from "../ui/dom.js";
 import { dropzone } from "../ui/dropzone.js";
@@ -6,7 +5,7 @@ import { choice, group } from "../ui/fields.js";
 import { action, fill } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { FEWEST_LABELS, openDataset } from "../views/dataset.js";
-import { readOptions, sourcesTable } from "../views/reading.js";
+import { readOptions, sendFiles, sourcesTable } from "../views/reading.js";
 
 const ADVICE =
   "ASD, Spectral Evolution, SVC, OPUS and ENVI files, CSV and Excel tables, or a zip of them. Nothing is stored until you confirm.";
@@ -24,16 +23,30 @@ function findings(report) {
   return [
     tiles(
       ["New samples", whole(report.samples_added)],
-      ["New scans", whole(report.scans_added), report.scans_repeated > 0 && `${whole(report.scans_repeated)} were there already`],
-      ["Reference values", whole(values.added + values.replaced), properties.join(", ") + (values.replaced ? `; ${values.replaced} replace old ones` : "")],
+      [
+        "New scans",
+        whole(report.scans_added),
+        report.scans_repeated > 0 && `${whole(report.scans_repeated)} were there already`,
+      ],
+      [
+        "Reference values",
+        whole(values.added + values.replaced),
+        properties.join(", ") + (values.replaced ? `; ${values.replaced} replace old ones` : ""),
+      ],
       ["Matched to a scan", whole(report.matched)],
       ["Not matched", whole(unmatched.length)],
     ),
     sourcesTable(report.read),
     metadata.length > 0 && h("p.quiet", `Kept as metadata: ${metadata.join(", ")}.`),
     caution(...report.notes),
-    section("Lab results without a scan", unmatched, [column("Id in the sheet", (row) => row.sample_id), column("Similar scanned ids", resemblance)]),
-    section("Joined although their ids differ", joined, [column("Id in the sheet", ([id]) => id), column("Scanned sample", ([, id]) => id)]),
+    section("Lab results without a scan", unmatched, [
+      column("Id in the sheet", (row) => row.sample_id),
+      column("Similar scanned ids", resemblance),
+    ]),
+    section("Joined although their ids differ", joined, [
+      column("Id in the sheet", ([id]) => id),
+      column("Scanned sample", ([, id]) => id),
+    ]),
     section("Replicates that disagree", disagreeing, [
       column("Sample", (row) => row.sample_id),
       column("Scans that stand apart", (row) => row.disagreeing.join(", ")),
@@ -46,8 +59,14 @@ function stored(report, { property }) {
   const canTrain = property?.labeled >= FEWEST_LABELS;
   return card(
     { title: "Added" },
-    notice(`Stored ${counted(report.scans_added, "scan")} and ${counted(report.values.added + report.values.replaced, "reference value")}.`),
-    h(".row", nextStep("Explore the data", "explore"), canTrain ? linkButton("Train a model", "train") : linkButton("Choose samples to analyse", "suggest")),
+    notice(
+      `Stored ${counted(report.scans_added, "scan")} and ${counted(report.values.added + report.values.replaced, "reference value")}.`,
+    ),
+    h(
+      ".row",
+      nextStep("Explore the data", "explore"),
+      canTrain ? linkButton("Train a model", "train") : linkButton("Choose samples to analyse", "suggest"),
+    ),
     disclosure("Details", findings(report)),
   );
 }
@@ -56,14 +75,29 @@ export default async function addData() {
   const open = () => openDataset({ byProperty: false });
   const { route } = await open();
   const outcome = h(".stack");
-  const join = choice("Join near matches", [["", "no"], ["true", "yes"]], { help: "Ids that differ only in letter case, spaces or leading zeros." });
-  const existing = choice("Existing", [["", "refuse"], ["replace", "replace"], ["duplicate", "duplicate"]], {
-    help: "A second, different value for a sample is refused, replaces the first, or is averaged with it as a duplicate analysis.",
-  });
+  const join = choice(
+    "Join near matches",
+    [
+      ["", "no"],
+      ["true", "yes"],
+    ],
+    { help: "Ids that differ only in letter case, spaces or leading zeros." },
+  );
+  const existing = choice(
+    "Existing",
+    [
+      ["", "refuse"],
+      ["replace", "replace"],
+      ["duplicate", "duplicate"],
+    ],
+    {
+      help: "A second, different value for a sample is refused, replaces the first, or is averaged with it as a duplicate analysis.",
+    },
+  );
   const options = readOptions(group({ join_near_matches: join, existing }));
   const zone = dropzone("Drop scans, lab sheets or a whole folder here", ADVICE, rehearse);
   // This route takes any mix of scans and sheets.
-  const send = (fields) => options.opening(upload(`${route}/references`, zone.files, { ...options.read(), ...fields }));
+  const send = (fields) => sendFiles(`${route}/references`, zone, options, fields);
 
   async function confirmed() {
     const report = await send();
@@ -83,7 +117,10 @@ export default async function addData() {
       if (!zone.files.size) return null;
       const report = await send({ dry_run: true });
       const canJoin = report.unmatched.some((row) => row.near_matches.length && !row.ambiguous);
-      const tools = [canJoin && action("Join the similar ids", joinNearMatches), action("Confirm and add", confirmed, "primary")];
+      const tools = [
+        canJoin && action("Join the similar ids", joinNearMatches),
+        action("Confirm and add", confirmed, "primary"),
+      ];
       return card({ title: "Check how the files were read", help: "Nothing is stored yet.", tools }, findings(report));
     });
   }

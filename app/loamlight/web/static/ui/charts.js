@@ -8,7 +8,14 @@ export const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "
 export const [BLUE, ORANGE] = COLOURS;
 export const GREY = "#aab1b3";
 export const INK = "#3c4547";
-const VIRIDIS = [[68, 1, 84], [65, 68, 135], [42, 120, 142], [34, 168, 132], [122, 209, 81], [223, 215, 30]];
+const VIRIDIS = [
+  [68, 1, 84],
+  [65, 68, 135],
+  [42, 120, 142],
+  [34, 168, 132],
+  [122, 209, 81],
+  [223, 215, 30],
+];
 const SYMBOLS = ["circle", "square-open", "diamond", "triangle-up-open", "cross", "triangle-down", "x"];
 const GAP_STEPS = 3;
 
@@ -68,7 +75,9 @@ export function chart(traces, { x, y, size = "usual", onPick, ...layout }) {
   }
   // Plotly needs a size, which the element has only once it is in the page.
   const observer = new ResizeObserver(async () => {
-    const Plotly = await library().catch(() => put(element, problem("The plotting script did not load; reload the page.")));
+    const Plotly = await library().catch(() =>
+      put(element, problem("The plotting script did not load; reload the page.")),
+    );
     if (!Plotly) return;
     if (element.isConnected) {
       if (drawn) Plotly.Plots.resize(element);
@@ -123,6 +132,12 @@ export function spectrum(wavelengths, values, line, trace) {
 /** A line across the whole plot, at a value of the "x" or "y" axis. */
 export function rule(axis, value, line) {
   const other = axis === "x" ? "y" : "x";
-  const ends = { [`${axis}0`]: value, [`${axis}1`]: value, [`${other}0`]: 0, [`${other}1`]: 1, [`${other}ref`]: "paper" };
+  const ends = {
+    [`${axis}0`]: value,
+    [`${axis}1`]: value,
+    [`${other}0`]: 0,
+    [`${other}1`]: 1,
+    [`${other}ref`]: "paper",
+  };
   return { type: "line", ...ends, line: { color: INK, width: 1, dash: "dash", ...line } };
 }

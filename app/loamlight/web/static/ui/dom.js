@@ -3,7 +3,7 @@
 import { phrase } from "../format.js";
 
 /** Lists are flattened, and false, null and undefined are dropped, so that a child can be conditional. */
-export const present = (children) => [children].flat(Infinity).filter((child) => child != null && child !== false);
+const present = (children) => [children].flat(Infinity).filter((child) => child != null && child !== false);
 
 /** h("a.button", { href }, "Text"). The attributes are optional, and `onclick` and its like add listeners. */
 export function h(selector, ...children) {
@@ -45,8 +45,18 @@ export const empty = (title, advice, ...actions) =>
   h(".empty.stack", h("h2", title), h("p.quiet", advice), present(actions).length > 0 && h(".row", actions));
 
 export const notice = (...children) => h(".notice", { role: "status" }, children);
-export const caution = (...texts) => texts.length > 0 && h(".notice.caution", texts.map((text) => h("p", text)));
-export const problem = (...texts) => h(".notice.error", { role: "alert" }, texts.map((text) => h("p", text)));
+export const caution = (...texts) =>
+  texts.length > 0 &&
+  h(
+    ".notice.caution",
+    texts.map((text) => h("p", text)),
+  );
+export const problem = (...texts) =>
+  h(
+    ".notice.error",
+    { role: "alert" },
+    texts.map((text) => h("p", text)),
+  );
 
 const TONES = {
   good: ["ok", "succeeded", "served", "passed"],
@@ -63,15 +73,31 @@ export function badge(status) {
 export const tiles = (...items) =>
   h(
     "dl.tiles",
-    items.filter(Boolean).map(([label, value, help]) => h("div", h("dt", label), h("dd", h("strong", value), help && h("small", help)))),
+    items
+      .filter(Boolean)
+      .map(([label, value, help]) => h("div", h("dt", label), h("dd", h("strong", value), help && h("small", help)))),
   );
 
 /** Each is [label, value]. */
-export const facts = (...items) => h("dl.facts", items.filter(Boolean).map(([label, value]) => [h("dt", label), h("dd", value)]));
+export const facts = (...items) =>
+  h(
+    "dl.facts",
+    items.filter(Boolean).map(([label, value]) => [h("dt", label), h("dd", value)]),
+  );
 
 export function dialog(title, ...children) {
   const box = h("dialog.card", { "aria-label": title, onclose: () => box.remove() });
-  box.append(h(".stack", h("h2", title), children, h(".row", button("Close", () => box.close()))));
+  box.append(
+    h(
+      ".stack",
+      h("h2", title),
+      children,
+      h(
+        ".row",
+        button("Close", () => box.close()),
+      ),
+    ),
+  );
   document.body.append(box);
   box.showModal();
   return box;

@@ -1,6 +1,6 @@
 // Collects files and whole folders, dropped or chosen, over as many goes as it takes.
 
-import { counted, figure } from "../format.js";
+import { counted, fileSize } from "../format.js";
 import { button, h, put } from "./dom.js";
 
 const NAMES_SHOWN = 4;
@@ -11,7 +11,7 @@ async function filesUnder(entry) {
   const reader = entry.createReader();
   const found = [];
   // A reader gives a folder in batches, and then an empty one.
-  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
     found.push(await Promise.all(batch.map(filesUnder)));
   }
   return found.flat(2);
@@ -32,12 +32,14 @@ async function dropped({ items }) {
 export function dropzone(title, advice, onChange = () => {}) {
   const files = new Map();
   const chosen = h(".stack", { "aria-live": "polite" });
+  const offer = h(".stack");
 
   function changed() {
-    const megabytes = [...files.values()].reduce((sum, file) => sum + file.size, 0) / 1e6;
+    const bytes = [...files.values()].reduce((sum, file) => sum + file.size, 0);
     const names = [...files.keys()].slice(0, NAMES_SHOWN).join(", ") + (files.size > NAMES_SHOWN ? ", …" : "");
-    const summary = h("strong", `${counted(files.size, "file")}, ${figure(megabytes)} MB: `);
+    const summary = h("strong", `${counted(files.size, "file")}, ${fileSize(bytes)}: `);
     put(chosen, files.size > 0 && h("p", summary, names, " ", button("Clear", clear, { class: "link" })));
+    put(offer);
     onChange();
   }
 
@@ -49,6 +51,18 @@ export function dropzone(title, advice, onChange = () => {}) {
   function clear() {
     files.clear();
     changed();
+  }
+
+  /** One bad scan refuses a whole folder, so offer to go on without the files that a refusal names. */
+  function offerToLeaveOut(problems) {
+    const isNamed = (path) => problems.some((text) => text.startsWith(`${path}:`) || text.startsWith(`${path},`));
+    const faulty = [...files.keys()].filter(isNamed);
+    function leaveOut() {
+      for (const path of faulty) files.delete(path);
+      changed();
+    }
+    const isPart = faulty.length > 0 && faulty.length < files.size;
+    put(offer, isPart && h(".row", button(`Leave out the ${counted(faulty.length, "refused file")}`, leaveOut)));
   }
 
   function picker(label, attributes) {
@@ -72,7 +86,8 @@ export function dropzone(title, advice, onChange = () => {}) {
     h("p.quiet", advice),
     h(".row", picker("Choose files"), picker("Choose a folder", { webkitdirectory: true })),
     chosen,
+    offer,
   );
   zone.addEventListener("drop", async (event) => add(await dropped(event.dataTransfer)));
-  return Object.assign(zone, { files, clear });
+  return Object.assign(zone, { files, clear, offerToLeaveOut });
 }

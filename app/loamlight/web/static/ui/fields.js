@@ -8,20 +8,36 @@ let made = 0;
 function field(label, control, help, parse = (text) => text) {
   control.id = `field-${++made}`;
   if (help) control.setAttribute("aria-describedby", `${control.id}-help`);
-  const element = h(".field", h("label", { for: control.id }, label), control, help && h("small", { id: `${control.id}-help` }, help));
-  return Object.assign(element, { control, read: () => (control.value.trim() ? parse(control.value.trim()) : undefined) });
+  const element = h(
+    ".field",
+    h("label", { for: control.id }, label),
+    control,
+    help && h("small", { id: `${control.id}-help` }, help),
+  );
+  return Object.assign(element, {
+    control,
+    read: () => (control.value.trim() ? parse(control.value.trim()) : undefined),
+  });
 }
 
 /** What is not a number is sent as it was typed, so that the service can name the fault. */
 export const numeric = (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
-const numericList = (text) => text.split(/[\s,;]+/).filter(Boolean).map(numeric);
+const numericList = (text) =>
+  text
+    .split(/[\s,;]+/)
+    .filter(Boolean)
+    .map(numeric);
 
 export const text = (label, { help, parse, ...attributes } = {}) => field(label, h("input", attributes), help, parse);
 export const number = (label, options) => text(label, { type: "number", step: "any", parse: Number, ...options });
 export const numbers = (label, options) => text(label, { parse: numericList, ...options });
 
 export function lines(label, { help, value = [] } = {}) {
-  const split = (typed) => typed.split("\n").map((line) => line.trim()).filter(Boolean);
+  const split = (typed) =>
+    typed
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
   return field(label, h("textarea", { rows: 5 }, value.join("\n")), help, split);
 }
 

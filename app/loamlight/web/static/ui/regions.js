@@ -1,7 +1,7 @@
 // Parts of a page that wait for the service, and show its refusal in place.
 
 import { Refusal } from "../api.js";
-import { h, present, problem, put } from "./dom.js";
+import { h, problem, put } from "./dom.js";
 
 const latest = new WeakMap();
 
@@ -27,11 +27,11 @@ export async function fill(element, build) {
   }
 }
 
-/** An element that fills itself now, and again on `refresh()`. */
+/** An element that fills itself now, which `ready` awaits, and again on `refresh()`. */
 export function region(build) {
   const element = h(".stack");
   element.refresh = () => fill(element, build);
-  element.refresh();
+  element.ready = element.refresh();
   return element;
 }
 
@@ -46,7 +46,7 @@ export function form({ submit, style = "primary", act, inline = false }, ...chil
     await fill(outcome, act);
     send.ariaDisabled = "false";
   }
-  const body = inline ? h(".row", children, send) : [present(children), h(".row", send)];
+  const body = inline ? h(".row", children, send) : [children, h(".row", send)];
   return h("form.stack", { onsubmit }, body, outcome);
 }
 

@@ -11,9 +11,16 @@ export const numberColumn = (label, cell) => ({ label, cell, style: "number" });
 
 function grid(columns, rows, isMarked) {
   const shown = columns.filter(Boolean);
-  const head = h("tr", shown.map(({ label, style }) => h("th", { scope: "col", class: style }, label)));
+  const head = h(
+    "tr",
+    shown.map(({ label, style }) => h("th", { scope: "col", class: style }, label)),
+  );
   const line = (row) =>
-    h("tr", { class: isMarked?.(row) && "marked" }, shown.map(({ cell, style }) => h("td", { class: style }, cell(row))));
+    h(
+      "tr",
+      { class: isMarked?.(row) && "marked" },
+      shown.map(({ cell, style }) => h("td", { class: style }, cell(row))),
+    );
   return h(".scrolls", h("table", h("thead", head), h("tbody", rows.map(line))));
 }
 

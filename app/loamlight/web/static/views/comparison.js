@@ -19,12 +19,19 @@ export function comparison(job, unit) {
       x: own.map((row) => methodName(row.method)),
       y: own.map((row) => row[score]),
       hover: own.map((row) => `${recipe}\n${amount(row[score], scoreUnit)}`),
-      marker: { color: COLOURS[index % COLOURS.length], pattern: { shape: PATTERNS[index % PATTERNS.length], fillmode: "overlay" } },
+      marker: {
+        color: COLOURS[index % COLOURS.length],
+        pattern: { shape: PATTERNS[index % PATTERNS.length], fillmode: "overlay" },
+      },
     }));
-  const plot = (traces, title) => chart(traces, { x: { title: "Method" }, y: { title }, bargap: 0.35, showlegend: true });
+  const plot = (traces, title) =>
+    chart(traces, { x: { title: "Method" }, y: { title }, bargap: 0.35, showlegend: true });
   const help = `${phrase(evidence(rows[0].metrics))}, all on the same samples.`;
   const columns = [
-    column("Method", (row) => [methodName(row.method), row.wavelengths && h("small", `${row.wavelengths.map(Math.round).join(", ")} nm`)]),
+    column("Method", (row) => [
+      methodName(row.method),
+      row.wavelengths && h("small", `${row.wavelengths.map(Math.round).join(", ")} nm`),
+    ]),
     column("Recipe", (row) => recipeName(row.recipe)),
     numberColumn(withUnit("RMSE", unit), (row) => figure(row.rmse)),
     numberColumn("T", (row) => fixed(row.t, 2)),

@@ -23,9 +23,15 @@ function plot({ points, warning_limit: warning, action_limit: action }, unit) {
     marker: ZONES[zone][1],
     mode: "markers",
     ...through(own),
-    hover: own.map((point) => `${point.sample_id}\nPredicted ${amount(point.predicted, unit)}\nMeasured ${amount(point.reference, unit)}`),
+    hover: own.map(
+      (point) =>
+        `${point.sample_id}\nPredicted ${amount(point.predicted, unit)}\nMeasured ${amount(point.reference, unit)}`,
+    ),
   }));
-  const limits = [1, -1].flatMap((side) => [rule("y", side * warning, { color: AMBER, dash: "dot", width: 1.5 }), rule("y", side * action, { color: ORANGE })]);
+  const limits = [1, -1].flatMap((side) => [
+    rule("y", side * warning, { color: AMBER, dash: "dot", width: 1.5 }),
+    rule("y", side * action, { color: ORANGE }),
+  ]);
   const reach = 1.12 * points.reduce((most, point) => Math.max(most, Math.abs(point.error)), action);
   return chart([{ ...through(placed), mode: "lines", line: { color: GREY, width: 1 }, hoverinfo: "skip" }, ...zones], {
     x: { title: "Check sample, in order of prediction" },
@@ -52,7 +58,11 @@ export function controlCard(version, route) {
       return empty("No check samples yet", advice);
     }
     const tested = (label, test, ideal, own) =>
-      test && [label, [amount(test.value, own), " ", badge(test.passed ? "passed" : "failed")], `${ideal} ${amount(test.limit, own)}`];
+      test && [
+        label,
+        [amount(test.value, own), " ", badge(test.passed ? "passed" : "failed")],
+        `${ideal} ${amount(test.limit, own)}`,
+      ];
     return [
       tiles(
         ["RMSE", amount(found.scores.rmse, unit), `On ${counted(found.scores.n, "check sample")}`],
@@ -61,9 +71,15 @@ export function controlCard(version, route) {
         tested("SEP", found.sep, "Allowed: up to", unit),
       ),
       plot(found, unit),
-      h("p.quiet", `Dotted: the warning limits, ±${figure(found.warning_limit)}. Dashed: the action limits, ±${amount(found.action_limit, unit)}.`),
+      h(
+        "p.quiet",
+        `Dotted: the warning limits, ±${figure(found.warning_limit)}. Dashed: the action limits, ±${amount(found.action_limit, unit)}.`,
+      ),
       isAnalyst && [found.bias, found.slope].some((test) => test?.passed === false) && correction(version, route),
     ];
   });
-  return card({ title: "Control chart", help: "Errors on samples that the lab analysed after this version predicted them." }, body);
+  return card(
+    { title: "Control chart", help: "Errors on samples that the lab analysed after this version predicted them." },
+    body,
+  );
 }

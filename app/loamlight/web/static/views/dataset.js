@@ -41,7 +41,14 @@ export async function openDataset({ byProperty = true } = {}) {
 /** What to show instead of a page that needs scans, if there are none. */
 export const lackOfScans = (dataset) =>
   dataset.samples === 0 &&
-  card({}, empty("No scans yet", "Drop in a folder of scans, with a lab sheet if you have one.", nextStep("Add data", "upload")));
+  card(
+    {},
+    empty(
+      "No scans yet",
+      "Drop in a folder of scans, with a lab sheet if you have one.",
+      nextStep("Add data", "upload"),
+    ),
+  );
 
 /** The same for a page that needs reference values. */
 export function lackOfLabels(dataset) {

@@ -31,7 +31,10 @@ export function followed(job, show) {
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const status = h("p.quiet", { role: "status" });
   const cancel = action("Cancel", async () => void (await post(`${jobRoute(job)}/cancel`)));
-  const element = h(".stack", isUnfinished(job) && card({ title: `${KINDS[job.kind]} in progress` }, bar, status, cancel));
+  const element = h(
+    ".stack",
+    isUnfinished(job) && card({ title: `${KINDS[job.kind]} in progress` }, bar, status, cancel),
+  );
 
   async function follow() {
     while (isUnfinished(job)) {
@@ -53,7 +56,12 @@ export function followed(job, show) {
 
 export function particulars({ request }) {
   const methods = (request.methods ?? [request.method]).filter(Boolean).map(methodName).join(", ");
-  const parts = [request.property, methods, request.design && phrase(request.design), request.model && `model ${request.model}`];
+  const parts = [
+    request.property,
+    methods,
+    request.design && phrase(request.design),
+    request.model && `model ${request.model}`,
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 

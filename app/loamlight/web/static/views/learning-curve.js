@@ -15,20 +15,38 @@ export function learningCurve(job, unit) {
   const coTrained = byMethod.get("co_lssvmr");
   const coTrainedStyle = [...byMethod.keys()].indexOf("co_lssvmr");
 
-  const curve = (name, own, value, style) => ({ name, x: own.map((row) => row[pool]), y: own.map(value), ...series(style, style === coTrainedStyle ? "dash" : "solid") });
+  const curve = (name, own, value, style) => ({
+    name,
+    x: own.map((row) => row[pool]),
+    y: own.map(value),
+    ...series(style, style === coTrainedStyle ? "dash" : "solid"),
+  });
   const accuracy = (score) =>
-    [...byMethod].map(([method, own], index) => curve(methodName(method), own, (row) => row.metrics.validation[score], index));
+    [...byMethod].map(([method, own], index) =>
+      curve(methodName(method), own, (row) => row.metrics.validation[score], index),
+    );
   const used = Object.keys(coTrained[0].unlabeled_used).map((regressor, index) =>
     curve(regressor.toUpperCase(), coTrained, (row) => row.unlabeled_used[regressor], byMethod.size + index),
   );
-  const plot = (title, help, traces, axis, layout) => card({ title, help }, chart(traces, { x, y: { title: axis }, ...layout }));
+  const plot = (title, help, traces, axis, layout) =>
+    card({ title, help }, chart(traces, { x, y: { title: axis }, ...layout }));
   const help = `On the same ${counted(validation.length, "held-out sample")} throughout.`;
   const gain = curve("Co-LSSVMR", coTrained, (row) => row.gain, coTrainedStyle);
   return [
-    h(".columns", plot("Error", help, accuracy("rmse"), withUnit("RMSEV", unit)), plot("Explained variation", help, accuracy("r2"), "R² (no unit)")),
     h(
       ".columns",
-      plot("Gain from co-training", "The fall in RMSEV from LSSVMR's. Above 0, the unlabeled pool helped.", [gain], "Gain (%)", { shapes: [rule("y", 0)] }),
+      plot("Error", help, accuracy("rmse"), withUnit("RMSEV", unit)),
+      plot("Explained variation", help, accuracy("r2"), "R² (no unit)"),
+    ),
+    h(
+      ".columns",
+      plot(
+        "Gain from co-training",
+        "The fall in RMSEV from LSSVMR's. Above 0, the unlabeled pool helped.",
+        [gain],
+        "Gain (%)",
+        { shapes: [rule("y", 0)] },
+      ),
       plot("Unlabeled samples used", "By each of Co-LSSVMR's two regressors.", used, "Number of samples"),
     ),
     caution(...notes),

@@ -26,19 +26,23 @@ const fittedTraces = ({ reference, fitted, lower, upper }) => [
 ];
 
 function agreementPlot({ property, unit }, samples, line) {
-  const values = samples.flatMap((sample) => [sample.reference, sample.estimate]).sort((first, second) => first - second);
+  const values = samples
+    .flatMap((sample) => [sample.reference, sample.estimate])
+    .sort((first, second) => first - second);
   const margin = 0.05 * (values.at(-1) - values[0]);
   const range = [values[0] - margin, values.at(-1) + margin];
   const traces = [
     { name: "1:1", x: range, y: range, mode: "lines", line: { color: INK, width: 1, dash: "dash" }, hoverinfo: "skip" },
-    ...(line ? fittedTraces(line) : []),
     {
       x: samples.map((sample) => sample.reference),
       y: samples.map((sample) => sample.estimate),
-      hover: samples.map((own) => `${own.sample_id}\nMeasured ${amount(own.reference, unit)}\nPredicted ${amount(own.estimate, unit)}`),
+      hover: samples.map(
+        (own) => `${own.sample_id}\nMeasured ${amount(own.reference, unit)}\nPredicted ${amount(own.estimate, unit)}`,
+      ),
       mode: "markers",
       marker: { color: BLUE, size: 7, opacity: 0.7 },
     },
+    ...(line ? fittedTraces(line) : []),
   ];
   const axis = (how) => ({ title: withUnit(`${how} ${property}`, unit), range: [...range] });
   return chart(traces, { x: axis("Measured"), y: axis("Predicted"), size: "tall" });
@@ -49,21 +53,33 @@ export async function agreementCards(version, route) {
     card(
       {
         title: `Predicted against measured: ${TITLES[set]}`,
-        help: line && `The fitted line has slope ${figure(line.slope)} and intercept ${amount(line.intercept, version.unit)}.`,
+        help:
+          line &&
+          `The fitted line has slope ${figure(line.slope)} and intercept ${amount(line.intercept, version.unit)}.`,
         tools: csv(route, "samples"),
       },
-      agreementPlot(version, version.samples.filter((sample) => sample.set === set), line),
+      agreementPlot(
+        version,
+        version.samples.filter((sample) => sample.set === set),
+        line,
+      ),
     ),
   );
 }
 
 export function importanceCard({ importance, unit, details }, route) {
   const names = Object.keys(vocabulary.importance).filter((name) => name in importance);
-  const measure = choice("Measure", names.map((name) => [name, vocabulary.importance[name].label.split(" (")[0]]));
+  const measure = choice(
+    "Measure",
+    names.map((name) => [name, vocabulary.importance[name].label.split(" (")[0]]),
+  );
   const plot = region(() => {
     const { label, help } = vocabulary.importance[measure.read()];
     const trace = spectrum(importance.wavelength, importance[measure.read()], { color: BLUE });
-    return [chart([trace], { x: WAVELENGTH, y: { title: label.replace("{unit}", () => unit ?? "units") } }), h("p.quiet", help)];
+    return [
+      chart([trace], { x: WAVELENGTH, y: { title: label.replace("{unit}", () => unit ?? "units") } }),
+      h("p.quiet", help),
+    ];
   });
   measure.addEventListener("change", plot.refresh);
   const help = details.wavelengths && `It chose ${details.wavelengths.map(Math.round).join(", ")} nm.`;

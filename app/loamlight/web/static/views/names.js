@@ -6,7 +6,13 @@ import { text } from "../ui/fields.js";
 const ALLOWED = String.raw`[\p{L}\p{N}_]([\p{L}\p{N}_ .+\-]*[\p{L}\p{N}_+\-])?`;
 
 export const nameField = (label, options) =>
-  text(label, { required: true, maxlength: 100, pattern: ALLOWED, title: "Letters, digits, spaces and . _ + -", ...options });
+  text(label, {
+    required: true,
+    maxlength: 100,
+    pattern: ALLOWED,
+    title: "Letters, digits, spaces and . _ + -",
+    ...options,
+  });
 
 export const modelName = (property) =>
   nameField("Model name", {

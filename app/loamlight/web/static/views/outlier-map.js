@@ -30,7 +30,12 @@ const points = (name, samples, marker) => ({
 async function otherSpectra(route) {
   const { wavelengths, samples } = await get(`${route}/spectra`, { limit: COMPANY });
   return samples.map(({ values }, index) =>
-    spectrum(wavelengths, values, { color: GREY, width: 0.7 }, { name: index ? "" : "Other samples", hoverinfo: "skip" }),
+    spectrum(
+      wavelengths,
+      values,
+      { color: GREY, width: 0.7 },
+      { name: index ? "" : "Other samples", hoverinfo: "skip" },
+    ),
   );
 }
 
@@ -53,7 +58,10 @@ export async function outlierMap(job, onChange = () => {}) {
     await Promise.all([map.refresh(), list.refresh(), pickedId && pick(pickedId)]);
   }
 
-  const picked = h("section.card.stack", empty("Pick a point", "Click one on the map, or a sample in the table, to see its spectrum."));
+  const picked = h(
+    "section.card.stack",
+    empty("Pick a point", "Click one on the map, or a sample in the table, to see its spectrum."),
+  );
   function pick(id) {
     pickedId = id;
     picked.scrollIntoView({ block: "nearest" });
@@ -68,7 +76,11 @@ export async function outlierMap(job, onChange = () => {}) {
       [
         points("Others", drawnOthers.filter(isKept), { color: BLUE, size: 6, opacity: 0.55 }),
         points("Outliers", outliers.filter(isKept), { color: ORANGE, size: 8, symbol: "diamond" }),
-        points("Excluded", samples.filter((sample) => !isKept(sample)), { color: INK, size: 8, symbol: "x" }),
+        points(
+          "Excluded",
+          samples.filter((sample) => !isKept(sample)),
+          { color: INK, size: 8, symbol: "x" },
+        ),
       ],
       {
         x: { title: "Score distance (robust SD)", rangemode: "tozero" },
@@ -105,7 +117,10 @@ export async function outlierMap(job, onChange = () => {}) {
       {
         title: `${counted(outliers.length, "outlier")}, most extreme first`,
         help: "An outlier may be a bad scan or only an unusual soil. Excluding one deletes nothing.",
-        tools: [outliers.length > 0 && action("Exclude all", excludeAll), download("Download CSV", address(jobRoute(job), { format: "csv" }))],
+        tools: [
+          outliers.length > 0 && action("Exclude all", excludeAll),
+          download("Download CSV", address(jobRoute(job), { format: "csv" })),
+        ],
       },
       list,
     ),

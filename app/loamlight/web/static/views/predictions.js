@@ -7,15 +7,20 @@ import { check } from "../ui/fields.js";
 import { column, numberColumn, pagedTable, pageOf } from "../ui/tables.js";
 import { sourcesTable } from "./reading.js";
 
-export const interval = ({ lower, upper }, decimals) => (lower === null ? NONE : `${fixed(lower, decimals)} to ${fixed(upper, decimals)}`);
+export const interval = ({ lower, upper }, decimals) =>
+  lower === null ? NONE : `${fixed(lower, decimals)} to ${fixed(upper, decimals)}`;
 export const levelName = (level) => `${Number((100 * level).toFixed(2))}%`;
 
 export const sampleColumn = column("Sample", (row) => row.sample_id);
 export const statusColumn = column("Status", (row) => badge(row.status));
-export const flagsColumn = column("Flags", (row) => row.flags.map((flag) => h("div", phrase(flag), h("small", row.explanations[flag]))));
+export const flagsColumn = column("Flags", (row) =>
+  row.flags.map((flag) => h("div", phrase(flag), h("small", row.explanations[flag]))),
+);
 
 export const exports = (route, filter) =>
-  Object.entries({ csv: "CSV", xlsx: "Excel" }).map(([format, name]) => download(`Download ${name}`, address(route, { ...filter, format })));
+  Object.entries({ csv: "CSV", xlsx: "Excel" }).map(([format, name]) =>
+    download(`Download ${name}`, address(route, { ...filter, format })),
+  );
 
 export function batchCard(batch) {
   const { predictions, decimals } = batch;
@@ -36,7 +41,11 @@ export function batchCard(batch) {
   );
   onlyDoubtful.addEventListener("change", rows.restart);
   return card(
-    { title: `${batch.model}, version ${batch.version}`, help: `${moment(batch.created_at)} by ${batch.created_by}`, tools: exports(route) },
+    {
+      title: `${batch.model}, version ${batch.version}`,
+      help: `${moment(batch.created_at)} by ${batch.created_by}`,
+      tools: exports(route),
+    },
     tiles(
       ["OK", having("ok"), "Ready to report."],
       ["For review", having("review"), "A flag casts doubt on the value."],
@@ -48,7 +57,11 @@ export function batchCard(batch) {
     disclosure("How the files were read", sourcesTable(batch.read)),
     disclosure(
       "Export for SENAITE",
-      h(".row", download("Import file", address(route, { format: "senaite" })), download("Samples it leaves out", address(route, { format: "senaite_omitted" }))),
+      h(
+        ".row",
+        download("Import file", address(route, { format: "senaite" })),
+        download("Samples it leaves out", address(route, { format: "senaite_omitted" })),
+      ),
     ),
   );
 }

@@ -1,22 +1,26 @@
 // How files are read: the options that a refusal may ask for, and the account of what was found.
 
+import { upload } from "../api.js";
 import { vocabulary } from "../context.js";
 import { NONE, whole } from "../format.js";
 import { disclosure } from "../ui/dom.js";
 import { described } from "../ui/fields.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 
-/** `more` is a group of further fields. `opening(request)` unfolds the options if the request is refused. */
+/** `more` is a group of further fields. */
 export function readOptions(more) {
   const fields = described(vocabulary.readOptions, { unset: "automatic" });
-  const element = disclosure("Reading options", more, fields);
-  const opening = (request) =>
-    request.catch((refusal) => {
-      element.open = true;
-      throw refusal;
-    });
-  return Object.assign(element, { opening, read: () => ({ ...fields.read(), ...more?.read() }) });
+  const read = () => ({ ...fields.read(), ...more?.read() });
+  return Object.assign(disclosure("Reading options", more, fields), { read });
 }
+
+/** Send a dropzone's files. A refusal brings out both remedies: an option, or leaving files out. */
+export const sendFiles = (route, zone, options, fields) =>
+  upload(route, zone.files, { ...options.read(), ...fields }).catch((refusal) => {
+    options.open = true;
+    zone.offerToLeaveOut(refusal.problems ?? []);
+    throw refusal;
+  });
 
 export const sourcesTable = (sources) =>
   table(

@@ -15,7 +15,12 @@ export const restore = (route, ids) => post(`${route}/restorations`, { sample_id
 export async function sampleView(route, id, { onChange, usualReason, behind = [] }) {
   const sample = await get(route + path`/samples/${id}`);
   const scans = sample.reflectance.map((values, index) =>
-    spectrum(sample.wavelengths, values, { color: COLOURS[index % COLOURS.length], width: 2 }, { name: sample.scans[index].name }),
+    spectrum(
+      sample.wavelengths,
+      values,
+      { color: COLOURS[index % COLOURS.length], width: 2 },
+      { name: sample.scans[index].name },
+    ),
   );
   const reason = text("Reason", { required: true, value: usualReason });
   const known = { Values: sample.references, Metadata: sample.metadata };
@@ -27,7 +32,13 @@ export async function sampleView(route, id, { onChange, usualReason, behind = []
     ),
     caution(...sample.scans.flatMap((scan) => scan.warnings)),
     sample.excluded
-      ? [caution(`Excluded from modelling: ${sample.excluded}`), action("Restore", () => restore(route, [id]).then(onChange))]
-      : form({ submit: "Exclude", inline: true, act: () => exclude(route, [id], reason.read()).then(onChange) }, reason),
+      ? [
+          caution(`Excluded from modelling: ${sample.excluded}`),
+          action("Restore", () => restore(route, [id]).then(onChange)),
+        ]
+      : form(
+          { submit: "Exclude", inline: true, act: () => exclude(route, [id], reason.read()).then(onChange) },
+          reason,
+        ),
   ];
 }

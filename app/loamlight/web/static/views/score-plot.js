@@ -1,11 +1,12 @@
 import { counted, whole } from "../format.js";
 import { BLUE, chart, INK, ORANGE } from "../ui/charts.js";
 import { h } from "../ui/dom.js";
-import { described } from "./spectra.js";
+import { hoverText } from "./spectra.js";
 
 /** Labeled against unlabeled samples. `suggested` is a set of ids to mark among the unlabeled. */
 export function scorePlot({ samples, explained, total }, unit, suggested = new Set()) {
-  const poolOf = (sample) => (sample.value !== null ? "Labeled" : suggested.has(sample.sample_id) ? "Suggested" : "Unlabeled");
+  const poolOf = (sample) =>
+    sample.value !== null ? "Labeled" : suggested.has(sample.sample_id) ? "Suggested" : "Unlabeled";
   const pools = Object.groupBy(samples, poolOf);
   const markers = {
     Unlabeled: { color: INK, size: 6, symbol: "circle-open", opacity: 0.45 },
@@ -20,7 +21,7 @@ export function scorePlot({ samples, explained, total }, unit, suggested = new S
         mode: "markers",
         x: pools[name].map((sample) => sample.values[0]),
         y: pools[name].map((sample) => sample.values[1]),
-        hover: pools[name].map((sample) => described(sample, unit)),
+        hover: pools[name].map((sample) => hoverText(sample, unit)),
       },
   );
   const axis = (index) => ({ title: `PC ${index + 1} (${(100 * explained[index]).toFixed(1)}% of the variance)` });

@@ -24,12 +24,17 @@ export function scoreTiles(metrics, unit) {
 /** Columns of the scores that `scoresOf` finds in a row. */
 export const scoreColumns = (scoresOf, unit, suffix = "") => [
   numberColumn(withUnit(`RMSE${suffix}`, unit), (row) => figure(scoresOf(row)?.rmse)),
-  ...["r2", "rpiq", "rpd"].map((name) => numberColumn(vocabulary.scores[name].label, (row) => fixed(scoresOf(row)?.[name], 2))),
+  ...["r2", "rpiq", "rpd"].map((name) =>
+    numberColumn(vocabulary.scores[name].label, (row) => fixed(scoresOf(row)?.[name], 2)),
+  ),
 ];
 
 export const suspectsCard = (suspects) =>
   suspects.length > 0 &&
   card(
-    { title: "Reference values that look mistyped", help: "They were used as they are. Correct them, and train again." },
+    {
+      title: "Reference values that look mistyped",
+      help: "They were used as they are. Correct them, and train again.",
+    },
     table([column("Sample", (sample) => sample.sample_id), column("Why", (sample) => sample.explanation)], suspects),
   );

@@ -1,18 +1,21 @@
 // Plots of a data set's spectra.
 
 import { amount, withUnit } from "../format.js";
-import { chart, colourBar, GREY, ramp, spectrum, WAVELENGTH } from "../ui/charts.js";
+import { BLUE, chart, colourBar, GREY, ramp, spectrum, WAVELENGTH } from "../ui/charts.js";
 import { quantityAfter } from "./recipe.js";
 
-export const described = ({ sample_id: id, value }, unit) => `${id}\n${value === null ? "Unlabeled" : amount(value, unit)}`;
+export const hoverText = ({ sample_id: id, value }, unit) =>
+  `${id}\n${value === null ? "Unlabeled" : amount(value, unit)}`;
 
-/** For each labeled sample a colour and perhaps a legend entry, and the traces that explain the colours. */
+/** The colour of a labeled sample, and the traces that explain the colours. */
 function colouring(labeled, property, byClass) {
   if (!labeled.length) return { key: [] };
   if (byClass) {
     const { names } = property.classes;
-    const colourOf = (name) => ramp(names.indexOf(name) / (names.length - 1));
-    return { colour: (sample) => colourOf(sample.class), key: names.map((name) => legendEntry(name, colourOf(name))) };
+    return {
+      colour: (sample) => colourAmong(names, sample.class),
+      key: names.map((name) => legendEntry(name, colourAmong(names, name))),
+    };
   }
   const values = labeled.map((sample) => sample.value);
   const [least, most] = [Math.min(...values), Math.max(...values)];
@@ -22,16 +25,18 @@ function colouring(labeled, property, byClass) {
   };
 }
 
+const colourAmong = (names, name) => ramp(names.indexOf(name) / (names.length - 1));
 const legendEntry = (name, color) => ({ name, x: [null], y: [null], mode: "lines", line: { color, width: 3 } });
 
 export function spectraPlot({ wavelengths, samples }, property, recipe, byClass) {
   const labeled = samples.filter((sample) => sample.value !== null);
   const { colour, key } = colouring(labeled, property, byClass);
+  const unlabeled = labeled.length ? GREY : BLUE;
   const lines = samples.map((sample) => {
-    const line = sample.value === null ? { color: GREY, width: 0.6 } : { color: colour(sample), width: 1 };
-    return spectrum(wavelengths, sample.values, line, { hover: described(sample, property?.unit) });
+    const line = sample.value === null ? { color: unlabeled, width: 0.6 } : { color: colour(sample), width: 1 };
+    return spectrum(wavelengths, sample.values, line, { hover: hoverText(sample, property?.unit) });
   });
-  return chart([...lines, labeled.length < samples.length && legendEntry("Unlabeled", GREY), ...key], {
+  return chart([...lines, labeled.length < samples.length && legendEntry("Unlabeled", unlabeled), ...key], {
     x: WAVELENGTH,
     y: { title: quantityAfter(recipe) },
     size: "tall",
@@ -39,9 +44,15 @@ export function spectraPlot({ wavelengths, samples }, property, recipe, byClass)
   });
 }
 
-export function meanSpectraPlot({ wavelengths, groups }, unit, recipe) {
-  const traces = groups.map(({ name, values, mean_value: mean }, index) =>
-    spectrum(wavelengths, values, { color: ramp(index / (groups.length - 1)), width: 2 }, { name: `${name} (mean ${amount(mean, unit)})` }),
+export function meanSpectraPlot({ wavelengths, groups }, { unit, classes }, recipe, byClass) {
+  const names = byClass ? classes.names : groups.map((group) => group.name);
+  const traces = groups.map(({ name, values, mean_value: mean }) =>
+    spectrum(
+      wavelengths,
+      values,
+      { color: colourAmong(names, name), width: 2 },
+      { name: `${name} (mean ${amount(mean, unit)})` },
+    ),
   );
   return chart(traces, { x: WAVELENGTH, y: { title: quantityAfter(recipe) } });
 }

@@ -9,7 +9,8 @@ import { modelName } from "./names.js";
 
 function askToTrain(job, row) {
   const model = modelName(job.request.property);
-  const act = () => post(`${jobRoute(job)}/rows/${job.result.rows.indexOf(row)}/train`, { model: model.read() }).then(openJob);
+  const act = () =>
+    post(`${jobRoute(job)}/rows/${job.result.rows.indexOf(row)}/train`, { model: model.read() }).then(openJob);
   const advice = "It is trained on the same samples and split, with this row's method and recipe.";
   dialog("Train this row as a model", h("p.quiet", advice), form({ submit: "Train", act }, model));
 }

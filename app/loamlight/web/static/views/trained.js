@@ -13,7 +13,11 @@ export function trained({ result }, unit) {
       gain && h("p", `Gain from the unlabeled pool: ${percent(gain.validation ?? gain.cross_validation)} of the RMSE.`),
       notice(served ? "As the model's first version, it is served now." : "It is not served until you promote it."),
       caution(...result.notes),
-      h(".row", nextStep(served ? "See the model" : "Compare and promote", page), served && linkButton("Predict new scans", address("/predict", { model }))),
+      h(
+        ".row",
+        nextStep(served ? "See the model" : "Compare and promote", page),
+        served && linkButton("Predict new scans", address("/predict", { model })),
+      ),
     ),
     suspectsCard(result.suspect_references),
   ];

@@ -12,7 +12,7 @@ const SETTINGS = {
 export function validationEditor(value = "k_fold") {
   const scheme = choice("Validation", Object.entries(vocabulary.schemes), { value });
   const settings = dependent(scheme, (name) => group(SETTINGS[name]?.() ?? {}));
-  const together = text("Keep together by", { help: "A column of the lab sheet, such as site" });
+  const together = text("Keep together by", { help: "A metadata column, such as site" });
   const read = () => ({ scheme: scheme.read(), group_by: together.read(), ...settings.read() });
   return Object.assign(h(".fields", scheme, settings, together), { read });
 }
