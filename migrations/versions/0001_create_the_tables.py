@@ -137,6 +137,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_properties")),
         sa.UniqueConstraint("dataset_id", "name", name=op.f("uq_properties_dataset_id_name")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "replies",

@@ -15,14 +15,11 @@ from tests import definitions
 seeds = st.integers(0, 2**32 - 1)
 
 
-@given(
-    seed=seeds, rows=st.integers(2, 60), count=st.integers(1, 60), block=st.sampled_from([2, 256]), gram=st.booleans()
-)
-def test_kennard_stone_equals_the_textbook(seed, rows, count, block, gram):
+@given(seed=seeds, rows=st.integers(2, 60), count=st.integers(1, 60), block=st.sampled_from([2, 7, 256]))
+def test_kennard_stone_equals_the_textbook(seed, rows, count, block):
     X = np.random.default_rng(seed).normal(size=(rows, 4))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sampling, "BLOCK_ROWS", block)
-        patch.setattr(sampling, "MOST_GRAM_ROWS", 100 * gram)
         assert sampling.kennard_stone(X, count).tolist() == definitions.kennard_stone(X)[:count]
 
 

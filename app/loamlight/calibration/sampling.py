@@ -5,7 +5,6 @@ import numpy as np
 from loamlight.arrays import Floats, Indices
 
 BLOCK_ROWS = 256
-MOST_GRAM_ROWS = 4_000  # up to here, one matrix product beats a product for each choice
 MOST_PAIR_PRODUCTS = 10**8  # bounds the search for the farthest pair on data with no extremes
 
 
@@ -15,16 +14,30 @@ def kennard_stone(X: Floats, count: int | None = None) -> Indices:
     if len(X) < 2:
         return np.arange(count)
     X = X - X.mean(axis=0)
-    norms = np.vecdot(X, X)
-    gram = X @ X.T if len(X) <= min(MOST_GRAM_ROWS, 20 * count) else None
-    order, nearest = list(_farthest_pair(X, norms)), np.full(len(X), np.inf)
-    for position in range(count - 1):
-        row = order[position]
-        np.minimum(nearest, norms + norms[row] - 2 * (X @ X[row] if gram is None else gram[row]), out=nearest)
-        nearest[row] = -np.inf
-        if position:
-            order.append(int(nearest.argmax()))
+    norms, nearest = np.vecdot(X, X), np.full(len(X), np.inf)
+    order = latest = list(_farthest_pair(X, norms))
+    while len(order) < count:
+        np.minimum(nearest, norms + (norms[latest] - 2 * (X @ X[latest].T)).min(axis=1), out=nearest)
+        nearest[latest] = -np.inf
+        latest = _next_choices(X, norms, nearest)
+        order = order + latest
     return np.array(order[:count], np.intp)
+
+
+def _next_choices(X: Floats, norms: Floats, nearest: Floats) -> list[int]:
+    """Choose among the leading rows alone for as long as they beat all others, whose distances can only fall.
+
+    The order is the textbook's, but one pass over X then serves many choices.
+    """
+    ranked = np.argsort(-nearest, kind="stable")
+    leaders, bar = np.sort(ranked[:BLOCK_ROWS]), nearest[ranked[BLOCK_ROWS:]].max(initial=-np.inf)
+    rows, distances, choices = X[leaders], nearest[leaders], []
+    between = norms[leaders, None] + norms[leaders] - 2 * (rows @ rows.T)
+    while distances[best := distances.argmax()] >= bar and distances[best] > -np.inf:
+        choices.append(int(leaders[best]))
+        np.minimum(distances, between[best], out=distances)
+        distances[best] = -np.inf
+    return choices
 
 
 def _farthest_pair(X: Floats, norms: Floats) -> tuple[int, int]:

@@ -7,15 +7,15 @@ from pydantic import Field
 
 from loamlight.calibration.classes import Classes
 from loamlight.calibration.sampling import kennard_stone
-from loamlight.calibration.suggestions import suggest
-from loamlight.errors import InputError
+from loamlight.calibration.suggestions import MOST_CANDIDATES, MOST_LABELED, suggest
+from loamlight.errors import InputError, TooLargeError
 from loamlight.spectra import Recipe
 from loamlight.spectra.cleaning import filtered
 from loamlight.store.queries import View
 from loamlight.store.selection import Member, Selection, some
 from loamlight.studies.description import MeanSpectra, Statistics, mean_spectra, principal_scores
 
-MOST_AVERAGED = 5_000
+MOST_SPLIT_PAIRS = 10**8  # samples x those chosen
 MOST_SCORED = 2_000
 MOST_PLOTTED_BANDS = 550
 
@@ -64,12 +64,17 @@ def suggestions(selection: Selection, count: int) -> Suggestions:
     labeled, unlabeled = selection.labeled, selection.unlabeled
     if not unlabeled:
         raise InputError("Every sample has been analysed for this property; upload more scans to choose from.")
-    known = selection.spectra(some(labeled, MOST_AVERAGED)) if labeled else None
-    rows = suggest(selection.spectra(unlabeled), min(count, len(unlabeled)), known)
-    return Suggestions(sample_ids=[unlabeled[row].name for row in rows], labeled=len(labeled), unlabeled=len(unlabeled))
+    candidates, known = some(unlabeled, MOST_CANDIDATES), some(labeled, MOST_LABELED)  # it would use no more
+    rows = suggest(selection.spectra(candidates), count, selection.spectra(known))
+    return Suggestions(
+        sample_ids=[candidates[row].name for row in rows], labeled=len(labeled), unlabeled=len(unlabeled)
+    )
 
 
 def split(selection: Selection, members: list[Member], count: int, recipe: Recipe) -> SplitView:
+    if len(members) * min(count, len(members)) > MOST_SPLIT_PAIRS:
+        most = MOST_SPLIT_PAIRS // len(members)
+        raise TooLargeError(f"Of {len(members)} samples, this route ranks at most {most}; ask for a smaller share.")
     order = kennard_stone(recipe.apply(selection.spectra(members)).values, count).tolist()
     rest = sorted(set(range(len(members))) - set(order))
     return SplitView(calibration=[members[row].name for row in order], validation=[members[row].name for row in rest])

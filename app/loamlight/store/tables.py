@@ -32,7 +32,7 @@ class Dataset(Numbered, Dated, Base):
 
 class Property(Numbered, Base):
     __tablename__ = "properties"
-    __table_args__ = (UniqueConstraint("dataset_id", "name"),)
+    __table_args__ = (UniqueConstraint("dataset_id", "name"), {"sqlite_autoincrement": True})  # running jobs hold ids
 
     dataset_id: Mapped[int] = _owned_by("datasets")
     name: Mapped[str]

@@ -7,6 +7,7 @@ from loamlight.api import access
 from loamlight.api.access import Analyst
 from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import Body, json_in_text
+from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import validated
 from loamlight.spectra import Recipe
 from loamlight.store import exploration
@@ -17,7 +18,6 @@ from loamlight.studies.description import MeanSpectra
 
 router = access.router("/v1/datasets/{name}", "exploration")
 
-MOST_SUGGESTIONS = 2_000
 _TEXT: TypeAdapter[Any] = TypeAdapter(Annotated[Any, BeforeValidator(json_in_text)])
 
 
@@ -33,7 +33,7 @@ Format = Literal["json", "csv"]
 
 class SuggestionRequest(Body):
     property: ColumnName = Field(examples=["soc"])
-    count: int = Field(ge=1, le=MOST_SUGGESTIONS, examples=[20])
+    count: int = Field(ge=1, le=MOST_CANDIDATES, examples=[20])
 
 
 @router.post("/suggestions")
@@ -46,7 +46,7 @@ def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Sugges
 
 @router.get("/work-list", response_class=Response, responses=offered(CSV))
 def download_work_list(
-    call: Analyst, name: str, property: ColumnName, count: Annotated[int, Query(ge=1, le=MOST_SUGGESTIONS)]
+    call: Analyst, name: str, property: ColumnName, count: Annotated[int, Query(ge=1, le=MOST_CANDIDATES)]
 ) -> Response:
     """The suggestions as a sheet to fill in and upload as reference values."""
     with call.read() as work:
