@@ -14,8 +14,8 @@ from scipy.optimize import minimize
 from loamlight.arrays import Floats
 
 # Expected error = level^a x novelty^b. Few labels say little about a and b, so both are drawn toward a prior.
-PRIOR_POWERS = np.array([0.7, 0.6])
-PRIOR_SPREAD = 0.25
+PRIOR_POWERS = np.array([0.8, 0.3])
+PRIOR_SPREAD = 0.12
 POWER_BOUNDS = [(0.1, 1.5), (0.2, 1.5)]
 
 

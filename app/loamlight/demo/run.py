@@ -9,13 +9,13 @@ from pydantic import SecretStr
 from loamlight import server
 from loamlight.client import Client
 from loamlight.demo.soils import load_soils
-from loamlight.demo.tour import DATASET, PROPERTY, tour
+from loamlight.demo.tour import DATASET, PROPERTY, SOILS, tour
 from loamlight.settings import Settings
 from loamlight.web.sessions import LINK_LIFETIME, sign_in_link
 
 
 def run_demo(port: int, *, keep_serving: bool) -> None:
-    soils, key = load_soils(), secrets.token_urlsafe(32)
+    soils, key = load_soils(SOILS), secrets.token_urlsafe(32)
     with tempfile.TemporaryDirectory(prefix="loamlight-demo-", ignore_cleanup_errors=True) as folder:
         # Nothing comes from the environment, which may name a lab's real database.
         settings = Settings.model_construct(data_dir=Path(folder), admin_key=SecretStr(key), log_level="warning")

@@ -10,21 +10,21 @@ from loamlight.demo.examples import spectra_file
 from loamlight.readers import Reference
 from loamlight.spectra import Spectra
 
-DATASET, PROPERTY, UNIT = "soils", "soc", "%"
-POOL, ANALYSES = 300, 60
+DATASET, PROPERTY, UNIT = "soils", "som", "%"
+SOILS, POOL, ANALYSES = "SL.125", 85, 30
 METHODS = ("auto", "plsr", "rf", "lssvmr", "co_lssvmr")
 
 
-def tour(client: Client, soils: Spectra, carbon: Floats) -> None:
+def tour(client: Client, soils: Spectra, matter: Floats) -> None:
     pool, unseen = np.split(np.random.default_rng(0).permutation(len(soils)), [POOL])
-    print("Real soils: set SSP.460 of LimeSoDa (doi:10.1016/j.geoderma.2025.117337, CC BY-SA 4.0).\n")
+    print(f"Real soils: set {SOILS} of LimeSoDa (doi:10.1016/j.geoderma.2025.117337, CC BY-SA 4.0).\n")
     client.create_dataset(DATASET)
     report = client.upload(DATASET, [spectra_file("pool.csv", soils[pool])])
     print(f"Uploaded {report.scans_added} spectra over {report.read[0].range}, with no reference values.")
 
-    chosen, truth = client.suggest(DATASET, PROPERTY, ANALYSES), dict(zip(soils.ids, carbon.tolist(), strict=True))
+    chosen, truth = client.suggest(DATASET, PROPERTY, ANALYSES), dict(zip(soils.ids, matter.tolist(), strict=True))
     client.add_references(DATASET, [Reference(name, PROPERTY, truth[name], UNIT) for name in chosen])
-    print(f"Loamlight suggested {len(chosen)} to analyse ({', '.join(chosen[:3])}, ...); their carbon values are in.")
+    print(f"Loamlight suggested {len(chosen)} to analyse ({', '.join(chosen[:3])}, ...); their values are in.")
 
     rows, new_scans = [], spectra_file("new.csv", soils[unseen])
     for method in METHODS:
@@ -37,7 +37,7 @@ def tour(client: Client, soils: Spectra, carbon: Floats) -> None:
         scores, covered = score(values, reference), np.mean((lower <= reference) & (reference <= upper))
         figures = (f"{x:.3f}" for x in (trained.metrics.honest().rmse, scores.rmse, scores.r2))
         rows.append((method, *figures, f"{covered:.0%}", len(given)))
-    print(f"\nOrganic carbon ({UNIT}) of {len(unseen)} soils that no model saw, from {ANALYSES} analyses:")
+    print(f"\nOrganic matter ({UNIT}) of {len(unseen)} soils that no model saw, from {ANALYSES} analyses:")
     print_table(["Method", "RMSECV", "RMSE", "R2", "In 90% interval", "Estimated"], rows)
 
     few = soils[unseen[:4]]

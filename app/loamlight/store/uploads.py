@@ -83,8 +83,8 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     unmatched = matching.unmatched(work, dataset, names)
     joined = _join(work, dataset, unmatched, rules.existing) if rules.join_near_matches else {}
     unmatched = [item for item in unmatched if item.sample_id not in joined]
-    if joinable := sum(bool(item.near_matches) and not item.ambiguous for item in unmatched):
-        notes.append(f"{joinable} unmatched ids have one near match each; send join_near_matches=true to join them.")
+    if any(item.near_matches and not item.ambiguous for item in unmatched):
+        notes.append("The option join_near_matches joins each unmatched id that resembles just one scanned sample.")
     if warned := [scan.name for scan in reading.scans if scan.warnings]:
         notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
     report = UploadReport(
