@@ -85,12 +85,8 @@ def test_exports_keep_ids_as_text(lab):
     batch = ok(lab.post("/v1/models/soc/predictions", json=as_json(Spectra.of(COARSE, NEW.values[:4], names))))
     assert "\n'=1+1," in lab.get(f"/v1/predictions/{batch['id']}?format=csv").text
     workbook = lab.get(f"/v1/predictions/{batch['id']}?format=xlsx").content
-    assert [
-        row[0]
-        for row in CalamineWorkbook.from_filelike(io.BytesIO(workbook), load_merged_cells=False)
-        .get_sheet_by_index(0)
-        .to_python()[1:]
-    ] == names
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(workbook)).get_sheet_by_index(0, load_merged_cells=False)
+    assert [row[0] for row in sheet.to_python()[1:]] == names
     assert b"<f" not in zipfile.ZipFile(io.BytesIO(workbook)).read("xl/worksheets/sheet1.xml")
 
 

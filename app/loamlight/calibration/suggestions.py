@@ -54,7 +54,8 @@ def _coordinates(spectra: Spectra) -> Floats:
     spectra = cleaning(spectra).apply(spectra)
     views = viewer(spectra.wavelengths)(spectra.values, is_reflectance=True)
     shapes = np.hstack([embedding(views) for embedding in embeddings(views) if embedding.share == 1])
-    return np.hstack([part / (np.sqrt(2 * part.var(axis=0).sum()) + 1e-9) for part in (shapes, views[0])])
+    levels = views[0] - views[0].mean(axis=0)  # uncentred, the distances between alike spectra drown in rounding
+    return np.hstack([part / (np.sqrt(2 * part.var(axis=0).sum()) + 1e-9) for part in (shapes, levels)])
 
 
 def _covariance_given(points: Floats, known: Floats) -> Floats:
