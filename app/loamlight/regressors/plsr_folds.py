@@ -11,7 +11,7 @@ from loamlight.arrays import Floats, Indices, Mask
 
 EXHAUSTED = 1e-13  # a score this small beside its scale is rounding error
 FOLDS_AT_ONCE = 32
-CACHED_VALUES = 2**17  # scores of the folds that advance together; they should stay in the processor's cache
+CACHED_VALUES = 2**18  # scores of the folds that advance together; they should stay in the processor's cache
 
 
 def cross_validated_estimates(X: Floats, y: Floats, fold_of: Indices, components: int) -> Floats:

@@ -90,19 +90,27 @@ def order_sweep(
     reflectance = first.apply(Spectra.stack([parts.calibration.labeled, *held_out]))
     bases = {"reflectance": reflectance, "absorbance": Absorbance().apply(reflectance)}
 
-    def rows_of(quantity: Quantity, order: float) -> list[SweepRow]:
-        derivative = FractionalDerivative(order=order, drop=drop)
-        values = derivative.apply(bases[quantity]).values
-        steps = [*first.steps, *[Absorbance()] * (quantity == "absorbance"), derivative]
-        return [_row(clone(candidate), values, parts, quantity, order, steps) for candidate in candidates]
+    def rows_of(quantity: Quantity, fraction: float) -> list[SweepRow]:
+        """Orders add up, so 0.3 and 1.3 share the costly fractional part."""
+        shared, rows = FractionalDerivative(order=fraction).apply(bases[quantity]), []
+        before = first.then(*[Absorbance()] * (quantity == "absorbance"))
+        for order in (order for order in orders if _fraction(order) == fraction):
+            values = FractionalDerivative(order=int(order), drop=drop).apply(shared).values
+            steps = [*before.steps, FractionalDerivative(order=order, drop=drop)]
+            rows += [_row(clone(candidate), values, parts, quantity, order, steps) for candidate in candidates]
+        return rows
 
-    cases, rows = list(product(QUANTITIES, orders)), []
+    cases = list(product(QUANTITIES, dict.fromkeys(map(_fraction, orders))))
     side_by_side = Parallel(prefer="threads", return_as="generator")(delayed(rows_of)(*case) for case in cases)
-    for own in tracked(side_by_side, progress, len(cases)):
-        rows += own
+    rows = [row for own in tracked(side_by_side, progress, len(cases)) for row in own]
+    rows.sort(key=lambda row: (QUANTITIES.index(row.quantity), list(orders).index(row.order)))
     notes = [CAUTION, *evenly_spaced(bases["absorbance"][:1]).notes]
     errors = [row.metrics.cross_validation.rmse for row in rows if row.metrics.cross_validation]
     return Sweep(rows=rows, best_row=int(np.argmin(errors)), notes=notes)
+
+
+def _fraction(order: float) -> float:
+    return round(order % 1, 12)
 
 
 def _row(

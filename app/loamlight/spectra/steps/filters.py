@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy import fft
 from scipy.ndimage import correlate1d
-from scipy.signal import lfilter, savgol_filter
+from scipy.signal import savgol_filter
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
@@ -87,10 +87,10 @@ class FractionalDerivative(BaseStep):
         )
 
     def _differentiate(self, values: Floats) -> Floats:
+        if self.order.is_integer():  # plain differences, which are exact
+            return np.diff(values, int(self.order), prepend=np.zeros((len(values), int(self.order))))
         bands = values.shape[1]
         weights = np.cumprod(np.append(1.0, 1 - (self.order + 1) / np.arange(1, bands)))
-        if self.order.is_integer():  # the weights end, and the result is exact
-            return np.asarray(lfilter(np.trim_zeros(weights), 1, values, axis=1))
         length, result = fft.next_fast_len(2 * bands - 1, real=True), np.empty_like(values)
         response = fft.rfft(weights, length)
         for start in range(0, len(values), CACHED_ROWS):
