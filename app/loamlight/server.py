@@ -1,5 +1,6 @@
 """The whole service in one command: the API and pages here, and each worker in a process of its own."""
 
+import gc
 import signal
 import socket
 import threading
@@ -71,6 +72,7 @@ def _listening(host: str, port: int) -> socket.socket:
 def _answering(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     options: dict[str, Any] = {"timeout_graceful_shutdown": STOP_SECONDS, "timeout_keep_alive": 75}
     http = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, **options))
+    gc.freeze()  # or every full collection walks all the libraries, and stalls the request that set it off
     thread = threading.Thread(target=http.run, args=([listener],))
     thread.start()
     try:

@@ -100,13 +100,15 @@ class KeyedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def keyed(request: Request) -> Response:
-            caller = await run_in_threadpool(identify, request)
+            store: Store = request.app.state.store
+            # A look-up in SQLite cannot block, and is quicker than a change of thread.
+            caller = identify(request) if store.is_sqlite else await run_in_threadpool(identify, request)
             upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
             # Routes that take files declare no body, and read it themselves.
             request = payloads.limited(request, payloads.OTHER_BODY_BYTES if self.body_field else upload_limit)
             if self.body_field and "json" not in request.headers.get("content-type", ""):
                 raise InputError("This route takes JSON; send it with `Content-Type: application/json`.")
-            call = request.state.call = Call(request.app.state.store, request.app.state.queue, caller)
+            call = request.state.call = Call(store, request.app.state.queue, caller)
             try:
                 if request.method == "POST" and "idempotency-key" in request.headers:
                     await run_in_threadpool(_start_attempt, call, request, await payloads.payload_of(request))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartParser
 from starlette.types import Message
 
 from loamlight.errors import InputError, TooLargeError
@@ -17,6 +18,8 @@ JSON_SPECTRA_BYTES = 128 * MIB  # parsed, JSON takes several times its size
 OTHER_BODY_BYTES = 16 * MIB
 MOST_FIELDS = 100
 LONGEST_FILE_NAME = 500
+
+MultiPartParser.spool_max_size = 64 * MIB  # files are read whole anyway, so only the largest need wait on disk
 
 
 @dataclass(frozen=True)

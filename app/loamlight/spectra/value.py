@@ -89,6 +89,9 @@ class Spectra:
         """These spectra at other wavelengths, never extrapolated or bridging a gap. `owner` names the other grid."""
         if grid.same(self.wavelengths, wavelengths):
             return self
+        first = int(self.wavelengths.searchsorted(wavelengths[0]))
+        if np.array_equal(self.wavelengths[run := slice(first, first + len(wavelengths))], wavelengths):
+            return replace(self, wavelengths=wavelengths, values=self.values[:, run])
         nearest = np.searchsorted(self.wavelengths, wavelengths).clip(max=len(self.wavelengths) - 1)
         if np.array_equal(self.wavelengths[nearest], wavelengths):
             return replace(self, wavelengths=wavelengths, values=self.values.take(nearest, axis=1))

@@ -4,17 +4,20 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import structlog
-from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, exc, func, insert, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
 from sqlalchemy.orm import Session
 
 from loamlight.errors import DatabaseDownError, DiskFullError, InputError, LoamlightError
 from loamlight.settings import Settings
+from loamlight.store.columns import now
+from loamlight.store.direct import Direct, cursor_of
 from loamlight.store.model_files import ModelFiles
 from loamlight.store.tables import AuditEntry
 
@@ -31,18 +34,26 @@ class Work(Session):
 
     actor: str
     models: ModelFiles
+    owes_checkpoint = False
 
     def lock(self, name: str) -> None:
         """Wait until no other transaction holds this name. SQLite has one writer at a time anyway."""
         if self.get_bind().dialect.name == "postgresql":
             self.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
+    def defer_checkpoint(self) -> None:
+        """For a large write. It is safe once in SQLite's log, so the slower copy to the main file can come after."""
+        if self.get_bind().dialect.name == "sqlite":
+            self.connection().exec_driver_sql("PRAGMA wal_autocheckpoint=0")
+            self.connection().detach()  # or the pool would hand the setting on
+            self.owes_checkpoint = True
+
     def audit(self, action: str, subject: str, **detail: Any) -> None:
-        entry = {"actor": self.actor, "action": action, "subject": subject, "detail": detail}
-        self.connection().execute(_AUDIT, entry)
+        entry = {"created_at": now(), "actor": self.actor, "action": action, "subject": subject, "detail": detail}
+        _AUDIT.run(self.connection(), entry)
 
 
-_AUDIT = insert(AuditEntry)
+_AUDIT = Direct.insert(AuditEntry)
 
 
 class Store:
@@ -55,6 +66,7 @@ class Store:
         self.engine = open_engine(_url(settings))
         # Threads queue here, in turn; SQLite would have them poll.
         self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._background = ThreadPoolExecutor(1)
         self._writing = self.engine.execution_options(**WRITING)
         self._snapshot = self.engine.execution_options(
             **READING if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
@@ -71,10 +83,10 @@ class Store:
             work.models = self.models
             yield work
 
-    def look_up(self, query: Executable, **parameters: Any) -> Any:
+    def look_up(self, query: Direct, **parameters: Any) -> Any:
         """One query's first row or None, without the cost of a session. Every prediction makes two of these."""
         with _outages_explained(), self.engine.connect() as connection:
-            return connection.execute(query, parameters).first()
+            return next(iter(query.rows(connection, **parameters)), None)
 
     @contextmanager
     def write(self, actor: str) -> Iterator[Work]:
@@ -82,8 +94,16 @@ class Store:
             work.actor, work.models = actor, self.models
             yield work
             work.commit()
+            if work.owes_checkpoint:
+                self._background.submit(self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        """If this fails, the next commit does it."""
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
     def close(self) -> None:
+        self._background.shutdown()
         self.engine.dispose()
 
 
@@ -113,14 +133,14 @@ def open_engine(url: URL) -> Engine:
         create_engine,
         url,
         pool_size=10,
-        max_overflow=10,
-        pool_timeout=60,
         hide_parameters=True,
         json_serializer=json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode,
     )
     if url.get_backend_name() != "sqlite":
-        return engine(pool_pre_ping=True, connect_args={"connect_timeout": 5})
-    sqlite = engine(connect_args={"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None})
+        return engine(max_overflow=10, pool_timeout=60, pool_pre_ping=True, connect_args={"connect_timeout": 5})
+    # With no limit on connections, a reader never waits.
+    options = {"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None}
+    sqlite = engine(max_overflow=-1, paramstyle="named", connect_args=options)
     event.listen(sqlite, "connect", _configure_sqlite)
     event.listen(sqlite, "begin", _begin_sqlite)
     return sqlite
@@ -141,7 +161,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     if statement := connection.get_execution_options().get("sqlite_begin"):
-        connection.exec_driver_sql(statement)
+        with cursor_of(connection) as cursor:
+            cursor.execute(statement)
 
 
 @contextmanager

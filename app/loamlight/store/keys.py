@@ -14,6 +14,7 @@ from loamlight.atomic import atomically
 from loamlight.errors import ConflictError, ForbiddenError, NotFoundError, UnauthenticatedError
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Work
+from loamlight.store.direct import Direct
 from loamlight.store.queries import Page, View, Window, count, each, paged
 from loamlight.store.tables import Key, SignIn
 
@@ -57,7 +58,7 @@ def _hashed(secret: str) -> str:
 
 
 _LIVE = select(Key.id, Key.name, Key.role).where(Key.revoked_at.is_(None))
-_BY_SECRET = _LIVE.where(Key.sha256 == bindparam("sha256"))
+_BY_SECRET = Direct(_LIVE.where(Key.sha256 == bindparam("sha256")))
 
 
 def authenticate(store: Store, secret: str) -> Caller:

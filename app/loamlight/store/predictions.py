@@ -6,7 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from pydantic import Field, computed_field
-from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy import bindparam, func, select
 
 from loamlight.calibration import Calibration
 from loamlight.calibration.classes import Classes
@@ -15,6 +15,7 @@ from loamlight.readers import Reading, Source
 from loamlight.store import models, scans, webhooks
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Work
+from loamlight.store.direct import Direct
 from loamlight.store.properties import agree
 from loamlight.store.queries import View
 from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property
@@ -68,8 +69,7 @@ class Served:
     classes: Classes | None
 
 
-# Built once: on this path, building a statement costs more than running it.
-_VERSION = (
+_VERSION = Direct(
     select(ModelVersion.id, ModelVersion.number, ModelVersion.sha256, ModelVersion.property_id)
     .add_columns(Property.unit, Property.decimals, Property.classes)
     .select_from(ModelVersion)
@@ -80,7 +80,7 @@ _VERSION = (
         ModelVersion.number == func.coalesce(bindparam("number", type_=ModelVersion.number.type), Model.served_version)
     )
 )
-_BATCH, _PREDICTION = insert(Batch), insert(Prediction)
+_BATCH, _PREDICTION = Direct.insert(Batch), Direct.insert(Prediction)
 
 
 def served(store: Store, name: str, number: int | None) -> Served:
@@ -141,8 +141,8 @@ def predict(versions: list[Served], reading: Reading, level: float, actor: str) 
 
 def record(work: Work, version: Served, batch: BatchView) -> BatchView:
     heading = batch.model_dump(by_alias=False, exclude={"predictions", "model", "version"})
-    work.connection().execute(_BATCH, {**heading, "version_id": version.version_id})
-    work.connection().execute(_PREDICTION, [{**vars(item), "batch_id": batch.id} for item in batch.predictions])
+    _BATCH.run(work.connection(), {**heading, "version_id": version.version_id})
+    _PREDICTION.run(work.connection(), *({**vars(item), "batch_id": batch.id} for item in batch.predictions))
     summary = {"id": batch.id, "version": batch.version, "samples": len(batch.predictions)}
     work.audit("model.predict", f"model:{batch.model}", **summary)
     webhooks.announce(work, "prediction.recorded", {**summary, "run_id": batch.run_id, "model": batch.model})

@@ -21,6 +21,8 @@ from loamlight.store.references import Existing, ValueCounts
 from loamlight.store.scans import Replicates
 from loamlight.store.tables import HAS_SCANS, Dataset, Sample, Scan
 
+LARGE_BYTES = 2**23
+
 
 class UploadReport(View):
     stored: bool = Field(True, description="false after a dry run")
@@ -72,6 +74,8 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     changed = bool(counts.added or counts.replaced or described)
     file_ids = originals.keep(work, dataset, _worth_keeping(files, reading, fresh, changed))
     if spectra:
+        if spectra.values.nbytes > LARGE_BYTES:
+            work.defer_checkpoint()
         notes += spectra.notes
         rows = (
             _row(reading.scans[row], digests[row], values, ids, file_ids)

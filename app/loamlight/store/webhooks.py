@@ -14,6 +14,7 @@ from sqlalchemy import select, update
 from loamlight.errors import NotFoundError
 from loamlight.store.columns import now
 from loamlight.store.database import Work
+from loamlight.store.direct import Direct
 from loamlight.store.queries import Page, View, Window, each, paged
 from loamlight.store.tables import Delivery, Webhook
 
@@ -82,14 +83,14 @@ def deliveries(work: Work, webhook_id: int, window: Window) -> Page[DeliveryView
     return paged(work, query.order_by(Delivery.created_at.desc()), window, each(DeliveryView.model_validate))
 
 
-_LISTENERS = select(Webhook.id, Webhook.events).with_for_update(read=True, key_share=True)
+_LISTENERS = Direct(select(Webhook.id, Webhook.events).with_for_update(read=True, key_share=True))
 
 
 def announce(work: Work, event: Event, data: dict[str, Any]) -> None:
-    for webhook_id, events in work.connection().execute(_LISTENERS).all():
-        if event in events:
+    for hook in _LISTENERS.rows(work.connection()):
+        if event in hook.events:
             body = json.dumps({"type": event, "timestamp": now().isoformat(), "data": data})
-            work.add(Delivery(id=f"msg_{uuid4().hex}", webhook_id=webhook_id, event=event, body=body, due_at=now()))
+            work.add(Delivery(id=f"msg_{uuid4().hex}", webhook_id=hook.id, event=event, body=body, due_at=now()))
 
 
 def any_due(work: Work) -> bool:
