@@ -31,6 +31,15 @@ def median_time(call, repeats=5):
     return float(np.median(times(call, repeats)))
 
 
+def in_turns(first, second, turns, repeats=1, pause=0):
+    """The median time of each. Taking turns keeps a machine's slow spells from falling on one alone."""
+    seconds = []
+    for _ in range(turns):
+        seconds.append([times(second, repeats), times(first, repeats)][::-1])
+        time.sleep(pause)
+    return np.median(seconds, axis=(0, 2)).tolist()
+
+
 def allocated_mb(call):
     tracemalloc.start()
     call()

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import (
     allocated_mb,
     duration,
+    in_turns,
     median_time,
     print_row,
     resident_mb,
@@ -24,6 +25,7 @@ from benchmarks.measure import (
     times,
     wide_csv,
 )
+from loamlight.api.intake import JsonSpectra
 from loamlight.regressors import LSSVMR, METHODS, CoLSSVMR, Context
 from loamlight.regressors.kernels import Pairs
 from loamlight.regressors.lssvmr import GAMMAS, WIDTHS
@@ -61,12 +63,12 @@ def ikpls_leave_one_out():
     return 320 * min(on_its_best_threads(fold, repeats) for fold, repeats in zip(folds, (60, 5), strict=True))
 
 
-def library(ikpls):
+def library():
     def beside(work, ours, peer, theirs):
         report(work, on_its_best_threads(ours, 9), peer, theirs, allocated_mb(ours))
 
     work, ours = "PLSR leave-one-out, 320 x 2,001", partial(cross_validated_estimates, WIDE, Y, np.arange(320), 20)
-    beside(work, ours, "ikpls", ikpls)
+    beside(work, ours, "ikpls", ikpls_leave_one_out())
     beside(work, ours, "scikit-learn", 320 * on_its_best_threads(partial(one_fold, PLSRegression(20, scale=False)), 9))
 
     X, y, unlabeled, new = RESAMPLED[:80], Y[:80], RESAMPLED[80:164], RESAMPLED[164:165]
@@ -83,11 +85,12 @@ def library(ikpls):
     beside("Tuning LSSVMR, 300 samples", partial(LSSVMR("rbf").fit, RESAMPLED, Y[:300]), "GridSearchCV", theirs)
 
 
-def over_http(service, ikpls):
-    def beside(work, ours, repeats, peer, theirs):
+def over_http(service):
+    def beside(work, ours, peer, theirs, **turns):
         with resident_mb(service) as memory:
             ours()
-        report(work, median_time(ours, repeats), peer, theirs, max(memory))
+        our_time, their_time = in_turns(ours, theirs, **turns)
+        report(work, our_time, peer, their_time, max(memory))
 
     def sender(method, path, **content):
         request = service.http.build_request(method, path, **content)
@@ -96,36 +99,46 @@ def over_http(service, ikpls):
 
     ok(service.upload(wide_csv(SPECTRA[:320], Y)))
     sweep = {"methods": ["plsr"], "recipe": "soil_salinity", "validation": {"scheme": "leave_one_out"}}
-    beside("42-recipe order sweep, as a job", partial(service.run, "order_sweep", **sweep), 3, "ikpls", 42 * ikpls)
+    job = partial(service.run, "order_sweep", **sweep)
+    with resident_mb(service) as memory:
+        job()
+    report("42-recipe order sweep, as a job", median_time(job, 7), "ikpls", 42 * ikpls_leave_one_out(), max(memory))
 
     for method in METHODS:
         service.run(model=method, method=method, validation={"folds": 2})
         one = sender("POST", f"/v1/models/{method}/predictions", json=as_json(SPECTRA[-1:]))
-        beside(f"One prediction, {method}", one, 300, "GET /health", median_time(sender("GET", "/health"), 300))
+        beside(f"One prediction, {method}", one, "GET /health", sender("GET", "/health"), turns=10, repeats=100)
 
     thousand = sender("POST", "/v1/models/auto/predictions", json=as_json(SPECTRA[1000:]))
-    parsing = median_time(partial(json.loads, json.dumps(as_json(SPECTRA[1000:]))), 3)
-    beside("1,000 predictions, auto", thousand, 3, "json.loads", parsing)
+    parsing = partial(JsonSpectra.model_validate_json, json.dumps(as_json(SPECTRA[1000:])).encode())
+    beside("1,000 predictions, auto", thousand, "parsing the JSON", parsing, turns=7)
 
-    one = sender("POST", "/v1/models/auto/predictions", json=as_json(SPECTRA[-1:]))
-    idle = np.quantile(times(one, 1000), 0.95)
-    job = ok(service.submit(model="slow", method="rf", parameters={"trees": 1000}))["id"]
-    eventually(lambda: service.job(job)["status"] == "running")
-    busy = np.quantile(times(one, 1000), 0.95)
-    with resident_mb(service) as memory:
-        ok(service.post(f"/v1/jobs/{job}/cancel"))  # refused if the job had ended, and the figure with it
-    report("Prediction p95 while a forest trains", busy, "idle", idle, max(memory))
+    one, idle, busy = sender("POST", "/v1/models/auto/predictions", json=as_json(SPECTRA[-1:])), [], []
+    for _ in range(3):
+        idle.append(times(one, 500))
+        job = ok(service.submit(model="slow", method="rf", parameters={"trees": 1000}))["id"]
+        eventually(lambda job=job: service.job(job)["status"] == "running")
+        busy.append(times(one, 500))
+        with resident_mb(service) as memory:
+            ok(service.post(f"/v1/jobs/{job}/cancel"))  # refused if the job had ended, and the figure with it
+        service.run(model="plsr")  # until the cancelled job's process has been replaced
+    report(
+        "Prediction p95 while a forest trains", np.quantile(busy, 0.95), "idle", np.quantile(idle, 0.95), max(memory)
+    )
 
     content, names = wide_csv(SPECTRA, CARBON), count()
-    parsing = median_time(lambda: np.loadtxt(io.BytesIO(content), delimiter=",", skiprows=1, usecols=range(1, 2153)))
     beside(
-        "Storing a 2,000-row CSV", lambda: ok(service.upload(content, f"csv{next(names)}")), 5, "numpy.loadtxt", parsing
+        "Storing a 2,000-row CSV",
+        lambda: ok(service.upload(content, f"csv{next(names)}")),
+        "numpy.loadtxt",
+        lambda: np.loadtxt(io.BytesIO(content), delimiter=",", skiprows=1, usecols=range(1, 2153)),
+        turns=7,
+        pause=1,  # SQLite's checkpoint follows the reply, and would slow the peer
     )
 
 
 if __name__ == "__main__":
     start_table("Work", "Loamlight", "Beside", "Its time", "Ratio", "Peak memory")
-    peer = ikpls_leave_one_out()
-    library(peer)
+    library()
     with serving() as running:
-        over_http(running, peer)
+        over_http(running)

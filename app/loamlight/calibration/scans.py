@@ -14,6 +14,7 @@ from loamlight.spectra import Spectra
 K = TypeVar("K", bound=Hashable)
 
 DISAGREEMENT = 0.15  # of the sample's reflectance; repacking a soil changes it by less
+BLOCK_ROWS = 128
 
 
 def rows_by_grid(scans: Sequence[Scan]) -> list[list[int]]:
@@ -26,8 +27,8 @@ def on_one_grid(scans: Sequence[Scan], wavelengths: Floats, owner: str) -> Spect
     notes: list[str] = []
     for rows in rows_by_grid(scans):
         try:
-            for start in range(0, len(rows), 1024):
-                block = rows[start : start + 1024]
+            for start in range(0, len(rows), BLOCK_ROWS):
+                block = rows[start : start + BLOCK_ROWS]
                 moved = as_spectra([scans[row] for row in block]).on_grid(wavelengths, owner)
                 values[block] = moved.values
                 notes += moved.notes

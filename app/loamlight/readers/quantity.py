@@ -24,7 +24,7 @@ NAMES: dict[Quantity, str] = {
 
 def guess_quantity(wavelengths: Floats, values: Floats) -> Quantity:
     """By the median of the whole file: single rows can be dark, and single bands can be wild."""
-    sample = values[:: 1 + values.size // SAMPLED_VALUES].clip(-1e9, 1e9)
+    sample = values[:: 1 + values.size // SAMPLED_VALUES]
     median = float(np.partition(sample, sample.size // 2, axis=None)[sample.size // 2])
     if all(_is_peak(wavelengths, sample, band) for band in WATER_BANDS):
         raise InputError(
@@ -58,11 +58,11 @@ def _is_peak(wavelengths: Floats, values: Floats, band: tuple[int, int, int]) ->
     ends = wavelengths.searchsorted([place + WINDOW_NM for place in band], side="right")
     if (starts == ends).any():
         return False
-    left, centre, right = (values[:, start:end] for start, end in zip(starts, ends, strict=True))
-    share = (band[1] - band[0]) / (band[2] - band[0])
-    baseline = left.mean(axis=1) * (1 - share) + right.mean(axis=1) * share
-    height = centre.mean(axis=1) - baseline
+    windows = [values[:, start:end] for start, end in zip(starts, ends, strict=True)]
+    left, centre, right = (window.sum(axis=1) / window.shape[1] for window in windows)
+    baseline = left + (right - left) * ((band[1] - band[0]) / (band[2] - band[0]))
+    height = centre - baseline
     clear = height > CLEAR_PEAK * np.abs(baseline)
-    if clear.any() and centre.shape[1] > 8:  # field spectra have only noise here
-        clear &= height > NOISE_RATIO * np.abs(np.diff(centre, 2)).mean(axis=1)
-    return bool(clear.mean() >= CLEAR_SHARE)
+    if clear.any() and windows[1].shape[1] > 8:  # field spectra have only noise here
+        clear &= height > NOISE_RATIO * np.abs(np.diff(windows[1], 2)).mean(axis=1)
+    return bool(np.count_nonzero(clear) >= CLEAR_SHARE * len(clear))

@@ -1,14 +1,17 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import Query, Response
 from pydantic import AfterValidator
+from starlette.concurrency import run_in_threadpool
 
 from loamlight.api import access, lims
-from loamlight.api.access import Predictor
+from loamlight.api.access import Call, Predictor
 from loamlight.api.downloads import CSV, XLSX, offered
 from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Body, Paging, Sent, Version
+from loamlight.api.payloads import Payload
 from loamlight.calibration.estimates import Status
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.store import predictions, results
@@ -22,6 +25,7 @@ router = access.router("/v1", "predictions")
 Level = Annotated[float, Query(gt=0, lt=1, description="of the intervals")]
 Format = Literal["json", lims.Format]
 SCANS = described(Body, JsonSpectra)
+BRIEF_BYTES = 2**17
 
 
 def _in_living_memory(moment: datetime) -> datetime:
@@ -34,12 +38,24 @@ Moment = Annotated[datetime, AfterValidator(_in_living_memory)]
 
 
 @router.post("/models/{name}/predictions", response_model=BatchView, openapi_extra=SCANS)
-def predict(call: Predictor, name: str, sent: Sent, version: Version = None, level: Level = DEFAULT_LEVEL) -> Response:
+async def predict(
+    call: Predictor, name: str, sent: Sent, version: Version = None, level: Level = DEFAULT_LEVEL
+) -> Response:
     """Estimate the model's property for each sample, and record the batch."""
-    served = predictions.served(call.store, name, version)
-    reading, _ = receive(sent, Body, JsonSpectra, spectra_only=True)
-    (batch,) = predictions.predict([served], reading, level, call.caller.name)
-    return access.as_json(call.write(lambda work: predictions.record(work, served, batch)))
+
+    def respond() -> Response:
+        served = predictions.served(call.store, name, version)
+        reading, _ = receive(sent, Body, JsonSpectra, spectra_only=True)
+        (batch,) = predictions.predict([served], reading, level, call.caller.name)
+        return access.as_json(call.write(lambda work: predictions.record(work, served, batch)))
+
+    return respond() if _is_brief(call, sent) else await run_in_threadpool(respond)
+
+
+def _is_brief(call: Call, sent: Payload) -> bool:
+    """Too brief to be worth a change of thread: a scan or two, and no other request that could hold SQLite's lock."""
+    is_small = sent.json is not None and len(sent.json) < BRIEF_BYTES
+    return is_small and call.store.is_sqlite and not current_default_thread_limiter().borrowed_tokens
 
 
 @router.post("/predictions", response_model=Run, openapi_extra=SCANS)
