@@ -1,5 +1,6 @@
 """Views: the same spectra as absorbance, as slopes and so on, all on one coarse grid."""
 
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, get_args
@@ -15,6 +16,7 @@ Quantity = Literal["reflectance", "absorbance", "snv"]
 STEP_NM = 10.0
 FEWEST_STEPS, MOST_STEPS = 40, 256  # a very narrow or very wide range gets another step
 DARKEST = 1e-3  # the logarithm of anything darker is mostly noise
+_ONE_BUILDER = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ class Viewer:
 
 def viewer(bands: Floats) -> Viewer:
     """Folds and models on the same grid share one."""
-    return _shared_viewer(np.asarray(bands, float).tobytes())
+    with _ONE_BUILDER:  # or every request that meets a new grid spends the time and memory
+        return _shared_viewer(np.asarray(bands, float).tobytes())
 
 
 @lru_cache(maxsize=32)
