@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from loamlight.api.lims import Format
 from loamlight.api.problems import STATUSES
-from loamlight.errors import InputError, LoamlightError, UnavailableError
+from loamlight.errors import InputError, LoamlightError, TooLargeError, UnavailableError
 from loamlight.jobs.kinds.train import Trained
 from loamlight.progress import Progress, silent
 from loamlight.readers import File, Reference
@@ -147,9 +147,12 @@ class Client:
             raise UnavailableError(f"No Loamlight answers at {self.http.base_url} ({error}); is it running?") from error
         if response.is_success:
             return response.content
-        is_ours = response.headers.get("content-type") == "application/problem+json"
-        problems = response.json()["problems"] if is_ours else [f"{request.url} answered {response.status_code}."]
-        raise ERRORS.get(response.status_code, UnavailableError if response.is_server_error else InputError)(*problems)
+        if response.headers.get("content-type") == "application/problem+json":
+            usual = UnavailableError if response.is_server_error else InputError
+            raise ERRORS.get(response.status_code, usual)(*response.json()["problems"])
+        # Only its size can make a proxy refuse a request for good.
+        kind = TooLargeError if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else UnavailableError
+        raise kind(f"{request.url} answered {response.status_code}, and not as Loamlight does; check the address.")
 
 
 class _Tracked(httpx.SyncByteStream):

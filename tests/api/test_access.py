@@ -5,12 +5,13 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import delete, exc, select, update
 
+from loamlight.errors import InputError
 from loamlight.store import keys
 from loamlight.store.tables import AuditEntry, Base
 from tests.lab import KEY, files, ok, refused
 from tests.soils import table
 
-OPEN_TO_PREDICTORS = r"(get /v1/(models(?!.*/file$)|predictions).*|post .*/(predictions|preview))"
+OPEN_TO_PREDICTORS = r"(get /v1/(models(?!.*/(file|performance)$)|predictions).*|post .*/(predictions|preview))"
 ADMINS_ONLY = r"\w+ /v1/(keys|webhooks|audit).*"
 
 
@@ -49,6 +50,9 @@ def test_changing_the_admin_key_variable_revokes_the_old_key(lab, store):
     keys.ensure_admin(store)
     refused(lab.get("/v1/keys"), 401)
     ok(lab.get("/v1/keys", headers={"Authorization": "Bearer another-admin-key"}))
+    store.settings.admin_key = SecretStr(KEY)
+    with pytest.raises(InputError, match="revoked"):
+        keys.ensure_admin(store)
 
 
 def test_the_database_holds_no_key_even_for_a_repeatable_request(lab, store):

@@ -1,12 +1,13 @@
 import errno
 import os
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 
 import pytest
 from sqlalchemy import event, text
 
 from loamlight.errors import DiskFullError
+from loamlight.store.database import Store
 from tests.databases import database_down
 from tests.lab import files, ok, refused
 from tests.soils import as_json, made_up_soils, table
@@ -93,3 +94,16 @@ def test_concurrent_uploads_trainings_and_predictions_all_succeed(lab):
         trainings = threads.map(lambda _: lab.run()["version"], range(4))
         predictions = threads.map(lambda row: lab.predict(spectra[row : row + 1], "served")["id"], range(20))
     assert (sum(uploads), sorted(trainings), len(set(predictions))) == (60, [1, 2, 3, 4], 20)
+
+
+def test_a_prediction_that_must_wait_to_write_holds_up_nothing_else(lab, store):
+    spectra, _ = lab.stock()
+    lab.run()
+    with ThreadPoolExecutor(1) as thread, closing(Store(store.settings)) as worker:
+        with worker.write("system") as work:
+            work.audit("test", "the lock")
+            prediction = thread.submit(lab.post, "/v1/models/soc/predictions", json=as_json(spectra[:1]))
+            wait([prediction], 0.3)
+            ok(lab.get("/health"))
+        ok(prediction.result())
+    assert ok(lab.get("/v1/predictions"))["total"] == 1

@@ -35,6 +35,7 @@ def test_a_job_that_cannot_succeed_is_refused_at_once(lab):
         ({"kind": "learning_curve", "design": "labeled_share", "counts": [99]}, 422, "between 10 and 27"),
         ({"kind": "compare", "methods": ["plsr"], "baseline": "slr"}, 422, "not among"),
         ({"kind": "order_sweep", "recipe": [{"step": "snv"}]}, 422, "needs reflectance"),
+        ({"kind": "order_sweep", "methods": ["plsr"], "parameters": {"rf": {}}}, 422, "not among"),
         ({"kind": "outliers", "components": 30}, 422, "at most 20"),
     ]:
         assert cause in refused(lab.submit(**fields), status), fields
@@ -63,6 +64,8 @@ def test_outliers_are_shown_and_left_out_only_when_asked(lab):
     assert "S007" in [sample["sample_id"] for sample in lab.run("outliers")["samples"] if sample["outlier"]]
     assert lab.run()["excluded"] == []
     assert {"sample_id": "S007", "reason": "ROBPCA outlier"} in lab.run(leave_out_outliers=True)["excluded"]
+    holdout = {"scheme": "holdout", "sample_ids": ["S007", "S008"]}
+    assert lab.run(leave_out_outliers=True, validation=holdout)["metrics"]["validation"]["n"] == 2
 
     ok(lab.post("/v1/datasets/soils/exclusions", json={"sample_ids": ["S007"], "reason": "upside down"}))
     assert len(lab.run("outliers")["samples"]) == 59
@@ -87,6 +90,23 @@ def test_a_sweeps_row_downloads_and_trains_on_the_same_split(lab):
     version = ok(lab.get("/v1/models/best/versions/1"))
     assert (version["recipe"], version["parameters"]) == (row["recipe"], row["parameters"])
     assert version["metrics"]["validation"] == pytest.approx(row["metrics"]["validation"])
+
+
+def test_a_comparisons_row_trains_on_the_same_split(lab):
+    lab.stock()
+    recipes = [[], [{"step": "trim", "end": 700}]]
+    job = ok(lab.submit("compare", methods=["plsr"], recipes=recipes, validation={"scheme": "kennard_stone"}))["id"]
+    row = lab.finish(job)["result"]["rows"][0]
+    trained = lab.finish(ok(lab.post(f"/v1/jobs/{job}/rows/0/train", json={"model": "row"}))["id"])["result"]
+    assert trained["metrics"]["validation"] == pytest.approx(row["metrics"]["validation"])
+
+
+def test_a_download_keeps_every_class_and_tells_excel_its_encoding(lab):
+    _, carbon = lab.stock()
+    classes = {"names": ["<1", "<1.5", "höher"], "limits": sorted(carbon[:40])[10:30:10]}
+    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"classes": classes}))
+    table = lab.get("/v1/datasets/soils/mean-spectra?property=soc&by=class&format=csv").text
+    assert table.splitlines()[0] == "\ufeffwavelength,<1,<1.5,höher"
 
 
 def test_a_co_trained_model_keeps_its_trace_and_gain(lab):

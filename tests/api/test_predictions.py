@@ -110,23 +110,32 @@ def test_several_models_export_to_senaite_without_doubtful_rows(lab):
 
 def test_later_reference_values_reveal_a_bias_and_a_new_version_corrects_it(lab):
     assert "there are 0" in refused(lab.post("/v1/models/soc/versions/1/correct", json={}))
-    predicted = values(lab.predict(NEW))
+    batch = lab.predict(NEW)
+    predicted, sound = values(batch), np.array([item["status"] == "ok" for item in batch["predictions"]])
     lab.predict(made_up_soils(60)[0])  # training samples prove nothing, and must not count
     reference = 1.2 * TRUTH + 0.5
     sheet = "\n".join(["sample_id,soc", *(f"{name},{value}" for name, value in zip(NEW.ids, reference, strict=True))])
     ok(lab.upload(sheet.encode(), route="references"))
 
     performance = ok(lab.get("/v1/models/soc/performance"))
-    assert [point["sample_id"] for point in performance["points"]] == NEW.ids
-    assert performance["bias"]["value"] == pytest.approx(np.mean(predicted - reference))
+    assert [point["sample_id"] for point in performance["points"]] == NEW[sound].ids
+    assert performance["bias"]["value"] == pytest.approx(np.mean((predicted - reference)[sound]))
     assert not performance["bias"]["passed"]
 
     corrected = ok(lab.post("/v1/models/soc/versions/1/correct", json={"slope": True}))
-    assert (corrected["version"], corrected["served"], corrected["derived_from"]) == (2, False, 1)
+    assert (corrected["version"], corrected["served"], corrected["derived_from"]["version"]) == (2, False, 1)
     assert corrected["adjustment"]["rmse_after"] < corrected["adjustment"]["rmse_before"] / 2
     np.testing.assert_allclose(
-        values(lab.predict(NEW, version=2)), np.polyval(np.polyfit(predicted, reference, 1), predicted)
+        values(lab.predict(NEW, version=2)), np.polyval(np.polyfit(predicted[sound], reference[sound], 1), predicted)
     )
+    assert ok(lab.get("/v1/models/soc/performance?version=2"))["points"] == []
+
+
+def test_values_by_another_reference_method_cannot_check_a_model(lab):
+    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"method": "dry combustion"}))
+    lab.run(model="dry")
+    ok(lab.upload(b"id,soc (Walkley-Black)\nlater,1\n", "other", "references"))
+    assert "follows dry combustion" in refused(lab.get("/v1/models/dry/performance?dataset=other"))
 
 
 def test_a_transfer_serves_a_second_instrument(lab):

@@ -157,6 +157,47 @@ def test_duplicate_analyses_are_averaged_and_give_the_laboratory_error(lab):
     assert soc["laboratory_error"] == pytest.approx(np.sqrt((0.2**2 + 0.4**2) / 4))
 
 
+def test_a_sheet_sent_again_with_a_second_analysis_adds_only_that(lab):
+    ok(lab.upload(table(SPECTRA)))
+    ok(send_values(lab, [("S000", 10.0)]))
+    ok(send_values(lab, [("S000", 10.0), ("S000", 16.0)], existing="duplicate"))
+    assert sample(lab, "S000")["references"]["soc"] == 13
+
+
+REPLICATES = Spectra.of(SPECTRA.wavelengths, SPECTRA.values[:2], ["a_1", "a_2"])
+
+
+def test_scans_stored_apart_are_not_grouped_by_halves(lab):
+    ok(lab.upload(table(REPLICATES)))
+    assert "a is a_1 and a_2" in refused(lab.upload(table(REPLICATES, soc=[1, 1]), replicates="prefix"))
+    assert "a is a_1 and a_2" in ok(lab.upload(table(REPLICATES), replicates="prefix"))["notes"][-1]
+    assert ids(lab) == ["a_1", "a_2"]
+
+
+def test_values_sent_under_the_scans_own_names_reach_their_sample_once(lab):
+    ok(lab.upload(table(REPLICATES), replicates="prefix"))
+    assert ok(lab.upload(table(REPLICATES, soc=[2, 2])))["values"]["added"] == 1
+    assert ok(lab.get("/v1/datasets/soils"))["properties"][0]["duplicated"] == 0
+    assert sample(lab, "a")["references"] == {"soc": 2}
+
+
+def test_a_new_scan_under_a_known_id_is_pointed_out(lab):
+    ok(lab.upload(table(SPECTRA)))
+    assert "replicates: S000" in ok(lab.upload(table(made_up_soils(1, seed=1)[0])))["notes"][-1]
+
+
+def test_an_id_that_would_address_the_data_set_is_refused(lab):
+    assert "lead elsewhere" in refused(lab.upload(table(Spectra.of(SPECTRA.wavelengths, SPECTRA.values[0], [".."]))))
+
+
+def test_a_misread_property_can_be_removed(lab):
+    ok(lab.upload(table(SPECTRA, soc=CARBON)))
+    ok(lab.upload(b"id,sco\nS000,1\nlater,2\n", route="references"))
+    ok(lab.delete("/v1/datasets/soils/properties?property=SCO"))
+    assert [item["name"] for item in ok(lab.get("/v1/datasets/soils"))["properties"]] == ["soc"]
+    assert (sample(lab, "S000")["references"], ids(lab, waiting=True)) == ({"soc": CARBON[0]}, [])
+
+
 def test_units_and_methods_are_never_mixed(lab):
     ok(lab.upload(table(SPECTRA)))
     ok(send_values(lab, [("S000", 11.0)], "g/kg", "Walkley-Black"))
@@ -183,15 +224,20 @@ def test_an_export_uploads_again_unchanged_and_holds_no_formula(lab):
     ok(lab.upload(files(**{"=1+1_asd": asd_file(SCANS[0]), "007_asd": asd_file(SCANS[1])})))
     sheet = b"sample_id,SOC (g/kg),depth,note\n007,1.5,20,@home\n007,1.7,20,@home\nlater,-2,5,\n"
     ok(lab.upload(sheet, route="references"))
+    ok(lab.post("/v1/datasets/soils/exclusions", json={"sample_ids": ["007"], "reason": "wet"}))
     exported = lab.get("/v1/datasets/soils/export").content
     assert not any(cell.startswith((b"=", b"@")) for line in exported.splitlines() for cell in line.split(b","))
     ok(lab.upload(exported, "copy"))
     assert sorted(lab.get("/v1/datasets/copy/export").content.splitlines()) == sorted(exported.splitlines())
+    assert ok(lab.get("/v1/datasets/copy/samples/007"))["metadata"] == {"depth": "20", "note": "@home"}
+    assert ok(lab.get("/v1/datasets/copy"))["excluded"] == 1
     assert ok(lab.upload(exported))["scans_added"] == 0
 
 
 def test_a_misspelt_field_is_refused(lab):
     assert "quantiy" in refused(lab.upload(table(SPECTRA), quantiy="percent"))
+    (spectrum,) = as_json(SPECTRA[:1])["spectra"]
+    assert "quantity" in refused(lab.post("/v1/spectra/preview", json={"spectra": [spectrum | {"quantity": "x"}]}))
 
 
 @pytest.mark.parametrize("declared", [True, False])
@@ -214,3 +260,15 @@ def test_a_preview_applies_a_recipe_and_stores_nothing(lab):
     assert (shown["sample_id"], shown["wavelengths"], shown["splices"]) == ("a", list(range(400, 501)), [1000, 1800])
     np.testing.assert_allclose(shown["values"], -np.log10(SCANS[0][50:151]))
     assert "soil_carbon" in refused(lab.post("/v1/spectra/preview", json={**as_json(SPECTRA), "recipe": "soil"}))
+
+
+def test_a_previews_spectra_can_be_sent_again(lab):
+    spectra = ok(lab.post("/v1/spectra/preview", files=files(a_asd=asd_file(SCANS[0]))))["spectra"]
+    assert ok(lab.post("/v1/spectra/preview", json={"spectra": spectra}))["spectra"] == spectra
+
+
+def test_a_recipe_that_swells_many_spectra_is_refused(lab):
+    narrow = Spectra.of([400, 1400, 2400], np.full((8000, 3), 0.3))
+    recipe = '[{"step": "resample", "spacing": 0.101}, {"step": "trim", "end": 401}]'
+    sent = {"files": files(a_csv=table(narrow)), "data": {"recipe": recipe}}
+    assert "wider spacing" in refused(lab.post("/v1/spectra/preview", **sent), 413)

@@ -39,8 +39,17 @@ def test_scans_keep_their_own_grids():
     assert [source.range for source in reading.sources] == ["400-2500 nm", "350-434 nm"]
 
 
-def test_the_same_name_in_two_folders_is_pointed_out():
-    assert noted(read(scans("monday/s00001", "tuesday/s00001")), "different folders")
+@pytest.mark.parametrize("rule", [None, "1"])
+def test_the_same_name_in_two_folders_is_one_sample_only_when_asked(rule):
+    days = {"monday/s00001.asd": asd_file(SOIL), "tuesday/s00001.asd": asd_file(SOIL / 2)}
+    with pytest.raises(InputError, match=r"monday/s00001\.asd and tuesday/s00001\.asd"):
+        read(days, replicates=rule)
+    assert [scan.sample_id for scan in read(days, replicates="name").scans] == ["s00001"] * 2
+    assert len(read(scans("day/a", "copy/a"), replicates=rule).scans) == 2
+
+
+def test_one_unit_spelled_in_two_ways_is_not_a_mixture():
+    assert len(read({"a.csv": "id,soc (g/kg)\na,1\n", "b.csv": "id,soc (g kg-1)\nb,2\n"}).references) == 2
 
 
 def test_all_problems_come_at_once_up_to_a_cap():

@@ -5,13 +5,14 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import pytest
 from typer.testing import CliRunner
 
 from loamlight import watch
 from loamlight.cli import app
 from loamlight.client import Client
-from loamlight.errors import InputError, NotFoundError, UnauthenticatedError
+from loamlight.errors import InputError, NotFoundError, UnauthenticatedError, UnavailableError
 from loamlight.readers import File
 from loamlight.watch import Watcher
 from tests.databases import new_database
@@ -150,3 +151,23 @@ def test_bad_scans_go_to_review_not_to_the_lims(watcher):
     refusal, omission = sorted((senaite.outbox / watch.REVIEW).iterdir())
     assert "cut.asd" in refusal.read_text()
     assert "rejected" in omission.read_text()
+
+
+def test_a_proxys_passing_refusal_does_not_cost_a_scan(watcher, monkeypatch):
+    watching = watcher()
+    (watching.inbox / "a.asd").write_bytes(SCAN)
+    with monkeypatch.context() as patch:
+        patch.setattr("loamlight.client.RETRY_SECONDS", ())
+        patch.setattr(watching.client.http, "send", lambda _: httpx.Response(429))
+        with pytest.raises(UnavailableError):
+            settle(watching)
+    settle(watching)
+    assert len(results(watching)) == 1
+
+
+def test_namesakes_in_two_folders_are_not_averaged(service, tmp_path):
+    for day, values in zip(("monday", "tuesday"), SPECTRA.values, strict=False):
+        (tmp_path / day).mkdir()
+        (tmp_path / day / "scan.asd").write_bytes(asd_file(values))
+    with pytest.raises(InputError, match=r"monday/scan\.asd and tuesday/scan\.asd"):
+        invoke(service, "predict", "soc", tmp_path / "monday", tmp_path / "tuesday")

@@ -6,7 +6,7 @@ from sklearn.model_selection import cross_val_predict
 
 from loamlight.calibration import KennardStone, Labels, LeaveOneOut, Pools
 from loamlight.errors import InputError
-from loamlight.spectra import Recipe
+from loamlight.spectra import Recipe, Spectra
 from loamlight.studies.comparison import compare
 from loamlight.studies.description import mean_spectra
 from loamlight.studies.learning_curve import learning_curve, points
@@ -86,3 +86,10 @@ def test_mean_spectra_by_quartile():
     np.testing.assert_allclose(
         groups[0].values, SPECTRA.values[:44][CARBON[:44] < np.quantile(CARBON[:44], 0.25)].mean(0)
     )
+
+
+def test_a_curve_never_validates_a_spectrum_on_its_copy():
+    twice = Spectra.of(SPECTRA.wavelengths, np.vstack([SPECTRA.values] * 2))
+    curve = learning_curve(Pools.of(twice, np.tile(CARBON, 2)), counts=[10])
+    assert sorted(map(int, curve.candidates + curve.validation)) == list(range(1, 46))
+    assert "left out: 46, 47" in curve.notes[0]

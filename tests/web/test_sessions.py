@@ -95,6 +95,7 @@ def test_a_link_signs_in_once(visitor, store):
     assert visitor.get(link, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
     assert visitor.get(link).headers["location"] == "/"
     assert is_signed_in(visitor)
+    assert visitor.get("/sign-in/link", params={"token": visitor.cookies[sessions.SESSION_COOKIE]}).status_code == 401
 
     visitor.cookies.clear()
     assert visitor.get(link).status_code == 401

@@ -46,9 +46,9 @@ class Call:
     def read(self) -> AbstractContextManager[Work]:
         return self.store.read()
 
-    def write(self, operation: Callable[[Work], T], *, secret: bool = False) -> T:
+    def write(self, operation: Callable[[Work], T], *, secret: bool = False, wait: bool = True) -> T:
         """One transaction. With an Idempotency-Key the reply is stored in it, unless it holds a secret."""
-        with self.store.write(self.caller.name) as work:
+        with self.store.write(self.caller.name, wait=wait) as work:
             if self.attempt:
                 self.attempt.wait_for_twins(work)
                 self.refuse_repeat(work)

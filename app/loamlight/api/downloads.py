@@ -34,16 +34,19 @@ def download(name: str, content: bytes | Iterator[bytes], media_type: str = BYTE
     return StreamingResponse(chain([first], content), headers=headers, media_type=media_type)
 
 
-def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = ()) -> Response:
+def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = (), *, for_excel: bool = True) -> Response:
     """Nested values spread over columns such as `metrics.validation.rmse`."""
     flat = [dict(_cells(row)) for row in rows]
     columns = columns or list(dict.fromkeys(column for row in flat for column in row))
     # A block that is null in some rows would otherwise add an empty column of its own.
-    columns = [column for column in columns if not any(other.startswith(f"{column}.") for other in columns)]
+    blocks = [column for column in columns if any(other.startswith(f"{column}.") for other in columns)]
+    columns = [column for column in columns if column not in blocks or any(row.get(column) is not None for row in flat)]
     text = io.StringIO()
     table: list[Sequence[Any]] = [columns, *([row.get(column) for column in columns] for row in flat)]
     csv.writer(text).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in table)
-    return download(f"{name}.csv", text.getvalue().encode(), CSV)
+    # Excel needs a byte order mark to read UTF-8, but other programs take it for part of the first header.
+    marked = for_excel and not text.getvalue().isascii()
+    return download(f"{name}.csv", text.getvalue().encode("utf-8-sig" if marked else "utf-8"), CSV)
 
 
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:

@@ -20,7 +20,7 @@ COLUMNS = (
 
 def export(name: str, results: Sequence[Result], form: Format) -> Response:
     if form == "csv":
-        return csv_download(name, map(_row, results), COLUMNS)
+        return csv_download(name, map(_row, results), COLUMNS, for_excel=False)
     if form == "xlsx":
         return xlsx_download(name, map(_row, results), COLUMNS)
     table, omitted = senaite(results)

@@ -35,8 +35,8 @@ def correct(
     """Fit reference = offset + slope x predicted on check samples. Intervals are sized anew on their errors."""
     if len(ids) < FEWEST_CHECKS:
         raise InputError(
-            f"A correction needs {FEWEST_CHECKS} samples that this version predicted and was not trained on, with"
-            f" reference values; there are {len(ids)}."
+            f"A correction needs {FEWEST_CHECKS} samples that this version predicted as ok and was not trained on,"
+            f" with reference values; there are {len(ids)}."
         )
 
     def line(x: Floats, y: Floats) -> tuple[float, float]:

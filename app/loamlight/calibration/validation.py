@@ -1,5 +1,6 @@
 """Validation schemes: which samples are held out, and how the rest are folded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -136,7 +137,7 @@ def _inseparable(pools: Pools) -> Indices:
     """Number the sets of samples that share a group or an identical spectrum, and so cannot validate each other."""
     rows = len(pools.labels)
     first_with: dict[object, int] = {}
-    keys = [[hash(row.tobytes()) for row in pools.labeled.values], pools.labels.groups or ()]
+    keys: list[Sequence[object]] = [pools.labeled.fingerprints(), pools.labels.groups or ()]
     links = np.array([(row, first_with.setdefault(key, row)) for kind in keys for row, key in enumerate(kind)])
     graph = coo_array((np.ones(len(links)), links.T), shape=(rows, rows))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)

@@ -1,6 +1,7 @@
 """Commands that talk to a running service."""
 
 import json
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -63,9 +64,10 @@ def train(
     from loamlight.client import Client
     from loamlight.commands.display import print_training, progress_bar
 
-    fields = {name: _json_or_text(text) for name, text in {"recipe": recipe, **_pairs(field)}.items() if text}
+    given = {"model": model or property, "method": method, "recipe": recipe, **_pairs(field)}
+    fields = {name: _json_or_text(text) for name, text in given.items() if text}
     with Client(url, key) as client, progress_bar("Training") as progress:
-        trained = client.train(dataset, property, model or property, progress=progress, method=method, **fields)
+        trained = client.train(dataset, property, progress=progress, **fields)
         if promote:
             trained.served = client.promote(trained.model, trained.version).served_version == trained.version
     print_training(trained)
@@ -150,16 +152,15 @@ def _keep_watching(watcher: "Watcher") -> None:
 
 
 def _files(paths: list[Path]) -> list["File"]:
-    """A file in a folder keeps its path within it, so that messages can tell namesakes apart."""
+    """Files keep their paths from where those part, so that namesakes can be told apart."""
     from loamlight.readers import File
 
-    found = [
-        (file, path if path.is_dir() else path.parent) for path in paths for file in sorted(path.rglob("*")) or [path]
-    ]
-    files = [File(file.relative_to(root).as_posix(), file.read_bytes()) for file, root in found if file.is_file()]
+    found = (file for path in paths for file in sorted(path.rglob("*")) or [path] if file.is_file())
+    files = [file.parent.resolve() / file.name for file in found]
     if not files:
         raise typer.BadParameter("there is no file in the folder")
-    return files
+    shared = os.path.commonpath([file.parent for file in files])
+    return [File(file.relative_to(shared).as_posix(), file.read_bytes()) for file in files]
 
 
 def _pairs(fields: list[str] | None) -> dict[str, Any]:

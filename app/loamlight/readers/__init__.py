@@ -6,6 +6,7 @@ from loamlight.readers.options import ReadOptions
 from loamlight.readers.reading import File, Quantity, Reading, Reference, Scan, Source
 from loamlight.readers.tables.cells import as_text
 from loamlight.readers.tables.export import ExportRow, write_table
+from loamlight.readers.tables.units import agree
 from loamlight.readers.upload import read_files
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Reference",
     "Scan",
     "Source",
+    "agree",
     "as_text",
     "clean_id",
     "read_files",

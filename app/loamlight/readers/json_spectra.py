@@ -2,26 +2,30 @@
 
 import struct
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.merging import merged
-from loamlight.readers.names import quoted
+from loamlight.readers.names import printable, quoted
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
 from loamlight.readers.scans import Label, read_scans
 
+Remark = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(printable)]
+
 
 class JsonSpectrum(BaseModel):
     """One scan. Several with the same `sample_id` are replicates."""
 
     model_config = ConfigDict(
+        extra="forbid",
         coerce_numbers_to_str=True,
         json_schema_extra={
             "examples": [
@@ -39,6 +43,11 @@ class JsonSpectrum(BaseModel):
     wavelengths: list[float] = Field(max_length=limits.BANDS, description="In nm or µm, in any order.")
     values: list[float | None] = Field(max_length=limits.BANDS, description="One for each wavelength.")
     splices: list[float] = Field([], max_length=8, description="Where one detector hands over to the next, in nm.")
+    instrument: Remark | None = Field(None, description="Its make and serial number.")
+    warnings: tuple[Remark, ...] = Field((), max_length=8, description="The instrument's, such as of saturation.")
+
+    def label(self, index: int) -> Label:
+        return Label(self.sample_id, None, f"spectra.{index}", self.splices, self.instrument, warnings=self.warnings)
 
 
 def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS) -> Reading:
@@ -59,7 +68,7 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
 
     parts = []
     for grid, indices in by_grid.items():
-        labels = [Label(spectra[i].sample_id, place=f"spectra.{i}", splices=spectra[i].splices) for i in indices]
+        labels = [spectra[index].label(index) for index in indices]
         values = np.array([_floats(spectra[index].values) for index in indices])
         with problems.gathering(f"Spectrum {labels[0]}" if len(indices) == 1 else "spectra"):
             parts.append(read_scans("JSON", np.frombuffer(grid), values, labels, options))

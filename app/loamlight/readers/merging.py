@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
 from loamlight.readers.reading import Reading, Reference, Source
+from loamlight.readers.tables.units import agree
 
 
 def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
@@ -51,10 +53,9 @@ def _refuse_mixed_references(parts: Sequence[tuple[str | None, Reading]]) -> Non
     spellings: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for name, part in parts:
         for property, unit, method in dict.fromkeys((r.property, r.unit, r.method) for r in part.references):
-            if unit:
-                spellings[property, "unit"].setdefault(unit, f"{unit} in {name}")
-            if method:
-                spellings[property, "method"].setdefault(method.casefold(), f"{method} in {name}")
+            for kind, text in (("unit", unit), ("method", method)):
+                if text and not any(agree(text, known) for known in islice(spellings[property, kind], 1)):
+                    spellings[property, kind].setdefault(text, f"{text} in {name}")
     problems = [
         f"The values of {property} have more than one {kind} ({listed(found.values())}); bring them to one {kind},"
         " or give them different property names."

@@ -41,6 +41,8 @@ def clean_id(text: str) -> str:
         raise InputError("The sample id is empty; give every sample one.")
     if _UNSTORABLE.search(text):
         raise InputError(f"The id {quoted(text)} holds a line break or another control character; remove it.")
+    if {".", ".."}.intersection(text.split("/")):
+        raise InputError(f"In an address, the id {quoted(text)} would lead elsewhere; give the sample another.")
     return at_most(limits.ID_CHARACTERS, text)
 
 

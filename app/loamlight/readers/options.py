@@ -33,9 +33,10 @@ class ReadOptions(BaseModel):
     )
     replicates: str | None = Field(
         None,
-        pattern=r"^(prefix|table|[1-9][0-9]{0,3})$",
+        pattern=r"^(prefix|name|table|[1-9][0-9]{0,3})$",
         description="How scans form samples: `prefix` drops the scan number from each name, a number N takes runs"
-        " of N in name order, and `table` follows a table of file and sample that is among the files.",
+        " of N in name order, `name` joins files of the same name in different folders, and `table` follows a table"
+        " of file and sample that is among the files.",
     )
     encoding: str | None = Field(
         None,

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from loamlight.errors import InputError, listed
 from loamlight.readers.names import base_name, stem
 from loamlight.readers.reading import Reading, Reference, Scan
@@ -14,7 +16,9 @@ _SCAN_NUMBER = re.compile(r"(?<=.)[-_. ]*(\d{5}|(?<=[-_. ])\d{1,4}|(?<!\d)\d{2,4
 
 def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping[str, str]) -> Reading:
     scans = reading.scans
-    if rule is None or not scans:
+    if rule in (None, "table"):
+        _refuse_namesakes(scans, [scan.sample_id for scan in scans])
+    if rule is None or rule == "name" or not scans:
         return reading
     if rule == "prefix":
         samples = [_prefix(scan.sample_id) for scan in scans]
@@ -22,6 +26,7 @@ def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping
         samples = _from_table(scans, sample_of_file, reading.notes)
     else:
         samples = _in_runs(scans, int(rule))
+        _refuse_namesakes(scans, samples)
 
     groups = set(samples)
     moved = {
@@ -42,6 +47,22 @@ def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping
     )
 
 
+def _refuse_namesakes(scans: Sequence[Scan], samples: Sequence[str]) -> None:
+    """Instruments start numbering anew in each folder, so equal file names need not mean the same sample."""
+    first_with: dict[tuple[str, str], Scan] = {}
+    pairs = []
+    for scan, sample in zip(scans, samples, strict=True):
+        if scan.file and scan.name == stem(scan.file):
+            first = first_with.setdefault((sample, scan.name), scan)
+            if _folder_of(first) != _folder_of(scan) and not np.array_equal(first.reflectance, scan.reflectance):
+                pairs.append(f"{first.file} and {scan.file}")
+    if pairs:
+        raise InputError(
+            f"Different scans in different folders would get the same sample id: {listed(pairs, 3)}. Rename the files"
+            " or, if they are scans of one sample, set `replicates` to name."
+        )
+
+
 def _prefix(name: str) -> str:
     return _SCAN_NUMBER.sub("", name)
 
@@ -53,12 +74,12 @@ def _in_runs(scans: Sequence[Scan], length: int) -> list[str]:
             f"{len(scans):,} scans do not divide into runs of {length}; add the missing scans or remove the extra"
             " ones, or set `replicates` to prefix or table."
         )
-    order = sorted(range(len(scans)), key=lambda i: (_natural(folder_of(scans[i])), _natural(scans[i].name)))
+    order = sorted(range(len(scans)), key=lambda i: (_natural(_folder_of(scans[i])), _natural(scans[i].name)))
     first_of_run = {index: order[rank - rank % length] for rank, index in enumerate(order)}
     return [scans[first_of_run[index]].name for index in range(len(scans))]
 
 
-def folder_of(scan: Scan) -> str:
+def _folder_of(scan: Scan) -> str:
     return scan.file.removesuffix(base_name(scan.file)) if scan.file else ""
 
 

@@ -1,11 +1,10 @@
 """Reading the files of one upload."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError
 from loamlight.readers import archives, limits
 from loamlight.readers.context import Context
 from loamlight.readers.formats import FORMATS
@@ -13,8 +12,8 @@ from loamlight.readers.merging import merged
 from loamlight.readers.names import printable, quoted
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
-from loamlight.readers.reading import File, Reading, Scan
-from loamlight.readers.replicates import folder_of, group_replicates
+from loamlight.readers.reading import File, Reading
+from loamlight.readers.replicates import group_replicates
 
 PATH_CHARACTERS = 500
 _CLUTTER = re.compile(
@@ -50,7 +49,6 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
         raise InputError(advice, *reading.notes)
     if options.id_column and not context.id_column_found:
         raise InputError(f"No table has a column {quoted(options.id_column)}; correct or clear the `id_column` field.")
-    reading.notes += _namesakes(reading.scans)
     return group_replicates(reading, options.replicates, context.sample_of_file)
 
 
@@ -75,13 +73,3 @@ def _read(file: File, context: Context) -> Reading:
     context.scans.spend(len(part.scans))
     context.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
     return part
-
-
-def _namesakes(scans: Sequence[Scan]) -> list[str]:
-    """Instruments start numbering anew in each folder, so equal names need not mean the same sample."""
-    folders: defaultdict[str, set[str]] = defaultdict(set)
-    for scan in scans:
-        folders[scan.name].add(folder_of(scan))
-    if repeated := [name for name, places in folders.items() if len(places) > 1]:
-        return [f"Scans in different folders have the same name, and so the same sample id: {listed(repeated)}."]
-    return []

@@ -1,13 +1,14 @@
 """Recipes: steps in order, by preset name or as a list."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, TypeAdapter
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError, validated
+from loamlight.errors import InputError, TooLargeError, validated
 from loamlight.spectra.steps import (
     Absorbance,
     BandSelection,
@@ -22,6 +23,9 @@ from loamlight.spectra.steps import (
     Trim,
 )
 from loamlight.spectra.value import Spectra
+
+FEW_ROWS = 100
+MOST_VALUES = 150_000_000
 
 Preset = Literal["soil_carbon", "soil_salinity", "canopy_nitrogen"]
 
@@ -83,18 +87,11 @@ class Recipe:
         fitted = []
         for step in self.steps:
             fitted.append(step.fit(spectra))
-            spectra = fitted[-1].apply(spectra)
+            spectra = _apply(fitted[-1:], spectra)
         return type(self)(tuple(fitted))
 
     def apply(self, spectra: Spectra) -> Spectra:
-        if not self.steps:
-            return spectra
-        steps, results = self.fit(spectra).steps, []
-        for block in spectra.blocks():
-            for step in steps:
-                block = step.apply(block)
-            results.append(block)
-        return Spectra.stack(results)
+        return _apply(self.fit(spectra).steps, spectra) if self.steps else spectra
 
     def needed_bands(self, wavelengths: Floats) -> Floats:
         """The bands that outlast the leading trims and masks. A scan need not cover the others."""
@@ -103,6 +100,26 @@ class Recipe:
                 break
             wavelengths = wavelengths[step.keeps(wavelengths)]
         return wavelengths
+
+
+def _apply(steps: Sequence[Step], spectra: Spectra) -> Spectra:
+    widest, results = len(spectra.wavelengths), []
+    if len(spectra) > FEW_ROWS:  # resampling can multiply the bands
+        widest = max(len(stage.wavelengths) for stage in _stages(steps, spectra[:1]))
+        if len(spectra) * widest > max(MOST_VALUES, spectra.values.size):
+            raise TooLargeError(
+                f"The recipe spreads {len(spectra):,} spectra over {widest:,} bands, past the limit of"
+                f" {MOST_VALUES:,} values; resample to a wider spacing."
+            )
+    for block in spectra.blocks(widest):
+        for step in steps:
+            block = step.apply(block)
+        results.append(block)
+    return Spectra.stack(results)
+
+
+def _stages(steps: Sequence[Step], spectra: Spectra) -> Iterator[Spectra]:
+    return accumulate(steps, lambda stage, step: step.apply(stage), initial=spectra)
 
 
 RecipeLike = Recipe | str | Sequence[Step | Mapping[str, Any]]

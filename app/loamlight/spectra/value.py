@@ -71,9 +71,13 @@ class Spectra:
     def segments(self) -> list[slice]:
         return grid.segments(self.wavelengths, self.cuts)
 
-    def blocks(self) -> Iterator[Self]:
-        """A few rows at a time, so that work on a large library needs little memory beside it."""
-        size = max(1, BLOCK_VALUES // len(self.wavelengths))
+    def fingerprints(self) -> list[int]:
+        """Equal for identical rows."""
+        return [hash(row.tobytes()) for row in self.values]
+
+    def blocks(self, bands: int) -> Iterator[Self]:
+        """A few rows at a time, so that work on so many bands of a large library needs little memory beside it."""
+        size = max(1, BLOCK_VALUES // bands)
         if len(self) <= size:
             yield self
         else:

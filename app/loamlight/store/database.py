@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,10 @@ POSTGRES_DISK_FULL = "53100"
 # How a transaction begins on SQLite. A writer takes the lock at once: one that began by reading could not wait for it.
 READING: dict[str, Any] = {"sqlite_begin": "BEGIN"}
 WRITING: dict[str, Any] = {"sqlite_begin": "BEGIN IMMEDIATE"}
+
+
+class BusyError(Exception):
+    """A write that must not wait would have had to."""
 
 
 class Work(Session):
@@ -64,10 +68,10 @@ class Store:
         self.settings = settings
         self.models = ModelFiles(settings.data_dir / "models_store")
         self.engine = open_engine(_url(settings))
-        # Threads queue here, in turn; SQLite would have them poll.
-        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._writer = threading.Lock()
         self._background = ThreadPoolExecutor(1)
         self._writing = self.engine.execution_options(**WRITING)
+        self._writing_at_once = self._writing.execution_options(sqlite_wait=False)
         self._snapshot = self.engine.execution_options(
             **READING if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
         )
@@ -89,13 +93,26 @@ class Store:
             return next(iter(query.rows(connection, **parameters)), None)
 
     @contextmanager
-    def write(self, actor: str) -> Iterator[Work]:
-        with _outages_explained(), self._writer, Work(self._writing, expire_on_commit=False) as work:
+    def write(self, actor: str, *, wait: bool = True) -> Iterator[Work]:
+        """Without `wait`, raises BusyError at once while another has SQLite's one turn to write."""
+        engine = self._writing if wait else self._writing_at_once
+        turn = self._turn(wait) if self.is_sqlite else nullcontext()
+        with _outages_explained(), turn, Work(engine, expire_on_commit=False) as work:
             work.actor, work.models = actor, self.models
             yield work
             work.commit()
             if work.owes_checkpoint:
                 self._background.submit(self._checkpoint)
+
+    @contextmanager
+    def _turn(self, wait: bool) -> Iterator[None]:
+        """Threads queue here; SQLite would have them poll."""
+        if not self._writer.acquire(wait):
+            raise BusyError
+        try:
+            yield
+        finally:
+            self._writer.release()
 
     def _checkpoint(self) -> None:
         """If this fails, the next commit does it."""
@@ -133,6 +150,7 @@ def open_engine(url: URL) -> Engine:
         create_engine,
         url,
         pool_size=10,
+        pool_use_lifo=True,  # the connection used last has the warmest cache
         hide_parameters=True,
         json_serializer=json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode,
     )
@@ -160,9 +178,18 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    if statement := connection.get_execution_options().get("sqlite_begin"):
-        with cursor_of(connection) as cursor:
-            cursor.execute(statement)
+    options = connection.get_execution_options()
+    with cursor_of(connection) as cursor:
+        if options.get("sqlite_wait", True):
+            cursor.execute(options.get("sqlite_begin", ""))
+            return
+        cursor.execute("PRAGMA busy_timeout=0")
+        try:
+            cursor.execute(options["sqlite_begin"])
+        except sqlite3.OperationalError as error:
+            raise BusyError from error
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={SQLITE_WAIT_SECONDS * 1000}")
 
 
 @contextmanager

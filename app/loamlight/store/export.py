@@ -1,6 +1,7 @@
 """A data set as a table that uploads again unchanged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -9,29 +10,34 @@ from loamlight.readers import ExportRow, Reference, write_table
 from loamlight.store import datasets, properties, scans
 from loamlight.store.database import Store, Work
 from loamlight.store.queries import batches
-from loamlight.store.tables import IS_CURRENT, Dataset, Property, ReferenceValue, Sample, Scan
+from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, Sample, Scan
 
 SCAN_COLUMNS = (Scan.reflectance, Scan.name, Scan.splices, Scan.instrument, Scan.taken_at, Scan.warnings)
+EXCLUSION_COLUMN = "loamlight exclusion"  # travels as metadata, under a name that no lab would use
 
 
 def table(store: Store, name: str) -> Iterator[bytes]:
     """One snapshot, however long the download takes."""
     with store.read() as work:
         dataset = datasets.find(work, name)
-        attributes = work.scalars(select(Sample.attributes).where(Sample.dataset_id == dataset.id))
+        query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion).order_by(Sample.id)
+        samples = work.execute(query.where(Sample.dataset_id == dataset.id)).all()
         lines = write_table(
             np.empty(0) if dataset.wavelengths is None else dataset.wavelengths,
-            _rows(work, dataset),
+            _rows(work, samples),
             properties=list(properties.of_dataset(work, dataset)),
-            metadata=sorted({column for columns in attributes for column in columns}),
+            metadata=sorted({column for sample in samples for column in _metadata(sample)}),
         )
         yield from (b"".join(batch) for batch in batches(lines, 50))
 
 
-def _rows(work: Work, dataset: Dataset) -> Iterator[ExportRow]:
-    query = select(Sample.id, Sample.name, Sample.attributes).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
+def _metadata(sample: Any) -> dict[str, str]:
+    return {**sample.attributes, **({EXCLUSION_COLUMN: sample.exclusion} if sample.exclusion else {})}
+
+
+def _rows(work: Work, samples: Sequence[Any]) -> Iterator[ExportRow]:
     values = select(ReferenceValue.sample_id, ReferenceValue.results, Property).join(Property).where(IS_CURRENT)
-    for batch in batches(work.execute(query).all(), scans.SAMPLES_AT_ONCE):
+    for batch in batches(samples, scans.SAMPLES_AT_ONCE):
         names = {sample.id: sample.name for sample in batch}
         references: dict[int, list[Reference]] = {sample_id: [] for sample_id in names}
         for sample_id, results, owner in work.execute(values.where(ReferenceValue.sample_id.in_(names))):
@@ -45,4 +51,4 @@ def _rows(work: Work, dataset: Dataset) -> Iterator[ExportRow]:
                 for scan in scans_of.get(sample.id, [])
             ]
             for fields in own or [{}]:
-                yield ExportRow(sample.name, references=references[sample.id], metadata=sample.attributes, **fields)
+                yield ExportRow(sample.name, references=references[sample.id], metadata=_metadata(sample), **fields)

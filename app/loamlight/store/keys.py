@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from pydantic import Field
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, select
 
 from loamlight.atomic import atomically
-from loamlight.errors import ConflictError, ForbiddenError, NotFoundError, UnauthenticatedError
+from loamlight.errors import ConflictError, ForbiddenError, InputError, NotFoundError, UnauthenticatedError
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Work
 from loamlight.store.direct import Direct
@@ -102,13 +102,8 @@ def ensure_admin(store: Store) -> Path | None:
         work.lock("keys")
         taken = set(work.scalars(select(Key.name)))
         name = next(name for n in range(1, len(taken) + 2) if (name := f"admin-{n}" if n > 1 else "admin") not in taken)
-        if given and not work.scalar(select(Key.id).where(Key.sha256 == _hashed(given.get_secret_value()))):
-            # A changed variable means that the old key must stop working.
-            replaced = work.scalars(select(Key.name).where(Key.from_environment)).all()
-            key = create(work, name, "admin", given.get_secret_value())
-            work.execute(update(Key).where(Key.id == key.id).values(from_environment=True))
-            for old in replaced:
-                revoke(work, old)
+        if given:
+            _adopt(work, given.get_secret_value(), name)
         elif not taken:
             path = store.settings.data_dir / KEY_FILE
             with atomically(path) as stream:
@@ -117,8 +112,20 @@ def ensure_admin(store: Store) -> Path | None:
     return None
 
 
-def start_session(work: Work, caller: Caller, lifetime: timedelta = SESSION) -> str:
-    token = secrets.token_urlsafe(32)
+def _adopt(work: Work, secret: str, name: str) -> None:
+    """A changed variable means that the key it held before must stop working."""
+    key = work.scalar(select(Key).where(Key.sha256 == _hashed(secret)))
+    key = key or work.get_one(Key, create(work, name, "admin", secret).id)
+    former = work.scalars(_LIVE.with_only_columns(Key.name).where(Key.from_environment, Key.id != key.id)).all()
+    if key.revoked_at and former:
+        raise InputError("LOAMLIGHT_ADMIN_KEY is a key that was revoked; set it to a new one.")
+    key.from_environment = True
+    for old in former:
+        revoke(work, old)
+
+
+def start_session(work: Work, caller: Caller, lifetime: timedelta = SESSION, prefix: str = "") -> str:
+    token = prefix + secrets.token_urlsafe(32)
     work.execute(delete(SignIn).where(SignIn.expires_at < now()))
     work.add(SignIn(sha256=_hashed(token), key_id=caller.key_id, expires_at=now() + lifetime))
     return token

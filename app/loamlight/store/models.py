@@ -9,8 +9,8 @@ from sqlalchemy.orm import undefer
 
 from loamlight.calibration import Calibration, file
 from loamlight.errors import InputError, NotFoundError, listed, validated
+from loamlight.readers import agree
 from loamlight.store.database import Work
-from loamlight.store.properties import agree
 from loamlight.store.queries import Page, View, Window, each, paged
 from loamlight.store.records import Record, Summary
 from loamlight.store.tables import Model, ModelVersion

@@ -11,12 +11,11 @@ from sqlalchemy import bindparam, func, select
 from loamlight.calibration import Calibration
 from loamlight.calibration.classes import Classes
 from loamlight.calibration.estimates import FLAGS, Estimate
-from loamlight.readers import Reading, Source
+from loamlight.readers import Reading, Source, agree
 from loamlight.store import models, scans, webhooks
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Work
 from loamlight.store.direct import Direct
-from loamlight.store.properties import agree
 from loamlight.store.queries import View
 from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property
 

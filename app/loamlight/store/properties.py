@@ -1,15 +1,14 @@
 """Properties: what is measured, in which unit and by which method."""
 
-import re
 from collections.abc import Iterable
 from statistics import fmean
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
+from sqlalchemy import delete, exists, select
 
 from loamlight.calibration.classes import NAMED_CLASSES, Classes, ClassesName
 from loamlight.errors import InputError, NotFoundError, listed
-from loamlight.readers import Reference, limits
+from loamlight.readers import Reference, agree, limits
 from loamlight.store.database import Work
 from loamlight.store.names import ShortText
 from loamlight.store.queries import View
@@ -88,13 +87,13 @@ def change(work: Work, dataset: Dataset, name: str, wanted: PropertyChange) -> P
     return _describe(work, row)
 
 
-def agree(first: str | None, second: str | None) -> bool:
-    """Whether two units or methods can be the same. `g kg-1` is `g/kg`, and an unstated one contradicts nothing."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"[\s_-]", "", re.sub(r"[ ·.](\w+)(\^?-1|⁻¹)$", r"/\1", text)).casefold()
-
-    return first is None or second is None or plain(first) == plain(second)
+def remove(work: Work, dataset: Dataset, name: str) -> None:
+    """With its values and their history. Samples that waited for a scan with no other value go too."""
+    row = find(work, dataset, name)
+    work.audit("property.remove", f"dataset:{dataset.name}", property=name, labeled=_describe(work, row).labeled)
+    work.execute(delete(Property).where(Property.id == row.id))
+    has_values = exists().where(ReferenceValue.sample_id == Sample.id)
+    work.execute(delete(Sample).where(Sample.dataset_id == dataset.id, ~HAS_SCANS, ~has_values))
 
 
 def register(work: Work, dataset: Dataset, references: Iterable[Reference]) -> dict[str, Property]:

@@ -22,6 +22,12 @@ class Exclusion(BaseModel):
     reason: str
 
 
+class Origin(BaseModel):
+    model: str
+    version: int
+    sha256: str
+
+
 class Summary(BaseModel):
     dataset: str
     property: ShortText
@@ -41,7 +47,7 @@ class Summary(BaseModel):
     trained_at: datetime = Field(default_factory=now)
     trained_by: str
     software: str = __version__
-    derived_from: int | None = Field(None, description="the version that was adjusted")
+    derived_from: Origin | None = Field(None, description="the version that was adjusted")
     adjustment: Adjustment | None = None
 
     def expected_sep(self) -> float:
@@ -58,4 +64,5 @@ class Summary(BaseModel):
 class Record(Summary, Assessment):
     where: dict[str, str | list[str]]
     excluded: list[Exclusion]
+    corrected_on: list[str] = Field([], description="the check samples of every correction that led to this version")
     scans: dict[str, list[str]] = Field(description="the SHA-256 of each training sample's scans")

@@ -1,5 +1,6 @@
 """Reference values and their history."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import isclose
 from statistics import fmean
@@ -32,9 +33,7 @@ def record(
 ) -> ValueCounts:
     """Several results for one sample and property are duplicate analyses, and their mean is its value."""
     known = properties.register(work, dataset, references)
-    analyses: dict[tuple[str, str], list[float]] = {}
-    for item in references:
-        analyses.setdefault((item.sample_id, item.property), []).append(item.value)
+    analyses = _by_sample(references, sample_ids)
     query = select(ReferenceValue).where(IS_CURRENT)
     stored = rows_among(work, query, ReferenceValue.sample_id, {sample_ids[sample] for sample, _ in analyses})
     current = {(row.sample_id, row.property_id): row for (row,) in stored}
@@ -58,7 +57,7 @@ def record(
         else:
             counts.replaced += 1
             outdated.append(old.id)
-            results = [*old.results, *results] if existing == "duplicate" else results
+            results = [*old.results, *_beyond(old.results, results)] if existing == "duplicate" else results
         owners = {"sample_id": sample_ids[sample], "property_id": known[name].id, "created_by": work.actor}
         rows.append({**owners, "value": fmean(results), "results": results})
     if problems:
@@ -72,11 +71,27 @@ def record(
     return counts
 
 
+def _by_sample(references: Sequence[Reference], sample_ids: Mapping[str, int]) -> dict[tuple[str, str], list[float]]:
+    """Several ids can stand for one sample. What each of them repeats counts once, under the first."""
+    as_sent: dict[tuple[str, str], list[float]] = {}
+    for item in references:
+        as_sent.setdefault((item.sample_id, item.property), []).append(item.value)
+    first_id: dict[int, str] = {}
+    analyses: dict[tuple[str, str], list[float]] = {}
+    for (sample, name), results in as_sent.items():
+        own = analyses.setdefault((first_id.setdefault(sample_ids[sample], sample), name), [])
+        own += _beyond(own, results)
+    return analyses
+
+
+def _beyond(known: list[float], results: list[float]) -> list[float]:
+    return list((Counter(results) - Counter(known)).elements()) if known else results
+
+
 def _repeats(old: ReferenceValue, results: list[float], existing: Existing) -> bool:
     """Sending a sheet again must change nothing, even one whose results were since joined by duplicates."""
-    if existing != "replace" and all(result in old.results for result in results):
-        return True
-    return isclose(old.value, fmean(results), rel_tol=1e-12)
+    is_known, is_equal = not _beyond(old.results, results), isclose(old.value, fmean(results), rel_tol=1e-12)
+    return {"refuse": is_known or is_equal, "replace": is_equal, "duplicate": is_known}[existing]
 
 
 def _retire(work: Work, ids: Iterable[int]) -> None:

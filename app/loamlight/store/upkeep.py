@@ -1,6 +1,6 @@
 """Keeping a model honest in service: checks against later reference values, and adjusted versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
@@ -9,10 +9,11 @@ from loamlight.arrays import Floats
 from loamlight.calibration import Calibration, adjustment
 from loamlight.calibration.monitoring import Performance, monitor
 from loamlight.errors import InputError
+from loamlight.readers import agree
 from loamlight.store import datasets, models, properties
 from loamlight.store.database import Work
 from loamlight.store.models import VersionView
-from loamlight.store.records import Record
+from loamlight.store.records import Origin, Record
 from loamlight.store.selection import selected, some
 from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, ReferenceValue, Sample
 
@@ -48,9 +49,9 @@ def corrected(work: Work, name: str, number: int, dataset: str | None, *, slope:
     version, record = _version(work, name, number)
     ids, (predicted, reference, novelty) = _checks(work, version, record, dataset)
     original = work.models.load(version.sha256)[0]
-    return _derived(
-        name, version, record, *adjustment.correct(original, ids, predicted, reference, novelty, slope=slope)
-    )
+    result = adjustment.correct(original, ids, predicted, reference, novelty, slope=slope)
+    record.corrected_on += ids
+    return _derived(name, version, record, *result)
 
 
 def transferred(work: Work, name: str, number: int, dataset: str, source: str | None, into: str | None) -> Adjusted:
@@ -68,7 +69,7 @@ def transferred(work: Work, name: str, number: int, dataset: str, source: str | 
         record.expected_sep(),
         second.instruments(standards),
     )
-    return _derived(into or name, version, record, *result)
+    return replace(_derived(name, version, record, *result), model=into or name)
 
 
 def _version(work: Work, name: str, number: int | None) -> tuple[ModelVersion, Record]:
@@ -79,27 +80,29 @@ def _version(work: Work, name: str, number: int | None) -> tuple[ModelVersion, R
 def _derived(
     name: str, version: ModelVersion, record: Record, calibration: Calibration, change: adjustment.Adjustment
 ) -> Adjusted:
-    fields = {"derived_from": version.number, "adjustment": change, "instruments": list(calibration.instruments)}
+    origin = Origin(model=name, version=version.number, sha256=version.sha256)
+    fields = {"derived_from": origin, "adjustment": change, "instruments": list(calibration.instruments)}
     return Adjusted(name, calibration, record.model_copy(update=fields), version.property_id)
 
 
 def _checks(work: Work, version: ModelVersion, record: Record, dataset: str | None) -> tuple[list[str], Floats]:
-    """Each sample's latest prediction, reference value and novelty, except for samples that shaped the version."""
+    """Each sample's latest sound prediction, reference value and novelty, unless the sample shaped the version."""
     owner = properties.find(work, datasets.find(work, dataset or record.dataset), record.property)
-    if not properties.agree(owner.unit, record.unit):
+    if not agree(owner.unit, record.unit):
         raise InputError(f"The model estimates in {record.unit}, but these reference values are in {owner.unit}.")
+    if not agree(owner.method, record.reference_method):
+        raise InputError(f"The model follows {record.reference_method}, but these values are by {owner.method}.")
     query = (
         select(Prediction.sample_id, Prediction.value, ReferenceValue.value, Prediction.novelty)
         .join(Batch)
         .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == owner.dataset_id))
         .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
         .where(Batch.version_id == version.id, ReferenceValue.property_id == owner.id, IS_CURRENT)
-        .where(Prediction.value.is_not(None))
+        .where(Prediction.status == "ok")
         .order_by(Prediction.id.desc())
     )
     seen = {sample.sample_id for sample in record.samples if sample.set == "calibration"}
-    if record.adjustment and record.adjustment.kind != "transfer":
-        seen.update(record.adjustment.sample_ids)
+    seen.update(record.corrected_on)
     latest: dict[str, list[float | None]] = {}
     for sample_id, *numbers in work.execute(query):
         if sample_id not in seen:

@@ -13,8 +13,9 @@ from loamlight.calibration.scans import on_one_grid
 from loamlight.errors import InputError, listed
 from loamlight.readers import File, Reading, Source
 from loamlight.spectra import Spectra
-from loamlight.store import corrections, datasets, matching, originals, references, samples, scans
+from loamlight.store import corrections, datasets, matching, originals, references, repeats, samples, scans
 from loamlight.store.database import Work
+from loamlight.store.export import EXCLUSION_COLUMN
 from loamlight.store.matching import Unmatched
 from loamlight.store.queries import View, batches, rows_among
 from loamlight.store.references import Existing, ValueCounts
@@ -47,14 +48,16 @@ class JoinRules:
 
 
 def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: JoinRules) -> UploadReport:
-    dataset, notes = datasets.find_to_change(work, name), list(reading.notes)
+    dataset = datasets.find_to_change(work, name)
     valued = dict.fromkeys(item.sample_id for item in reading.references)
     names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
     digests = scans.hashes(reading.scans)
-    fresh, owners = _fresh(work, dataset, reading.scans, digests, notes)
+    sifted = repeats.sift(work, dataset, reading.scans, digests, valued)
+    fresh, notes = sifted.fresh, [*reading.notes, *sifted.notes]
     wanted = dict.fromkeys(reading.scans[row].sample_id for row in fresh) | valued | dict.fromkeys(reading.metadata)
-    # A scan that was since renamed or regrouped takes the values sent beside it to its present sample.
-    ids = matching.ensure_samples(work, dataset, [name for name in wanted if name not in owners]) | owners
+    present = {name: sifted.present_ids.get(name, name) for name in wanted}
+    stored = matching.ensure_samples(work, dataset, dict.fromkeys(present.values()))
+    ids = {name: stored[own] for name, own in present.items()}
 
     problems: list[str] = []
     try:
@@ -69,7 +72,8 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
         raise InputError(*problems)
 
     touched = {ids[name]: name for name in spectra.ids} if spectra else {}
-    scanned_before = len(list(rows_among(work, select(Sample.id).where(HAS_SCANS), Sample.id, touched)))
+    if rescanned := [name for (name,) in rows_among(work, select(Sample.name).where(HAS_SCANS), Sample.id, touched)]:
+        notes.append(f"These samples had scans already, and the new ones are their replicates: {listed(rescanned)}.")
     described = _set_metadata(work, {ids[name]: columns for name, columns in reading.metadata.items()})
     changed = bool(counts.added or counts.replaced or described)
     file_ids = originals.keep(work, dataset, _worth_keeping(files, reading, fresh, changed))
@@ -93,7 +97,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
         notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
     report = UploadReport(
         read=reading.sources,
-        samples_added=len(touched) - scanned_before,
+        samples_added=len(touched) - len(rescanned),
         scans_added=len(fresh),
         scans_repeated=len(reading.scans) - len(fresh),
         properties=sorted({item.property for item in reading.references}),
@@ -108,34 +112,6 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
     work.audit("dataset.upload", f"dataset:{name}", files=listed(file.name for file in files), **detail)
     return report
-
-
-def _fresh(
-    work: Work, dataset: Dataset, sent: Sequence[readers.Scan], digests: Sequence[str], notes: list[str]
-) -> tuple[list[int], dict[str, int]]:
-    """The positions of scans not yet stored, and the present sample of each id whose scans all are."""
-    query = select(Scan.sha256, Scan.name, Sample.name, Sample.id).join(Sample).where(Sample.dataset_id == dataset.id)
-    stored: dict[tuple[str, str], int | None] = {}
-    first_holder: dict[str, str] = {}
-    for digest, scan_name, sample_name, sample_id in rows_among(work, query, Scan.sha256, set(digests)):
-        stored[digest, scan_name] = stored[digest, sample_name] = sample_id
-        first_holder.setdefault(digest, sample_name)
-
-    fresh, owners, twins = [], {}, []
-    for row, (scan, digest) in enumerate(zip(sent, digests, strict=True)):
-        keys = [(digest, scan.sample_id), (digest, scan.name)]
-        if known := [key for key in keys if key in stored]:
-            if (owner := stored[known[0]]) is not None:
-                owners[scan.sample_id] = owner
-            continue
-        fresh.append(row)
-        stored[keys[0]] = None
-        if first_holder.setdefault(digest, scan.sample_id) != scan.sample_id:
-            twins.append(f"{scan.sample_id} = {first_holder[digest]}")
-    if twins:
-        notes.append(f"Some samples have identical spectra, and will share a fold; remove any copies: {listed(twins)}.")
-    growing = {sent[row].sample_id for row in fresh}
-    return fresh, {name: owner for name, owner in owners.items() if name not in growing}
 
 
 def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan]) -> Spectra | None:
@@ -175,8 +151,10 @@ def _row(
 def _set_metadata(work: Work, metadata: Mapping[int, Mapping[str, str]]) -> bool:
     changed = False
     for (sample,) in rows_among(work, select(Sample), Sample.id, metadata):
-        if (merged := {**sample.attributes, **metadata[sample.id]}) != sample.attributes:
-            sample.attributes, changed = merged, True
+        merged = {**sample.attributes, **metadata[sample.id]}
+        exclusion = merged.pop(EXCLUSION_COLUMN, sample.exclusion)
+        if (merged, exclusion) != (sample.attributes, sample.exclusion):
+            sample.attributes, sample.exclusion, changed = merged, exclusion, True
     return changed
 
 

@@ -41,6 +41,7 @@ class Comparison(BaseModel):
     baseline: str
     rows: list[ComparisonRow]
     best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
+    held_out: list[str]
     notes: list[str]
 
 
@@ -103,4 +104,5 @@ def compare(
         row.rmse_improvement = gain(row.rmse, base.rmse)
         if row.t is not None and base.t is not None and base.t > 0:
             row.t_improvement = 100 * (row.t - base.t) / base.t
-    return Comparison(baseline=baseline, rows=rows, best_row=int(np.argmin(errors)), notes=list(notes))
+    held_out, best_row = list(parts.validation.labels.ids if parts.validation else ()), int(np.argmin(errors))
+    return Comparison(baseline=baseline, rows=rows, best_row=best_row, held_out=held_out, notes=list(notes))

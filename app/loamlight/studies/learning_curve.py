@@ -85,6 +85,7 @@ def learning_curve(
 
     `fixed` is the size of the pool that the design holds constant.
     """
+    pools, notes = _without_copies(pools)
     plan, steps, y = points(pools.labels, design, counts, fixed), Recipe.of(recipe), pools.labels.values
     processed = steps.apply(pools.labeled)
     candidates = kennard_stone(processed.values, round(len(y) * 2 / 3))
@@ -115,9 +116,18 @@ def learning_curve(
                     unlabeled_used=co_trained.details()["unlabeled_used"] if method == "co_lssvmr" else None,
                 )
             )
-    ids, notes = np.array(pools.labels.ids, object), list(processed.notes)
+    ids, notes = np.array(pools.labels.ids, object), [*notes, *processed.notes]
     if any(len(pool) > CoLSSVMR.most_unlabeled for _, pool in plan):
         notes.append(f"Co-training drew {CoLSSVMR.most_unlabeled} samples at random from each larger unlabeled pool.")
     return Curve(
         design=design, rows=rows, candidates=list(ids[candidates]), validation=list(ids[held_out]), notes=notes
     )
+
+
+def _without_copies(pools: Pools) -> tuple[Pools, list[str]]:
+    """Kennard-Stone takes a spectrum's copy last, so it would validate its own original."""
+    first_with: dict[int, int] = {}
+    kept = np.array([first_with.setdefault(key, row) == row for row, key in enumerate(pools.labeled.fingerprints())])
+    if kept.all():
+        return pools, []
+    return pools.only(kept), [f"Samples that copy another's spectrum were left out: {listed(pools.labels[~kept].ids)}."]

@@ -66,6 +66,8 @@ def leading_steps(recipe: RecipeLike | None, spectra: Spectra) -> Recipe:
 
 def regressors(methods: Sequence[SweepMethod], parameters: Mapping[SweepMethod, Mapping[str, Any]]) -> list[Regressor]:
     """Tuning a forest in every row would take hours, so by default it is not."""
+    if strays := sorted(set(parameters) - set(methods)):
+        raise InputError(f"There are parameters for {strays[0]}, which is not among the methods; add it to them.")
     usual: dict[SweepMethod, Mapping[str, Any]] = {"plsr": {}, "rf": UNTUNED_FOREST}
     given = {method: parameters.get(method, {}) for method in methods}
     return [build(method, own if "settings" in own else {**usual[method], **own}) for method, own in given.items()]

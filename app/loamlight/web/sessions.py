@@ -20,6 +20,7 @@ router = APIRouter(include_in_schema=False)
 
 VISIT_COOKIE = "loamlight_visit"  # stands in for the session in protecting the sign-in form
 LINK_LIFETIME = timedelta(minutes=15)
+LINK_PREFIX = "link."  # no session has it, so none can be renewed without the key
 LARGEST_FORM = payloads.MIB
 # A browser reads `//host` and `/\host` as another site, also after it drops tabs and line breaks.
 OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -29,7 +30,7 @@ def sign_in_link(store: Store, key: str) -> str:
     """The path of a link that signs in once, within minutes, as the key's holder."""
     caller = keys.authenticate(store, key)
     with store.write("system") as work:
-        return f"/sign-in/link?token={keys.start_session(work, caller, LINK_LIFETIME)}"
+        return f"/sign-in/link?token={keys.start_session(work, caller, LINK_LIFETIME, LINK_PREFIX)}"
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -67,7 +68,9 @@ def follow_link(request: Request, token: str = "") -> Response:
     try:
         with request.app.state.store.write("system") as work:
             work.lock("sign-in links")
-            session = keys.start_session(work, keys.resume_session(work, token))
+            session = keys.start_session(
+                work, keys.resume_session(work, token if token.startswith(LINK_PREFIX) else "")
+            )
             keys.end_session(work, token)
     except UnauthenticatedError:
         return _form(request, "/", 401, "That link was used already or has expired; sign in with the key.")

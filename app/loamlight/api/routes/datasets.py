@@ -93,6 +93,12 @@ def change_property(call: Analyst, name: str, property: ColumnName, body: Proper
     return call.write(lambda work: properties.change(work, datasets.find_to_change(work, name), property, body))
 
 
+@router.delete("/{name}/properties", status_code=204)
+def remove_property(call: Analyst, name: str, property: ColumnName) -> None:
+    """Remove a property with all its values, such as a column that was misread. Its models keep working."""
+    call.write(lambda work: properties.remove(work, datasets.find_to_change(work, name), property))
+
+
 @router.get("/{name}/export", response_class=Response, responses=offered(CSV))
 def export_dataset(call: Analyst, name: str) -> Response:
     """The whole data set as a table that uploads again unchanged."""

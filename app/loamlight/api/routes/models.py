@@ -91,14 +91,12 @@ def promote_version(call: Analyst, name: str, version: VersionNumber) -> ModelVi
 
 @router.get("/{name}/performance")
 def get_performance(
-    call: Predictor,
+    call: Analyst,
     name: str,
     version: Version = None,
     dataset: Annotated[str | None, Query(description=CHECK_DATASET)] = None,
 ) -> PerformanceView:
     """Bias, slope, SEP and a control chart, from reference values of samples that the version predicted."""
-    if dataset:
-        call.caller.require("analyst")
     with call.read() as work:
         return upkeep.performance(work, name, version, dataset)
 

@@ -1,21 +1,20 @@
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal
 
-from anyio.to_thread import current_default_thread_limiter
 from fastapi import Query, Response
 from pydantic import AfterValidator
 from starlette.concurrency import run_in_threadpool
 
 from loamlight.api import access, lims
-from loamlight.api.access import Call, Predictor
+from loamlight.api.access import Predictor
 from loamlight.api.downloads import CSV, XLSX, offered
 from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Body, Paging, Sent, Version
-from loamlight.api.payloads import Payload
 from loamlight.calibration.estimates import Status
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.store import predictions, results
-from loamlight.store.database import Work
+from loamlight.store.database import BusyError, Work
 from loamlight.store.predictions import BatchView, Run
 from loamlight.store.queries import Page
 from loamlight.store.results import Result, ResultFilter
@@ -43,19 +42,16 @@ async def predict(
 ) -> Response:
     """Estimate the model's property for each sample, and record the batch."""
 
-    def respond() -> Response:
+    def respond(wait: bool) -> Response:
         served = predictions.served(call.store, name, version)
         reading, _ = receive(sent, Body, JsonSpectra, spectra_only=True)
         (batch,) = predictions.predict([served], reading, level, call.caller.name)
-        return access.as_json(call.write(lambda work: predictions.record(work, served, batch)))
+        return access.as_json(call.write(lambda work: predictions.record(work, served, batch), wait=wait))
 
-    return respond() if _is_brief(call, sent) else await run_in_threadpool(respond)
-
-
-def _is_brief(call: Call, sent: Payload) -> bool:
-    """Too brief to be worth a change of thread: a scan or two, and no other request that could hold SQLite's lock."""
-    is_small = sent.json is not None and len(sent.json) < BRIEF_BYTES
-    return is_small and call.store.is_sqlite and not current_default_thread_limiter().borrowed_tokens
+    if call.store.is_sqlite and sent.json is not None and len(sent.json) < BRIEF_BYTES:
+        with suppress(BusyError):  # a scan or two are not worth a change of thread, unless they would have to wait
+            return respond(wait=False)
+    return await run_in_threadpool(respond, wait=True)
 
 
 @router.post("/predictions", response_model=Run, openapi_extra=SCANS)

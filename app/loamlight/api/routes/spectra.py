@@ -61,4 +61,4 @@ def preview(call: Predictor, sent: Sent) -> Response:
                 warnings=list(scan.warnings),
             )
     spectra = [shown[row] for row in range(len(shown))]
-    return access.as_json(call.answer(Preview(spectra=spectra, read=reading.sources, notes=list(notes))))
+    return access.as_json(Preview(spectra=spectra, read=reading.sources, notes=list(notes)))

@@ -1,12 +1,13 @@
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from loamlight.calibration import Pools, calibrate, training
 from loamlight.calibration.assessment import Gain, Suspect
 from loamlight.calibration.metrics import Metrics
 from loamlight.calibration.outliers import robpca
-from loamlight.calibration.validation import TEN_FOLDS, Validation
+from loamlight.calibration.validation import TEN_FOLDS, Holdout, Validation
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
@@ -60,7 +61,7 @@ class Train(PropertyJob):
             hashes = selection.of_scans(selection.labeled, Scan.sha256)
         excluded = [Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded]
         if self.leave_out_outliers:
-            pools, outliers = _without_outliers(pools)
+            pools, outliers = _without_outliers(pools, self.validation)
             excluded += outliers
         calibration, assessment = calibrate(
             pools,
@@ -101,7 +102,9 @@ class Train(PropertyJob):
         return properties.find(work, datasets.find(work, self.dataset), self.property)
 
 
-def _without_outliers(pools: Pools) -> tuple[Pools, list[Exclusion]]:
+def _without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[Exclusion]]:
     outliers = robpca(cleaning(pools.labeled).apply(pools.labeled).values).outliers
+    if isinstance(validation, Holdout):
+        outliers = outliers & ~np.isin(pools.labels.ids, validation.sample_ids)
     reasons = [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in pools.labels[outliers].ids]
     return pools.only(~outliers), reasons

@@ -6,7 +6,6 @@ _AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
 _PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
 UNIT = rf"%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212⁻][123¹²³]"
 
-_KNOWN_UNIT = re.compile(UNIT, re.IGNORECASE)
 _ANY_UNIT = re.compile(
     r".*(?:[%‰°]|[^\W\d][(+)]* ?/ ?\w|[^\W\d]\^?[-\u2212⁻][123¹²³]\b).*"
     r"|pp[mbt]|percent|pct|[mµμkc]?[gm][23²³]?|(?:ph )?units?",
@@ -27,13 +26,18 @@ def is_unit(text: str) -> bool:
     return len(text) <= 40 and bool(_ANY_UNIT.fullmatch(text))
 
 
-def is_known_unit(text: str) -> bool:
-    return bool(_KNOWN_UNIT.fullmatch(text))
-
-
 def is_method(text: str) -> bool:
     return bool(_METHOD.fullmatch(text))
 
 
 def usual_spelling(unit: str) -> str:
     return _SPELLINGS.get(unit.casefold(), unit)
+
+
+def agree(first: str | None, second: str | None) -> bool:
+    """Whether two units or methods can be the same. `g kg-1` is `g/kg`, and an unstated one contradicts nothing."""
+
+    def plain(text: str) -> str:
+        return re.sub(r"[\s_-]", "", re.sub(r"[ ·.](\w+)(\^?-1|⁻¹)$", r"/\1", text)).casefold()
+
+    return first is None or second is None or plain(first) == plain(second)

@@ -22,7 +22,8 @@ import { evidence, honest, scoreColumns, scoreTiles, suspectsCard } from "../vie
 
 const addressOf = ({ model, version }) => address(path`/models/${model}`, { version });
 const routeOf = ({ model, version }) => path`/v1/models/${model}/versions/${version}`;
-const origin = ({ derived_from: from, adjustment }) => `Version ${from}, ${vocabulary.adjustments[adjustment.kind]}`;
+const origin = ({ derived_from: from, adjustment }) =>
+  `Version ${from.version} of ${from.model}, ${vocabulary.adjustments[adjustment.kind]}`;
 
 function versionsCard(model, shown) {
   const promote = (version) => post(`${routeOf(version)}/promote`).then(() => location.assign(addressOf(version)));
@@ -104,7 +105,7 @@ export default async function modelPage() {
     heldOut && importance,
     suspectsCard(version.suspect_references),
     traceCard(version, route),
-    controlCard(version, route),
+    isAnalyst && controlCard(version, route),
     recordCard(version),
   ];
 }

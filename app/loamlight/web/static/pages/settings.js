@@ -1,4 +1,4 @@
-import { patch, path, remove } from "../api.js";
+import { address, patch, path, remove } from "../api.js";
 import { vocabulary } from "../context.js";
 import { card, empty, h, nextStep, notice } from "../ui/dom.js";
 import { choice, dependent, group, lines, number, numbers, text } from "../ui/fields.js";
@@ -45,7 +45,15 @@ function propertyCard({ route, property }) {
     await openDataset();
     return notice("Saved.");
   }
-  return card({ title: `The property ${property.name}` }, form({ submit: "Save", act }, details, classes));
+  async function removeProperty() {
+    if (!confirm(`Remove ${property.name} with all its reference values? This cannot be undone.`)) return;
+    await remove(address(`${route}/properties`, { property: property.name }));
+    location.assign(location.pathname);
+  }
+  return card(
+    { title: `The property ${property.name}`, tools: action("Remove the property…", removeProperty, "danger") },
+    form({ submit: "Save", act }, details, classes),
+  );
 }
 
 export default async function settings() {

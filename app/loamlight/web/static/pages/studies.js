@@ -54,7 +54,7 @@ function orderSweep() {
     read: () => ({
       methods: methods.read(),
       ...orders.read(),
-      parameters: studyForest.read() ? { rf: { settings: "salinity_study" } } : {},
+      parameters: studyForest.read() && methods.read().includes("rf") ? { rf: { settings: "salinity_study" } } : {},
       recipe: recipe.read(),
       validation: validation.read(),
     }),

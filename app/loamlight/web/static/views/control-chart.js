@@ -1,7 +1,6 @@
 // A version's errors on samples that were analysed after it predicted them.
 
 import { address, get, path, post } from "../api.js";
-import { isAnalyst } from "../context.js";
 import { amount, counted, figure, withUnit } from "../format.js";
 import { BLUE, chart, GREY, ORANGE, rule } from "../ui/charts.js";
 import { badge, card, empty, h, tiles } from "../ui/dom.js";
@@ -75,7 +74,7 @@ export function controlCard(version, route) {
         "p.quiet",
         `Dotted: the warning limits, ±${figure(found.warning_limit)}. Dashed: the action limits, ±${amount(found.action_limit, unit)}.`,
       ),
-      isAnalyst && [found.bias, found.slope].some((test) => test?.passed === false) && correction(version, route),
+      [found.bias, found.slope].some((test) => test?.passed === false) && correction(version, route),
     ];
   });
   return card(
