@@ -18,10 +18,12 @@ from loamlight.atomic import atomically
 from loamlight.client import Client
 from loamlight.errors import InputError
 from loamlight.readers import File
+from loamlight.readers.upload import CLUTTER
 
 LEDGER = ".loamlight"
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
 READABLE = 0o644
+SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 
 
 @dataclass
@@ -54,7 +56,8 @@ class Watcher:
     def _states(self) -> Iterator[tuple[Path, int, int]]:
         for path in sorted(self.inbox.iterdir()):
             with suppress(FileNotFoundError):
-                if path.is_file() and not path.name.startswith((".", "~")) and path.suffix not in (".tmp", ".part"):
+                unfinished = path.name.startswith((".", "~")) or path.suffix in (".tmp", ".part")
+                if path.is_file() and not unfinished and not CLUTTER.search(path.name):
                     yield path, (status := path.stat()).st_size, status.st_mtime_ns
 
     def _handle(self, scan: File) -> Iterator[str]:
@@ -67,7 +70,9 @@ class Watcher:
                 run = self.client.predict(
                     self.models, [scan], level=self.level, idempotency_key=identity, **self.fields
                 )
-                _write(staged, self.client.export(run.run_id, self.format))
+                result = self.client.export(run.run_id, self.format)
+                if self.format != "senaite" or len(result.splitlines()) > SENAITE_FRAME_LINES:
+                    _write(staged, result)
                 if self.format == "senaite" and (omitted := self.client.omitted(run.run_id)):
                     _write(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
                     yield f"{scan.name}: some samples are not fit to import; see {REVIEW}/{name}-omitted.csv"
@@ -76,8 +81,8 @@ class Watcher:
                 yield f"{scan.name}: refused. {refusal}"
             _write(noted, b"")
         if staged.exists():
-            result = staged.replace(self.outbox / f"{name}.{'xlsx' if self.format == 'xlsx' else 'csv'}")
-            yield f"{scan.name}: wrote {result.name}"
+            path = staged.replace(self.outbox / f"{name}.{'xlsx' if self.format == 'xlsx' else 'csv'}")
+            yield f"{scan.name}: wrote {path.name}"
 
 
 def _read_if_still(path: Path, size: int, changed: int) -> bytes | None:

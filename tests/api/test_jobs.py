@@ -62,7 +62,8 @@ def test_outliers_are_shown_and_left_out_only_when_asked(lab):
     spectra.values[7] = 0.9 - spectra.values[7]
     ok(lab.upload(table(spectra, soc=carbon), quantity="reflectance"))
     assert "S007" in [sample["sample_id"] for sample in lab.run("outliers")["samples"] if sample["outlier"]]
-    assert lab.run()["excluded"] == []
+    assert lab.run(keep_strays=True)["excluded"] == []
+    assert lab.run()["excluded"] == [{"sample_id": "S007", "reason": "Another material or quantity"}]
     assert {"sample_id": "S007", "reason": "ROBPCA outlier"} in lab.run(leave_out_outliers=True)["excluded"]
     holdout = {"scheme": "holdout", "sample_ids": ["S007", "S008"]}
     assert lab.run(leave_out_outliers=True, validation=holdout)["metrics"]["validation"]["n"] == 2

@@ -77,7 +77,9 @@ def test_predictions_are_found_by_sample_model_and_time(lab):
 
     assert found(sample_id="N002", model="soc") == [(second["id"], "N002"), (first["id"], "N002")]
     assert found(since=second["created_at"]) == [(second["id"], "N003"), (second["id"], "N002")]
-    assert found(until=first["created_at"]) == found(model="other") == []
+    assert found(until=first["created_at"]) == []
+    assert "soc" in refused(lab.get("/v1/predictions?model=sco"), 404)
+    assert "sample_id" in refused(lab.get("/v1/predictions?sample=N002"))
 
 
 def test_exports_keep_ids_as_text(lab):
@@ -108,6 +110,12 @@ def test_several_models_export_to_senaite_without_doubtful_rows(lab):
     assert [row["sample_id"] for row in csv.DictReader(omitted.splitlines())] == ["a,b", "panel"]
 
 
+def test_senaite_never_gets_a_result_that_a_later_scan_overruled(lab):
+    lab.predict(NEW[:1])
+    lab.predict(NEW[:1].with_values(np.full((1, len(COARSE)), 0.99)))
+    assert "N000" not in lab.get("/v1/predictions?format=senaite&status=ok").text
+
+
 def test_later_reference_values_reveal_a_bias_and_a_new_version_corrects_it(lab):
     assert "there are 0" in refused(lab.post("/v1/models/soc/versions/1/correct", json={}))
     batch = lab.predict(NEW)
@@ -115,7 +123,7 @@ def test_later_reference_values_reveal_a_bias_and_a_new_version_corrects_it(lab)
     lab.predict(made_up_soils(60)[0])  # training samples prove nothing, and must not count
     reference = 1.2 * TRUTH + 0.5
     sheet = "\n".join(["sample_id,soc", *(f"{name},{value}" for name, value in zip(NEW.ids, reference, strict=True))])
-    ok(lab.upload(sheet.encode(), route="references"))
+    assert all(item["predicted"] for item in ok(lab.upload(sheet.encode(), route="references"))["unmatched"])
 
     performance = ok(lab.get("/v1/models/soc/performance"))
     assert [point["sample_id"] for point in performance["points"]] == NEW[sound].ids

@@ -118,7 +118,7 @@ def test_a_dry_run_reports_and_stores_nothing(lab):
 def test_values_wait_for_their_scans(lab):
     ok(lab.post("/v1/datasets", json={"name": "soils"}))
     assert ok(send_values(lab, [("S001", 2.0)]))["unmatched"] == [
-        {"sample_id": "S001", "near_matches": [], "ambiguous": False}
+        {"sample_id": "S001", "near_matches": [], "ambiguous": False, "predicted": False}
     ]
     assert (ids(lab), ids(lab, waiting=True)) == ([], ["S001"])
     ok(lab.upload(table(SPECTRA)))
@@ -196,6 +196,19 @@ def test_a_misread_property_can_be_removed(lab):
     ok(lab.delete("/v1/datasets/soils/properties?property=SCO"))
     assert [item["name"] for item in ok(lab.get("/v1/datasets/soils"))["properties"]] == ["soc"]
     assert (sample(lab, "S000")["references"], ids(lab, waiting=True)) == ({"soc": CARBON[0]}, [])
+
+
+def test_values_on_another_scale_must_state_their_unit(lab):
+    ok(lab.upload(table(SPECTRA, **{"SOC (%)": CARBON})))
+    tenfold = [(f"T{row}", 10 * value) for row, value in enumerate(CARBON)]
+    assert "soc (%)" in refused(send_values(lab, tenfold))
+    assert "T9 is below 0" in ok(send_values(lab, [*tenfold, ("T9", -1.2)], "%"))["notes"][-1]
+
+
+def test_an_option_in_the_query_is_refused_not_ignored(lab):
+    ok(lab.upload(table(SPECTRA[:1])))
+    assert "dry_run" in refused(lab.post("/v1/datasets/soils/spectra?dry_run=true", json=as_json(SPECTRA)))
+    assert ids(lab) == ["S000"]
 
 
 def test_units_and_methods_are_never_mixed(lab):

@@ -8,8 +8,10 @@ from sklearn.gaussian_process.kernels import Matern
 from loamlight.calibration import suggestions
 from loamlight.calibration.suggestions import NOISE, most_informative, suggest
 from loamlight.spectra import Spectra
+from tests.soils import made_up_soils
 
 WAVELENGTHS = np.arange(400.0, 2400, 20)
+SOIL = 2 * made_up_soils(1, wavelengths=WAVELENGTHS)[0].values
 
 
 def soils(kinds, seed=0):
@@ -17,7 +19,7 @@ def soils(kinds, seed=0):
     kinds, random = np.asarray(kinds)[:, None], np.random.default_rng(seed)
     feature = np.exp(-(((WAVELENGTHS - 700 - 400 * kinds) / 150) ** 2))
     level = 0.2 + 0.1 * kinds + random.normal(0, 0.005, kinds.shape)
-    return Spectra.of(WAVELENGTHS, level * (1 - random.normal(0.3, 0.01, kinds.shape) * feature))
+    return Spectra.of(WAVELENGTHS, SOIL * level * (1 - random.normal(0.3, 0.01, kinds.shape) * feature))
 
 
 def test_each_choice_is_the_best_by_literal_refits():
@@ -50,6 +52,12 @@ def test_a_stray_scan_is_not_the_first_choice():
     pool = soils(np.linspace(0, 3, 60))
     pool.values[7] = np.random.default_rng(0).uniform(0, 1, len(WAVELENGTHS))
     assert 7 not in suggest(pool, 5)
+
+
+def test_white_panels_come_last():
+    pool = made_up_soils(60)[0]
+    pool.values[:6] = np.random.default_rng(0).normal(0.97, 0.003, pool.values[:6].shape)
+    assert sorted(suggest(pool, 60)[-6:]) == list(range(6))
 
 
 @given(kinds=st.lists(st.integers(0, 3), min_size=1, max_size=12), count=st.integers(0, 15))

@@ -145,9 +145,10 @@ def test_a_watcher_that_crashes_still_reports_once(service, watcher, monkeypatch
 def test_bad_scans_go_to_review_not_to_the_lims(watcher):
     senaite = watcher(format="senaite")
     (senaite.inbox / "cut.asd").write_bytes(SCAN[:9000])
+    (senaite.inbox / "Thumbs.db").write_bytes(b"\0")
     (senaite.inbox / "panel.asd").write_bytes(asd_file(0.98 + 0 * ASD))
     settle(senaite)
-    assert not any("panel" in path.read_text() for path in results(senaite))
+    assert results(senaite) == []
     refusal, omission = sorted((senaite.outbox / watch.REVIEW).iterdir())
     assert "cut.asd" in refusal.read_text()
     assert "rejected" in omission.read_text()
@@ -171,3 +172,9 @@ def test_namesakes_in_two_folders_are_not_averaged(service, tmp_path):
         (tmp_path / day / "scan.asd").write_bytes(asd_file(values))
     with pytest.raises(InputError, match=r"monday/scan\.asd and tuesday/scan\.asd"):
         invoke(service, "predict", "soc", tmp_path / "monday", tmp_path / "tuesday")
+
+
+def test_a_result_never_overwrites_the_scans(service, tmp_path):
+    (scan := tmp_path / "a.asd").write_bytes(SCAN)
+    result = CliRunner().invoke(app, ["predict", "soc", str(scan), "--out", str(scan)], env=service.environment)
+    assert (result.exit_code, scan.read_bytes()) == (2, SCAN)

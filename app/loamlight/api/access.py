@@ -2,20 +2,22 @@
 
 import hashlib
 import hmac
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from loamlight.api import payloads
-from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError
+from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
 from loamlight.readers import limits
+from loamlight.readers.names import quoted
 from loamlight.store import keys
 from loamlight.store.database import Store, Work
 from loamlight.store.keys import Caller, Role
@@ -94,15 +96,21 @@ def identify(request: Request) -> Caller:
 
 
 class KeyedRoute(APIRoute):
-    """Checks the key before any of the body is read, limits the body, and replays a repeated POST."""
+    """Checks the key before any of the body is read, refuses a stray query, limits the body, and replays a POST."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        query_names = set(_query_names(self.dependant))
 
         async def keyed(request: Request) -> Response:
             store: Store = request.app.state.store
             # A look-up in SQLite cannot block, and is quicker than a change of thread.
             caller = identify(request) if store.is_sqlite else await run_in_threadpool(identify, request)
+            if unknown := sorted(request.query_params.keys() - query_names):
+                raise InputError(
+                    f"This route has no query parameter {listed(map(quoted, unknown))}; it has"
+                    f" {listed(sorted(query_names), 20)}. Other options go in the body."
+                )
             upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
             # Routes that take files declare no body, and read it themselves.
             request = payloads.limited(request, payloads.OTHER_BODY_BYTES if self.body_field else upload_limit)
@@ -119,6 +127,12 @@ class KeyedRoute(APIRoute):
                 )
 
         return keyed
+
+
+def _query_names(dependant: Dependant) -> Iterator[str]:
+    yield from (field.alias for field in dependant.query_params)
+    for inner in dependant.dependencies:
+        yield from _query_names(inner)
 
 
 def _start_attempt(call: Call, request: Request, payload: payloads.Payload) -> None:

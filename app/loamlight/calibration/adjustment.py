@@ -38,6 +38,10 @@ def correct(
             f"A correction needs {FEWEST_CHECKS} samples that this version predicted as ok and was not trained on,"
             f" with reference values; there are {len(ids)}."
         )
+    if abs(np.mean(predicted - reference)) > calibration.highest - calibration.lowest:
+        raise InputError(
+            "The values differ from the predictions by more than the model's whole range; check their unit."
+        )
 
     def line(x: Floats, y: Floats) -> tuple[float, float]:
         gradient = float(np.cov(x, y)[0, 1] / x.var(ddof=1)) if slope and np.ptp(x) else 1.0

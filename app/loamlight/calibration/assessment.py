@@ -52,6 +52,7 @@ class Assessment(BaseModel):
     unlabeled: int = Field(description="unlabeled samples that the method was given")
     samples: list[SampleResult]
     suspect_references: list[Suspect]
+    strays: list[str] = Field(description="labeled samples left out as plainly another material or quantity")
     importance: dict[str, list[float]] = Field(description="columns with one entry a band, starting with `wavelength`")
     details: dict[str, Any] = Field(description="the method's own: co-training's trace, the wavelengths of slr")
     notes: list[str]
@@ -64,8 +65,8 @@ def suspects(labels: Labels, estimates: Floats, expected_sizes: Floats) -> list[
     for row in np.argsort(-ratios)[: np.count_nonzero(ratios > SUSPECT_ERRORS * usual)]:
         reference, estimate = float(labels.values[row]), float(estimates[row])
         shifted = min((reference * 10.0**power for power in (-3, -2, -1, 1, 2, 3)), key=lambda v: abs(v - estimate))
-        fits = abs(shifted - estimate) < 3 * usual * expected_sizes[row] and reference != 0
-        hint = f"{shifted:.4g} would fit, so check the decimal mark and unit" if fits else "check the value and the id"
+        fits = bool(abs(shifted - estimate) < 3 * usual * expected_sizes[row]) and reference != 0
+        hint = "check the value and the id" + (f" ({shifted:.4g} would fit: is it the decimal mark or unit?)" * fits)
         explanation = f"The other samples put this one near {estimate:.3g}, not {reference:g}; {hint}."
         found.append(
             Suspect(sample_id=labels.ids[row], reference=reference, estimate=estimate, explanation=explanation)

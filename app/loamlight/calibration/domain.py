@@ -87,6 +87,11 @@ class Domain:
             foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
         return Familiarity(novelty, outside, foreign, _roughness(reflectance) > self.roughness_limit)
 
+    def typicality(self) -> Floats:
+        """How like the median shape each known spectrum's is."""
+        shapes = _shapes(self.known)
+        return np.asarray(shapes @ np.median(shapes, axis=0))
+
     def _foreign(self, values: Floats, binned: Floats, likeness: Floats) -> Mask:
         level = binned.mean(axis=1)
         foreign: Mask = (level < DARKEST) | (level > max(BRIGHTEST, self.known.mean(axis=1).max()))

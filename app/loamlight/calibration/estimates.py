@@ -13,6 +13,7 @@ Flag = Literal[
     "replicates_disagree",
     "unseen_instrument",
     "instrument_warning",
+    "weak_model",
     "raised_to_zero",
     "no_interval",
 ]
@@ -41,6 +42,10 @@ FLAGS: dict[Flag, tuple[Status, str]] = {
         "No calibration sample was scanned on this instrument. Transfer the model to it, or retrain with its scans.",
     ),
     "instrument_warning": ("review", "The instrument reported a fault, such as a saturated detector. Scan again."),
+    "weak_model": (
+        "review",
+        "In cross-validation the model was hardly better than the mean. Check its reference values and retrain.",
+    ),
     "raised_to_zero": ("ok", "The model's estimate was below zero, which this property cannot be, so it is 0."),
     "no_interval": ("ok", "The model has too few labeled samples to give an interval at this level."),
 }

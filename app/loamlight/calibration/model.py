@@ -41,6 +41,7 @@ class Calibration:
     domain: Domain
     lowest: float  # of the reference values
     highest: float
+    is_weak: bool  # hardly better than the mean
     instruments: Sequence[str] = ()
     offset: float = 0.0  # these two correct bias and slope
     slope: float = 1.0
@@ -99,6 +100,7 @@ class Calibration:
                 for flag, faulty in scan_faults.items()
                 if faulty.any()
             },
+            "weak_model": ~foreign & self.is_weak,
             "raised_to_zero": ~foreign & (values > unbounded),
             "no_interval": ~foreign & (half_widths is None),
         }

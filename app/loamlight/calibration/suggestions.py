@@ -3,6 +3,7 @@
 import numpy as np
 
 from loamlight.arrays import Floats, Indices
+from loamlight.calibration.strays import strays
 from loamlight.regressors.auto.embedding import embeddings
 from loamlight.regressors.auto.process import kernels
 from loamlight.regressors.auto.views import viewer
@@ -18,16 +19,24 @@ MEAN_VARIANCE = 10  # the pool's mean value is unknown too
 
 
 def suggest(unlabeled: Spectra, count: int, labeled: Spectra | None = None) -> Indices:
-    """Rows of `unlabeled`, best first, so a shorter list is the start of a longer one. Both hold raw reflectance."""
+    """Rows of `unlabeled`, best first, so a shorter list is the start of a longer one. Both hold raw reflectance.
+
+    Strays come last of all: the variance alone would put a few white panels first.
+    """
     if count < 1 or not len(unlabeled):
         return np.arange(0)
     shuffled = np.random.default_rng(0).permutation(len(unlabeled))
     candidates = np.sort(shuffled[:MOST_CANDIDATES])
     known = labeled[sampled_rows(len(labeled), MOST_LABELED)] if labeled else unlabeled[:0]
+    is_stray = strays(Spectra.stack([unlabeled[candidates], known]))
+    stray, known = is_stray[: len(candidates)], known[~is_stray[len(candidates) :]]
+    if stray.all():
+        return shuffled[:count]
+    candidates, last = candidates[~stray], candidates[stray]
     points = _coordinates(Spectra.stack([unlabeled[candidates], known]))
     covariance = _covariance_given(points[: len(candidates)], points[len(candidates) :])
     ranked = candidates[most_informative(covariance, min(count, len(candidates)))]
-    return np.concatenate([ranked, shuffled[MOST_CANDIDATES:count]])
+    return np.concatenate([ranked, shuffled[MOST_CANDIDATES:], last])[:count]
 
 
 def most_informative(covariance: Floats, count: int) -> Indices:

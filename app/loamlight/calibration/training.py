@@ -1,7 +1,7 @@
 """Fit a calibration and measure it. Every fold repeats all fitting and tuning, so the error reported is honest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,24 @@ from loamlight.calibration.intervals import Intervals
 from loamlight.calibration.metrics import Metrics, gain, rmse, score
 from loamlight.calibration.model import Calibration, floored
 from loamlight.calibration.pools import Labels, Pools
+from loamlight.calibration.strays import strays
 from loamlight.calibration.validation import TEN_FOLDS, Split, Validation, split
-from loamlight.errors import TooLargeError
+from loamlight.errors import TooLargeError, listed
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import Context, Regressor, build
 from loamlight.regressors.folds import sampled_rows, splits
 from loamlight.spectra import Recipe, RecipeLike, Spectra
 
 MOST_REFITS = 500
+WEAK_R2 = 0.1  # cross-validated
+WEAK = (
+    "This model is hardly better than the mean of its reference values, so all its estimates will be marked for review."
+    " Check that the values belong to these scans and share one unit, or add samples."
+)
+STRAYS = (
+    "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
+    " train with keep_strays if they belong."
+)
 
 
 def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, labels: Labels, probe: Spectra) -> None:
@@ -107,11 +117,13 @@ def calibrate(
     recipe: RecipeLike | None = None,
     parameters: Mapping[str, Any] | None = None,
     validation: Validation = TEN_FOLDS,
+    keep_strays: bool = False,
     progress: Progress = silent,
 ) -> tuple[Calibration, Assessment]:
     """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned."""
     regressor, given = build(method, parameters), None if recipe is None else Recipe.of(recipe)
     check(regressor, given, validation, pools.labels, pools.labeled[:1])
+    pools, left_out = (pools, []) if keep_strays else _without_strays(pools, validation)
     steps = given or regressor.default_recipe(pools.labeled)
     bands = steps.needed_bands(pools.labeled.wavelengths)
     parts = split(pools, validation, bands)
@@ -121,9 +133,11 @@ def calibrate(
     domain, novelty = Domain.fit(parts.calibration.labeled.on_grid(bands, "the recipe"), parts.fold_of)
     intervals = Intervals.fit(trial.cross_validated, labels.values, novelty)
     lowest, highest = float(labels.values.min()), float(labels.values.max())
+    is_weak = ((trial.metrics.cross_validation and trial.metrics.cross_validation.r2) or 0) < WEAK_R2
     calibration = Calibration(
-        bands, trial.recipe, trial.regressor, intervals, domain, lowest, highest, pools.instruments
+        bands, trial.recipe, trial.regressor, intervals, domain, lowest, highest, is_weak, pools.instruments
     )
+    notes = [*trial.processed.notes, *[WEAK] * is_weak, *[STRAYS.format(listed(left_out))] * bool(left_out)]
 
     samples = SampleResult.each(labels, trial.cross_validated, "calibration")
     if parts.validation and trial.validated is not None:
@@ -145,5 +159,14 @@ def calibrate(
         suspect_references=suspects(labels, trial.cross_validated, intervals.sizes(trial.cross_validated, novelty)),
         importance={name: values.tolist() for name, values in importance.items()},
         details=trial.regressor.details(),
-        notes=list(dict.fromkeys(trial.processed.notes)),
+        strays=left_out,
+        notes=list(dict.fromkeys(notes)),
     )
+
+
+def _without_strays(pools: Pools, validation: Validation) -> tuple[Pools, list[str]]:
+    """Also returns the labeled ones."""
+    labeled = strays(pools.labeled) & ~validation.names(pools.labels)
+    unlabeled = pools.unlabeled[~strays(pools.unlabeled)]
+    kept = pools.only(~labeled) if labeled.any() else pools
+    return replace(kept, unlabeled=unlabeled), list(pools.labels[labeled].ids)

@@ -34,6 +34,10 @@ class Scheme(BaseModel):
         if self.fold_count() is None and len(labels) > MOST_LEFT_OUT:
             raise TooLargeError(f"Leave-one-out takes at most {MOST_LEFT_OUT} samples, not {len(labels)}; use k_fold.")
 
+    def names(self, labels: Labels) -> Mask:
+        """The samples that the scheme asks for by id, which no screening may drop."""
+        return np.zeros(len(labels), bool)
+
     def held_out(self, labels: Labels, X: Floats, groups: Indices) -> Mask:
         return np.zeros(len(labels), bool)
 
@@ -85,13 +89,16 @@ class Holdout(Scheme):
     def check(self, labels: Labels) -> None:
         if unknown := sorted(set(self.sample_ids) - set(labels.ids)):
             raise InputError(f"Only labeled samples can be held out, and these are not: {listed(unknown)}.")
-        held_out = np.isin(labels.ids, self.sample_ids)
+        held_out = self.names(labels)
         super().check(labels[~held_out])
         if split := set(labels[held_out].groups or ()) & set(labels[~held_out].groups or ()):
             raise InputError(f"The held-out samples split the groups {listed(sorted(split))}; hold out whole groups.")
 
+    def names(self, labels: Labels) -> Mask:
+        return np.isin(labels.ids, self.sample_ids)
+
     def held_out(self, labels: Labels, X: Floats, groups: Indices) -> Mask:
-        return np.isin(groups, groups[np.isin(labels.ids, self.sample_ids)])
+        return np.isin(groups, groups[self.names(labels)])
 
 
 def _scheme_name(value: Any) -> Any:

@@ -43,7 +43,7 @@ def upload(
     fields = {"quantity": quantity, "replicates": replicates, **_pairs(field)}
     with Client(url, key) as client, progress_bar("Uploading") as progress:
         with suppress(ConflictError):
-            client.create_dataset(dataset)
+            typer.echo(f"Created the data set {client.create_dataset(dataset).name}.")
         report = client.upload(dataset, _files(paths), progress=progress, **fields)
     print_upload(report)
 
@@ -86,6 +86,7 @@ def study(
     from loamlight.client import Client
     from loamlight.commands.display import progress_bar
 
+    _check_out(out, [])
     with Client(url, key) as client, progress_bar(kind) as progress:
         job = client.submit(kind, dataset, **{name: _json_or_text(text) for name, text in _pairs(field).items()})
         notes = client.wait(job.id, progress=progress)["notes"]
@@ -118,6 +119,8 @@ def predict(
 
     if bool(paths) == bool(watch) or (watch and (replicates or not out)):
         raise typer.BadParameter("give scans, or else --watch IN --out OUT, which takes each file on its own")
+    if out and not watch:
+        _check_out(out, paths or [])
     names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
     form = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
     with Client(url, key) as client:
@@ -135,6 +138,13 @@ def predict(
             if form == "senaite" and (omitted := client.omitted(run.run_id)):
                 out.with_name(f"{out.stem}-omitted.csv").write_bytes(omitted)
                 typer.echo(f"Samples that are not fit to import are listed in {out.stem}-omitted.csv.")
+
+
+def _check_out(out: Path, inputs: list[Path]) -> None:
+    if not out.parent.is_dir() or out.is_dir():
+        raise typer.BadParameter("--out must name a file in a folder that exists")
+    if out.exists() and any(out.resolve().is_relative_to(path.resolve()) for path in inputs):
+        raise typer.BadParameter(f"--out would overwrite {out}, which is among the scans")
 
 
 def _keep_watching(watcher: "Watcher") -> None:

@@ -16,7 +16,7 @@ from loamlight.readers.reading import File, Reading
 from loamlight.readers.replicates import group_replicates
 
 PATH_CHARACTERS = 500
-_CLUTTER = re.compile(
+CLUTTER = re.compile(
     r"""(^|/) (__MACOSX/ | \._ | ~\$ | \.~lock\. | (\.DS_Store | Thumbs\.db | desktop\.ini)$)
       | (^|/) (read_?me | notes? | licen[cs]e) (\.txt)?$
       | \.(jpe?g | png | gif | tiff? | heic | pdf | docx? | odt | pptx? | rtf | md | lnk | ini | log)$""",
@@ -56,7 +56,7 @@ def _unpacked(file: File, context: Context, problems: Problems, depth: int = 0) 
     file = File(printable(file.name).replace("\\", "/")[-PATH_CHARACTERS:] or "file", file.content)
     members: list[File] | None = []
     with problems.gathering(file.name):
-        members = None if _CLUTTER.search(file.name) else archives.members(file, context)
+        members = None if CLUTTER.search(file.name) else archives.members(file, context)
         limits.enforce(depth + bool(members), limits.ARCHIVE_DEPTH, "archives one inside another")
     if members is None:
         yield file
@@ -65,7 +65,7 @@ def _unpacked(file: File, context: Context, problems: Problems, depth: int = 0) 
 
 
 def _read(file: File, context: Context) -> Reading:
-    if _CLUTTER.search(file.name):
+    if CLUTTER.search(file.name):
         return Reading(notes=["Skipped, as neither a scan nor a table."])
     if not file.content:
         raise InputError("The file is empty; export it again.")

@@ -8,9 +8,10 @@ from pydantic import Field
 from loamlight.calibration.classes import Classes
 from loamlight.calibration.sampling import kennard_stone
 from loamlight.calibration.suggestions import MOST_CANDIDATES, MOST_LABELED, suggest
-from loamlight.errors import InputError, TooLargeError
+from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.spectra import Recipe
 from loamlight.spectra.cleaning import filtered
+from loamlight.store import properties
 from loamlight.store.queries import View
 from loamlight.store.selection import Member, Selection, some
 from loamlight.studies.description import MeanSpectra, Statistics, mean_spectra, principal_scores
@@ -24,6 +25,7 @@ class Suggestions(View):
     sample_ids: list[str] = Field(description="best first")
     labeled: int
     unlabeled: int
+    notes: list[str]
 
 
 class SplitView(View):
@@ -66,9 +68,11 @@ def suggestions(selection: Selection, count: int) -> Suggestions:
         raise InputError("Every sample has been analysed for this property; upload more scans to choose from.")
     candidates, known = some(unlabeled, MOST_CANDIDATES), some(labeled, MOST_LABELED)  # it would use no more
     rows = suggest(selection.spectra(candidates), count, selection.spectra(known))
-    return Suggestions(
-        sample_ids=[candidates[row].name for row in rows], labeled=len(labeled), unlabeled=len(unlabeled)
-    )
+    notes = []
+    if selection.measured is None and (others := properties.of_dataset(selection.work, selection.dataset)):
+        notes.append(f"This property has no values yet. The data set's properties are: {listed(others)}.")
+    ids = [candidates[row].name for row in rows]
+    return Suggestions(sample_ids=ids, labeled=len(labeled), unlabeled=len(unlabeled), notes=notes)
 
 
 def split(selection: Selection, members: list[Member], count: int, recipe: Recipe) -> SplitView:

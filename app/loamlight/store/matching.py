@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import chain
 
 from pydantic import Field
 from sqlalchemy import insert, select
 
 from loamlight.store.database import Work
 from loamlight.store.queries import View, rows_among
-from loamlight.store.tables import HAS_SCANS, Dataset, Sample
+from loamlight.store.tables import HAS_SCANS, Dataset, Prediction, Sample
 
 
 class Unmatched(View):
@@ -17,6 +18,7 @@ class Unmatched(View):
     sample_id: str
     near_matches: list[str] = Field(description="scanned samples that differ in letter case, spaces or leading zeros")
     ambiguous: bool = Field(description="several ids resemble each other, so none can be joined")
+    predicted: bool = Field(description="a model has estimated this sample, so its values check that model")
 
 
 def loosened(name: str) -> str:
@@ -42,8 +44,17 @@ def unmatched(work: Work, dataset: Dataset, names: Iterable[str]) -> list[Unmatc
     waiting: dict[str, list[str]] = {}
     for loose, name, has_scans in rows_among(work, query, Sample.loose_name, dict.fromkeys(map(loosened, names))):
         (scanned if has_scans else waiting).setdefault(loose, []).append(name)
+    estimated = rows_among(
+        work, select(Prediction.sample_id).distinct(), Prediction.sample_id, chain(*waiting.values())
+    )
+    predicted = {name for (name,) in estimated}
     return [
-        Unmatched(sample_id=name, near_matches=near[:5], ambiguous=bool(near) and len(near) + len(alike) > 2)
+        Unmatched(
+            sample_id=name,
+            near_matches=near[:5],
+            ambiguous=bool(near) and len(near) + len(alike) > 2,
+            predicted=name in predicted,
+        )
         for loose, alike in waiting.items()
         for near in [scanned.get(loose, [])]
         for name in alike

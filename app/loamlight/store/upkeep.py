@@ -8,7 +8,7 @@ from sqlalchemy import select
 from loamlight.arrays import Floats
 from loamlight.calibration import Calibration, adjustment
 from loamlight.calibration.monitoring import Performance, monitor
-from loamlight.errors import InputError
+from loamlight.errors import InputError, NotFoundError
 from loamlight.readers import agree
 from loamlight.store import datasets, models, properties
 from loamlight.store.database import Work
@@ -51,6 +51,8 @@ def corrected(work: Work, name: str, number: int, dataset: str | None, *, slope:
     original = work.models.load(version.sha256)[0]
     result = adjustment.correct(original, ids, predicted, reference, novelty, slope=slope)
     record.corrected_on += ids
+    if result[1].rmse_after >= result[1].rmse_before:
+        record.notes.append("The correction did not lower the cross-validated error; keep serving the version before.")
     return _derived(name, version, record, *result)
 
 
@@ -87,7 +89,13 @@ def _derived(
 
 def _checks(work: Work, version: ModelVersion, record: Record, dataset: str | None) -> tuple[list[str], Floats]:
     """Each sample's latest sound prediction, reference value and novelty, unless the sample shaped the version."""
-    owner = properties.find(work, datasets.find(work, dataset or record.dataset), record.property)
+    name = dataset or record.dataset
+    try:
+        owner = properties.find(work, datasets.find(work, name), record.property)
+    except NotFoundError:
+        raise NotFoundError(
+            f"To check this model, upload {record.property} values of samples that it predicted to a data set {name!r}."
+        ) from None
     if not agree(owner.unit, record.unit):
         raise InputError(f"The model estimates in {record.unit}, but these reference values are in {owner.unit}.")
     if not agree(owner.method, record.reference_method):

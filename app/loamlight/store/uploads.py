@@ -13,7 +13,17 @@ from loamlight.calibration.scans import on_one_grid
 from loamlight.errors import InputError, listed
 from loamlight.readers import File, Reading, Source
 from loamlight.spectra import Spectra
-from loamlight.store import corrections, datasets, matching, originals, references, repeats, samples, scans
+from loamlight.store import (
+    corrections,
+    datasets,
+    matching,
+    originals,
+    plausibility,
+    references,
+    repeats,
+    samples,
+    scans,
+)
 from loamlight.store.database import Work
 from loamlight.store.export import EXCLUSION_COLUMN
 from loamlight.store.matching import Unmatched
@@ -65,6 +75,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     except InputError as error:
         problems += error.problems
     try:
+        notes += plausibility.check(work, dataset, reading.references)
         counts = references.record(work, dataset, reading.references, ids, rules.existing)
     except InputError as error:
         problems += error.problems

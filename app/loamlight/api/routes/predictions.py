@@ -13,7 +13,7 @@ from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Body, Paging, Sent, Version
 from loamlight.calibration.estimates import Status
 from loamlight.calibration.model import DEFAULT_LEVEL
-from loamlight.store import predictions, results
+from loamlight.store import models, predictions, results
 from loamlight.store.database import BusyError, Work
 from loamlight.store.predictions import BatchView, Run
 from loamlight.store.queries import Page
@@ -21,7 +21,7 @@ from loamlight.store.results import Result, ResultFilter
 
 router = access.router("/v1", "predictions")
 
-Level = Annotated[float, Query(gt=0, lt=1, description="of the intervals")]
+Level = Annotated[float, Query(description="of the intervals, between 0 and 1")]
 Format = Literal["json", lims.Format]
 SCANS = described(Body, JsonSpectra)
 BRIEF_BYTES = 2**17
@@ -87,10 +87,14 @@ def find_predictions(
     format: Format = "json",
 ) -> Page[Result] | Response:
     """Search recorded predictions. A file holds every match, not one page."""
+    if format.startswith("senaite"):
+        status = None  # these hold only sound results anyway, and must see when a later scan overruled one
     wanted = ResultFilter(
         sample_id=sample_id, model=model, version=version, status=status, run_id=run_id, since=since, until=until
     )
     with call.read() as work:
+        if model is not None:
+            models.find(work, model)
         if format == "json":
             return results.page(work, wanted, window)
         return lims.export("predictions", results.everything(work, wanted), format)

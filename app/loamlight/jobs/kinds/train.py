@@ -1,13 +1,12 @@
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from loamlight.calibration import Pools, calibrate, training
 from loamlight.calibration.assessment import Gain, Suspect
 from loamlight.calibration.metrics import Metrics
 from loamlight.calibration.outliers import robpca
-from loamlight.calibration.validation import TEN_FOLDS, Holdout, Validation
+from loamlight.calibration.validation import TEN_FOLDS, Validation
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
@@ -47,6 +46,7 @@ class Train(PropertyJob):
     parameters: dict[str, Any] = Field({}, description="those left out are tuned")
     validation: Validation = TEN_FOLDS
     leave_out_outliers: bool = Field(False, description="screen the labeled samples by ROBPCA first")
+    keep_strays: bool = Field(False, description="learn also from scans that are plainly another material")
 
     def check(self, work: Work) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
@@ -69,8 +69,10 @@ class Train(PropertyJob):
             recipe=self.recipe,
             parameters=self.parameters,
             validation=self.validation,
+            keep_strays=self.keep_strays,
             progress=progress,
         )
+        excluded += [Exclusion(sample_id=name, reason="Another material or quantity") for name in assessment.strays]
 
         def publish(work: Work) -> Trained:
             record = Record(
@@ -87,7 +89,7 @@ class Train(PropertyJob):
                 trained_by=work.actor,
                 where=self.where,
                 excluded=excluded,
-                scans={name: hashes[name] for name in pools.labels.ids},
+                scans={sample.sample_id: hashes[sample.sample_id] for sample in assessment.samples},
             )
             work.lock(f"dataset {self.dataset}")
             still_there = work.get(Property, measured.id)  # the data set may have been removed meanwhile
@@ -104,7 +106,6 @@ class Train(PropertyJob):
 
 def _without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[Exclusion]]:
     outliers = robpca(cleaning(pools.labeled).apply(pools.labeled).values).outliers
-    if isinstance(validation, Holdout):
-        outliers = outliers & ~np.isin(pools.labels.ids, validation.sample_ids)
+    outliers = outliers & ~validation.names(pools.labels)
     reasons = [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in pools.labels[outliers].ids]
     return pools.only(~outliers), reasons

@@ -35,7 +35,10 @@ VALUE = re.compile(r"(measured |reported |final )?(value|result|concentration)")
 UNIT = re.compile(r"units?|uom|einheit")
 METHOD = re.compile(r"((reference|lab|test) )?(methods?|methode)")
 DETECTION_LIMIT = re.compile(r"lod|loq|lor|mdl|(detection|reporting) limit")
-SUMMARY = re.compile(r"(grand )?totals?|sum|summe|mean|average|avg|median|min(imum)?|max(imum)?|sd|std( ?dev)?|stdev")
+SUMMARY = re.compile(
+    r"(grand )?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|sd|std( ?dev)?|stdev"
+    r"|summe|mittelwert|durchschnitt|standardabweichung|moyenne|promedio|gemiddelde"
+)
 REMARK = re.compile(r".*\b(date|time|datum|remarks?|comments?|notes?)\b.*")
 COMMON_PROPERTY = re.compile(
     r"(soc|som|oc|om|toc|tc|tn|ph|ec|cec|clay|silt|sand|caco3|carbon|nitrogen|moisture|salinity"

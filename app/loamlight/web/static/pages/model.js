@@ -26,7 +26,12 @@ const origin = ({ derived_from: from, adjustment }) =>
   `Version ${from.version} of ${from.model}, ${vocabulary.adjustments[adjustment.kind]}`;
 
 function versionsCard(model, shown) {
-  const promote = (version) => post(`${routeOf(version)}/promote`).then(() => location.assign(addressOf(version)));
+  async function promote(version) {
+    const isUseless = version.metrics.cross_validation?.rpd_category === "F";
+    if (isUseless && !confirm(`Version ${version.version} is no better than the mean. Serve it all the same?`)) return;
+    await post(`${routeOf(version)}/promote`);
+    location.assign(addressOf(version));
+  }
   const columns = [
     column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
     column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),

@@ -1,6 +1,6 @@
 import { address, get, post } from "../api.js";
 import { counted } from "../format.js";
-import { card, download, h, link } from "../ui/dom.js";
+import { card, caution, download, h, link } from "../ui/dom.js";
 import { number, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { column, table } from "../ui/tables.js";
@@ -24,13 +24,14 @@ export default async function suggest() {
 
   async function act() {
     const wanted = { property: property.read(), count: count.read() };
-    const [{ sample_ids: ids, unlabeled }, scores] = await Promise.all([
+    const [{ sample_ids: ids, unlabeled, notes }, scores] = await Promise.all([
       post(`${route}/suggestions`, wanted),
       get(`${route}/scores`, { property: wanted.property }),
     ]);
     const columns = [column("Priority", ([index]) => index + 1), column("Sample", ([, id]) => id)];
     const unit = dataset.properties.find(({ name }) => name === wanted.property.toLowerCase())?.unit;
     return [
+      caution(...notes),
       h(
         ".columns",
         h(

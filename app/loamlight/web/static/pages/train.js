@@ -25,6 +25,7 @@ export default async function train() {
   const recipe = recipeEditor({ unset: "Let the method choose" });
   const validation = validationEditor();
   const screen = check("Leave out labeled samples that ROBPCA finds to be outliers");
+  const strays = check("Keep scans that look like another material");
   const act = () =>
     startJob("train", dataset, {
       model: model.read(),
@@ -33,6 +34,7 @@ export default async function train() {
       recipe: recipe.read(),
       validation: validation.read(),
       leave_out_outliers: screen.read(),
+      keep_strays: strays.read(),
     });
   const help = `From ${counted(dataset.property.labeled, "analysed sample")}, less any that are excluded. The automatic method needs no settings.`;
   const options = disclosure(
@@ -42,6 +44,7 @@ export default async function train() {
     recipe,
     validation,
     screen,
+    strays,
   );
   const earlier = (window) => get("/v1/jobs", { kind: "train", dataset: dataset.name, ...window });
   return [

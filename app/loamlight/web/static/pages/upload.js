@@ -10,7 +10,8 @@ import { readOptions, sendFiles, sourcesTable } from "../views/reading.js";
 const ADVICE =
   "ASD, Spectral Evolution, SVC, OPUS and ENVI files, CSV and Excel tables, or a zip of them. Nothing is stored until you confirm.";
 
-function resemblance({ near_matches: near, ambiguous }) {
+function resemblance({ near_matches: near, ambiguous, predicted }) {
+  if (!near.length && predicted) return "None, but it was predicted, so its values check that model.";
   if (!near.length) return "None. Its values wait for a scan with this id.";
   return near.join(", ") + (ambiguous ? " (ambiguous, so it cannot be joined)" : "");
 }

@@ -141,3 +141,12 @@ export function rule(axis, value, line) {
   };
   return { type: "line", ...ends, line: { color: INK, width: 1, dash: "dash", ...line } };
 }
+
+/** An axis range that leaves out a few wild spectra, which would flatten the rest. Undefined if there are none. */
+export function usualRange(spectra) {
+  const ends = (pick) => spectra.map((values) => pick(...values)).sort((first, second) => first - second);
+  const [lows, highs, few] = [ends(Math.min), ends(Math.max), Math.floor(spectra.length / 10)];
+  const [low, high] = [lows[few], highs.at(-1 - few)];
+  const margin = (high - low) / 2;
+  if (highs.at(-1) - lows[0] > 6 * margin) return [Math.max(low - margin, lows[0]), Math.min(high + margin, highs.at(-1))];
+}

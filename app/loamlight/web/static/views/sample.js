@@ -2,7 +2,7 @@
 
 import { get, path, post } from "../api.js";
 import { setting } from "../format.js";
-import { chart, COLOURS, spectrum, WAVELENGTH } from "../ui/charts.js";
+import { chart, COLOURS, spectrum, usualRange, WAVELENGTH } from "../ui/charts.js";
 import { caution, facts } from "../ui/dom.js";
 import { text } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
@@ -22,10 +22,12 @@ export async function sampleView(route, id, { onChange, usualReason, behind = []
       { name: sample.scans[index].name },
     ),
   );
+  const isWild = sample.reflectance.flat().some((value) => Math.abs(value) > 1.5);
+  const range = isWild || usualRange(behind.map(({ y }) => y)) ? [0, 1.05] : undefined;
   const reason = text("Reason", { required: true, value: usualReason });
   const known = { Values: sample.references, Metadata: sample.metadata };
   return [
-    chart([...behind, ...scans], { x: WAVELENGTH, y: { title: quantityAfter([]) } }),
+    chart([...behind, ...scans], { x: WAVELENGTH, y: { title: quantityAfter([]), range } }),
     facts(
       ["Files", [...new Set(sample.scans.map((scan) => scan.file_name ?? "sent as JSON"))].join(", ")],
       ...Object.entries(known).map(([label, values]) => setting(values) && [label, setting(values)]),

@@ -1,7 +1,7 @@
 // Plots of a data set's spectra.
 
 import { amount, withUnit } from "../format.js";
-import { BLUE, chart, colourBar, GREY, ramp, spectrum, WAVELENGTH } from "../ui/charts.js";
+import { BLUE, chart, colourBar, GREY, ramp, spectrum, usualRange, WAVELENGTH } from "../ui/charts.js";
 import { quantityAfter } from "./recipe.js";
 
 export const hoverText = ({ sample_id: id, value }, unit) =>
@@ -38,7 +38,7 @@ export function spectraPlot({ wavelengths, samples }, property, recipe, byClass)
   });
   return chart([...lines, labeled.length < samples.length && legendEntry("Unlabeled", unlabeled), ...key], {
     x: WAVELENGTH,
-    y: { title: quantityAfter(recipe) },
+    y: { title: quantityAfter(recipe), range: usualRange(samples.map(({ values }) => values)) },
     size: "tall",
     showlegend: true,
   });
