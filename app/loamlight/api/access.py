@@ -149,13 +149,17 @@ def router(prefix: str, tag: str) -> APIRouter:
     return APIRouter(prefix=prefix, tags=[tag], route_class=KeyedRoute)
 
 
-def _needing(role: Role) -> Any:
-    async def permitted(request: Request) -> Call:
-        call: Call = request.state.call
-        call.caller.require(role)
-        return call
+def permitted(request: Request, role: Role) -> Call:
+    call: Call = request.state.call
+    call.caller.require(role)
+    return call
 
-    return Depends(permitted)
+
+def _needing(role: Role) -> Any:
+    async def dependency(request: Request) -> Call:
+        return permitted(request, role)
+
+    return Depends(dependency)
 
 
 Predictor = Annotated[Call, _needing("predictor")]

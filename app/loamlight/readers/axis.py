@@ -1,7 +1,6 @@
 """A file's spectral axis, whatever its unit and order, as ascending nanometres."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -31,12 +30,11 @@ class Axis:
 
 def axis_of(positions: Floats, unit: Unit | None) -> Axis:
     limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
-    return _axis_of(positions.tobytes(), unit)
+    return _axis_of(positions, unit)
 
 
-@lru_cache(maxsize=32)
-def _axis_of(packed: bytes, unit: Unit | None) -> Axis:
-    positions = np.frombuffer(packed)
+@grid.per_grid
+def _axis_of(positions: Floats, unit: Unit | None) -> Axis:
     if len(positions) < 2:
         raise InputError("A spectrum needs at least two bands with values; send the whole scan.")
     if not ((positions > 1e-3) & (positions < 1e7)).all():

@@ -1,7 +1,9 @@
 """Wavelength grids: where they have gaps, what they cover, and interpolation between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import lru_cache, wraps
 from itertools import pairwise
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -10,9 +12,28 @@ from loamlight.arrays import Floats
 GAP_RATIO = 2.5  # a step this many times its neighbours' is a gap
 NEIGHBOURS = 5
 EVEN_TOLERANCE = 0.01  # of a step; headers are often rounded
+REMEMBERED_GRIDS = 32
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-def segments(wavelengths: Floats, cuts: Sequence[float] = ()) -> list[slice]:
+def per_grid(function: Callable[Concatenate[Floats, P], T]) -> Callable[Concatenate[Floats, P], T]:
+    """Remember what depends on the wavelengths alone, since scan after scan comes on the same. Results are shared."""
+
+    @lru_cache(REMEMBERED_GRIDS)
+    def of_bytes(packed: bytes, /, *others: P.args, **named: P.kwargs) -> T:
+        return function(np.frombuffer(packed), *others, **named)
+
+    @wraps(function)
+    def remembered(wavelengths: Floats, /, *others: Any, **named: Any) -> T:
+        return of_bytes(np.asarray(wavelengths, float).tobytes(), *others, **named)
+
+    return remembered
+
+
+@per_grid
+def segments(wavelengths: Floats, cuts: tuple[float, ...] = ()) -> list[slice]:
     """The runs of bands between gaps. A cut is a wavelength known to lie in a gap, however narrow."""
     steps = np.diff(wavelengths)
     starts = {0, len(wavelengths), *np.searchsorted(wavelengths, cuts).tolist()}
@@ -30,9 +51,11 @@ def spacing(wavelengths: Floats) -> float:
     return float(np.median(np.diff(wavelengths))) if len(wavelengths) > 1 else 1.0
 
 
-def is_even(wavelengths: Floats) -> bool:
-    steps = np.diff(wavelengths)
-    return len(steps) < 2 or bool(np.ptp(steps) <= EVEN_TOLERANCE * steps.mean())
+@per_grid
+def is_even(wavelengths: Floats, cuts: tuple[float, ...] = ()) -> bool:
+    """Within each run of bands."""
+    runs = (np.diff(wavelengths[run]) for run in segments(wavelengths, cuts))
+    return all(len(steps) < 2 or np.ptp(steps) <= EVEN_TOLERANCE * steps.mean() for steps in runs)
 
 
 def same(first: Floats, second: Floats) -> bool:
@@ -58,14 +81,20 @@ def nearest_covered(source: Floats, target: Floats) -> Floats:
     return positions
 
 
-def interpolate(source: Floats, values: Floats, target: Floats) -> Floats:
-    """Linear interpolation of every row of `values` (rows, bands); exact where a target band is a source band."""
-    if len(source) == 1:
-        return np.repeat(values, len(target), axis=1)
-    left = np.clip(np.searchsorted(source, target, side="right") - 1, 0, len(source) - 2)
-    share = np.clip((target - source[left]) / (source[left + 1] - source[left]), 0, 1)
-    result = values.take(left, axis=1)
-    if share.any():
-        result *= 1 - share
-        result += values.take(left + 1, axis=1) * share
-    return result
+class Interpolation:
+    """Linear, and exact where a target band is a source band."""
+
+    def __init__(self, source: Floats, target: Floats) -> None:
+        self._left = np.clip(np.searchsorted(source, target, side="right") - 1, 0, max(len(source) - 2, 0))
+        self._share = None
+        if len(source) > 1:
+            share = np.clip((target - source[self._left]) / np.diff(source)[self._left], 0, 1)
+            self._share = share if share.any() else None
+
+    def __call__(self, values: Floats) -> Floats:
+        """`values` is (rows, source bands)."""
+        result = values.take(self._left, axis=1)
+        if self._share is not None:
+            result *= 1 - self._share
+            result += values.take(self._left + 1, axis=1) * self._share
+        return result

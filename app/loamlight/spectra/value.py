@@ -111,7 +111,7 @@ class Spectra:
             raise InputError(
                 f"Bands lie {have:.3g} nm apart, but {owner} has one every {need:.3g} nm; send finer ones."
             )
-        values = grid.interpolate(self.wavelengths, self.values, positions)
+        values = grid.Interpolation(self.wavelengths, positions)(self.values)
         return replace(self, wavelengths=wavelengths, values=values).noting(
             f"Spectra with {len(self.wavelengths)} bands over {grid.describe(self.wavelengths)} were resampled to"
             f" the {len(wavelengths)} bands of {owner} ({grid.describe(wavelengths)})."

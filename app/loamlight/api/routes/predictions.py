@@ -2,7 +2,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from pydantic import AfterValidator
 from starlette.concurrency import run_in_threadpool
 
@@ -11,6 +11,7 @@ from loamlight.api.access import Predictor
 from loamlight.api.downloads import CSV, XLSX, offered
 from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Body, Paging, Sent, Version
+from loamlight.api.payloads import payload_of
 from loamlight.calibration.estimates import Status
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.store import models, predictions, results
@@ -37,10 +38,10 @@ Moment = Annotated[datetime, AfterValidator(_in_living_memory)]
 
 
 @router.post("/models/{name}/predictions", response_model=BatchView, openapi_extra=SCANS)
-async def predict(
-    call: Predictor, name: str, sent: Sent, version: Version = None, level: Level = DEFAULT_LEVEL
-) -> Response:
+async def predict(request: Request, name: str, version: Version = None, level: Level = DEFAULT_LEVEL) -> Response:
     """Estimate the model's property for each sample, and record the batch."""
+    # As dependencies, these two would take a tenth of the request's time.
+    call, sent = access.permitted(request, "predictor"), await payload_of(request)
 
     def respond(wait: bool) -> Response:
         served = predictions.served(call.store, name, version)

@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal, get_args
 
 import numpy as np
@@ -78,12 +77,10 @@ class Viewer:
 def viewer(bands: Floats) -> Viewer:
     """Folds and models on the same grid share one."""
     with _ONE_BUILDER:  # or every request that meets a new grid spends the time and memory
-        return _shared_viewer(np.asarray(bands, float).tobytes())
+        return _shared_viewer(bands)
 
 
-@lru_cache(maxsize=32)
-def _shared_viewer(bands: bytes) -> Viewer:
-    return Viewer(np.frombuffer(bands))
+_shared_viewer = grid.per_grid(Viewer)
 
 
 def looks_like_reflectance(X: Floats) -> bool:

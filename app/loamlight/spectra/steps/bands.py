@@ -70,22 +70,29 @@ class Resample(BaseStep):
     spacing: float = Field(ge=0.01, le=1000, description="nm")
 
     def apply(self, spectra: Spectra) -> Spectra:
-        runs = [spectra.wavelengths[run] for run in spectra.segments]
-        counts = [int((run[-1] - run[0]) / self.spacing + 1e-9) + 1 for run in runs]
-        if sum(counts) > MOST_RESAMPLED_BANDS:
-            raise TooLargeError(
-                f"Resampling to {self.spacing:g} nm gives {sum(counts)} bands, over the limit of"
-                f" {MOST_RESAMPLED_BANDS}; use a wider spacing."
-            )
-        grids = [run[0] + self.spacing * np.arange(count) for run, count in zip(runs, counts, strict=True)]
-        wavelengths = np.concatenate(grids)
-        values = grid.interpolate(spectra.wavelengths, spectra.values, wavelengths)
-        return replace(spectra, wavelengths=wavelengths, values=values, cuts=tuple(run[0] for run in runs[1:]))
+        wavelengths, cuts, interpolation = _resampling(spectra.wavelengths, spectra.cuts, self.spacing)
+        return replace(spectra, wavelengths=wavelengths, values=interpolation(spectra.values), cuts=cuts)
+
+
+@grid.per_grid
+def _resampling(
+    source: Floats, cuts: tuple[float, ...], spacing: float
+) -> tuple[Floats, tuple[float, ...], grid.Interpolation]:
+    runs = [source[run] for run in grid.segments(source, cuts)]
+    counts = [int((run[-1] - run[0]) / spacing + 1e-9) + 1 for run in runs]
+    if sum(counts) > MOST_RESAMPLED_BANDS:
+        raise TooLargeError(
+            f"Resampling to {spacing:g} nm gives {sum(counts)} bands, over the limit of {MOST_RESAMPLED_BANDS};"
+            " use a wider spacing."
+        )
+    target = np.concatenate([run[0] + spacing * np.arange(count) for run, count in zip(runs, counts, strict=True)])
+    target.flags.writeable = False
+    return target, tuple(run[0] for run in runs[1:]), grid.Interpolation(source, target)
 
 
 def evenly_spaced(spectra: Spectra) -> Spectra:
     """Filters and derivatives count in bands, so an uneven grid is resampled first."""
-    if all(grid.is_even(spectra.wavelengths[run]) for run in spectra.segments):
+    if grid.is_even(spectra.wavelengths, spectra.cuts):
         return spectra
     spacing = max(float(f"{grid.spacing(spectra.wavelengths):.2g}"), 0.1)
     resampled = Resample(spacing=min(spacing, 1000)).apply(spectra)
