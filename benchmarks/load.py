@@ -3,11 +3,12 @@
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import httpx
 import numpy as np
 
-from benchmarks.measure import duration, median_time, print_row, resident_mb, serving, start_table, wide_csv
+from benchmarks.measure import duration, in_turns, print_row, resident_mb, serving, start_table, wide_csv
 from tests.lab import ok
 from tests.soils import ASD, as_json, made_up_soils
 
@@ -46,15 +47,20 @@ def hold_clients(service):
     )
 
 
+def compare_workers(one, two):
+    for service in (one, two):
+        ok(service.upload(wide_csv(SPECTRA, CARBON[:80])))
+        drain_queue(service, 2)  # until every worker is warm
+    alone, together = in_turns(partial(drain_queue, one, JOBS), partial(drain_queue, two, JOBS), turns=3)
+    print_row(
+        f"{JOBS} auto trainings", f"one worker {duration(alone)}, two {duration(together)}: {alone / together:.2f} x"
+    )
+
+
 if __name__ == "__main__":
     start_table("Load", "Result")
-    seconds = []
-    for workers in (1, 2):
-        with serving([*sys.argv, "sqlite"][1], workers) as running:
-            ok(running.upload(wide_csv(SPECTRA, CARBON[:80])))
-            drain_queue(running, 2)  # until every worker is warm
-            seconds.append(median_time(lambda service=running: drain_queue(service, JOBS), 1))
-            if workers == 2:
-                one, two = map(duration, seconds)
-                print_row(f"{JOBS} auto trainings", f"one worker {one}, two {two}: {seconds[0] / seconds[1]:.2f} x")
-                hold_clients(running)
+    database = [*sys.argv, "sqlite"][1]
+    with serving(database, workers=2) as running:
+        with serving(database, workers=1) as single:
+            compare_workers(single, running)
+        hold_clients(running)

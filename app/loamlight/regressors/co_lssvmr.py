@@ -14,8 +14,8 @@ from loamlight.arrays import Floats
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.co_learner import CoLearner
 from loamlight.regressors.folds import sampled_rows
-from loamlight.regressors.kernels import Kernel, KernelName, Pairs, Positive, autoscaling
-from loamlight.regressors.lssvmr import LSSVMR, MOST_TUNING_LABELS, tune
+from loamlight.regressors.kernels import Kernel, KernelMachine, KernelName, Pairs, Positive, autoscaling
+from loamlight.regressors.lssvmr import MOST_TUNING_LABELS, bordered, solve, tune
 
 KERNELS: tuple[KernelName, KernelName] = ("rbf", "rbf4")
 OneOrPair = Positive | tuple[Positive, Positive]
@@ -23,7 +23,7 @@ Round = dict[str, Any]
 
 
 @dataclass
-class CoLSSVMR(Regressor):
+class CoLSSVMR(KernelMachine):
     gamma: OneOrPair | None = None
     sigma2: OneOrPair | None = None
     criterion: Literal["rmsec", "rmsecv"] = "rmsec"  # by which each regressor's round is chosen
@@ -34,23 +34,29 @@ class CoLSSVMR(Regressor):
     most_unlabeled = 400
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        centre, scale = autoscaling(X)
+        self.centre_, self.scale_ = autoscaling(X)
         unlabeled = X[:0] if context.unlabeled is None else context.unlabeled
         X_validation, y_validation = context.validation or (X[:0], y[:0])
-        scaled = (np.vstack([X, unlabeled, X_validation]) - centre) / scale
+        scaled = (np.vstack([X, unlabeled, X_validation]) - self.centre_) / self.scale_
         ids = context.unlabeled_ids or [str(row) for row in range(len(unlabeled))]
         learners, self.trace_ = self._learn(scaled, y, list(ids), y_validation)
-
-        def refitted(learner: CoLearner, state: Round) -> LSSVMR:
-            size = len(y) + state["unlabeled_used"]
-            machine = LSSVMR(learner.kernel.name, state["gamma"], state["sigma2"])
-            return machine.fit_scaled(scaled[learner.rows[:size]], np.array(learner.targets[:size]), centre, scale)
 
         # (8) Each regressor keeps its best round, which may be round 0.
         histories = [[state for state in self.trace_ if state["regressor"] == name] for name in KERNELS]
         self.selected_ = [min(history, key=lambda state: state[self.criterion]) for history in histories]
-        self.members_ = [refitted(*pair) for pair in zip(learners, self.selected_, strict=True)]
         self.labels_ = y
+        return self._average(scaled, self.selected_, [(learner.rows, learner.targets) for learner in learners])
+
+    def _average(self, scaled: Floats, states: list[Round], learned: list[tuple[list[int], list[float]]]) -> Self:
+        """(9) The estimate is the mean of the two, each refitted on the rows and targets that it had in its state."""
+        kernels = [Kernel(state["regressor"], state["sigma2"]) for state in states]
+        alphas, biases, used = np.zeros((2, len(scaled))), np.zeros(2), np.zeros(len(scaled), bool)
+        for which, (state, (rows, targets)) in enumerate(zip(states, learned, strict=True)):
+            own = rows[: len(self.labels_) + state["unlabeled_used"]]
+            system = bordered(kernels[which](Pairs.within(scaled[own])), state["gamma"])
+            solution = solve(system, np.append(0, targets[: len(own)]))
+            biases[which], alphas[which, own], used[own] = solution[0], solution[1:], True
+        self._keep(kernels, scaled[used], alphas[:, used] / 2, biases.mean())
         return self
 
     def _learn(
@@ -112,19 +118,12 @@ class CoLSSVMR(Regressor):
         rows = sampled_rows(len(targets), MOST_TUNING_LABELS)
         return tune(Pairs.within(scaled[rows]), targets[rows], [KERNELS[which]], gamma, sigma2)
 
-    def predict(self, X: Floats) -> Floats:
-        # (9) The estimate is the mean of the two.
-        return (self.members_[0].predict(X) + self.members_[1].predict(X)) / 2
-
     def supervised(self) -> Regressor:
         """The study's LSSVMR: the mean of both regressors in round 0."""
         start = CoLSSVMR()
-        start.members_ = []
-        for member, state in zip(self.members_, self.trace_[:2], strict=True):
-            machine = LSSVMR(member.kernel_, state["gamma"], state["sigma2"])
-            labeled = member.support_[: len(self.labels_)]
-            start.members_.append(machine.fit_scaled(labeled, self.labels_, member.centre_, member.scale_))
-        return start
+        start.centre_, start.scale_, start.labels_ = self.centre_, self.scale_, self.labels_
+        labeled = (list(range(len(self.labels_))), self.labels_.tolist())
+        return start._average(self.support_, self.trace_[:2], [labeled, labeled])
 
     def chosen(self) -> dict[str, Any]:
         pairs = {name: [state[name] for state in self.selected_] for name in ("gamma", "sigma2")}

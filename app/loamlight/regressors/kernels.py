@@ -1,5 +1,6 @@
 """Kernels, and what the regressors built on them share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal
@@ -61,28 +62,24 @@ def autoscaling(X: Floats) -> tuple[Floats, Floats]:
 
 
 class KernelMachine(Regressor):
-    """Predicts bias + sum(alpha * kernel(x, support)) on autoscaled bands."""
+    """Predicts bias + sum(alpha * kernel(x, support)) on autoscaled bands. Several kernels can share one support."""
 
     most_labels = 8_000  # a fit holds four matrices of labels x labels
 
     centre_: Floats
     scale_: Floats
-    support_: Floats
-    alpha_: Floats
-    bias_: float
-    kernel_: KernelName
-    sigma2_: float
-    degree_: int
 
-    def _keep(self, kernel: Kernel, support: Floats, alpha: Floats, bias: float) -> None:
-        self.kernel_, self.sigma2_, self.degree_ = kernel.name, float(kernel.sigma2), kernel.degree
-        self.support_, self.alpha_, self.bias_ = support, alpha, float(bias)
+    def _keep(self, kernels: Sequence[Kernel], support: Floats, alphas: Floats, bias: float) -> None:
+        """`alphas` has a row for each kernel."""
+        self.kernels_ = [(kernel.name, float(kernel.sigma2), kernel.degree) for kernel in kernels]
+        self.support_, self.alphas_, self.bias_ = support, alphas, float(bias)
         self.norms_: Floats = np.vecdot(support, support)
 
     def predict(self, X: Floats) -> Floats:
-        kernel, estimates = Kernel(self.kernel_, self.sigma2_, self.degree_), np.empty(len(X))
+        estimates = np.full(len(X), self.bias_)
         for start in range(0, len(X), BLOCK_ROWS):
             rows = (X[start : start + BLOCK_ROWS] - self.centre_) / self.scale_
             pairs = Pairs(rows @ self.support_.T, np.vecdot(rows, rows), self.norms_)
-            estimates[start : start + BLOCK_ROWS] = kernel(pairs) @ self.alpha_ + self.bias_
+            for kernel, alpha in zip(self.kernels_, self.alphas_, strict=True):
+                estimates[start : start + BLOCK_ROWS] += Kernel(*kernel)(pairs) @ alpha
         return estimates

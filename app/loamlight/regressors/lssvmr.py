@@ -72,11 +72,8 @@ class LSSVMR(KernelMachine):
     degree: Annotated[int, Field(ge=1, le=5)] = 2  # of the polynomial kernel
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        centre, scale = autoscaling(X)
-        return self.fit_scaled((X - centre) / scale, y, centre, scale)
-
-    def fit_scaled(self, scaled: Floats, y: Floats, centre: Floats, scale: Floats) -> Self:
-        """Fit rows that are already scaled, as co-training scales on the truly labeled ones alone."""
+        self.centre_, self.scale_ = autoscaling(X)
+        scaled = (X - self.centre_) / self.scale_
         pairs, rows = Pairs.within(scaled), sampled_rows(len(y), MOST_TUNING_LABELS)
         names: list[KernelName] = [self.kernel] if self.kernel else ["rbf", "rbf4"]
         tuning = pairs if len(rows) == len(y) else Pairs.within(scaled[rows])
@@ -84,11 +81,10 @@ class LSSVMR(KernelMachine):
         system = bordered(kernel(pairs), self.gamma_)
         del pairs
         solution = solve(system, np.append(0, y))
-        self.centre_, self.scale_ = centre, scale
-        self._keep(kernel, scaled, solution[1:], solution[0])
+        self._keep([kernel], scaled, solution[None, 1:], solution[0])
         return self
 
     def chosen(self) -> dict[str, Any]:
-        width = {} if self.kernel_ == "linear" else {"sigma2": self.sigma2_}
-        degree = {"degree": self.degree_} if self.kernel_ == "polynomial" else {}
-        return {"kernel": self.kernel_, "gamma": self.gamma_, **width, **degree}
+        ((name, sigma2, degree),) = self.kernels_
+        width = {} if name == "linear" else {"sigma2": sigma2}
+        return {"kernel": name, "gamma": self.gamma_, **width, **({"degree": degree} if name == "polynomial" else {})}

@@ -32,7 +32,7 @@ class SVR(KernelMachine):
         fold_of = tuning_folds(len(rows), 5, None if context.groups is None else context.groups[rows])
         kernel, self.cost_, self.epsilon_ = self._tune(Pairs.within(scaled[rows]), y[rows], fold_of)
         machine = _solved(kernel(Pairs.within(scaled)), y, self.cost_, self.epsilon_)
-        self._keep(kernel, scaled[machine.support_], machine.dual_coef_[0], machine.intercept_[0])
+        self._keep([kernel], scaled[machine.support_], machine.dual_coef_, machine.intercept_[0])
         return self
 
     def _tune(self, pairs: Pairs, y: Floats, fold_of: Indices) -> tuple[Kernel, float, float]:
@@ -52,7 +52,8 @@ class SVR(KernelMachine):
         return min(product([Kernel("rbf", width) for width in widths], costs, epsilons), key=error)
 
     def chosen(self) -> dict[str, Any]:
-        return {"cost": self.cost_, "epsilon": self.epsilon_, "sigma2": self.sigma2_}
+        ((_, sigma2, _),) = self.kernels_
+        return {"cost": self.cost_, "epsilon": self.epsilon_, "sigma2": sigma2}
 
 
 def _solved(K: Floats, y: Floats, cost: float, epsilon: float) -> svm.SVR:
