@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidateAs
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
@@ -18,6 +18,17 @@ from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
 from loamlight.readers.scans import Label, read_scans
 
+
+def _floats(numbers: Sequence[float | None]) -> Floats:
+    try:
+        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # several times faster than numpy at a list
+    except struct.error:
+        return np.array(numbers, float)  # null becomes NaN
+
+
+# Each list becomes an array as soon as it is parsed, so millions of Python floats never exist at once.
+Wavelengths = Annotated[Floats, ValidateAs(Annotated[list[float], Field(max_length=limits.BANDS)], _floats)]
+Values = Annotated[Floats, ValidateAs(Annotated[list[float | None], Field(max_length=limits.BANDS)], _floats)]
 Remark = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(printable)]
 
 
@@ -40,8 +51,8 @@ class JsonSpectrum(BaseModel):
     )
 
     sample_id: str = Field(min_length=1, max_length=limits.ID_CHARACTERS)
-    wavelengths: list[float] = Field(max_length=limits.BANDS, description="In nm or µm, in any order.")
-    values: list[float | None] = Field(max_length=limits.BANDS, description="One for each wavelength.")
+    wavelengths: Wavelengths = Field(description="In nm or µm, in any order.")
+    values: Values = Field(description="One for each wavelength.")
     splices: list[float] = Field([], max_length=8, description="Where one detector hands over to the next, in nm.")
     instrument: Remark | None = Field(None, description="Its make and serial number.")
     warnings: tuple[Remark, ...] = Field((), max_length=8, description="The instrument's, such as of saturation.")
@@ -59,7 +70,7 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
     by_grid: dict[bytes, list[int]] = {}
     for index, spectrum in enumerate(spectra):
         if len(spectrum.values) == len(spectrum.wavelengths):
-            by_grid.setdefault(_packed(spectrum.wavelengths), []).append(index)
+            by_grid.setdefault(spectrum.wavelengths.tobytes(), []).append(index)
         else:
             problems.add(
                 f"Spectrum {quoted(spectrum.sample_id)} (spectra.{index}) has {len(spectrum.wavelengths)} wavelengths"
@@ -69,7 +80,7 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
     parts = []
     for grid, indices in by_grid.items():
         labels = [spectra[index].label(index) for index in indices]
-        values = np.array([_floats(spectra[index].values) for index in indices])
+        values = np.array([spectra[index].values for index in indices])
         with problems.gathering(f"Spectrum {labels[0]}" if len(indices) == 1 else "spectra"):
             parts.append(read_scans("JSON", np.frombuffer(grid), values, labels, options))
     problems.raise_any()
@@ -78,14 +89,3 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
     positions = (index for indices in by_grid.values() for index in indices)
     reading.scans = [scan for _, scan in sorted(zip(positions, reading.scans, strict=True))]
     return group_replicates(reading, options.replicates, {})
-
-
-def _packed(numbers: Sequence[float | None]) -> bytes:
-    return struct.pack(f"{len(numbers)}d", *numbers)  # several times faster than numpy at reading a list
-
-
-def _floats(values: Sequence[float | None]) -> Floats:
-    try:
-        return np.frombuffer(_packed(values))
-    except struct.error:
-        return np.array(values, float)  # null becomes NaN
