@@ -1,7 +1,7 @@
 """Statements that go straight to the driver.
 
-Every prediction makes seven, and SQLAlchemy's work around each takes longer than the database's own. It still writes
-their SQL and converts their values. All other code should use a session.
+A prediction makes seven and an upload thousands, and SQLAlchemy's work around each takes longer than the database's
+own. It still writes their SQL and converts their values. All other code should use a session.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence

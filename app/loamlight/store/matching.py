@@ -3,13 +3,17 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import chain
+from typing import Any
 
 from pydantic import Field
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from loamlight.store.database import Work
+from loamlight.store.direct import Direct
 from loamlight.store.queries import View, rows_among
 from loamlight.store.tables import HAS_SCANS, Dataset, Prediction, Sample
+
+_SAMPLE = Direct.insert(Sample)
 
 
 class Unmatched(View):
@@ -31,8 +35,8 @@ def ensure_samples(work: Work, dataset: Dataset, names: Collection[str]) -> dict
     query = select(Sample.name, Sample.id).where(Sample.dataset_id == dataset.id)
     ids: dict[str, int] = dict(rows_among(work, query, Sample.name, names))
     if new := [name for name in names if name not in ids]:
-        rows = [{"dataset_id": dataset.id, "name": name, "loose_name": loosened(name)} for name in new]
-        work.connection().execute(insert(Sample), rows)
+        blank: dict[str, Any] = {"dataset_id": dataset.id, "attributes": {}, "exclusion": None}
+        _SAMPLE.run(work.connection(), *({**blank, "name": name, "loose_name": loosened(name)} for name in new))
         ids.update(rows_among(work, query, Sample.name, new))
     return ids
 

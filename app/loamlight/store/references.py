@@ -7,19 +7,21 @@ from statistics import fmean
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import insert, select, update
+from sqlalchemy import select, update
 
 from loamlight.errors import InputError, NotFoundError
 from loamlight.readers import Reference, limits
 from loamlight.store import properties
 from loamlight.store.columns import now
 from loamlight.store.database import Work
+from loamlight.store.direct import Direct
 from loamlight.store.queries import View, batches, rows_among
 from loamlight.store.tables import IS_CURRENT, Dataset, Property, ReferenceValue, Sample
 
 Existing = Literal["refuse", "replace", "duplicate"]
 
 LARGEST = 1e15  # squares of these still add up safely
+_VALUE = Direct.insert(ReferenceValue)
 
 
 class ValueCounts(View):
@@ -66,8 +68,7 @@ def record(
         )
         raise InputError(*problems[: limits.PROBLEMS], *more)
     _retire(work, outdated)
-    if rows:
-        work.connection().execute(insert(ReferenceValue), rows)
+    _VALUE.run(work.connection(), *({**row, "created_at": now(), "replaced_at": None} for row in rows))
     return counts
 
 

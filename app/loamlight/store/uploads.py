@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import func, insert, select
+from sqlalchemy import select
 
 from loamlight import readers
-from loamlight.calibration.scans import on_one_grid
+from loamlight.arrays import Floats
+from loamlight.calibration.scans import on_one_grid, rows_by_grid
 from loamlight.errors import InputError, listed
 from loamlight.readers import File, Reading, Source
-from loamlight.spectra import Spectra
+from loamlight.spectra import grid
 from loamlight.store import (
     corrections,
     datasets,
@@ -24,7 +25,9 @@ from loamlight.store import (
     samples,
     scans,
 )
+from loamlight.store.columns import now
 from loamlight.store.database import Work
+from loamlight.store.direct import Direct
 from loamlight.store.export import EXCLUSION_COLUMN
 from loamlight.store.matching import Unmatched
 from loamlight.store.queries import View, batches, rows_among
@@ -33,6 +36,7 @@ from loamlight.store.scans import Replicates
 from loamlight.store.tables import HAS_SCANS, Dataset, Sample, Scan
 
 LARGE_BYTES = 2**23
+_SCAN = Direct.insert(Scan)
 
 
 class UploadReport(View):
@@ -71,7 +75,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
 
     problems: list[str] = []
     try:
-        spectra = _on_the_grid(dataset, [reading.scans[row] for row in fresh])
+        spectra = _on_the_grid(dataset, [reading.scans[row] for row in fresh], notes)
     except InputError as error:
         problems += error.problems
     try:
@@ -82,22 +86,21 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     if problems:
         raise InputError(*problems)
 
-    touched = {ids[name]: name for name in spectra.ids} if spectra else {}
+    added = Counter(reading.scans[row].sample_id for row in fresh)
+    touched = {ids[name]: name for name in added}
     if rescanned := [name for (name,) in rows_among(work, select(Sample.name).where(HAS_SCANS), Sample.id, touched)]:
         notes.append(f"These samples had scans already, and the new ones are their replicates: {listed(rescanned)}.")
     described = _set_metadata(work, {ids[name]: columns for name, columns in reading.metadata.items()})
     changed = bool(counts.added or counts.replaced or described)
     file_ids = originals.keep(work, dataset, _worth_keeping(files, reading, fresh, changed))
-    if spectra:
-        if spectra.values.nbytes > LARGE_BYTES:
-            work.defer_checkpoint()
-        notes += spectra.notes
-        rows = (
-            _row(reading.scans[row], digests[row], values, ids, file_ids)
-            for row, values in zip(fresh, spectra.values, strict=True)
-        )
-        for batch in batches(rows, 500):
-            work.connection().execute(insert(Scan), batch)
+    if sum(values.nbytes for values in spectra) > LARGE_BYTES:
+        work.defer_checkpoint()
+    rows = (
+        _row(reading.scans[row], digests[row], values, ids, file_ids)
+        for row, values in zip(fresh, spectra, strict=True)
+    )
+    for batch in batches(rows, 100):
+        _SCAN.run(work.connection(), *batch)
 
     unmatched = matching.unmatched(work, dataset, names)
     joined = _join(work, dataset, unmatched, rules.existing) if rules.join_near_matches else {}
@@ -106,6 +109,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
         notes.append("The option join_near_matches joins each unmatched id that resembles just one scanned sample.")
     if warned := [scan.name for scan in reading.scans if scan.warnings]:
         notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
+    replicated = [name for name, count in (added + Counter(rescanned)).items() if count > 1]
     report = UploadReport(
         read=reading.sources,
         samples_added=len(touched) - len(rescanned),
@@ -117,7 +121,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
         matched=len(valued.keys() - {item.sample_id for item in unmatched}),
         unmatched=unmatched,
         joined=joined,
-        replicates=_replicates(work, touched),
+        replicates=_replicates(work, {ids[name]: name for name in replicated}),
         notes=notes,
     )
     detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
@@ -125,14 +129,22 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     return report
 
 
-def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan]) -> Spectra | None:
-    """A data set's grid is the commonest one of its first upload."""
+def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan], notes: list[str]) -> list[Floats]:
+    """Each scan's reflectance. A data set's grid is the commonest one of its first upload."""
     if not fresh:
-        return None
+        return []
+    grids = rows_by_grid(fresh)
     if dataset.wavelengths is None:
-        commonest = Counter(id(scan.wavelengths) for scan in fresh).most_common(1)[0][0]
-        dataset.wavelengths = next(scan.wavelengths for scan in fresh if id(scan.wavelengths) == commonest)
-    return on_one_grid(fresh, dataset.wavelengths, f"the data set {dataset.name!r}")
+        dataset.wavelengths = fresh[max(grids, key=len)[0]].wavelengths
+    values = [scan.reflectance for scan in fresh]
+    if others := [
+        row for rows in grids if not grid.same(fresh[rows[0]].wavelengths, dataset.wavelengths) for row in rows
+    ]:
+        moved = on_one_grid([fresh[row] for row in others], dataset.wavelengths, f"the data set {dataset.name!r}")
+        notes += moved.notes
+        for row, own in zip(others, moved.values, strict=True):
+            values[row] = own
+    return values
 
 
 def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[int], changed: bool) -> dict[int, File]:
@@ -143,9 +155,10 @@ def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[int]
 
 
 def _row(
-    scan: readers.Scan, digest: str, values: Any, ids: Mapping[str, int], file_ids: Mapping[int, int]
+    scan: readers.Scan, digest: str, values: Floats, ids: Mapping[str, int], file_ids: Mapping[int, int]
 ) -> dict[str, Any]:
     return {
+        "created_at": now(),
         "sample_id": ids[scan.sample_id],
         "file_id": None if scan.upload is None else file_ids[scan.upload],
         "name": scan.name,
@@ -178,7 +191,5 @@ def _join(work: Work, dataset: Dataset, unmatched: Sequence[Unmatched], existing
 
 
 def _replicates(work: Work, names: Mapping[int, str]) -> list[Replicates]:
-    several = select(Scan.sample_id).group_by(Scan.sample_id).having(func.count() > 1)
-    sample_ids = [sample_id for (sample_id,) in rows_among(work, several, Scan.sample_id, names)]
-    found = scans.by_sample(work, sample_ids, Scan.name, Scan.reflectance)
+    found = scans.by_sample(work, list(names), Scan.name, Scan.reflectance)
     return [scans.replicates(names[sample_id], own) for sample_id, own in found]
