@@ -148,5 +148,6 @@ export function usualRange(spectra) {
   const [lows, highs, few] = [ends(Math.min), ends(Math.max), Math.floor(spectra.length / 10)];
   const [low, high] = [lows[few], highs.at(-1 - few)];
   const margin = (high - low) / 2;
-  if (highs.at(-1) - lows[0] > 6 * margin) return [Math.max(low - margin, lows[0]), Math.min(high + margin, highs.at(-1))];
+  const [lowest, highest] = [lows[0], highs.at(-1)];
+  if (highest - lowest > 6 * margin) return [Math.max(low - margin, lowest), Math.min(high + margin, highest)];
 }
