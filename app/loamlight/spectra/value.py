@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -67,7 +66,7 @@ class Spectra:
         ids, splices = [self.ids[row] for row in chosen], [self.splices[row] for row in chosen]
         return replace(self, values=self.values[rows], ids=ids, splices=splices)
 
-    @cached_property
+    @property
     def segments(self) -> list[slice]:
         return grid.segments(self.wavelengths, self.cuts)
 

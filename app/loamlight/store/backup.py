@@ -61,7 +61,7 @@ def restore(work: Work, path: Path) -> None:
             raise InputError(f"{path.name} is not a whole Loamlight backup ({error}); use another.") from error
         with _migrated(copy) as source:
             _copy(source, work.connection())
-        if work.get_bind().dialect.name == "postgresql":
+        if not work.is_sqlite:
             for table in TABLES:
                 if (counter := table.autoincrement_column) is not None:
                     sequence = func.pg_get_serial_sequence(table.name, counter.name)

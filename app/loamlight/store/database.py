@@ -40,14 +40,18 @@ class Work(Session):
     models: ModelFiles
     owes_checkpoint = False
 
+    @property
+    def is_sqlite(self) -> bool:
+        return self.get_bind().dialect.name == "sqlite"
+
     def lock(self, name: str) -> None:
         """Wait until no other transaction holds this name. SQLite has one writer at a time anyway."""
-        if self.get_bind().dialect.name == "postgresql":
+        if not self.is_sqlite:
             self.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
     def defer_checkpoint(self) -> None:
         """For a large write. It is safe once in SQLite's log, so the slower copy to the main file can come after."""
-        if self.get_bind().dialect.name == "sqlite":
+        if self.is_sqlite:
             self.connection().exec_driver_sql("PRAGMA wal_autocheckpoint=0")
             self.connection().detach()  # or the pool would hand the setting on
             self.owes_checkpoint = True

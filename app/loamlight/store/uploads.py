@@ -67,15 +67,16 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
     digests = scans.hashes(reading.scans)
     sifted = repeats.sift(work, dataset, reading.scans, digests, valued)
-    fresh, notes = sifted.fresh, [*reading.notes, *sifted.notes]
-    wanted = dict.fromkeys(reading.scans[row].sample_id for row in fresh) | valued | dict.fromkeys(reading.metadata)
+    fresh, notes = [reading.scans[row] for row in sifted.fresh], [*reading.notes, *sifted.notes]
+    added = Counter(scan.sample_id for scan in fresh)
+    wanted = dict.fromkeys(added) | valued | dict.fromkeys(reading.metadata)
     present = {name: sifted.present_ids.get(name, name) for name in wanted}
     stored = matching.ensure_samples(work, dataset, dict.fromkeys(present.values()))
     ids = {name: stored[own] for name, own in present.items()}
 
     problems: list[str] = []
     try:
-        spectra = _on_the_grid(dataset, [reading.scans[row] for row in fresh], notes)
+        spectra = _on_the_grid(dataset, fresh, notes)
     except InputError as error:
         problems += error.problems
     try:
@@ -86,8 +87,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     if problems:
         raise InputError(*problems)
 
-    added = Counter(reading.scans[row].sample_id for row in fresh)
-    touched = {ids[name]: name for name in added}
+    touched = [ids[name] for name in added]
     if rescanned := [name for (name,) in rows_among(work, select(Sample.name).where(HAS_SCANS), Sample.id, touched)]:
         notes.append(f"These samples had scans already, and the new ones are their replicates: {listed(rescanned)}.")
     described = _set_metadata(work, {ids[name]: columns for name, columns in reading.metadata.items()})
@@ -96,8 +96,8 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     if sum(values.nbytes for values in spectra) > LARGE_BYTES:
         work.defer_checkpoint()
     rows = (
-        _row(reading.scans[row], digests[row], values, ids, file_ids)
-        for row, values in zip(fresh, spectra, strict=True)
+        _row(scan, digests[row], values, ids, file_ids)
+        for scan, row, values in zip(fresh, sifted.fresh, spectra, strict=True)
     )
     for batch in batches(rows, 100):
         _SCAN.run(work.connection(), *batch)
@@ -112,7 +112,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     replicated = [name for name, count in (added + Counter(rescanned)).items() if count > 1]
     report = UploadReport(
         read=reading.sources,
-        samples_added=len(touched) - len(rescanned),
+        samples_added=len(added) - len(rescanned),
         scans_added=len(fresh),
         scans_repeated=len(reading.scans) - len(fresh),
         properties=sorted({item.property for item in reading.references}),
@@ -147,9 +147,11 @@ def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan], notes: list[st
     return values
 
 
-def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[int], changed: bool) -> dict[int, File]:
+def _worth_keeping(
+    files: Sequence[File], reading: Reading, fresh: Sequence[readers.Scan], changed: bool
+) -> dict[int, File]:
     """All but the files that only repeat stored scans."""
-    adding = {reading.scans[row].upload for row in fresh}
+    adding = {scan.upload for scan in fresh}
     repeating = set() if changed and len(files) == 1 else {scan.upload for scan in reading.scans} - adding
     return {at: file for at, file in enumerate(files) if at not in repeating} if changed or fresh else {}
 

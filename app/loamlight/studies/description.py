@@ -61,8 +61,8 @@ class MeanSpectra(BaseModel):
 def mean_spectra(spectra: Spectra, values: Floats, classes: Classes | None = None) -> MeanSpectra:
     """By class, or else in four equally large groups from the lowest values to the highest."""
     if classes:
-        class_of = np.searchsorted(classes.limits, values, side="right")
-        members = {name: np.flatnonzero(class_of == index) for index, name in enumerate(classes.names)}
+        class_of = np.array([classes.of(value) for value in values], object)
+        members = {name: np.flatnonzero(class_of == name) for name in classes.names}
     else:
         quarters = np.array_split(np.argsort(values, kind="stable"), 4)
         members = {f"quartile {number}": rows for number, rows in enumerate(quarters, 1)}

@@ -10,6 +10,7 @@ from loamlight.calibration.metrics import Metrics, gain, rmse, score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.sampling import kennard_stone
+from loamlight.calibration.scans import rows_by
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor, build
@@ -126,8 +127,8 @@ def learning_curve(
 
 def _without_copies(pools: Pools) -> tuple[Pools, list[str]]:
     """Kennard-Stone takes a spectrum's copy last, so it would validate its own original."""
-    first_with: dict[int, int] = {}
-    kept = np.array([first_with.setdefault(key, row) == row for row, key in enumerate(pools.labeled.fingerprints())])
+    kept = np.zeros(len(pools.labels), bool)
+    kept[[rows[0] for rows in rows_by(pools.labeled.fingerprints()).values()]] = True
     if kept.all():
         return pools, []
     return pools.only(kept), [f"Samples that copy another's spectrum were left out: {listed(pools.labels[~kept].ids)}."]
