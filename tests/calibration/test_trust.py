@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from loamlight.calibration import Pools, calibrate
 from loamlight.calibration.intervals import Intervals
 from loamlight.demo.soils import load_soils
-from loamlight.readers import Scan
 from loamlight.spectra import Spectra
+from loamlight.spectra.scan import Scan
 
 SOILS, CARBON = load_soils()
 KNOWN, NEW = np.split(np.random.default_rng(0).permutation(len(SOILS)), [120])

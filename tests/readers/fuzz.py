@@ -6,7 +6,8 @@ import random
 import numpy as np
 
 from loamlight.errors import InputError
-from loamlight.readers import ExportRow, File, ReadOptions, Reference, limits, read_files, write_table
+from loamlight.readers import ExportRow, File, ReadOptions, Reference, read_files, write_table
+from loamlight.schemas.names import ID_CHARACTERS
 from tests import files
 
 NM = np.arange(400, 2501, 150)
@@ -92,7 +93,7 @@ def check(upload, rng):
         assert scan.reflectance.shape == scan.wavelengths.shape
         assert np.isfinite(scan.reflectance).all()
         assert (np.diff(scan.wavelengths) > 0).all()
-        assert 0 < len(scan.sample_id) <= limits.ID_CHARACTERS
+        assert 0 < len(scan.sample_id) <= ID_CHARACTERS
         texts += [scan.sample_id, scan.name, scan.instrument or ""]
     for reference in reading.references:
         assert np.isfinite(reference.value)

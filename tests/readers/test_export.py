@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loamlight.readers import ExportRow, Reference, as_text, write_table
-from loamlight.readers.names import printable
+from loamlight.schemas.names import printable
 from tests.files import TAKEN_AT
 from tests.readers.support import NM, SOIL, read, results
 

@@ -17,7 +17,7 @@ from loamlight.api import payloads
 from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
 from loamlight.readers import limits
-from loamlight.readers.names import quoted
+from loamlight.schemas.names import quoted
 from loamlight.store import keys
 from loamlight.store.database import Store, Work
 from loamlight.store.keys import Caller, Role

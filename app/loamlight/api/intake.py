@@ -8,7 +8,7 @@ from loamlight.api.parameters import Body
 from loamlight.api.payloads import Payload
 from loamlight.errors import InputError, explained
 from loamlight.readers import JsonSpectrum, Quantity, Reading, ReadOptions, Reference, limits, read_files, read_json
-from loamlight.store.names import ColumnName, SampleId, ShortText
+from loamlight.schemas.names import ColumnName, SampleId, ShortText
 
 F = TypeVar("F", bound=Body)
 

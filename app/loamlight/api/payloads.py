@@ -11,7 +11,7 @@ from starlette.types import Message
 
 from loamlight.errors import InputError, TooLargeError
 from loamlight.readers import File, limits
-from loamlight.readers.names import printable
+from loamlight.schemas.names import printable
 
 MIB = 2**20
 JSON_SPECTRA_BYTES = 128 * MIB  # parsed, JSON takes several times its size

@@ -12,9 +12,9 @@ from loamlight.calibration.intervals import Intervals, labels_needed
 from loamlight.calibration.scans import agreement, averaged, on_one_grid, rows_by
 from loamlight.calibration.standardisation import Standardisation
 from loamlight.errors import InputError
-from loamlight.readers import Scan
 from loamlight.regressors import Regressor
 from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra.scan import Scan
 
 DEFAULT_LEVEL = 0.9
 RANGE_MARGIN = 0.05  # of the reference values' range

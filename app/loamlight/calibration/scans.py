@@ -8,8 +8,8 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
-from loamlight.readers import Scan
 from loamlight.spectra import Spectra
+from loamlight.spectra.scan import Scan
 
 K = TypeVar("K", bound=Hashable)
 

@@ -40,8 +40,8 @@ def create_key(name: str, role: Literal["predictor", "analyst", "admin"] = "pred
     from pydantic import TypeAdapter
 
     from loamlight.errors import validated
+    from loamlight.schemas.names import Name
     from loamlight.store import keys
-    from loamlight.store.names import Name
 
     with _store() as store, store.write(ACTOR) as work:
         created = keys.create(work, validated(TypeAdapter(Name), name, "name"), role)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.context import Context
-from loamlight.readers.reading import File
+from loamlight.schemas.readings import File
 
 BLOCK_BYTES = 2**24
 ENCRYPTED, UTF8_NAME = 0x1, 0x800  # flags of an entry

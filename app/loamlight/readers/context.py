@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from loamlight.readers import limits
 from loamlight.readers.limits import Allowance
 from loamlight.readers.options import ReadOptions
-from loamlight.readers.reading import File
+from loamlight.schemas.readings import File
 
 
 class Context:

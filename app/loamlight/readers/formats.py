@@ -4,8 +4,9 @@ from typing import Protocol
 
 from loamlight.readers.context import Context
 from loamlight.readers.instruments import asd, envi, opus, sed, sig, viewspec
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.tables import delimited, workbook
+from loamlight.schemas.readings import File
 
 
 class Format(Protocol):

@@ -11,12 +11,12 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.merging import merged
-from loamlight.readers.names import printable, quoted
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
 from loamlight.readers.scans import Label, read_scans
+from loamlight.schemas.names import ID_CHARACTERS, NAME_CHARACTERS, printable, quoted
 
 
 def _floats(numbers: Sequence[float | None]) -> Floats:
@@ -29,7 +29,7 @@ def _floats(numbers: Sequence[float | None]) -> Floats:
 # Each list becomes an array as soon as it is parsed, so millions of Python floats never exist at once.
 Wavelengths = Annotated[Floats, ValidateAs(Annotated[list[float], Field(max_length=limits.BANDS)], _floats)]
 Values = Annotated[Floats, ValidateAs(Annotated[list[float | None], Field(max_length=limits.BANDS)], _floats)]
-Remark = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(printable)]
+Remark = Annotated[str, Field(max_length=NAME_CHARACTERS), AfterValidator(printable)]
 
 
 class JsonSpectrum(BaseModel):
@@ -50,7 +50,7 @@ class JsonSpectrum(BaseModel):
         },
     )
 
-    sample_id: str = Field(min_length=1, max_length=limits.ID_CHARACTERS)
+    sample_id: str = Field(min_length=1, max_length=ID_CHARACTERS)
     wavelengths: Wavelengths = Field(description="In nm or µm, in any order.")
     values: Values = Field(description="One for each wavelength.")
     splices: list[float] = Field([], max_length=8, description="Where one detector hands over to the next, in nm.")

@@ -27,9 +27,6 @@ OTHER_COLUMNS = 1_000  # those of one table that are not bands
 OTHER_CELLS = 5_000_000  # in such columns, in all tables
 LINE_CHARACTERS = 4 * 2**20
 
-ID_CHARACTERS = 200
-NAME_CHARACTERS = 100  # of a property, unit, method, instrument or metadata column
-TEXT_CHARACTERS = 2_000  # of a metadata value
 
 PROBLEMS = 50  # listed in one refusal
 NOTES = 50  # listed in one reading

@@ -8,8 +8,9 @@ from itertools import islice
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
-from loamlight.readers.reading import Reading, Reference, Source
+from loamlight.readers.reading import Reading
 from loamlight.readers.tables.units import agree
+from loamlight.schemas.readings import Reference, Source
 
 
 def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:

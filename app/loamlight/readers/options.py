@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from loamlight.readers import limits
-from loamlight.readers.reading import Quantity
+from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS
+from loamlight.schemas.readings import Quantity
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 _NOT_CODE_PAGES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
@@ -27,7 +27,7 @@ class ReadOptions(BaseModel):
     )
     id_column: str | None = Field(
         None,
-        max_length=limits.NAME_CHARACTERS,
+        max_length=NAME_CHARACTERS,
         pattern=_PRINTABLE,
         description="The header of the column that holds sample ids.",
     )
@@ -49,7 +49,7 @@ class ReadOptions(BaseModel):
     )
     sheet: str | None = Field(
         None,
-        max_length=limits.NAME_CHARACTERS,
+        max_length=NAME_CHARACTERS,
         pattern=_PRINTABLE,
         description="The one sheet of a workbook to read. Without it, every visible sheet that holds a table is read.",
     )
@@ -60,7 +60,7 @@ class ReadOptions(BaseModel):
     )
     metadata_columns: str | None = Field(
         None,
-        max_length=limits.TEXT_CHARACTERS,
+        max_length=TEXT_CHARACTERS,
         pattern=_PRINTABLE,
         description="Headers of further columns to keep as metadata although they hold numbers, separated by commas.",
     )

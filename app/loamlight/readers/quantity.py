@@ -4,7 +4,7 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
-from loamlight.readers.reading import Quantity
+from loamlight.schemas.readings import Quantity
 
 FRACTION_MEDIANS = (0.0, 1.2)  # a white panel reads a little above 1
 PERCENT_MEDIANS = (2.0, 120.0)

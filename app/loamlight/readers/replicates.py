@@ -8,7 +8,9 @@ import numpy as np
 
 from loamlight.errors import InputError, listed
 from loamlight.readers.names import base_name, stem
-from loamlight.readers.reading import Reading, Reference, Scan
+from loamlight.readers.reading import Reading
+from loamlight.schemas.readings import Reference
+from loamlight.spectra.scan import Scan
 
 # ASD software appends exactly five digits, so `plot100007` is scan 7 of `plot1`.
 _SCAN_NUMBER = re.compile(r"(?<=.)[-_. ]*(\d{5}|(?<=[-_. ])\d{1,4}|(?<!\d)\d{2,4}|(rep|scan)[-_ ]?\d+)$", re.I)

@@ -10,11 +10,13 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
 from loamlight.readers.axis import Unit, axis_of
-from loamlight.readers.names import clean_id, quoted
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import NAMES, as_reflectance, guess_quantity
-from loamlight.readers.reading import Quantity, Reading, Scan, Source
+from loamlight.readers.reading import Reading
+from loamlight.schemas.names import clean_id, quoted
+from loamlight.schemas.readings import Quantity, Source
 from loamlight.spectra import grid
+from loamlight.spectra.scan import Scan
 
 LARGEST_VALUE = 1e30  # beyond it lie no-data marks such as -1.23e34, and squares that overflow
 

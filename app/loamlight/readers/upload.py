@@ -9,11 +9,12 @@ from loamlight.readers import archives, limits
 from loamlight.readers.context import Context
 from loamlight.readers.formats import FORMATS
 from loamlight.readers.merging import merged
-from loamlight.readers.names import printable, quoted
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
+from loamlight.schemas.names import printable, quoted
+from loamlight.schemas.readings import File
 
 PATH_CHARACTERS = 500
 CLUTTER = re.compile(

@@ -9,7 +9,7 @@ from loamlight.store import matching, originals, references, samples
 from loamlight.store.database import Work
 from loamlight.store.queries import count, rows_among
 from loamlight.store.references import Existing
-from loamlight.store.tables import HAS_SCANS, Dataset, ReferenceValue, Sample, Scan
+from loamlight.store.tables import HAS_SCANS, Dataset, ReferenceValue, Sample, StoredScan
 
 
 def rename(work: Work, dataset: Dataset, sample: Sample, name: str, *, as_replicates: bool = False) -> Sample:
@@ -32,7 +32,7 @@ def rename(work: Work, dataset: Dataset, sample: Sample, name: str, *, as_replic
 
 def merge(work: Work, dataset: Dataset, source: Sample, target: Sample, existing: Existing) -> None:
     references.move(work, dataset, source, target, existing)
-    work.execute(update(Scan).where(Scan.sample_id == source.id).values(sample_id=target.id))
+    work.execute(update(StoredScan).where(StoredScan.sample_id == source.id).values(sample_id=target.id))
     target.attributes = source.attributes | target.attributes
     target.exclusion = target.exclusion or source.exclusion
     work.execute(delete(Sample).where(Sample.id == source.id))
@@ -65,13 +65,15 @@ def remove_sample(work: Work, dataset: Dataset, sample: Sample) -> None:
     work.audit("sample.remove", f"dataset:{dataset.name}", **detail, scans=[scan.sha256 for scan in removed.scans])
 
 
-def find_scan(work: Work, dataset: Dataset, scan_id: int) -> Scan:
-    if scan := work.scalar(select(Scan).join(Sample).where(Scan.id == scan_id, Sample.dataset_id == dataset.id)):
+def find_scan(work: Work, dataset: Dataset, scan_id: int) -> StoredScan:
+    if scan := work.scalar(
+        select(StoredScan).join(Sample).where(StoredScan.id == scan_id, Sample.dataset_id == dataset.id)
+    ):
         return scan
     raise NotFoundError(f"The data set {dataset.name!r} has no scan {scan_id}; a sample lists its scans' ids.")
 
 
-def move_scan(work: Work, dataset: Dataset, scan: Scan, name: str) -> None:
+def move_scan(work: Work, dataset: Dataset, scan: StoredScan, name: str) -> None:
     """Give a scan to another sample, which need not exist yet."""
     former = work.get_one(Sample, scan.sample_id)
     work.audit("scan.move", f"dataset:{dataset.name}", scan=scan.sha256, before=former.name, after=name)
@@ -79,7 +81,7 @@ def move_scan(work: Work, dataset: Dataset, scan: Scan, name: str) -> None:
     _drop_if_empty(work, former.id)
 
 
-def remove_scan(work: Work, dataset: Dataset, scan: Scan) -> None:
+def remove_scan(work: Work, dataset: Dataset, scan: StoredScan) -> None:
     owner = work.get_one(Sample, scan.sample_id)
     work.audit("scan.remove", f"dataset:{dataset.name}", scan=scan.sha256, name=scan.name, sample_id=owner.name)
     work.delete(scan)

@@ -10,7 +10,7 @@ from loamlight.spectra import grid
 from loamlight.store.database import Work
 from loamlight.store.properties import PropertyView, describe_properties
 from loamlight.store.queries import Page, View, Window, count, each, paged
-from loamlight.store.tables import HAS_SCANS, Dataset, Sample, Scan
+from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
 
 
 class DatasetView(View):
@@ -58,7 +58,7 @@ def page(work: Work, window: Window) -> Page[DatasetView]:
 
 def describe(work: Work, dataset: Dataset) -> DatasetView:
     own = select(Sample.id).where(Sample.dataset_id == dataset.id)
-    counting = select(func.count(), func.count(Scan.sample_id.distinct())).where(Scan.sample_id.in_(own))
+    counting = select(func.count(), func.count(StoredScan.sample_id.distinct())).where(StoredScan.sample_id.in_(own))
     scans, samples = work.execute(counting).one()
     return DatasetView(
         name=dataset.name,

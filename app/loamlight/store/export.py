@@ -10,9 +10,16 @@ from loamlight.readers import ExportRow, Reference, write_table
 from loamlight.store import datasets, properties, scans
 from loamlight.store.database import Store, Work
 from loamlight.store.queries import batches
-from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, Sample, Scan
+from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, Sample, StoredScan
 
-SCAN_COLUMNS = (Scan.reflectance, Scan.name, Scan.splices, Scan.instrument, Scan.taken_at, Scan.warnings)
+SCAN_COLUMNS = (
+    StoredScan.reflectance,
+    StoredScan.name,
+    StoredScan.splices,
+    StoredScan.instrument,
+    StoredScan.taken_at,
+    StoredScan.warnings,
+)
 EXCLUSION_COLUMN = "loamlight exclusion"  # travels as metadata, under a name that no lab would use
 
 

@@ -10,7 +10,7 @@ from loamlight.errors import NotFoundError
 from loamlight.readers import File
 from loamlight.store.database import Store, Work
 from loamlight.store.queries import Page, View, Window, batches, each, paged, rows_among
-from loamlight.store.tables import Dataset, FilePart, OriginalFile, Scan
+from loamlight.store.tables import Dataset, FilePart, OriginalFile, StoredScan
 
 PART_BYTES = 2**23
 
@@ -52,7 +52,7 @@ def keep(work: Work, dataset: Dataset, files: Mapping[int, File]) -> dict[int, i
 
 def drop_unused(work: Work, file_ids: Iterable[int | None]) -> None:
     """A file goes with the last of its scans."""
-    unused = ~exists().where(Scan.file_id == OriginalFile.id)
+    unused = ~exists().where(StoredScan.file_id == OriginalFile.id)
     work.execute(delete(OriginalFile).where(OriginalFile.id.in_(set(file_ids)), unused))
 
 

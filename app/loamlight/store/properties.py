@@ -9,8 +9,8 @@ from sqlalchemy import delete, exists, select
 from loamlight.calibration.classes import NAMED_CLASSES, Classes, ClassesName
 from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.readers import Reference, agree, limits
+from loamlight.schemas.names import ShortText
 from loamlight.store.database import Work
-from loamlight.store.names import ShortText
 from loamlight.store.queries import View
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
 

@@ -12,9 +12,9 @@ from loamlight.calibration.assessment import Assessment, Gain
 from loamlight.calibration.classes import Classes
 from loamlight.calibration.metrics import Metrics
 from loamlight.calibration.validation import Validation
+from loamlight.schemas.names import ShortText
 from loamlight.spectra.steps import Step
 from loamlight.store.columns import now
-from loamlight.store.names import ShortText
 
 
 class Exclusion(BaseModel):

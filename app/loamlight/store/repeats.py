@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
-from loamlight import readers
 from loamlight.errors import InputError, listed
+from loamlight.spectra.scan import Scan
 from loamlight.store.database import Work
 from loamlight.store.queries import rows_among
-from loamlight.store.tables import Dataset, Sample, Scan
+from loamlight.store.tables import Dataset, Sample, StoredScan
 
 
 @dataclass
@@ -19,14 +19,12 @@ class Sifted:
     notes: list[str] = field(default_factory=list)
 
 
-def sift(
-    work: Work, dataset: Dataset, sent: Sequence[readers.Scan], digests: Sequence[str], valued: Collection[str]
-) -> Sifted:
+def sift(work: Work, dataset: Dataset, sent: Sequence[Scan], digests: Sequence[str], valued: Collection[str]) -> Sifted:
     """A scan is the same if its spectrum is, and its own name or its sample's. `valued` ids come with values."""
-    query = select(Scan.sha256, Scan.name, Sample.name).join(Sample).where(Sample.dataset_id == dataset.id)
+    query = select(StoredScan.sha256, StoredScan.name, Sample.name).join(Sample).where(Sample.dataset_id == dataset.id)
     holder_of: dict[tuple[str, str], str] = {}
     first_holder: dict[str, str] = {}
-    for digest, scan_name, sample_name in rows_among(work, query, Scan.sha256, set(digests)):
+    for digest, scan_name, sample_name in rows_among(work, query, StoredScan.sha256, set(digests)):
         holder_of[digest, sample_name] = sample_name
         holder_of.setdefault((digest, scan_name), sample_name)
         first_holder.setdefault(digest, sample_name)

@@ -14,7 +14,7 @@ from loamlight.store.database import Work
 from loamlight.store.matching import loosened
 from loamlight.store.queries import Page, View, Window, paged, rows_among
 from loamlight.store.scans import Replicates, ScanView
-from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, Scan
+from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
 
 
 class SampleView(View):
@@ -82,8 +82,8 @@ def _views(work: Work, samples: Sequence[Sample]) -> list[SampleView]:
     query = select(ReferenceValue.sample_id, Property.name, ReferenceValue.value).join(Property).where(IS_CURRENT)
     for sample_id, name, value in rows_among(work, query, ReferenceValue.sample_id, values):
         values[sample_id][name] = value
-    counting = select(Scan.sample_id, func.count()).group_by(Scan.sample_id)
-    counts: dict[int, int] = dict(rows_among(work, counting, Scan.sample_id, values))
+    counting = select(StoredScan.sample_id, func.count()).group_by(StoredScan.sample_id)
+    counts: dict[int, int] = dict(rows_among(work, counting, StoredScan.sample_id, values))
     return [
         SampleView(
             sample_id=sample.name,
@@ -97,7 +97,7 @@ def _views(work: Work, samples: Sequence[Sample]) -> list[SampleView]:
 
 
 def describe(work: Work, dataset: Dataset, sample: Sample) -> SampleDetail:
-    own = work.scalars(select(Scan).where(Scan.sample_id == sample.id).order_by(Scan.id)).all()
+    own = work.scalars(select(StoredScan).where(StoredScan.sample_id == sample.id).order_by(StoredScan.id)).all()
     columns: list[Any] = [Property.name.label("property"), *ReferenceValue.__table__.columns]
     history = select(*columns).join(Property).where(ReferenceValue.sample_id == sample.id).order_by(ReferenceValue.id)
     return SampleDetail(

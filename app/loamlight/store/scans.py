@@ -11,14 +11,14 @@ import numpy as np
 from pydantic import Field
 from sqlalchemy import select
 
-from loamlight import readers
 from loamlight.arrays import Floats
 from loamlight.calibration.scans import agreement, merged_splices
 from loamlight.errors import InputError
 from loamlight.spectra import Spectra
+from loamlight.spectra.scan import Scan
 from loamlight.store.database import Work
 from loamlight.store.queries import View, batches
-from loamlight.store.tables import Dataset, Scan
+from loamlight.store.tables import Dataset, StoredScan
 
 SAMPLES_AT_ONCE = 250
 
@@ -42,7 +42,7 @@ class Replicates(View):
     disagreeing: list[str] = Field(description="the names of scans that stand apart")
 
 
-def hashes(scans: Sequence[readers.Scan]) -> list[str]:
+def hashes(scans: Sequence[Scan]) -> list[str]:
     """SHA-256 of each scan's wavelengths and then its reflectance, as read, in little-endian float64."""
     grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
     started = {key: hashlib.sha256(np.ascontiguousarray(grid, "<f8").data) for key, grid in grids.items()}
@@ -56,9 +56,9 @@ def hashes(scans: Sequence[readers.Scan]) -> list[str]:
 
 def by_sample(work: Work, sample_ids: Sequence[int], *columns: Any) -> Iterator[tuple[int, list[Any]]]:
     """Each scanned sample's row id with these columns of its scans, a few samples in memory at a time."""
-    query = select(Scan.sample_id, *columns).order_by(Scan.sample_id, Scan.id)
+    query = select(StoredScan.sample_id, *columns).order_by(StoredScan.sample_id, StoredScan.id)
     for batch in batches(sample_ids, SAMPLES_AT_ONCE):
-        rows = work.connection().execute(query.where(Scan.sample_id.in_(batch))).all()
+        rows = work.connection().execute(query.where(StoredScan.sample_id.in_(batch))).all()
         yield from ((sample_id, list(scans)) for sample_id, scans in groupby(rows, attrgetter("sample_id")))
 
 
@@ -73,7 +73,7 @@ def mean_spectra(work: Work, dataset: Dataset, samples: Sequence[Any]) -> Spectr
     wavelengths, row_of = grid_of(dataset), {sample.id: row for row, sample in enumerate(samples)}
     values = np.empty((len(samples), len(wavelengths)))
     splices: list[tuple[float, ...]] = [()] * len(samples)
-    for sample_id, scans in by_sample(work, list(row_of), Scan.reflectance, Scan.splices):
+    for sample_id, scans in by_sample(work, list(row_of), StoredScan.reflectance, StoredScan.splices):
         row = row_of[sample_id]
         values[row] = scans[0].reflectance if len(scans) == 1 else np.mean([scan.reflectance for scan in scans], axis=0)
         splices[row] = merged_splices([scan.splices for scan in scans])

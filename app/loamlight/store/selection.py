@@ -13,7 +13,7 @@ from loamlight.regressors.folds import sampled_rows
 from loamlight.spectra import Spectra
 from loamlight.store import datasets, properties, scans
 from loamlight.store.database import Work
-from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, Scan
+from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
 
 Where = Mapping[str, str | Sequence[str]]
 
@@ -62,7 +62,7 @@ class Selection:
 
     def instruments(self, members: Sequence[Member]) -> tuple[str, ...]:
         return tuple(
-            sorted({name for names in self.of_scans(members, Scan.instrument).values() for name in names if name})
+            sorted({name for names in self.of_scans(members, StoredScan.instrument).values() for name in names if name})
         )
 
     def of_scans(self, members: Sequence[Member], column: Any) -> dict[str, list[Any]]:

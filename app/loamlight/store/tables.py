@@ -75,7 +75,7 @@ class FilePart(Base):
     content: Mapped[bytes]
 
 
-class Scan(Numbered, Dated, Base):
+class StoredScan(Numbered, Dated, Base):
     __tablename__ = "scans"
     __table_args__ = ({"sqlite_autoincrement": True},)  # a repeated DELETE must not find another scan
 
@@ -252,5 +252,5 @@ class Delivery(Dated, Base):
     error: Mapped[str | None]
 
 
-HAS_SCANS = exists().where(Scan.sample_id == Sample.id).correlate(Sample)
+HAS_SCANS = exists().where(StoredScan.sample_id == Sample.id).correlate(Sample)
 IS_CURRENT = ReferenceValue.replaced_at.is_(None)

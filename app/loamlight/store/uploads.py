@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import Field
 from sqlalchemy import select
 
-from loamlight import readers
 from loamlight.arrays import Floats
 from loamlight.calibration.scans import on_one_grid, rows_by_grid
 from loamlight.errors import InputError, listed
 from loamlight.readers import File, Reading, Source
 from loamlight.spectra import grid
+from loamlight.spectra.scan import Scan
 from loamlight.store import (
     corrections,
     datasets,
@@ -33,10 +33,10 @@ from loamlight.store.matching import Unmatched
 from loamlight.store.queries import View, batches, rows_among
 from loamlight.store.references import Existing, ValueCounts
 from loamlight.store.scans import Replicates
-from loamlight.store.tables import HAS_SCANS, Dataset, Sample, Scan
+from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
 
 LARGE_BYTES = 2**23
-_SCAN = Direct.insert(Scan)
+_SCAN = Direct.insert(StoredScan)
 
 
 class UploadReport(View):
@@ -129,7 +129,7 @@ def add(work: Work, name: str, reading: Reading, files: Sequence[File], rules: J
     return report
 
 
-def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan], notes: list[str]) -> list[Floats]:
+def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> list[Floats]:
     """Each scan's reflectance. A data set's grid is the commonest one of its first upload."""
     if not fresh:
         return []
@@ -147,9 +147,7 @@ def _on_the_grid(dataset: Dataset, fresh: Sequence[readers.Scan], notes: list[st
     return values
 
 
-def _worth_keeping(
-    files: Sequence[File], reading: Reading, fresh: Sequence[readers.Scan], changed: bool
-) -> dict[int, File]:
+def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[Scan], changed: bool) -> dict[int, File]:
     """All but the files that only repeat stored scans."""
     adding = {scan.upload for scan in fresh}
     repeating = set() if changed and len(files) == 1 else {scan.upload for scan in reading.scans} - adding
@@ -157,7 +155,7 @@ def _worth_keeping(
 
 
 def _row(
-    scan: readers.Scan, digest: str, values: Floats, ids: Mapping[str, int], file_ids: Mapping[int, int]
+    scan: Scan, digest: str, values: Floats, ids: Mapping[str, int], file_ids: Mapping[int, int]
 ) -> dict[str, Any]:
     return {
         "created_at": now(),
@@ -193,5 +191,5 @@ def _join(work: Work, dataset: Dataset, unmatched: Sequence[Unmatched], existing
 
 
 def _replicates(work: Work, names: Mapping[int, str]) -> list[Replicates]:
-    found = scans.by_sample(work, list(names), Scan.name, Scan.reflectance)
+    found = scans.by_sample(work, list(names), StoredScan.name, StoredScan.reflectance)
     return [scans.replicates(names[sample_id], own) for sample_id, own in found]

@@ -5,10 +5,10 @@ from pydantic import Field, HttpUrl
 from loamlight.api import access
 from loamlight.api.access import Admin
 from loamlight.api.parameters import Body, Number, Paging
+from loamlight.schemas.names import Name
 from loamlight.store import audit, keys, webhooks
 from loamlight.store.audit import AuditView
 from loamlight.store.keys import KeyView, NewKey, Role
-from loamlight.store.names import Name
 from loamlight.store.queries import Page
 from loamlight.store.webhooks import DeliveryView, Event, NewWebhook, WebhookView
 

@@ -7,10 +7,10 @@ from loamlight.api.downloads import BYTES, CSV, download, offered
 from loamlight.api.intake import JsonReferences, JsonSpectra, described, receive
 from loamlight.api.parameters import Body, Number, Paging, Sent
 from loamlight.readers.names import base_name
+from loamlight.schemas.names import ColumnName, Name
 from loamlight.store import datasets, export, originals, properties, uploads
 from loamlight.store.database import Work
 from loamlight.store.datasets import DatasetView
-from loamlight.store.names import ColumnName, Name
 from loamlight.store.originals import FileView
 from loamlight.store.properties import PropertyChange, PropertyView
 from loamlight.store.queries import Page

@@ -9,10 +9,10 @@ from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import Body, json_in_text
 from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import validated
+from loamlight.schemas.names import ColumnName
 from loamlight.spectra import Recipe
 from loamlight.store import exploration
 from loamlight.store.exploration import Description, PlottedScores, PlottedSpectra, SplitView, Suggestions
-from loamlight.store.names import ColumnName
 from loamlight.store.selection import selected
 from loamlight.studies.description import MeanSpectra
 

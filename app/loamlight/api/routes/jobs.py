@@ -8,9 +8,9 @@ from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import Body, Number, Paging
 from loamlight.errors import ConflictError
 from loamlight.jobs.kinds import JobRequest, training_of_row
+from loamlight.schemas.names import Name
 from loamlight.store import jobs
 from loamlight.store.jobs import JobSummary, JobView, Status
-from loamlight.store.names import Name
 from loamlight.store.queries import Page
 
 router = access.router("/v1/jobs", "jobs")

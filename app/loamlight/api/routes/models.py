@@ -9,9 +9,9 @@ from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered
 from loamlight.api.intake import described
 from loamlight.api.parameters import Body, Paging, Sent, Version, VersionNumber
 from loamlight.errors import InputError, NotFoundError
+from loamlight.schemas.names import Name
 from loamlight.store import models, upkeep
 from loamlight.store.models import ModelView, VersionDetail, VersionView
-from loamlight.store.names import Name
 from loamlight.store.queries import Page
 from loamlight.store.upkeep import PerformanceView
 

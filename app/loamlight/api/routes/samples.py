@@ -6,12 +6,12 @@ from pydantic import BaseModel, Field
 from loamlight.api import access
 from loamlight.api.access import Analyst
 from loamlight.api.parameters import Body, Number, Paging
+from loamlight.schemas.names import ColumnName, LongText, SampleId
 from loamlight.store import corrections, datasets, references, samples
 from loamlight.store.database import Work
-from loamlight.store.names import ColumnName, LongText, SampleId
 from loamlight.store.queries import Page
 from loamlight.store.samples import SampleDetail, SampleFilter, SampleView
-from loamlight.store.tables import Dataset, Sample, Scan
+from loamlight.store.tables import Dataset, Sample, StoredScan
 
 router = access.router("/v1/datasets/{name}", "samples")
 
@@ -121,6 +121,6 @@ def _sample_to_change(work: Work, name: str, sample_id: str) -> tuple[Dataset, S
     return dataset, samples.find(work, dataset, sample_id)
 
 
-def _scan_to_change(work: Work, name: str, scan_id: int) -> tuple[Dataset, Scan]:
+def _scan_to_change(work: Work, name: str, scan_id: int) -> tuple[Dataset, StoredScan]:
     dataset = datasets.find_to_change(work, name)
     return dataset, corrections.find_scan(work, dataset, scan_id)

@@ -6,9 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from loamlight.calibration import Labels, Pools
 from loamlight.progress import Progress
+from loamlight.schemas.names import ColumnName, LongText, Name
 from loamlight.spectra import Spectra
 from loamlight.store.database import Store, Work
-from loamlight.store.names import ColumnName, LongText, Name
 from loamlight.store.selection import Selection, selected
 
 # Runs in the transaction that marks the job as succeeded, and returns its result.

@@ -10,13 +10,13 @@ from loamlight.calibration.validation import TEN_FOLDS, Validation
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
+from loamlight.schemas.names import Name
 from loamlight.spectra import Recipe, RecipeSpec, grid
 from loamlight.spectra.cleaning import cleaning
 from loamlight.store import datasets, models, properties
 from loamlight.store.database import Store, Work
-from loamlight.store.names import Name
 from loamlight.store.records import Exclusion, Record
-from loamlight.store.tables import Property, Scan
+from loamlight.store.tables import Property, StoredScan
 
 Method = Annotated[str, Field(json_schema_extra={"enum": [*METHODS]})]
 
@@ -58,7 +58,7 @@ class Train(PropertyJob):
             selection, measured = self.selection(work), self._measured(work)
             wanted = build(self.method, self.parameters).pool_size(len(selection.unlabeled))
             pools = selection.pools(self.validation.group_by, wanted)
-            hashes = selection.of_scans(selection.labeled, Scan.sha256)
+            hashes = selection.of_scans(selection.labeled, StoredScan.sha256)
         excluded = [Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded]
         if self.leave_out_outliers:
             pools, outliers = _without_outliers(pools, self.validation)

@@ -11,8 +11,9 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers.context import Context
 from loamlight.readers.names import stem
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.scans import Label, ratio, read_scans
+from loamlight.schemas.readings import File
 
 HEADER_BYTES = 484
 REFLECTANCE = 1  # the data type

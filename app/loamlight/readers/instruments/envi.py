@@ -13,9 +13,10 @@ from loamlight.readers import limits
 from loamlight.readers.axis import Unit
 from loamlight.readers.context import Context
 from loamlight.readers.names import base_name, stem
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.scans import Label, ratio, read_scans
 from loamlight.readers.tables.delimited import encoding_of
+from loamlight.schemas.readings import File
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 DATA_SUFFIXES = ("", ".sli", ".slb", ".esl", ".lib", ".spl", ".dat", ".img")

@@ -16,8 +16,9 @@ from loamlight.readers.axis import Unit
 from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
-from loamlight.readers.reading import File, Quantity, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.scans import Label, read_scans
+from loamlight.schemas.readings import File, Quantity
 
 with warnings.catch_warnings(action="ignore"):  # its docstrings hold invalid escapes
     from brukeropus.file.block import FileBlock, pair_data_and_status_blocks

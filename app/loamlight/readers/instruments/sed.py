@@ -8,10 +8,12 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
-from loamlight.readers.names import quoted, stem
+from loamlight.readers.names import stem
 from loamlight.readers.quantity import FRACTION_MEDIANS
-from loamlight.readers.reading import File, Quantity, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.scans import Label, ratio, read_scans
+from loamlight.schemas.names import quoted
+from loamlight.schemas.readings import File, Quantity
 
 # Best first: the vendor's reflectance allows for the panel's own, and the plain ratio does not.
 REFLECTANCE_COLUMNS: dict[str, Quantity] = {

@@ -6,8 +6,9 @@ from loamlight.errors import InputError
 from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.scans import Label, read_scans
+from loamlight.schemas.readings import File
 
 FULL_RANGE_MODELS = re.compile(r"HR-?(640|768|1024)(?!si)")
 FULL_RANGE_END_NM = 2480

@@ -10,7 +10,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.names import printable, quoted
+from loamlight.schemas.names import NAME_CHARACTERS, printable, quoted
 
 TRUNCATED = "The file is truncated: {}; copy it from the instrument again."
 
@@ -64,4 +64,4 @@ def time_of(text: str, *layouts: str) -> datetime | None:
 
 
 def instrument(make: str, serial: object) -> str | None:
-    return printable(f"{make} {serial}")[: limits.NAME_CHARACTERS] if serial else None
+    return printable(f"{make} {serial}")[:NAME_CHARACTERS] if serial else None

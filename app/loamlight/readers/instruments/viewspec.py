@@ -10,10 +10,13 @@ from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
-from loamlight.readers.names import clean_id, stem
-from loamlight.readers.reading import File, Reading, Scan
+from loamlight.readers.names import stem
+from loamlight.readers.reading import Reading
 from loamlight.readers.tables.delimited import text_table
 from loamlight.readers.tables.table import read_table
+from loamlight.schemas.names import clean_id
+from loamlight.schemas.readings import File
+from loamlight.spectra.scan import Scan
 
 HEADER_START = b"Text conversion of header file"
 HEADER_BYTES = 4096

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from loamlight.errors import InputError
-from loamlight.readers.names import quoted
 from loamlight.readers.tables.units import UNIT
+from loamlight.schemas.names import quoted
 
 _SIGNS = ("", "-", "--", "\u2013", "\u2014", ".", "?")
 _WORDS = ("na", "n.a.", "n/a", "#n/a", "#nv", "<na>", "nan", "nd", "n.d.", "n.d", "n/d", "n.b.", "null", "missing")

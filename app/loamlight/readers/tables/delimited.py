@@ -11,9 +11,10 @@ from loamlight.readers import limits
 from loamlight.readers.context import Context
 from loamlight.readers.names import stem
 from loamlight.readers.options import ReadOptions
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.tables.lines import Table, delimiter_of, physical_lines
 from loamlight.readers.tables.table import read_table
+from loamlight.schemas.readings import File
 
 # Likeliest first. The detector ranks by prose: in tables of numbers it finds Chinese, or prefers cp1252 to valid UTF-8.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]

@@ -9,11 +9,11 @@ from itertools import zip_longest
 
 from loamlight.arrays import Floats
 from loamlight.readers.axis import LONGEST_UNSTATED_NM
-from loamlight.readers.reading import Reference
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import as_text
 from loamlight.readers.tables.labels import WARNING_SEPARATOR
 from loamlight.readers.tables.roles import is_reserved
+from loamlight.schemas.readings import Reference
 
 BYTE_ORDER_MARK = "\ufeff"  # without it Excel does not read UTF-8
 

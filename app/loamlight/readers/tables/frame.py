@@ -7,7 +7,7 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.readers.axis import Unit
-from loamlight.readers.reading import Quantity
+from loamlight.schemas.readings import Quantity
 
 
 class Record(NamedTuple):

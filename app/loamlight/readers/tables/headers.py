@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from loamlight.readers.names import printable
-from loamlight.readers.reading import Quantity
 from loamlight.readers.tables import units
 from loamlight.readers.tables.cells import from_text, plain
+from loamlight.schemas.names import printable
+from loamlight.schemas.readings import Quantity
 
 # Each pattern is matched against a header's `words`.
 SAMPLE_IDS = tuple(  # best first

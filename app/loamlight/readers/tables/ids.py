@@ -3,11 +3,11 @@
 import re
 
 from loamlight.readers.context import Context
-from loamlight.readers.names import quoted
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import is_missing, is_number
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import says
+from loamlight.schemas.names import quoted
 
 SAMPLED_CELLS = 1_000
 _NEARLY_A_NUMBER = re.compile(r"[(~≈] ?\d+[.,]?\d*\)?|\d+([.,]\d+)? ?(-|\*+|(±|\+/?-).*)|\d+[.,]\d+ ?[a-z]{1,2}")

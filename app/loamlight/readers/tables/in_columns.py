@@ -11,7 +11,7 @@ import numpy as np
 from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.context import Context
-from loamlight.readers.names import quoted, without_suffixes
+from loamlight.readers.names import without_suffixes
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import label_in, ungrouped, unit_in
@@ -21,6 +21,7 @@ from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.layout import Layout
 from loamlight.readers.tables.lines import Line, Table
 from loamlight.readers.tables.numeric import NumericBlock
+from loamlight.schemas.names import quoted
 
 
 def frame_of(table: Table, layout: Layout, name: str, context: Context, problems: Problems) -> Frame:

@@ -6,7 +6,6 @@ from loamlight.errors import InputError, listed
 from loamlight.readers import limits
 from loamlight.readers.axis import SHORTEST_NM
 from loamlight.readers.context import Context
-from loamlight.readers.names import quoted
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables import headers, units
 from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, label_in, unit_in
@@ -16,6 +15,7 @@ from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.layout import Layout
 from loamlight.readers.tables.lines import Line, Table
 from loamlight.readers.tables.numeric import NumericBlock
+from loamlight.schemas.names import quoted
 
 REMARK_CHARACTERS = 500
 NEAR_NM = 100

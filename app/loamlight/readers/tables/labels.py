@@ -5,15 +5,14 @@ from datetime import datetime
 from typing import cast
 
 from loamlight.errors import InputError
-from loamlight.readers import limits
-from loamlight.readers.names import at_most, clean_id, printable, quoted
 from loamlight.readers.problems import Problems
 from loamlight.readers.quantity import NAMES
-from loamlight.readers.reading import Quantity
 from loamlight.readers.scans import Label
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import from_text
 from loamlight.readers.tables.frame import Frame
+from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, clean_id, printable, quoted
+from loamlight.schemas.readings import Quantity
 
 WARNING_SEPARATOR = " | "
 MOST_SPLICES = 8
@@ -56,13 +55,13 @@ def _described(sample_id: str, place: str, cells: dict[str, str]) -> Label:
         taken_at = datetime.fromisoformat(time).replace(tzinfo=None) if time else None
     except ValueError:
         raise InputError(f"`taken_at` is {quoted(time)}; write it as `2024-05-17T09:30:00`, or clear it.") from None
-    warnings = at_most(limits.TEXT_CHARACTERS, printable(cells.get("scan_warnings", "")))
+    warnings = at_most(TEXT_CHARACTERS, printable(cells.get("scan_warnings", "")))
     return Label(
         name=clean_id(cells.get("scan_name") or sample_id),
         sample_id=sample_id,
         place=place,
         splices=wavelengths,
-        instrument=at_most(limits.NAME_CHARACTERS, printable(cells.get("instrument", ""))) or None,
+        instrument=at_most(NAME_CHARACTERS, printable(cells.get("instrument", ""))) or None,
         taken_at=taken_at,
         warnings=tuple(filter(None, warnings.split(WARNING_SEPARATOR))),
     )

@@ -8,10 +8,10 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.readers.context import Context
-from loamlight.readers.names import quoted
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables.cells import NO_DATA_CODES, is_missing, plain
 from loamlight.readers.tables.lines import PADDING, Line, Table
+from loamlight.schemas.names import quoted
 
 BATCH_CHARACTERS = 2**19
 STAND_IN = 0.5  # for a cell already reported, so that it is not reported again as a hole

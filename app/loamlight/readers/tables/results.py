@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from functools import cache
 
 from loamlight.errors import InputError, listed
-from loamlight.readers import limits
-from loamlight.readers.names import at_most, printable, quoted
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.problems import Problems
-from loamlight.readers.reading import Reference
 from loamlight.readers.tables import cells, headers, units
 from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, Result, from_text, is_missing, result_in
 from loamlight.readers.tables.frame import Frame, Record
 from loamlight.readers.tables.headers import Property
 from loamlight.readers.tables.lines import Table
 from loamlight.readers.tables.roles import Roles
+from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, printable, quoted
+from loamlight.schemas.readings import Reference
 
 SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
 
@@ -110,7 +109,7 @@ class Results:
         unit = unit if unit and exported else next(iter(stated), None)
         about = Property(about.name, unit, method or printable(about.method or "") or None)
         for text in about:
-            at_most(limits.NAME_CHARACTERS, text or "")
+            at_most(NAME_CHARACTERS, text or "")
         return about
 
 
@@ -121,9 +120,9 @@ def metadata_of(frame: Frame, roles: Roles, ids: list[str], problems: Problems) 
         literal = headers.is_literal(frame.headers[column])
         for record, sample_id in zip(frame.records, ids, strict=True):
             text = printable(from_text(record.cells[column]))
-            if len(text) > limits.TEXT_CHARACTERS:
+            if len(text) > TEXT_CHARACTERS:
                 with problems.gathering(f"{record.place}, column {quoted(name)}"):
-                    at_most(limits.TEXT_CHARACTERS, text)
+                    at_most(TEXT_CHARACTERS, text)
             elif text and (literal or not is_missing(text)) and metadata[sample_id].setdefault(name, text) != text:
                 varying[name] = True
     if varying:

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from loamlight.errors import InputError, listed
-from loamlight.readers import limits
-from loamlight.readers.names import at_most, quoted
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import is_below_unstated_limit, is_missing
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import Property, says
 from loamlight.readers.tables.ids import is_text
+from loamlight.schemas.names import NAME_CHARACTERS, at_most, quoted
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def roles_of(frame: Frame, taken: set[int], options: ReadOptions) -> Roles:
 
     values = _long(frame, free) or _wide(frame, free, options)
     metadata = {
-        column: at_most(limits.NAME_CHARACTERS, headers.column_name(header).removeprefix(headers.AS_METADATA).strip())
+        column: at_most(NAME_CHARACTERS, headers.column_name(header).removeprefix(headers.AS_METADATA).strip())
         for column, header in free.items()
     }
     return Roles(values, {column: name for column, name in metadata.items() if name})

@@ -2,9 +2,9 @@
 
 from loamlight.errors import InputError, listed
 from loamlight.readers.context import Context
-from loamlight.readers.names import clean_id, printable, quoted, stem
+from loamlight.readers.names import stem
 from loamlight.readers.problems import NoTableError, Problems
-from loamlight.readers.reading import Reading, Source
+from loamlight.readers.reading import Reading
 from loamlight.readers.scans import read_scans
 from loamlight.readers.tables import headers, in_columns, in_rows, labels
 from loamlight.readers.tables.cells import from_text
@@ -15,6 +15,8 @@ from loamlight.readers.tables.layout import layout_of
 from loamlight.readers.tables.lines import Table
 from loamlight.readers.tables.results import Results, metadata_of
 from loamlight.readers.tables.roles import roles_of
+from loamlight.schemas.names import clean_id, printable, quoted
+from loamlight.schemas.readings import Source
 
 NO_BANDS = "No header or first column holds wavelengths, such as `350`, `X350` or `350 nm`"
 

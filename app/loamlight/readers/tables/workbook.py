@@ -15,12 +15,14 @@ from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.readers import archives, limits
 from loamlight.readers.context import Context
 from loamlight.readers.merging import merged
-from loamlight.readers.names import printable, quoted, stem
+from loamlight.readers.names import stem
 from loamlight.readers.problems import NoTableError, Problems
-from loamlight.readers.reading import File, Reading
+from loamlight.readers.reading import Reading
 from loamlight.readers.tables import workbook_child
 from loamlight.readers.tables.lines import Table
 from loamlight.readers.tables.table import read_table
+from loamlight.schemas.names import printable, quoted
+from loamlight.schemas.readings import File
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _PROSE_SHEET = re.compile(r"read ?_?me|notes?|info(rmation)?|about|legend|instructions?|cover", re.IGNORECASE)
