@@ -19,6 +19,7 @@ lint: | $(UV)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports
+	$(RUN) --group javascript deno lint --rules-exclude=no-window app/loamlight/web/static
 
 bench: | $(UV)
 	$(RUN) python -m benchmarks.speed

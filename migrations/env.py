@@ -4,7 +4,7 @@ from alembic import context
 
 from loamlight.settings import load_settings
 from loamlight.store.database import Store
-from loamlight.store.schema import is_ours
+from loamlight.store.migrating import changing_tables, check_keys, is_ours
 from loamlight.store.tables import Base
 
 
@@ -16,5 +16,6 @@ def migrate(connection):
 if connection := context.config.attributes.get("connection"):
     migrate(connection)
 else:
-    with Store(load_settings()).write("system") as work:
-        migrate(work.connection())
+    with changing_tables(Store(load_settings()).engine) as connection:
+        migrate(connection)
+        check_keys(connection)

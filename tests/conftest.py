@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 from loamlight.jobs import queue
+from loamlight.lab.access import keys
 from loamlight.logs import configure_logging
 from loamlight.server import create_app
 from loamlight.settings import Settings
-from loamlight.store import keys
 from loamlight.store.database import Store
 from tests.databases import POSTGRES, new_database
 from tests.lab import KEY, Lab, Service

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import httpx
 
-from loamlight.jobs import attempt
-from loamlight.store import jobs
+from loamlight.jobs import attempt, lifecycle
+from loamlight.schemas.jobs import UNFINISHED
 from tests.soils import made_up_soils, table
 
 KEY = "an-admin-key-for-tests"
@@ -72,10 +72,10 @@ class Lab:
 
     def finish(self, job_id):
         if self.store:
-            with self.store.write("system") as work:
-                number = jobs.begin_attempt(work, job_id)
+            with self.store.write("system") as db:
+                number = lifecycle.begin_attempt(db, job_id)
             attempt.run(self.store, job_id, number)
-        return eventually(lambda: (job := self.job(job_id))["status"] not in jobs.UNFINISHED and job)
+        return eventually(lambda: (job := self.job(job_id))["status"] not in UNFINISHED and job)
 
     def run(self, kind="train", **fields):
         job = self.finish(ok(self.submit(kind, **fields))["id"])
@@ -93,7 +93,8 @@ class Lab:
 class Service(Lab):
     """`loamlight serve` on a free port, in a process group of its own."""
 
-    def __init__(self, folder, database_url=None):
+    def __init__(self, folder, database_url=None, command=COMMAND):
+        self.executable = command
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url, self.folder, self.processes = f"http://127.0.0.1:{self.port}", folder, []
@@ -113,7 +114,7 @@ class Service(Lab):
         with (self.folder / "log").open("ab") as log:
             options = {"stdout": log, "stderr": log, "start_new_session": True}
             self.processes.append(
-                subprocess.Popen([COMMAND, *arguments], env=self.environment | environment, **options)
+                subprocess.Popen([self.executable, *arguments], env=self.environment | environment, **options)
             )
         return self.processes[-1]
 
@@ -130,7 +131,7 @@ class Service(Lab):
 
     def command(self, *arguments, **environment):
         options = {"env": self.environment | environment, "capture_output": True, "text": True, "timeout": 300}
-        return subprocess.run([COMMAND, *map(str, arguments)], **options)
+        return subprocess.run([self.executable, *map(str, arguments)], **options)
 
     def log(self):
         return (self.folder / "log").read_text()

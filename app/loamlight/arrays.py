@@ -1,4 +1,7 @@
-"""Names for the array types used throughout."""
+"""The array types used throughout, and finding rows by key."""
+
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +9,12 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+K = TypeVar("K", bound=Hashable)
+
+
+def rows_by(keys: Sequence[K]) -> dict[K, list[int]]:
+    rows: dict[K, list[int]] = {}
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
+    return rows

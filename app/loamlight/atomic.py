@@ -25,3 +25,6 @@ def atomically(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+READABLE = 0o644

@@ -3,7 +3,6 @@
 import io
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -11,26 +10,22 @@ from uuid import uuid4
 
 import httpx
 from pydantic import BaseModel
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from loamlight.api.lims import Format
-from loamlight.api.problems import STATUSES
-from loamlight.errors import InputError, LoamlightError, TooLargeError, UnavailableError
-from loamlight.jobs.kinds.train import Trained
+from loamlight.errors import BY_STATUS, InputError, LoamlightError, TooLargeError, UnavailableError
 from loamlight.progress import Progress, silent
-from loamlight.readers import File, Reference
-from loamlight.store.datasets import DatasetView
-from loamlight.store.exploration import Suggestions
-from loamlight.store.jobs import UNFINISHED, JobView
-from loamlight.store.models import ModelView
-from loamlight.store.predictions import Run
-from loamlight.store.uploads import UploadReport
+from loamlight.schemas.datasets import DatasetView
+from loamlight.schemas.exploration import Suggestions
+from loamlight.schemas.jobs import UNFINISHED, JobView
+from loamlight.schemas.models import ModelView, Trained
+from loamlight.schemas.predictions import ExportFormat, Run
+from loamlight.schemas.readings import File, Reference
+from loamlight.schemas.uploads import UploadReport
 
 V = TypeVar("V", bound=BaseModel)
 Files = Iterable[Path | File]
 
-RETRY_SECONDS = (0.5, 2.0)
 POLL_SECONDS = 0.2
-ERRORS = {status: kind for kind, status in STATUSES.items()}
 
 
 class JobFailedError(LoamlightError):
@@ -115,7 +110,7 @@ class Client:
         query = {"model": models, "level": level}
         return self._post(Run, "/v1/predictions", progress, idempotency_key, params=query, **_form(files, fields))
 
-    def export(self, run_id: str, format: Format) -> bytes:
+    def export(self, run_id: str, format: ExportFormat) -> bytes:
         return self._send(
             self.http.build_request("GET", "/v1/predictions", params={"run_id": run_id, "format": format})
         )
@@ -133,14 +128,13 @@ class Client:
         request.stream = _Tracked(request, progress)
         return view.model_validate_json(self._send(request))
 
+    @retry(
+        retry=retry_if_exception_type(UnavailableError),
+        wait=wait_exponential(multiplier=0.5, exp_base=4),
+        stop=stop_after_attempt(3),
+        reraise=True,
+    )
     def _send(self, request: httpx.Request) -> bytes:
-        for pause in RETRY_SECONDS:
-            with suppress(UnavailableError):
-                return self._send_once(request)
-            time.sleep(pause)
-        return self._send_once(request)
-
-    def _send_once(self, request: httpx.Request) -> bytes:
         try:
             response = self.http.send(request)
         except httpx.TransportError as error:
@@ -149,7 +143,7 @@ class Client:
             return response.content
         if response.headers.get("content-type") == "application/problem+json":
             usual = UnavailableError if response.is_server_error else InputError
-            raise ERRORS.get(response.status_code, usual)(*response.json()["problems"])
+            raise BY_STATUS.get(response.status_code, usual)(*response.json()["problems"])
         # Only its size can make a proxy refuse a request for good.
         kind = TooLargeError if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else UnavailableError
         raise kind(f"{request.url} answered {response.status_code}, and not as Loamlight does; check the address.")

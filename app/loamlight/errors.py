@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 
 class LoamlightError(Exception):
+    status = 500  # in HTTP
+
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
         self.problems = list(problems)
@@ -21,29 +23,43 @@ class LoamlightError(Exception):
 class InputError(LoamlightError, ValueError):
     """The data or the request cannot be used as it is."""
 
+    status = 422
+
 
 class TooLargeError(InputError):
     """The input is past a stated limit."""
+
+    status = 413
 
 
 class NotFoundError(LoamlightError):
     """Nothing has the given name."""
 
+    status = 404
+
 
 class ConflictError(LoamlightError):
     """The request contradicts what is already stored."""
+
+    status = 409
 
 
 class UnauthenticatedError(LoamlightError):
     """The key is missing, unknown or revoked."""
 
+    status = 401
+
 
 class ForbiddenError(LoamlightError):
     """The key's role does not allow this."""
 
+    status = 403
+
 
 class UnavailableError(LoamlightError):
     """The database or the model store cannot be used right now."""
+
+    status = 503
 
 
 class DatabaseDownError(UnavailableError):
@@ -52,6 +68,23 @@ class DatabaseDownError(UnavailableError):
 
 class DiskFullError(UnavailableError):
     """There is no room to store the result."""
+
+    status = 507
+
+
+BY_STATUS: dict[int, type[LoamlightError]] = {
+    kind.status: kind
+    for kind in (
+        InputError,
+        TooLargeError,
+        NotFoundError,
+        ConflictError,
+        UnauthenticatedError,
+        ForbiddenError,
+        UnavailableError,
+        DiskFullError,
+    )
+}
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

@@ -21,9 +21,9 @@ from loamlight.errors import UnavailableError
 from loamlight.jobs import queue
 from loamlight.jobs.processes import SPAWN
 from loamlight.jobs.worker import work_for_parent
+from loamlight.lab.access import keys
 from loamlight.logs import configure_logging
 from loamlight.settings import Settings
-from loamlight.store import keys
 from loamlight.store.database import Store
 from loamlight.web import add_pages
 

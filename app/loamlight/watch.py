@@ -13,16 +13,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loamlight.api.lims import Format
-from loamlight.atomic import atomically
+from loamlight.atomic import READABLE, atomically
 from loamlight.client import Client
 from loamlight.errors import InputError
-from loamlight.readers import File
 from loamlight.readers.upload import CLUTTER
+from loamlight.schemas.predictions import ExportFormat
+from loamlight.schemas.readings import File
 
 LEDGER = ".loamlight"
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
-READABLE = 0o644
 SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 
 
@@ -32,7 +31,7 @@ class Watcher:
     models: Sequence[str]
     inbox: Path
     outbox: Path
-    format: Format = "csv"
+    format: ExportFormat = "csv"
     level: float = 0.9
     settle_seconds: float = 5  # a file unchanged for this long is taken to be whole
     fields: dict[str, Any] = field(default_factory=dict)

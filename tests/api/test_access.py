@@ -6,7 +6,7 @@ from pydantic import SecretStr
 from sqlalchemy import delete, exc, select, update
 
 from loamlight.errors import InputError
-from loamlight.store import keys
+from loamlight.lab.access import keys
 from loamlight.store.tables import AuditEntry, Base
 from tests.lab import KEY, files, ok, refused
 from tests.soils import table
@@ -59,8 +59,8 @@ def test_the_database_holds_no_key_even_for_a_repeatable_request(lab, store):
     request = {"json": {"name": "lims", "role": "predictor"}, "headers": {"Idempotency-Key": "1"}}
     secret = ok(lab.post("/v1/keys", **request))["key"]
     assert "only once" in refused(lab.post("/v1/keys", **request), 409)
-    with store.read() as work:
-        everything = str([tuple(row) for own in Base.metadata.sorted_tables for row in work.execute(select(own))])
+    with store.read() as db:
+        everything = str([tuple(row) for own in Base.metadata.sorted_tables for row in db.execute(select(own))])
     assert "lims" in everything
     assert secret not in everything
     assert KEY not in everything
@@ -103,8 +103,8 @@ def test_the_audit_trail_says_who_did_what_and_cannot_be_changed(lab, store):
     assert ok(lab.get("/v1/audit?action=dataset.upload"))["items"][0]["detail"]["scans_added"] == 60
 
     for statement in (update(AuditEntry).values(actor="nobody"), delete(AuditEntry)):
-        with pytest.raises(exc.DBAPIError, match="append-only"), store.write("system") as work:
-            work.execute(statement)
+        with pytest.raises(exc.DBAPIError, match="append-only"), store.write("system") as db:
+            db.execute(statement)
 
 
 def test_probes_metrics_and_request_ids(lab):

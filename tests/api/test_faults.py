@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 from sqlalchemy import event, text
 
+from loamlight.calibration import file
 from loamlight.errors import DiskFullError
 from loamlight.store.database import Store
 from tests.databases import database_down
@@ -27,14 +28,14 @@ def database_full(store):
         event.remove(store.engine, "connect", cap)
         store.engine.dispose()
     else:
-        with store.write("system") as work:
-            work.execute(
+        with store.write("system") as db:
+            db.execute(
                 text("CREATE FUNCTION no_room() RETURNS trigger AS $$ BEGIN RAISE disk_full; END $$ LANGUAGE plpgsql")
             )
-            work.execute(text("CREATE TRIGGER no_room BEFORE INSERT ON scans EXECUTE FUNCTION no_room()"))
+            db.execute(text("CREATE TRIGGER no_room BEFORE INSERT ON scans EXECUTE FUNCTION no_room()"))
         yield
-        with store.write("system") as work:
-            work.execute(text("DROP TRIGGER no_room ON scans"))
+        with store.write("system") as db:
+            db.execute(text("DROP TRIGGER no_room ON scans"))
 
 
 def test_a_database_outage_gives_503_and_then_passes(lab, store):
@@ -81,6 +82,15 @@ def test_a_damaged_model_file_harms_only_its_version(lab, store):
     assert lab.predict(spectra[:1])["version"] == 1
 
 
+def test_a_whole_model_file_that_cannot_be_opened_is_the_services_fault(lab, monkeypatch):
+    spectra, _ = lab.stock()
+    lab.run()
+    monkeypatch.delitem(file.PARTS, "plsr")
+    assert "cannot be served" in refused(lab.post("/v1/models/soc/predictions", json=as_json(spectra[:1])), 503)
+    monkeypatch.undo()
+    assert lab.predict(spectra[:1])["version"] == 1
+
+
 def test_concurrent_uploads_trainings_and_predictions_all_succeed(lab):
     spectra, _ = lab.stock()
     lab.run(model="served")
@@ -100,8 +110,8 @@ def test_a_prediction_that_must_wait_to_write_holds_up_nothing_else(lab, store):
     spectra, _ = lab.stock()
     lab.run()
     with ThreadPoolExecutor(1) as thread, closing(Store(store.settings)) as worker:
-        with worker.write("system") as work:
-            work.audit("test", "the lock")
+        with worker.write("system") as db:
+            db.audit("test", "the lock")
             prediction = thread.submit(lab.post, "/v1/models/soc/predictions", json=as_json(spectra[:1]))
             wait([prediction], 0.3)
             ok(lab.get("/health"))

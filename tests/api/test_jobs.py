@@ -2,8 +2,7 @@ import csv
 
 import pytest
 
-from loamlight.jobs import attempt
-from loamlight.store import jobs
+from loamlight.jobs import attempt, lifecycle
 from tests.lab import ok, refused
 from tests.soils import made_up_soils, table
 
@@ -158,8 +157,8 @@ def test_the_work_list_comes_back_as_reference_values(lab):
 def test_a_cancelled_or_superseded_attempt_publishes_nothing(lab, store):
     lab.stock()
     cancelled, superseded = (ok(lab.submit())["id"] for _ in range(2))
-    with store.write("system") as work:
-        assert [jobs.begin_attempt(work, job) for job in (cancelled, superseded, superseded)] == [1, 1, 2]
+    with store.write("system") as db:
+        assert [lifecycle.begin_attempt(db, job) for job in (cancelled, superseded, superseded)] == [1, 1, 2]
     assert ok(lab.post(f"/v1/jobs/{cancelled}/cancel"))["status"] == "cancelled"
     for job in (cancelled, superseded):
         attempt.run(store, job, 1)
@@ -174,6 +173,6 @@ def test_a_cancelled_or_superseded_attempt_publishes_nothing(lab, store):
 def test_a_job_that_keeps_killing_its_worker_is_given_up(lab, store):
     lab.stock()
     job = ok(lab.submit())["id"]
-    with store.write("system") as work:
-        assert [jobs.begin_attempt(work, job) for _ in range(6)] == [1, 2, 3, 4, 5, None]
+    with store.write("system") as db:
+        assert [lifecycle.begin_attempt(db, job) for _ in range(6)] == [1, 2, 3, 4, 5, None]
     assert (lab.job(job)["status"], "died 5 times" in lab.job(job)["error"]) == ("failed", True)

@@ -7,6 +7,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from loamlight.calibration import Pools, calibrate
+from loamlight.lab.models.loading import loaded
 from loamlight.spectra import Spectra
 from tests.files import asd_file
 from tests.lab import files, ok, refused
@@ -162,7 +163,7 @@ def test_an_exported_model_imports_and_predicts_the_same(lab):
     content, before = lab.get("/v1/models/soc/versions/1/file").content, lab.predict(NEW)["predictions"]
     for path in lab.store.models.folder.iterdir():
         path.unlink()
-    lab.store.models.load.cache_clear()
+    loaded.cache_clear()
     ok(lab.post("/v1/models/copy/versions", files=files(soc_safetensors=content)))
     assert lab.predict(NEW, "copy")["predictions"] == before
     assert "not a whole" in refused(lab.post("/v1/models/copy/versions", files=files(soc_safetensors=content[:500])))

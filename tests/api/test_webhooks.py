@@ -5,7 +5,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from loamlight.jobs.courier import deliver_due
-from loamlight.store import webhooks
+from loamlight.lab.webhooks import outbox
 from tests.lab import ok
 
 
@@ -48,7 +48,7 @@ def test_finished_jobs_and_predictions_are_announced_with_a_signature(lab, store
 def test_a_delivery_is_retried_under_one_id_and_follows_no_redirect(
     lab, store, receiver, monkeypatch, answers, delivered
 ):
-    monkeypatch.setattr(webhooks, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", (0, 0))
     receiver.answers = list(answers)
     hook = ok(lab.post("/v1/webhooks", json={"url": receiver.url, "events": ["job.finished"]}))["id"]
     lab.stock()

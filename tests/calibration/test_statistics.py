@@ -6,10 +6,10 @@ from scipy import stats
 from sklearn import metrics
 
 from loamlight.calibration import sampling
-from loamlight.calibration.classes import NAMED_CLASSES
+from loamlight.calibration.adjustment.monitoring import monitor
 from loamlight.calibration.metrics import rpd_category, score
-from loamlight.calibration.monitoring import monitor
 from loamlight.calibration.outliers import robpca
+from loamlight.schemas.classes import NAMED_CLASSES
 from tests import definitions
 
 seeds = st.integers(0, 2**32 - 1)

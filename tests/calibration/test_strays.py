@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loamlight.calibration import Pools, calibrate
-from loamlight.calibration.strays import strays
+from loamlight.calibration.training.strays import strays
 from loamlight.demo.soils import load_soils
 from tests.soils import made_up_soils
 

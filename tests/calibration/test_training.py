@@ -6,10 +6,12 @@ from safetensors.numpy import load, save
 from sklearn.base import clone
 
 from loamlight.calibration import Holdout, KennardStone, KFold, LeaveOneOut, Pools, calibrate, file
-from loamlight.calibration.validation import split
+from loamlight.calibration.training.validation import split
 from loamlight.errors import InputError
 from loamlight.regressors import METHODS, build
-from loamlight.spectra import Spectra
+from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra.steps import levels
+from loamlight.spectra.steps.base import BaseStep
 from tests.soils import made_up_soils
 
 SPECTRA, CARBON = made_up_soils(70)
@@ -26,7 +28,7 @@ def test_every_method_learns_and_predicts_the_same_from_its_file(method):
 
     loaded, record = file.from_bytes(file.to_bytes(calibration, found.model_dump(mode="json")))
     assert loaded.predict(SPECTRA[50:]) == calibration.predict(SPECTRA[50:])
-    assert record["parameters"] == loaded.regressor.chosen()
+    assert record["parameters"] == calibration.regressor.chosen()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -41,7 +43,7 @@ def test_cross_validation_refits_the_recipe_and_the_tuning():
     assert found.samples[0].estimate == pytest.approx(without_first.values(SPECTRA[:1])[0])
 
 
-@pytest.mark.parametrize("method", ["plsr", "slr", "co_lssvmr"])
+@pytest.mark.parametrize("method", ["auto", "plsr", "slr", "co_lssvmr"])
 def test_noise_is_reported_as_unpredictable(method):
     noise = np.where(np.arange(70) < 45, np.random.default_rng(99).normal(size=70), np.nan)
     assert calibrate(Pools.of(SPECTRA, noise), method, recipe=[])[1].metrics.cross_validation.r2 < 0.1
@@ -92,6 +94,28 @@ def test_a_cut_or_newer_model_file_is_refused():
     content = file.to_bytes(calibrate(POOLS, "plsr")[0])
     with pytest.raises(InputError, match="not a whole"):
         file.from_bytes(content[:-100])
-    newer = load(content) | {file.DOCUMENT: np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8)}
+    newer = load(content) | {file.DOCUMENT: np.frombuffer(json.dumps({"format": file.FORMAT + 1}).encode(), np.uint8)}
     with pytest.raises(InputError, match="upgrade"):
         file.from_bytes(save(newer))
+
+
+def test_a_model_that_would_estimate_otherwise_than_when_it_was_saved_is_refused(monkeypatch):
+    content = file.to_bytes(calibrate(POOLS, "plsr", recipe=[{"step": "snv"}])[0])
+    monkeypatch.setattr(levels, "_divided", lambda values, scale: values / (1.001 * scale))
+    with pytest.raises(InputError, match="does not reproduce"):
+        file.from_bytes(content)
+
+
+def test_a_step_says_whether_it_learns():
+    class Centring(BaseStep):
+        step: str = "centre"
+        mean: float | None = None
+        learns = property(lambda self: self.mean is None)
+
+        def fit(self, spectra):
+            return Centring(mean=spectra.values.mean())
+
+        def apply(self, spectra):
+            return spectra.with_values(spectra.values - self.mean)
+
+    assert Recipe((Centring(),)).apply(SPECTRA).values.mean() == pytest.approx(0)

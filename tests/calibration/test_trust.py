@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loamlight.calibration import Pools, calibrate
-from loamlight.calibration.intervals import Intervals
+from loamlight.calibration.trust.intervals import Intervals
 from loamlight.demo.soils import load_soils
 from loamlight.spectra import Spectra
 from loamlight.spectra.scan import Scan
@@ -28,14 +28,20 @@ def model():
     return calibrate(Pools.of(SOILS[KNOWN], CARBON[KNOWN]), "lssvmr")[0]
 
 
+@pytest.fixture(scope="module")
+def default_model():
+    return calibrate(Pools.of(SOILS[KNOWN], CARBON[KNOWN]))[0]
+
+
 def only(estimates):
     (estimate,) = estimates.estimates
     return estimate
 
 
 @pytest.mark.parametrize("level", [0.7, 0.9])
-def test_intervals_cover_unseen_soils_and_few_are_flagged(model, level):
-    estimates = model.predict(SOILS[NEW], level).estimates
+@pytest.mark.parametrize("trained", ["model", "default_model"])
+def test_intervals_cover_unseen_soils_and_few_are_flagged(request, trained, level):
+    estimates = request.getfixturevalue(trained).predict(SOILS[NEW], level).estimates
     covered = [e.lower <= truth <= e.upper for e, truth in zip(estimates, CARBON[NEW], strict=True)]
     assert np.mean(covered) == pytest.approx(level, abs=0.08)
     assert np.mean(["outside_calibration" in e.flags for e in estimates]) < 0.03

@@ -184,12 +184,9 @@ def test_a_row_is_estimated_alike_alone_and_in_a_batch(model):
     assert model.predict(X[:0]).shape == (0,)
 
 
-def test_fitting_is_repeatable_and_lives_in_plain_attributes(model):
-    copy, X = Auto(), mixtures(5, seed=1)[0]
-    for name, value in vars(Auto().fit(*mixtures(40), CONTEXT)).items():
-        assert name.endswith("_")
-        setattr(copy, name, value.copy() if isinstance(value, np.ndarray) else json.loads(json.dumps(value)))
-    np.testing.assert_allclose(copy.predict(X), model.predict(X), rtol=1e-9)
+def test_fitting_is_repeatable(model):
+    X = mixtures(5, seed=1)[0]
+    np.testing.assert_allclose(Auto().fit(*mixtures(40), CONTEXT).predict(X), model.predict(X), rtol=1e-9)
 
 
 def test_explanations_point_to_the_absorber(model):

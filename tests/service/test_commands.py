@@ -2,7 +2,10 @@
 
 import csv
 import re
+import subprocess
+import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -13,7 +16,7 @@ from loamlight import watch
 from loamlight.cli import app
 from loamlight.client import Client
 from loamlight.errors import InputError, NotFoundError, UnauthenticatedError, UnavailableError
-from loamlight.readers import File
+from loamlight.schemas.readings import File
 from loamlight.watch import Watcher
 from tests.databases import new_database
 from tests.files import asd_file
@@ -158,7 +161,7 @@ def test_a_proxys_passing_refusal_does_not_cost_a_scan(watcher, monkeypatch):
     watching = watcher()
     (watching.inbox / "a.asd").write_bytes(SCAN)
     with monkeypatch.context() as patch:
-        patch.setattr("loamlight.client.RETRY_SECONDS", ())
+        patch.setattr(Client._send.retry, "sleep", lambda _: None)
         patch.setattr(watching.client.http, "send", lambda _: httpx.Response(429))
         with pytest.raises(UnavailableError):
             settle(watching)
@@ -178,3 +181,20 @@ def test_a_result_never_overwrites_the_scans(service, tmp_path):
     (scan := tmp_path / "a.asd").write_bytes(SCAN)
     result = CliRunner().invoke(app, ["predict", "soc", str(scan), "--out", str(scan)], env=service.environment)
     assert (result.exit_code, scan.read_bytes()) == (2, SCAN)
+
+
+def test_a_scan_whose_model_is_unavailable_is_tried_again(service, client, watcher, tmp_path):
+    client.train("soils", "soc", "away", method="plsr")
+    stored = service.folder / "models_store" / f"{client.model('away').versions[0].sha256}.safetensors"
+    moved, watching = stored.rename(tmp_path / "moved"), replace(watcher(), models=["away"])
+    (watching.inbox / "a.asd").write_bytes(SCAN)
+    with pytest.raises(UnavailableError):
+        settle(watching)
+    moved.rename(stored)
+    assert "wrote" in settle(watching)[0]
+
+
+def test_the_client_loads_none_of_the_services_libraries():
+    script = "import sys, loamlight.client, loamlight.cli, loamlight.commands.display; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"fastapi", "numpy", "scipy", "sklearn", "sqlalchemy"} & set(loaded)

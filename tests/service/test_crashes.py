@@ -1,8 +1,8 @@
 """Real processes, really killed. Starting them is slow, so each test tells a longer story."""
 
 import json
+import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import httpx
@@ -20,6 +20,15 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="kills and limit
 HASTY = {"LOAMLIGHT_WORKER_TIMEOUT_SECONDS": "3"}
 FEW_SECONDS = {"method": "rf", "parameters": {"trees": 150, "max_features": 5}}
 ENDLESS = {"kind": "order_sweep", "methods": ["rf"], "orders": [step / 200 for step in range(400)]}
+DIE_WHILE_STORING = """
+import os, signal
+from sqlalchemy import Engine, event
+
+@event.listens_for(Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if statement.startswith("INSERT INTO scans"):
+        os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
 def running(service, **job):
@@ -46,14 +55,8 @@ def test_a_power_cut_loses_nothing_acknowledged_and_the_job_finishes_once(servic
     spectra, _ = service.stock()
     service.run()
     batch = service.predict(spectra[50:])
-    large = table(made_up_soils(4000, prefix="T")[0])
-    ok(service.post("/v1/datasets", json={"name": "large"}))
     job_id = running(service, **FEW_SECONDS)
-    with ThreadPoolExecutor(1) as threads:
-        upload = threads.submit(service.upload, large, "large")
-        eventually(lambda: service.log().count('"status": 409'))  # the upload's first request
-        service.kill()
-    assert isinstance(upload.exception(), httpx.TransportError)
+    service.kill()
 
     service.start(**HASTY)
     assert service.finish(job_id)["result"]["version"] == 2
@@ -61,12 +64,27 @@ def test_a_power_cut_loses_nothing_acknowledged_and_the_job_finishes_once(servic
     assert ok(service.get(f"/v1/predictions/{batch['id']}")) == batch
     assert service.predict(spectra[50:])["predictions"] == batch["predictions"]
     assert service.predict(spectra[50:], version=2)["version"] == 2
-    assert ok(service.get("/v1/datasets/large"))["scans"] in (0, 4000)
     assert ok(service.get("/ready")) == {"database": True, "model_store": True, "worker": True}
 
     assert KEY not in service.log()
     requests = [line for line in map(json.loads, service.log().splitlines()) if line["event"] == "request"]
     assert all(line["request_id"] for line in requests)
+
+
+def test_a_crash_in_the_middle_of_storing_an_upload_leaves_none_of_it(service):
+    dying = service.folder.with_name("dying")
+    dying.mkdir()
+    (dying / "sitecustomize.py").write_text(DIE_WHILE_STORING)
+    server = service.start(workers=0, PYTHONPATH=str(dying))
+    content = table(made_up_soils(250)[0], soc=range(250))
+    with pytest.raises(httpx.TransportError):
+        service.upload(content)
+    assert server.wait() == -signal.SIGKILL
+
+    service.start(workers=0)
+    found = ok(service.get("/v1/datasets/soils"))
+    assert (found["scans"], found["waiting"], found["properties"], found["bands"]) == (0, 0, [], None)
+    assert ok(service.upload(content))["scans_added"] == 250
 
 
 def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service):

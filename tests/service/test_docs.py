@@ -12,7 +12,17 @@ import pytest
 from tests.lab import COMMAND, ok
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("tutorial", "lims", "study-carbon", "study-salinity", "study-nitrogen", "deployment", "python")
+PAGES = (
+    "tutorial",
+    "lims",
+    "access",
+    "models-in-service",
+    "study-carbon",
+    "study-salinity",
+    "study-nitrogen",
+    "deployment",
+    "python",
+)
 
 
 def blocks(language):

@@ -1,7 +1,8 @@
+import re
 import threading
-from itertools import count
 
 import pytest
+from sqlalchemy import event
 
 from loamlight.errors import ConflictError, InputError
 from loamlight.store.backup import back_up, restore
@@ -28,47 +29,41 @@ def test_a_backup_restores_data_models_and_history(app, store, database_kind, so
         trail, original = ok(lab.get("/v1/audit"))["items"], lab.get("/v1/datasets/soils/files/1").content
         assert back_up(source, archive) == []
 
-    with store.write("system") as work:
-        restore(work, archive)
+    with store.write("system") as db:
+        restore(db, archive)
     with lab_on(app, store) as lab:
         assert [ok(lab.get(f"/v1/{page}")) for page in PAGES] == pages
         assert ok(lab.get("/v1/audit"))["items"][1:] == trail
         assert lab.get("/v1/datasets/soils/files/1").content == original
         assert lab.predict(spectra[50:])["predictions"] == predictions
         lab.stock(dataset="more")  # new rows must not collide with restored ids
-    with pytest.raises(ConflictError), store.write("system") as work:
-        restore(work, archive)
+    with pytest.raises(ConflictError), store.write("system") as db:
+        restore(db, archive)
 
 
-def test_a_backup_during_uploads_holds_only_whole_ones(app, lab, tmp_path):
-    lab.stock(20, 20, "0")
-    stop = threading.Event()
+def test_a_backup_holds_nothing_of_uploads_that_land_while_it_is_copied(app, lab, tmp_path):
+    lab.stock(20, 20, "before")
+    copier, landed = threading.get_ident(), []
 
-    def keep_uploading():
-        for number in count(1):
-            if stop.is_set():
-                break
-            lab.stock(20, 20, str(number))
+    def upload_between_tables(_connection, _cursor, statement, *_):
+        if threading.get_ident() == copier and re.search(r"FROM (samples|scans|reference_values)$", statement):
+            landed.append(lab.stock(20, 20, f"during {len(landed)}"))
 
-    uploader = threading.Thread(target=keep_uploading)
-    uploader.start()
-    try:
-        back_up(lab.store, tmp_path / "backup.zip")
-    finally:
-        stop.set()
-        uploader.join()
+    event.listen(lab.store.engine, "before_cursor_execute", upload_between_tables)
+    back_up(lab.store, tmp_path / "backup.zip")
+    assert len(landed) == 3
     with migrated_store(tmp_path / "restored", None) as restored:
-        with restored.write("system") as work:
-            restore(work, tmp_path / "backup.zip")
+        with restored.write("system") as db:
+            restore(db, tmp_path / "backup.zip")
         with lab_on(app, restored) as copy:
-            filled = [item for item in ok(copy.get("/v1/datasets"))["items"] if item["bands"]]
-            assert {(item["scans"], item["properties"][0]["labeled"]) for item in filled} == {(20, 20)}
-            assert ok(copy.get("/v1/audit?action=dataset.upload"))["total"] == len(filled)
+            (item,) = ok(copy.get("/v1/datasets"))["items"]
+            assert (item["name"], item["scans"], item["properties"][0]["labeled"]) == ("before", 20, 20)
+            assert ok(copy.get("/v1/audit?action=dataset.upload"))["total"] == 1
 
 
 def test_a_cut_backup_is_refused(store, tmp_path):
     archive = tmp_path / "backup.zip"
     back_up(store, archive)
     archive.write_bytes(archive.read_bytes()[:-50])
-    with pytest.raises(InputError, match="not a whole"), store.write("system") as work:
-        restore(work, archive)
+    with pytest.raises(InputError, match="not a whole"), store.write("system") as db:
+        restore(db, archive)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from loamlight.calibration.fitted_line import fitted_line
+from loamlight.studies.fitted_line import fitted_line
 
 
 def test_the_band_is_the_confidence_interval_of_the_intercept_at_each_position():

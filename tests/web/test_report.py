@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from loamlight.documents.plot import Axis
+from loamlight.documents.words import figure
 from loamlight.spectra import Spectra
-from loamlight.web.report.plot import Axis
-from loamlight.web.words import figure
 from tests.lab import ok, refused
 from tests.soils import made_up_soils, table
 

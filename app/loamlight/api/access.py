@@ -10,18 +10,20 @@ from typing import Annotated, Any, TypeVar
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from loamlight.api import payloads
 from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
+from loamlight.lab.access import keys
+from loamlight.lab.access.idempotency import IdempotentRequest
+from loamlight.lab.access.keys import Caller
 from loamlight.readers import limits
+from loamlight.schemas.access import Role
 from loamlight.schemas.names import quoted
-from loamlight.store import keys
-from loamlight.store.database import Store, Work
-from loamlight.store.keys import Caller, Role
-from loamlight.store.replies import Attempt
+from loamlight.store.database import Store, Transaction
 
 T = TypeVar("T")
 V = TypeVar("V", bound=BaseModel)
@@ -29,6 +31,7 @@ V = TypeVar("V", bound=BaseModel)
 SESSION_COOKIE = "loamlight_session"
 CSRF_HEADER = "X-CSRF-Token"
 LONGEST_IDEMPOTENCY_KEY = 255
+_BEARER = HTTPBearer(scheme_name="key", auto_error=False)
 
 
 class Repeated(Exception):
@@ -43,35 +46,35 @@ class Call:
     store: Store
     queue: Queue
     caller: Caller
-    attempt: Attempt | None = None
+    idempotent: IdempotentRequest | None = None
 
-    def read(self) -> AbstractContextManager[Work]:
+    def read(self) -> AbstractContextManager[Transaction]:
         return self.store.read()
 
-    def write(self, operation: Callable[[Work], T], *, secret: bool = False, wait: bool = True) -> T:
+    def write(self, operation: Callable[[Transaction], T], *, secret: bool = False) -> T:
         """One transaction. With an Idempotency-Key the reply is stored in it, unless it holds a secret."""
-        with self.store.write(self.caller.name, wait=wait) as work:
-            if self.attempt:
-                self.attempt.wait_for_twins(work)
-                self.refuse_repeat(work)
-            reply = operation(work)
-            if self.attempt and isinstance(reply, BaseModel):
-                self.attempt.remember(work, None if secret else reply.model_dump_json().encode())
+        with self.store.write(self.caller.name) as db:
+            if self.idempotent:
+                self.idempotent.wait_for_twins(db)
+                self.refuse_repeat(db)
+            reply = operation(db)
+            if self.idempotent and isinstance(reply, BaseModel):
+                self.idempotent.remember(db, None if secret else reply.model_dump_json().encode())
             return reply
 
-    def rehearse(self, operation: Callable[[Work], T]) -> T:
+    def rehearse(self, operation: Callable[[Transaction], T]) -> T:
         """What `write` would return, with nothing kept."""
-        with self.store.write(self.caller.name) as work:
-            reply = operation(work)
-            work.rollback()
+        with self.store.write(self.caller.name) as db:
+            reply = operation(db)
+            db.rollback()
             return reply
 
     def answer(self, reply: V) -> V:
         """For a POST that changes nothing, but whose Idempotency-Key must still be honoured."""
-        return self.write(lambda _: reply) if self.attempt else reply
+        return self.write(lambda _: reply) if self.idempotent else reply
 
-    def refuse_repeat(self, work: Work) -> None:
-        if self.attempt and (body := self.attempt.first_reply(work)):
+    def refuse_repeat(self, db: Transaction) -> None:
+        if self.idempotent and (body := self.idempotent.first_reply(db)):
             raise Repeated(body)
 
 
@@ -80,32 +83,39 @@ def csrf_token(session: str) -> str:
     return hmac.new(session.encode(errors="replace"), b"csrf", "sha256").hexdigest()
 
 
-def identify(request: Request) -> Caller:
+async def identify(request: Request) -> Caller:
     """By bearer key or, for the workbench's pages, by session cookie."""
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     store: Store = request.app.state.store
-    if scheme.lower() == "bearer":
-        return keys.authenticate(store, secret.strip())
+    if bearer := await _BEARER(request):
+        return await run_in_threadpool(keys.authenticate, store, bearer.credentials.strip())
     if not (session := request.cookies.get(SESSION_COOKIE)):
         raise UnauthenticatedError("This needs a key; send the header `Authorization: Bearer KEY`.")
     proof = request.headers.get(CSRF_HEADER, "").encode()
     if request.method not in ("GET", "HEAD") and not hmac.compare_digest(proof, csrf_token(session).encode()):
         raise ForbiddenError("The request did not come from this service's own page; reload it and try again.")
-    with store.read() as work:
-        return keys.resume_session(work, session)
+    return await run_in_threadpool(_session_holder, store, session)
+
+
+def _session_holder(store: Store, session: str) -> Caller:
+    with store.read() as db:
+        return keys.resume_session(db, session)
 
 
 class KeyedRoute(APIRoute):
-    """Checks the key before any of the body is read, refuses a stray query, limits the body, and replays a POST."""
+    """Checks the key and its role before any of the body is read, and replays a repeated POST.
+
+    It also limits the body, and refuses a stray query, which query models would do only on routes that have one.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         query_names = set(_query_names(self.dependant))
+        (role,) = (own.call.role for own in self.dependant.dependencies if isinstance(own.call, Needs))
 
         async def keyed(request: Request) -> Response:
             store: Store = request.app.state.store
-            # A look-up in SQLite cannot block, and is quicker than a change of thread.
-            caller = identify(request) if store.is_sqlite else await run_in_threadpool(identify, request)
+            caller = await identify(request)
+            caller.require(role)
             if unknown := sorted(request.query_params.keys() - query_names):
                 raise InputError(
                     f"This route has no query parameter {listed(map(quoted, unknown))}; it has"
@@ -119,7 +129,7 @@ class KeyedRoute(APIRoute):
             call = request.state.call = Call(store, request.app.state.queue, caller)
             try:
                 if request.method == "POST" and "idempotency-key" in request.headers:
-                    await run_in_threadpool(_start_attempt, call, request, await payloads.payload_of(request))
+                    await run_in_threadpool(_heed_idempotency_key, call, request, await payloads.payload_of(request))
                 return await handle(request)
             except Repeated as repeat:
                 return Response(
@@ -135,36 +145,34 @@ def _query_names(dependant: Dependant) -> Iterator[str]:
         yield from _query_names(inner)
 
 
-def _start_attempt(call: Call, request: Request, payload: payloads.Payload) -> None:
+def _heed_idempotency_key(call: Call, request: Request, payload: payloads.Payload) -> None:
     key = request.headers["idempotency-key"]
     if not 0 < len(key) <= LONGEST_IDEMPOTENCY_KEY:
         raise InputError(f"An Idempotency-Key must have 1 to {LONGEST_IDEMPOTENCY_KEY} characters; a UUID suits.")
     identity = [request.scope["path"], sorted(request.query_params.multi_items()), payload.digest()]
-    call.attempt = Attempt(call.caller.key_id, key, hashlib.sha256(ascii(identity).encode()).hexdigest())
-    with call.read() as work:
-        call.refuse_repeat(work)
+    call.idempotent = IdempotentRequest(call.caller.key_id, key, hashlib.sha256(ascii(identity).encode()).hexdigest())
+    with call.read() as db:
+        call.refuse_repeat(db)
 
 
 def router(prefix: str, tag: str) -> APIRouter:
     return APIRouter(prefix=prefix, tags=[tag], route_class=KeyedRoute)
 
 
-def permitted(request: Request, role: Role) -> Call:
-    call: Call = request.state.call
-    call.caller.require(role)
-    return call
+@dataclass(frozen=True)
+class Needs:
+    """A route's dependency on a role. KeyedRoute enforces it, since FastAPI would read the body first."""
+
+    role: Role
+
+    async def __call__(self, request: Request, _key: Annotated[object, Depends(_BEARER)]) -> Call:
+        call: Call = request.state.call
+        return call
 
 
-def _needing(role: Role) -> Any:
-    async def dependency(request: Request) -> Call:
-        return permitted(request, role)
-
-    return Depends(dependency)
-
-
-Predictor = Annotated[Call, _needing("predictor")]
-Analyst = Annotated[Call, _needing("analyst")]
-Admin = Annotated[Call, _needing("admin")]
+Predictor = Annotated[Call, Depends(Needs("predictor"))]
+Analyst = Annotated[Call, Depends(Needs("analyst"))]
+Admin = Annotated[Call, Depends(Needs("admin"))]
 
 
 def as_json(reply: BaseModel) -> Response:

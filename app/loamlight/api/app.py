@@ -13,6 +13,7 @@ from loamlight.api.routes import (
     jobs,
     models,
     predictions,
+    reports,
     samples,
     spectra,
 )
@@ -32,7 +33,18 @@ def create_api(store: Store) -> FastAPI:
     )
     app.state.store, app.state.queue = store, Queue(store)
     app.include_router(health.probes)
-    for resource in (predictions, spectra, datasets, samples, exploration, jobs, models, administration, health):
+    for resource in (
+        predictions,
+        spectra,
+        datasets,
+        samples,
+        exploration,
+        jobs,
+        models,
+        reports,
+        administration,
+        health,
+    ):
         app.include_router(resource.router)
     app.add_middleware(Observed)
     problems.install(app)

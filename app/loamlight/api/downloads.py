@@ -10,8 +10,9 @@ from urllib.parse import quote
 
 import xlsxwriter
 from fastapi import Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 
+from loamlight.documents.rendering import page_headers
 from loamlight.readers import as_text
 
 CSV = "text/csv; charset=utf-8"
@@ -32,6 +33,11 @@ def download(name: str, content: bytes | Iterator[bytes], media_type: str = BYTE
         return Response(content, headers=headers, media_type=media_type)
     first = next(content, b"")  # so that a refusal comes before the reply starts
     return StreamingResponse(chain([first], content), headers=headers, media_type=media_type)
+
+
+def printable_page(name: str, html: str) -> Response:
+    headers = page_headers("style-src 'unsafe-inline'; img-src data:")
+    return HTMLResponse(html, headers=headers | {"Content-Disposition": f"inline; filename*=UTF-8''{quote(name)}.html"})
 
 
 def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = (), *, for_excel: bool = True) -> Response:

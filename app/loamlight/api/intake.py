@@ -4,11 +4,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from loamlight.api.parameters import Body
 from loamlight.api.payloads import Payload
 from loamlight.errors import InputError, explained
-from loamlight.readers import JsonSpectrum, Quantity, Reading, ReadOptions, Reference, limits, read_files, read_json
+from loamlight.readers import JsonSpectrum, Reading, ReadOptions, limits, read_files, read_json
+from loamlight.schemas.base import Body
 from loamlight.schemas.names import ColumnName, SampleId, ShortText
+from loamlight.schemas.readings import Quantity, Reference
 
 F = TypeVar("F", bound=Body)
 

@@ -1,16 +1,14 @@
 """Recorded predictions as files for a LIMS."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import Response
 
 from loamlight.api.downloads import CSV, csv_download, download, xlsx_download
 from loamlight.errors import InputError
 from loamlight.readers import as_text
-from loamlight.store.results import Result
-
-Format = Literal["csv", "xlsx", "senaite", "senaite_omitted"]
+from loamlight.schemas.predictions import ExportFormat, Result
 
 COLUMNS = (
     *("sample_id", "property", "value", "unit", "lower", "upper", "level", "class", "status", "flags"),
@@ -18,7 +16,7 @@ COLUMNS = (
 )
 
 
-def export(name: str, results: Sequence[Result], form: Format) -> Response:
+def export(name: str, results: Sequence[Result], form: ExportFormat) -> Response:
     if form == "csv":
         return csv_download(name, map(_row, results), COLUMNS, for_excel=False)
     if form == "xlsx":

@@ -25,12 +25,10 @@ def document(app: FastAPI) -> dict[str, Any]:
     extra = models_json_schema([(model, "validation") for model in bodies], ref_template="#/components/schemas/{model}")
     components = schema["components"]
     components["schemas"] = extra[1]["$defs"] | components["schemas"]
-    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
     for path, operations in schema["paths"].items():
         for method, operation in operations.items() if path.startswith(("/v1", "/metrics")) else ():
-            operation["security"] = [{"key": []}]
             operation["responses"].pop("422", None)
             operation["responses"]["4XX"] = {"description": "Refused; nothing was stored", **PROBLEM}
             operation["responses"]["5XX"] = {"description": "The database or model store is unavailable", **PROBLEM}

@@ -4,19 +4,13 @@ import json
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BeforeValidator
 
 from loamlight.api.payloads import Payload, payload_of
 from loamlight.spectra import RecipeSpec
 from loamlight.store.queries import Window
 
 LARGEST_ID = 2**31 - 1
-
-
-class Body(BaseModel):
-    """A misspelt field is refused, never ignored."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 async def _window(

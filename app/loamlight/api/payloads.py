@@ -10,8 +10,9 @@ from starlette.formparsers import MultiPartParser
 from starlette.types import Message
 
 from loamlight.errors import InputError, TooLargeError
-from loamlight.readers import File, limits
+from loamlight.readers import limits
 from loamlight.schemas.names import printable
+from loamlight.schemas.readings import File
 
 MIB = 2**20
 JSON_SPECTRA_BYTES = 128 * MIB  # parsed, JSON takes several times its size

@@ -15,16 +15,6 @@ MEDIA_TYPE = "application/problem+json"
 MOST_PROBLEMS = 100
 LONGEST_PROBLEM = 1000  # characters; a message may quote what was sent
 
-STATUSES: dict[type, int] = {
-    errors.UnauthenticatedError: 401,
-    errors.ForbiddenError: 403,
-    errors.NotFoundError: 404,
-    errors.ConflictError: 409,
-    errors.TooLargeError: 413,
-    errors.InputError: 422,
-    errors.UnavailableError: 503,
-    errors.DiskFullError: 507,
-}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
@@ -33,10 +23,6 @@ class Problem(BaseModel):
     status: int
     detail: str = Field(description="the cause and the remedy")
     problems: list[str] = Field(description="the same, one problem an entry")
-
-
-def status_of(error: errors.LoamlightError) -> int:
-    return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
 
 
 def problem(status: int, problems: Sequence[str], headers: Mapping[str, str] | None = None) -> Response:
@@ -48,7 +34,7 @@ def problem(status: int, problems: Sequence[str], headers: Mapping[str, str] | N
 def install(app: FastAPI) -> None:
     @app.exception_handler(errors.LoamlightError)
     async def refused(_: Request, error: errors.LoamlightError) -> Response:
-        return problem(status_of(error), error.problems)
+        return problem(error.status, error.problems)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
@@ -57,7 +43,7 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def framework(_: Request, error: HTTPException) -> Response:
         if isinstance(error.__cause__, errors.LoamlightError):  # FastAPI wraps whatever reading a body raises
-            return problem(status_of(error.__cause__), error.__cause__.problems)
+            return problem(error.__cause__.status, error.__cause__.problems)
         return problem(422 if error.status_code == 400 else error.status_code, [error.detail], error.headers)
 
     @app.exception_handler(OSError)

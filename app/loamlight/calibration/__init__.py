@@ -2,7 +2,7 @@
 
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import Labels, Pools
-from loamlight.calibration.training import calibrate
-from loamlight.calibration.validation import Holdout, KennardStone, KFold, LeaveOneOut
+from loamlight.calibration.training.fitting import calibrate
+from loamlight.calibration.training.validation import Holdout, KennardStone, KFold, LeaveOneOut
 
 __all__ = ["Calibration", "Holdout", "KFold", "KennardStone", "Labels", "LeaveOneOut", "Pools", "calibrate"]

@@ -1,29 +1,45 @@
-"""A model as one safetensors file of arrays and one JSON document. Loading runs no stored code."""
+"""A model as one safetensors file of arrays and one JSON document. Loading runs no stored code.
+
+The file holds all that estimates depend on: each part's fields, and what a regressor `stores`. It also holds what the
+model said of a few scans when it was saved, so a release that would answer otherwise refuses it.
+"""
 
 import json
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from loamlight.calibration.domain import Domain
-from loamlight.calibration.intervals import Intervals
+from loamlight.arrays import Floats
+from loamlight.calibration.file_upgrades import UPGRADES
 from loamlight.calibration.model import Calibration
-from loamlight.calibration.standardisation import Standardisation
+from loamlight.calibration.trust.domain import Domain
+from loamlight.calibration.trust.intervals import Intervals
 from loamlight.errors import InputError
-from loamlight.regressors import METHODS, Regressor
+from loamlight.regressors import METHODS
+from loamlight.regressors.auto.views import View, Viewing
 from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra.region import Region
+from loamlight.spectra.scan import as_scans
+from loamlight.spectra.standardisation import Standardisation
+from loamlight.upgrades import steps_from
 
-FORMAT = 1
+FORMAT = len(UPGRADES) + 1
 DOCUMENT = "loamlight.json"  # the tensor that holds the JSON, as UTF-8
-
+ANSWERS = "answers"  # the tensor that holds what the model said of its probes
+TOLERANCE = 1e-5  # of the reference values' range; processors round differently
 PARTS: dict[str, type] = {
     "calibration": Calibration,
     "domain": Domain,
     "intervals": Intervals,
+    "region": Region,
     "standardisation": Standardisation,
+    "view": View,
+    "viewing": Viewing,
     **METHODS,
 }
 _NAMES = {kind: name for name, kind in PARTS.items()}
@@ -33,24 +49,49 @@ Tensors = dict[str, np.ndarray[Any, Any]]
 
 def to_bytes(calibration: Calibration, record: dict[str, Any] | None = None) -> bytes:
     """`record` is any JSON that should travel with the model."""
-    tensors: Tensors = {}
+    tensors: Tensors = {ANSWERS: _answers(calibration)}
     document = {"format": FORMAT, "calibration": _encoded(calibration, "calibration", tensors), "record": record or {}}
     tensors[DOCUMENT] = np.frombuffer(json.dumps(document).encode(), np.uint8)
     return save(tensors)
 
 
 def from_bytes(content: bytes) -> tuple[Calibration, dict[str, Any]]:
-    try:
+    with _damage_explained():
         tensors = load(content)
         document = json.loads(tensors[DOCUMENT].tobytes())
-        if (version := document["format"]) == FORMAT:
-            calibration: Calibration = _decoded(document["calibration"], tensors)
-            # Arrays that do not fit each other should fail here, not in service.
-            calibration.predict(Spectra.of(calibration.wavelengths, np.full(len(calibration.wavelengths), 0.5)))
-            return calibration, dict(document["record"])
+        written = document["format"]
+    steps = steps_from(written, UPGRADES, "The model file")
+    with _damage_explained():
+        for step in steps:
+            step(document["calibration"]["state"], tensors)
+        calibration: Calibration = _decoded(document["calibration"], tensors)
+        record, answers = dict(document["record"]), _answers(calibration)  # so that misfitting arrays fail here
+        allowed = TOLERANCE * (calibration.highest - calibration.lowest)
+        # Format 1 kept no answers.
+        is_faithful = written == 1 or np.allclose(answers, tensors[ANSWERS], TOLERANCE, allowed, equal_nan=True)
+    if not is_faithful:
+        raise InputError(
+            "This release does not reproduce the estimates that the model file holds for its probe scans; use the"
+            " release that wrote it, or train the model again."
+        )
+    return calibration, record
+
+
+@contextmanager
+def _damage_explained() -> Iterator[None]:
+    try:
+        yield
     except (SafetensorError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError("This is not a whole Loamlight model file; export the model again.") from error
-    raise InputError(f"The model file has format {version}, and this release reads {FORMAT}; upgrade Loamlight.")
+
+
+def _answers(calibration: Calibration) -> Floats:
+    """Half of the probes state a splice, so that its correction is tried too."""
+    probes = Spectra.of(calibration.wavelengths, calibration.probes)
+    middle = (float(probes.wavelengths[len(probes.wavelengths) // 2]),)
+    probes = replace(probes, splices=[middle if row % 2 else () for row in range(len(probes))])
+    verdicts = calibration.judge(as_scans(probes), level=0.5)
+    return np.stack([calibration.values(probes), verdicts.lower, verdicts.upper])
 
 
 def _encoded(value: Any, path: str, tensors: Tensors) -> Any:
@@ -60,10 +101,9 @@ def _encoded(value: Any, path: str, tensors: Tensors) -> Any:
     if isinstance(value, list | tuple):
         return [_encoded(item, f"{path}.{index}", tensors) for index, item in enumerate(value)]
     if isinstance(value, Recipe):
-        return {"recipe": [step.model_dump(mode="json") for step in value.steps]}
+        return {"recipe": [dict(step) for step in value.steps]}
     if is_dataclass(value):
-        names = [field.name for field in fields(value)]
-        names += [name for name in vars(value) if isinstance(value, Regressor) and name.endswith("_")]
+        names = [*(field.name for field in fields(value)), *getattr(value, "stores", ())]
         state = {name: _encoded(getattr(value, name), f"{path}.{name}", tensors) for name in names}
         return {"part": _NAMES[type(value)], "state": state}
     if isinstance(value, dict):
@@ -74,16 +114,17 @@ def _encoded(value: Any, path: str, tensors: Tensors) -> Any:
 def _decoded(node: Any, tensors: Tensors) -> Any:
     match node:
         case list():
-            return [_decoded(item, tensors) for item in node]
+            return tuple(_decoded(item, tensors) for item in node)
         case {"tensor": path}:
             return tensors[path]
         case {"recipe": steps}:
             return Recipe.of(list(steps))
         case {"json": value}:
             return value
-        case {"part": kind, "state": encoded}:
-            state = {name: _decoded(item, tensors) for name, item in encoded.items()}
-            part = PARTS[kind](**{name: item for name, item in state.items() if not name.endswith("_")})
-            vars(part).update({name: item for name, item in state.items() if name.endswith("_")})
+        case {"part": name, "state": state}:
+            kind: Any = PARTS[name]
+            # Today's defaults never stand in for what a file lacks: that is an upgrade step's job.
+            part = kind(**{field.name: _decoded(state[field.name], tensors) for field in fields(kind)})
+            vars(part).update({own: _decoded(state[own], tensors) for own in getattr(kind, "stores", ())})
             return part
     return node

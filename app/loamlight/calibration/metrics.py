@@ -1,41 +1,9 @@
 """How well estimates agree with reference values."""
 
-from typing import Literal
-
 import numpy as np
-from pydantic import BaseModel, Field
 
 from loamlight.arrays import Floats
-
-Category = Literal["A", "B", "C", "D", "E", "F"]
-
-
-class Scores(BaseModel):
-    """A figure that the data cannot define, such as R2 of equal reference values, is null."""
-
-    n: int
-    rmse: float
-    r2: float | None = Field(description="1 - SSE/SST")
-    squared_correlation: float | None
-    bias: float = Field(description="mean of predicted minus reference")
-    sep: float | None = Field(description="standard deviation of the errors")
-    slope: float | None = Field(description="of predicted against reference")
-    intercept: float | None
-    rpd: float | None = Field(description="standard deviation of the reference values / RMSE")
-    rpiq: float | None = Field(description="their interquartile range / RMSE")
-    rpd_category: Category | None = Field(description="from A (excellent) to F (unreliable)")
-
-
-class Metrics(BaseModel):
-    calibration: Scores | None = Field(None, description="on the samples fitted; always optimistic")
-    cross_validation: Scores | None = Field(None, description="each sample estimated by a fit that left it out")
-    validation: Scores | None = Field(None, description="on samples held out altogether")
-
-    def honest(self) -> Scores:
-        """The best evidence of accuracy on new samples."""
-        if scores := self.validation or self.cross_validation:
-            return scores
-        raise ValueError("Nothing was measured on unseen samples.")
+from loamlight.schemas.metrics import Category, Scores
 
 
 def rmse(predicted: Floats, reference: Floats) -> float:

@@ -5,26 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from loamlight.arrays import Floats, Mask
-from loamlight.calibration.domain import Domain
-from loamlight.calibration.estimates import FLAGS, Estimate, Flag, status_of
-from loamlight.calibration.intervals import Intervals, labels_needed
-from loamlight.calibration.scans import agreement, averaged, on_one_grid, rows_by
-from loamlight.calibration.standardisation import Standardisation
+from loamlight.arrays import Floats, Mask, rows_by
+from loamlight.calibration.trust.domain import Domain
+from loamlight.calibration.trust.intervals import Intervals
+from loamlight.calibration.trust.verdicts import Estimates, Verdicts
 from loamlight.errors import InputError
 from loamlight.regressors import Regressor
+from loamlight.schemas.estimates import Flag
 from loamlight.spectra import Recipe, Spectra
-from loamlight.spectra.scan import Scan
+from loamlight.spectra.replicates import agreement, averaged
+from loamlight.spectra.scan import Scan, as_scans, on_one_grid
+from loamlight.spectra.standardisation import Standardisation
 
 DEFAULT_LEVEL = 0.9
-RANGE_MARGIN = 0.05  # of the reference values' range
+PROBES = 16
 OWNER = "the model"
-
-
-@dataclass(frozen=True)
-class Estimates:
-    estimates: list[Estimate]
-    notes: list[str]
 
 
 def floored(values: Floats, lowest_reference: float) -> Floats:
@@ -42,7 +37,9 @@ class Calibration:
     lowest: float  # of the reference values
     highest: float
     is_weak: bool  # hardly better than the mean
+    probes: Floats  # a few scans as the model expects them, (scans, wavelengths)
     instruments: Sequence[str] = ()
+    range_margin: float = 0.05  # how far an estimate may lie beyond the reference values, as a share of their range
     offset: float = 0.0  # these two correct bias and slope
     slope: float = 1.0
     standardisation: Standardisation | None = None  # from a second instrument to the first
@@ -53,18 +50,38 @@ class Calibration:
 
     def predict(self, spectra: Spectra, level: float = DEFAULT_LEVEL) -> Estimates:
         """One estimate a sample. Rows with the same id are replicates."""
-        return self._predict(spectra.on_grid(self.wavelengths, OWNER), level, {})
+        return self.predict_scans(as_scans(spectra), level)
 
     def predict_scans(self, scans: Sequence[Scan], level: float = DEFAULT_LEVEL) -> Estimates:
         """As `predict`, heeding also what the files say about their instrument."""
-        strange = [
-            bool(self.instruments and scan.instrument) and scan.instrument not in self.instruments for scan in scans
-        ]
-        faults: dict[Flag, Mask] = {
-            "unseen_instrument": np.array(strange),
-            "instrument_warning": np.array([bool(scan.warnings) for scan in scans]),
+        return self.judge(scans, level).dressed()
+
+    def judge(self, scans: Sequence[Scan], level: float = DEFAULT_LEVEL) -> Verdicts:
+        if not 0 < level < 1:
+            raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
+        each = on_one_grid(scans, self.wavelengths, OWNER)
+        samples = self._prepared(averaged(each))
+        with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
+            familiarity = self.domain.assess(samples)
+            unbounded, notes = self._unbounded(samples)
+            rejected = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
+            values = np.where(rejected, np.nan, floored(unbounded, self.lowest))
+            half_widths = self.intervals.half_widths(values, familiarity.novelty, level)
+        flags: dict[Flag, Mask] = {
+            "not_this_material": rejected,
+            "outside_calibration": familiarity.outside,
+            "noisy_scan": familiarity.noisy,
+            "beyond_range": ~rejected & self._beyond_range(values, unbounded),
+            "weak_model": ~rejected & self.is_weak,
+            "raised_to_zero": values > unbounded,
+            "no_interval": ~rejected & (half_widths is None),
+            **self._scan_faults(scans, each),
         }
-        return self._predict(on_one_grid(scans, self.wavelengths, OWNER), level, faults)
+        if half_widths is None:
+            notes += (self.intervals.shortfall(level),)
+            half_widths = np.full(len(values), np.nan)
+        lower, upper = floored(values - half_widths, self.lowest), values + half_widths
+        return Verdicts(samples.ids, values, lower, upper, np.fmin(familiarity.novelty, 1e9), flags, notes)
 
     def _prepared(self, spectra: Spectra) -> Spectra:
         spectra = spectra.on_grid(self.wavelengths, OWNER)
@@ -74,59 +91,23 @@ class Calibration:
         processed = self.recipe.apply(prepared)
         return self.offset + self.slope * self.regressor.predict(processed.values), processed.notes
 
-    def _predict(self, scans: Spectra, level: float, scan_faults: dict[Flag, Mask]) -> Estimates:
-        if not 0 < level < 1:
-            raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
-        samples, replicates = self._prepared(averaged(scans)), list(rows_by(scans.ids).values())
-        with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
-            familiarity = self.domain.assess(samples)
-            unbounded, notes = self._unbounded(samples)
-            values = floored(unbounded, self.lowest)
-            half_widths = self.intervals.half_widths(values, familiarity.novelty, level)
+    def _beyond_range(self, values: Floats, unbounded: Floats) -> Mask:
         span = self.highest - self.lowest
-        beyond = (values < self.lowest - RANGE_MARGIN * span) | (values > self.highest + RANGE_MARGIN * span)
-        beyond |= unbounded < self.lowest - span / 2  # a wild estimate must not hide behind its floor
-        foreign = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
-        raised: dict[Flag, Sequence[bool] | Mask] = {
-            "not_this_material": foreign,
-            "outside_calibration": familiarity.outside,
-            "noisy_scan": familiarity.noisy,
-            "beyond_range": ~foreign & beyond,
-            "replicates_disagree": [
-                len(rows) > 1 and bool(agreement(scans.values[rows]).disagreeing) for rows in replicates
-            ],
-            **{
-                flag: [bool(faulty[rows].any()) for rows in replicates]
-                for flag, faulty in scan_faults.items()
-                if faulty.any()
-            },
-            "weak_model": ~foreign & self.is_weak,
-            "raised_to_zero": ~foreign & (values > unbounded),
-            "no_interval": ~foreign & (half_widths is None),
-        }
-        if half_widths is None:
-            notes += (
-                f"An interval at level {level:g} needs {labels_needed(level)} labeled samples, and the model has"
-                f" {len(self.intervals.ratios)}. Ask for a lower level, or add reference values.",
-            )
-            half_widths = np.full(len(values), np.nan)
-        numbers = np.column_stack([values, floored(values - half_widths, self.lowest), values + half_widths])
-        numbers[foreign] = np.nan
-        cells = np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()
-        novelties = np.fmin(familiarity.novelty, 1e9).tolist()
+        beyond = (values < self.lowest - self.range_margin * span) | (values > self.highest + self.range_margin * span)
+        return beyond | (unbounded < self.lowest - span / 2)  # a wild estimate must not hide behind its floor
 
-        estimates = []
-        for row, (sample_id, (value, lower, upper)) in enumerate(zip(samples.ids, cells, strict=True)):
-            flags = [flag for flag in FLAGS if flag in raised and raised[flag][row]]
-            estimates.append(
-                Estimate(
-                    sample_id=sample_id,
-                    status=status_of(flags),
-                    value=value,
-                    lower=lower,
-                    upper=upper,
-                    flags=flags,
-                    novelty=novelties[row],
-                )
-            )
-        return Estimates(estimates, list(dict.fromkeys(notes)))
+    def _scan_faults(self, scans: Sequence[Scan], each: Spectra) -> dict[Flag, Mask]:
+        """What a sample's scans show, and its mean spectrum does not."""
+
+        def disagree(rows: list[int]) -> bool:
+            return len(rows) > 1 and bool(agreement(each.values[rows], self.domain.region).disagreeing)
+
+        def is_unseen(scan: Scan) -> bool:
+            return bool(self.instruments and scan.instrument) and scan.instrument not in self.instruments
+
+        samples = rows_by(each.ids).values()
+        return {
+            "replicates_disagree": np.array([disagree(rows) for rows in samples], bool),
+            "unseen_instrument": np.array([any(is_unseen(scans[row]) for row in rows) for rows in samples], bool),
+            "instrument_warning": np.array([any(scans[row].warnings for row in rows) for rows in samples], bool),
+        }

@@ -14,6 +14,14 @@ from loamlight.spectra import Spectra
 FEWEST_LABELS = 10
 
 
+def check_count(labeled: int) -> None:
+    if labeled < FEWEST_LABELS:
+        raise InputError(
+            f"Calibration needs at least {FEWEST_LABELS} labeled samples, and there are {labeled};"
+            " add reference values, or hold fewer samples out."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Labels:
     """The labeled pool without its spectra, which is enough to tell whether a job can succeed."""
@@ -31,11 +39,7 @@ class Labels:
         return replace(self, ids=[self.ids[row] for row in chosen], values=self.values[rows], groups=groups)
 
     def check(self) -> None:
-        if len(self) < FEWEST_LABELS:
-            raise InputError(
-                f"Calibration needs at least {FEWEST_LABELS} labeled samples, and there are {len(self)};"
-                " add reference values, or hold fewer samples out."
-            )
+        check_count(len(self))
         if not np.ptp(self.values):
             raise InputError(
                 f"The target is constant: every reference value is {self.values[0]:g}. Add samples whose values differ."

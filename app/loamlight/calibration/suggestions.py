@@ -3,7 +3,7 @@
 import numpy as np
 
 from loamlight.arrays import Floats, Indices
-from loamlight.calibration.strays import strays
+from loamlight.calibration.training.strays import strays
 from loamlight.regressors.auto.embedding import embeddings
 from loamlight.regressors.auto.process import kernels
 from loamlight.regressors.auto.views import viewer

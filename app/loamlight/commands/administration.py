@@ -40,11 +40,11 @@ def create_key(name: str, role: Literal["predictor", "analyst", "admin"] = "pred
     from pydantic import TypeAdapter
 
     from loamlight.errors import validated
+    from loamlight.lab.access import keys
     from loamlight.schemas.names import Name
-    from loamlight.store import keys
 
-    with _store() as store, store.write(ACTOR) as work:
-        created = keys.create(work, validated(TypeAdapter(Name), name, "name"), role)
+    with _store() as store, store.write(ACTOR) as db:
+        created = keys.create(db, validated(TypeAdapter(Name), name, "name"), role)
     typer.echo(created.key)
 
 
@@ -52,11 +52,11 @@ def create_key(name: str, role: Literal["predictor", "analyst", "admin"] = "pred
 def list_keys() -> None:
     """Show every key's name and role."""
     from loamlight.commands.display import print_table
-    from loamlight.store import keys
+    from loamlight.lab.access import keys
     from loamlight.store.queries import Window
 
-    with _store() as store, store.read() as work:
-        found = keys.page(work, Window(limit=10_000)).items
+    with _store() as store, store.read() as db:
+        found = keys.page(db, Window(limit=10_000)).items
     rows = [(key.name, key.role, f"{key.created_at:%F}", key.revoked_at and f"{key.revoked_at:%F}") for key in found]
     print_table(["Name", "Role", "Created", "Revoked"], rows)
 
@@ -64,10 +64,10 @@ def list_keys() -> None:
 @keys_app.command("revoke")
 def revoke_key(name: str) -> None:
     """Make a key stop working."""
-    from loamlight.store import keys
+    from loamlight.lab.access import keys
 
-    with _store() as store, store.write(ACTOR) as work:
-        keys.revoke(work, name)
+    with _store() as store, store.write(ACTOR) as db:
+        keys.revoke(db, name)
     typer.echo(f"Revoked {name}.")
 
 
@@ -87,11 +87,12 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip fi
 @app.command()
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Load a backup into a new data folder or an empty Postgres database."""
+    from loamlight.jobs import lifecycle
     from loamlight.jobs.queue import Queue
-    from loamlight.store import backup, jobs
+    from loamlight.store import backup
 
-    with _store(must_exist=False) as store, closing(Queue(store)) as queue, store.write(ACTOR) as work:
-        backup.restore(work, file)
-        for job_id in jobs.unfinished(work):
-            queue.enqueue(work, job_id)
+    with _store(must_exist=False) as store, closing(Queue(store)) as queue, store.write(ACTOR) as db:
+        backup.restore(db, file)
+        for job_id in lifecycle.unfinished(db):
+            queue.enqueue(db, job_id)
     typer.echo(f"Restored {file}. Its keys work as before.")

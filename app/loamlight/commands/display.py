@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.table import Table
 
 from loamlight.errors import listed
-from loamlight.jobs.kinds.train import Trained
 from loamlight.progress import Progress
-from loamlight.store.predictions import BatchView
-from loamlight.store.uploads import UploadReport
+from loamlight.schemas.models import Trained
+from loamlight.schemas.predictions import BatchView
+from loamlight.schemas.uploads import UploadReport
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -77,8 +77,10 @@ def print_upload(report: UploadReport) -> None:
         for item in report.replicates
         if item.disagreeing
     ]
-    for note in (*odd, *report.notes, *["This was a dry run; nothing was stored."] * (not report.stored)):
+    for note in (*odd, *report.notes):
         print(note)
+    if not report.stored:
+        print("This was a dry run; nothing was stored.")
 
 
 def print_training(trained: Trained) -> None:

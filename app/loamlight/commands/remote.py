@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from loamlight.readers import File
+    from loamlight.schemas.readings import File
     from loamlight.watch import Watcher
 
 app = typer.Typer()
@@ -18,7 +18,7 @@ app = typer.Typer()
 LOCAL = "http://127.0.0.1:8000"
 Url = Annotated[str, typer.Option(envvar="LOAMLIGHT_URL")]
 Key = Annotated[str, typer.Option(envvar="LOAMLIGHT_KEY", help="Better given in the environment.")]
-Quantity = Annotated[
+QuantityOption = Annotated[
     Literal["reflectance", "percent", "absorbance"] | None, typer.Option(help="For files that do not state it.")
 ]
 Replicates = Annotated[str | None, typer.Option(help="Group scans: prefix, a number a sample, or table.")]
@@ -30,7 +30,7 @@ def upload(
     dataset: str,
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Scans, lab sheets, archives or folders of them.")],
     key: Key,
-    quantity: Quantity = None,
+    quantity: QuantityOption = None,
     replicates: Replicates = None,
     field: Fields = None,
     url: Url = LOCAL,
@@ -106,16 +106,15 @@ def predict(
     format: Literal["csv", "xlsx", "senaite"] | None = None,
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
     settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
-    quantity: Quantity = None,
+    quantity: QuantityOption = None,
     replicates: Replicates = None,
     field: Fields = None,
     url: Url = LOCAL,
 ) -> None:
     """Estimate properties from scans."""
-    from loamlight.atomic import atomically
+    from loamlight.atomic import READABLE, atomically
     from loamlight.client import Client
     from loamlight.commands.display import print_batch, progress_bar
-    from loamlight.watch import READABLE, Watcher
 
     if bool(paths) == bool(watch) or (watch and (replicates or not out)):
         raise typer.BadParameter("give scans, or else --watch IN --out OUT, which takes each file on its own")
@@ -125,6 +124,8 @@ def predict(
     form = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
     with Client(url, key) as client:
         if watch and out:
+            from loamlight.watch import Watcher
+
             for name in names:
                 client.model(name)  # a wrong name or key should fail now, not with the first scan
             _keep_watching(Watcher(client, names, watch, out, form, level, settle, fields))
@@ -163,7 +164,7 @@ def _keep_watching(watcher: "Watcher") -> None:
 
 def _files(paths: list[Path]) -> list["File"]:
     """Files keep their paths from where those part, so that namesakes can be told apart."""
-    from loamlight.readers import File
+    from loamlight.schemas.readings import File
 
     found = (file for path in paths for file in sorted(path.rglob("*")) or [path] if file.is_file())
     files = [file.parent.resolve() / file.name for file in found]

@@ -30,7 +30,7 @@ def worker() -> None:
     """Run one job worker alone. It needs only the database and the data folder."""
     from loamlight.jobs import queue
     from loamlight.jobs.attempt import patiently
-    from loamlight.jobs.worker import work
+    from loamlight.jobs.worker import run_worker
     from loamlight.logs import configure_logging
     from loamlight.settings import load_settings
     from loamlight.store.database import Store
@@ -38,7 +38,7 @@ def worker() -> None:
     store = Store(load_settings())
     configure_logging(store.settings.log_level)
     patiently(lambda: queue.migrate(store))
-    work(store, signal.SIGTERM, signal.SIGINT)
+    run_worker(store, signal.SIGTERM, signal.SIGINT)
 
 
 @app.command()

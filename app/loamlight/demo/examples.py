@@ -8,7 +8,8 @@ import numpy as np
 from loamlight.arrays import Indices
 from loamlight.demo.soils import load_soils
 from loamlight.errors import ConflictError
-from loamlight.readers import ExportRow, File, write_table
+from loamlight.readers import ExportRow, write_table
+from loamlight.schemas.readings import File
 from loamlight.spectra import Spectra
 
 POOL, ANALYSED, NEW = 200, 60, 20

@@ -7,7 +7,7 @@ from loamlight.calibration.metrics import score
 from loamlight.client import Client
 from loamlight.commands.display import print_batch, print_table, progress_bar
 from loamlight.demo.examples import spectra_file
-from loamlight.readers import Reference
+from loamlight.schemas.readings import Reference
 from loamlight.spectra import Spectra
 
 DATASET, PROPERTY, UNIT = "soils", "som", "%"

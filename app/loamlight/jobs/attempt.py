@@ -1,28 +1,25 @@
 """One attempt at a job. This runs in a child process, which can be killed or run out of memory harmlessly."""
 
+import gc
 import os
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TypeVar
 
 import structlog
 from joblib import cpu_count, parallel_config
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
 from threadpoolctl import threadpool_limits
 
 from loamlight.errors import DatabaseDownError, LoamlightError, UnavailableError
-from loamlight.jobs import kinds
+from loamlight.jobs import kinds, lifecycle
 from loamlight.jobs.kinds.base import Publish
 from loamlight.jobs.processes import follow_parent
 from loamlight.logs import configure_logging
 from loamlight.settings import Settings
-from loamlight.store import jobs
 from loamlight.store.database import Store
-
-T = TypeVar("T")
 
 PROGRESS_SECONDS = 0.25
 # On smaller matrices BLAS threads gain nothing, and on a busy machine they spend their time waiting for each other.
@@ -30,13 +27,8 @@ FEWEST_FOR_THREADS = 1_000  # samples
 MEMORY_REMEDY = "Use fewer samples or bands (a resample step helps), or give the worker more memory."
 
 
-def patiently(action: Callable[[], T]) -> T:
-    """Wait out a database outage."""
-    while True:
-        try:
-            return action()
-        except DatabaseDownError:
-            time.sleep(1)
+# Calls a function, and waits out a database outage.
+patiently = Retrying(retry=retry_if_exception_type(DatabaseDownError), wait=wait_fixed(1))
 
 
 def serve_attempts(settings: Settings, parent: Connection) -> None:
@@ -49,6 +41,7 @@ def serve_attempts(settings: Settings, parent: Connection) -> None:
         while True:
             job_id, attempt = parent.recv()
             parent.send(_failure_of(store, job_id, attempt))
+            gc.collect()  # a failed job's traceback holds its arrays in a cycle
 
 
 def _yield_to_the_service(settings: Settings) -> None:
@@ -81,22 +74,22 @@ def run(store: Store, job_id: str, attempt: int) -> None:
     def progress(share: float) -> None:
         nonlocal reported
         if time.monotonic() - reported > PROGRESS_SECONDS:
-            with suppress(UnavailableError), store.write("system") as work:
-                jobs.set_progress(work, job_id, attempt, share)
+            with suppress(UnavailableError), store.write("system") as db:
+                lifecycle.set_progress(db, job_id, attempt, share)
             reported = time.monotonic()
 
     def compute() -> tuple[str, Publish]:
-        with store.read() as work:
-            job = jobs.find(work, job_id)
+        with store.read() as db:
+            job = lifecycle.find(db, job_id)
             request = kinds.parse(job.request)
-            blas_threads = threads if request.size(work) >= FEWEST_FOR_THREADS else 1
+            blas_threads = threads if request.size(db) >= FEWEST_FOR_THREADS else 1
         with threadpool_limits(blas_threads), parallel_config("threading", n_jobs=threads):
             return job.created_by, request.run(store, progress)
 
     def conclude() -> None:
-        with store.write(actor) as work:
-            if job := jobs.hold(work, job_id, attempt):
-                jobs.finish(work, job, "succeeded", result=publish(work).model_dump(mode="json"))
+        with store.write(actor) as db:
+            if job := lifecycle.hold(db, job_id, attempt):
+                lifecycle.finish(db, job, "succeeded", result=publish(db).model_dump(mode="json"))
 
     actor, publish = patiently(compute)
     patiently(conclude)

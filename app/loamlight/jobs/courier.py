@@ -9,10 +9,10 @@ import structlog
 from standardwebhooks import Webhook
 
 from loamlight.errors import UnavailableError
-from loamlight.store import webhooks
+from loamlight.lab.webhooks import outbox
+from loamlight.lab.webhooks.outbox import Parcel
 from loamlight.store.columns import now
 from loamlight.store.database import Store
-from loamlight.store.webhooks import Parcel
 
 AT_ONCE = 8
 TIMEOUT_SECONDS = 10
@@ -28,17 +28,17 @@ def deliver_until(store: Store, stop: threading.Event) -> None:
 
 def deliver_due(store: Store) -> int:
     """Try a few due deliveries once each, and say how many."""
-    with store.read() as work:
-        if not webhooks.any_due(work):
+    with store.read() as db:
+        if not outbox.any_due(db):
             return 0
-    with store.write("system") as work:
-        parcels = webhooks.claim(work, AT_ONCE)
+    with store.write("system") as db:
+        parcels = outbox.claim(db, AT_ONCE)
     with httpx.Client(timeout=TIMEOUT_SECONDS, follow_redirects=False) as http, ThreadPoolExecutor(AT_ONCE) as threads:
         errors = list(threads.map(lambda parcel: _send(http, parcel), parcels))
-    with store.write("system") as work:
+    with store.write("system") as db:
         for parcel, error in zip(parcels, errors, strict=True):
             structlog.get_logger().info("webhook tried", delivery_id=parcel.id, attempt=parcel.attempt, error=error)
-            webhooks.settle(work, parcel, error)
+            outbox.settle(db, parcel, error)
     return len(parcels)
 
 

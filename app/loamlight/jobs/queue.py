@@ -2,10 +2,11 @@
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
+from loamlight.jobs import lifecycle
 from loamlight.jobs.kinds import JobRequest
-from loamlight.store import jobs, schema
-from loamlight.store.database import Store, Work
-from loamlight.store.jobs import JobView
+from loamlight.schemas.jobs import JobView
+from loamlight.store import migrating
+from loamlight.store.database import Store, Transaction
 
 APPLICATION = "loamlight"
 QUEUE = "jobs"
@@ -20,9 +21,7 @@ def database_url(store: Store) -> str:
 
 def migrate(store: Store) -> None:
     """Bring our tables and DBOS's up to date. Any number of processes may do this at once."""
-    with store.write("system") as work:
-        work.lock("migrations")
-        schema.upgrade(work.connection())
+    migrating.upgrade(store.engine)
     DBOS.migrate(database_url(store))
 
 
@@ -36,14 +35,14 @@ class Queue:
             lazy=True,
         )
 
-    def submit(self, work: Work, request: JobRequest) -> JobView:
-        job = jobs.create(work, request.model_dump(mode="json"))
-        self.enqueue(work, job.id)
+    def submit(self, db: Transaction, request: JobRequest) -> JobView:
+        job = lifecycle.create(db, request.model_dump(mode="json"))
+        self.enqueue(db, job.id)
         return job
 
-    def enqueue(self, work: Work, job_id: str) -> None:
+    def enqueue(self, db: Transaction, job_id: str) -> None:
         self._client.enqueue_in_transaction(
-            work,
+            db,
             {"workflow_name": WORKFLOW, "queue_name": QUEUE, "workflow_id": job_id, "app_version": APPLICATION_VERSION},
             job_id,
         )

@@ -1,18 +1,18 @@
 """Runs jobs one at a time in a warm child process, and ends that process when its job is no longer wanted."""
 
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 import structlog
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from loamlight.errors import UnavailableError
+from loamlight.jobs import lifecycle
 from loamlight.jobs.attempt import MEMORY_REMEDY, serve_attempts
 from loamlight.jobs.processes import SPAWN
-from loamlight.store import jobs
-from loamlight.store.database import Store, Work
+from loamlight.store.database import Store, Transaction
 
 T = TypeVar("T")
 
@@ -31,11 +31,11 @@ class Runner:
         """Returns only once the job's record needs nothing more from this worker."""
         log = structlog.get_logger().bind(job_id=job_id)
         with self._turn:
-            if (attempt := self._persistently(lambda work: jobs.begin_attempt(work, job_id))) is None:
+            if (attempt := self._persistently(lambda db: lifecycle.begin_attempt(db, job_id))) is None:
                 return
             log.info("job started", attempt=attempt)
             if failure := self._supervise(job_id, attempt):
-                self._persistently(lambda work: jobs.fail(work, job_id, attempt, failure))
+                self._persistently(lambda db: lifecycle.fail(db, job_id, attempt, failure))
             log.info("job ended", failure=failure)
 
     def stop(self) -> None:
@@ -78,15 +78,15 @@ class Runner:
         return failure
 
     def _is_wanted(self, job_id: str, attempt: int) -> bool:
-        with suppress(UnavailableError), self._store.read() as work:
-            return jobs.is_latest(work, job_id, attempt)
+        with suppress(UnavailableError), self._store.read() as db:
+            return lifecycle.is_latest(db, job_id, attempt)
         return True
 
-    def _persistently(self, change: Callable[[Work], T]) -> T:
+    def _persistently(self, change: Callable[[Transaction], T]) -> T:
         """A job's status must be written, even if that means waiting for the database or for room on its disk."""
-        while True:
-            with suppress(UnavailableError), self._store.write("system") as work:
-                result = change(work)
-                work.commit()
-                return result
-            time.sleep(1)
+
+        def written() -> T:
+            with self._store.write("system") as db:
+                return change(db)
+
+        return Retrying(retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(1))(written)

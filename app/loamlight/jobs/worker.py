@@ -13,13 +13,13 @@ import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from loamlight.errors import UnavailableError
-from loamlight.jobs import courier, queue
+from loamlight.jobs import courier, heartbeats, lifecycle, queue
 from loamlight.jobs.attempt import patiently
 from loamlight.jobs.processes import follow_parent
 from loamlight.jobs.runner import Runner
+from loamlight.lab.access import idempotency
 from loamlight.logs import configure_logging
 from loamlight.settings import Settings
-from loamlight.store import jobs, replies, workers
 from loamlight.store.database import Store
 
 POLL_SECONDS = 0.05
@@ -29,10 +29,10 @@ BEATS_PER_TIMEOUT = 6
 def work_for_parent(settings: Settings) -> NoReturn:
     follow_parent()
     configure_logging(settings.log_level)
-    work(Store(settings), signal.SIGTERM)
+    run_worker(Store(settings), signal.SIGTERM)
 
 
-def work(store: Store, *stop_signals: signal.Signals) -> NoReturn:
+def run_worker(store: Store, *stop_signals: signal.Signals) -> NoReturn:
     # Each start needs its own id: two workers that shared one would run the same job at once.
     worker_id, stop = f"{socket.gethostname()}-{uuid4().hex[:8]}", threading.Event()
     structlog.contextvars.bind_contextvars(worker_id=worker_id)
@@ -49,7 +49,7 @@ def work(store: Store, *stop_signals: signal.Signals) -> NoReturn:
         structlog.get_logger().exception("worker crashed")
     runner.stop()
     with suppress(UnavailableError), store.write("system") as resignation:
-        workers.resign(resignation, worker_id)
+        heartbeats.resign(resignation, worker_id)
     os._exit(0 if stop.is_set() else 1)  # a normal exit would wait for the abandoned job
 
 
@@ -72,7 +72,7 @@ def _launch(store: Store, worker_id: str, runner: Runner) -> None:
         runner.run(job_id)
 
     # The job's own record counts attempts and gives up first, with a message.
-    @DBOS.workflow(name=queue.WORKFLOW, max_recovery_attempts=10 * jobs.MOST_ATTEMPTS)
+    @DBOS.workflow(name=queue.WORKFLOW, max_recovery_attempts=10 * lifecycle.MOST_ATTEMPTS)
     def run_job(job_id: str) -> None:
         attempt(job_id)
 
@@ -82,10 +82,10 @@ def _launch(store: Store, worker_id: str, runner: Runner) -> None:
 
 def _beat(store: Store, worker_id: str) -> list[str]:
     """Returns the workers that have fallen silent."""
-    with store.write("system") as work:
-        workers.beat(work, worker_id)
-        replies.forget_old(work)
-        return workers.living_and_dead(work, store.settings.worker_timeout_seconds)[1]
+    with store.write("system") as db:
+        heartbeats.beat(db, worker_id)
+        idempotency.forget_old(db)
+        return heartbeats.living_and_dead(db, store.settings.worker_timeout_seconds)[1]
 
 
 def _keep_watch(store: Store, worker_id: str, stop: threading.Event) -> None:
@@ -101,5 +101,5 @@ def _keep_watch(store: Store, worker_id: str, stop: threading.Event) -> None:
             if dead and steady_beats >= 2:
                 revived = DBOS.recover_workflows(dead)
                 structlog.get_logger().info("workers gone", workers=dead, jobs_revived=len(revived))
-                with store.write("system") as work:
-                    workers.forget(work, dead)
+                with store.write("system") as db:
+                    heartbeats.forget(db, dead)

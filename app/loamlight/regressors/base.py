@@ -30,12 +30,13 @@ NO_CONTEXT = Context()
 class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A dataclass whose fields are its parameters; one left as None is tuned.
 
-    What `fit` learns goes in attributes that end in an underscore, and those are what a model file stores.
-    Each must be an array, a JSON value, another regressor, or a list of them.
+    What `fit` learns goes in attributes that end in an underscore. `stores` names those that `predict` reads, and a
+    model file holds them. So `predict` must read no constant of its module that could move an estimate.
     """
 
     __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
 
+    stores: ClassVar[tuple[str, ...]]
     most_labels: ClassVar[int | None] = None
     uses_unlabeled: ClassVar[bool] = False
     most_unlabeled: ClassVar[int] = 2000  # a larger pool is sampled

@@ -31,6 +31,8 @@ class Forest(Regressor):
     min_samples_split: Annotated[int, Field(ge=2, le=10_000)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
+    stores = ("scale_", "roots_", "children_", "bands_", "thresholds_", "values_", "depth_")
+
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         given = {name: getattr(self, name) or usual for name, usual in SETTINGS[self.settings].items()}
         # scikit-learn will not split values less than 1e-7 apart, as derivatives often are.
@@ -47,7 +49,7 @@ class Forest(Regressor):
             given["max_features"] = min((root, 2 * root, 4 * root), key=error)
         given["max_features"] = root if given["max_features"] == "sqrt" else min(given["max_features"], X.shape[1])
 
-        forest = self._grow(X, y, *given.values())
+        forest = self._grow(X, y, given["trees"], given["max_features"], given["min_samples_split"])
         self.settings_ = given
         self.out_of_bag_: Floats = forest.oob_prediction_
         self.importance_: Floats = forest.feature_importances_

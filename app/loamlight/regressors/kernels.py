@@ -64,6 +64,7 @@ def autoscaling(X: Floats) -> tuple[Floats, Floats]:
 class KernelMachine(Regressor):
     """Predicts bias + sum(alpha * kernel(x, support)) on autoscaled bands. Several kernels can share one support."""
 
+    stores = ("centre_", "scale_", "kernels_", "support_", "norms_", "alphas_", "bias_")
     most_labels = 8_000  # a fit holds four matrices of labels x labels
 
     centre_: Floats

@@ -31,6 +31,8 @@ class PLSR(Regressor):
     components: Annotated[int, Field(ge=1, le=100)] | None = None
     most_components: Annotated[int, Field(ge=1, le=100)] = MOST_COMPONENTS
 
+    stores = ("coefficients_", "intercept_")
+
     def check(self, samples: int, bands: int) -> None:
         if self.components and self.components > (most := min(samples - 1, bands)):
             raise InputError(

@@ -25,6 +25,8 @@ class Stepwise(Regressor):
     # Among thousands of bands one nearly always passes the F-test by chance, so the count needs a limit too.
     most_bands: Annotated[int, Field(ge=1, le=100)] | None = None
 
+    stores = ("coefficients_", "intercept_")
+
     def check(self, samples: int, bands: int) -> None:
         if self.p_enter > self.p_leave:
             raise InputError("p_enter must not exceed p_leave, or a band could enter and leave for ever.")

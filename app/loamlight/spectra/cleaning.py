@@ -4,13 +4,11 @@ import numpy as np
 
 from loamlight.spectra import grid
 from loamlight.spectra.recipe import Recipe
+from loamlight.spectra.region import Region, region_of
 from loamlight.spectra.steps import Absorbance, MaskBands, Resample, SavitzkyGolay, SpliceCorrection, Trim
 from loamlight.spectra.steps.bands import evenly_spaced
 from loamlight.spectra.value import Spectra
 
-QUIET_RANGE = Trim(start=400, end=2450)  # full-range instruments are noisy beyond it
-WATER_VAPOUR = (MaskBands(start=1340, end=1460), MaskBands(start=1790, end=1980))
-FAR_END = MaskBands(start=2350)
 NOISY = 0.005  # reflectance
 TIMES_NOISIER = 20  # than the rest of the spectrum
 FEWEST_BANDS = 5  # in a run that can still be smoothed
@@ -19,9 +17,11 @@ MOST_ROWS = 500
 
 def cleaning(spectra: Spectra) -> Recipe:
     """Chosen from the spectra alone, never from reference values."""
-    recipe = Recipe((QUIET_RANGE,) if QUIET_RANGE.keeps(spectra.wavelengths).mean() > 0.5 else ())
+    region = region_of(spectra.wavelengths)
+    quiet = Trim(start=region.quiet_range[0], end=region.quiet_range[1])
+    recipe = Recipe((quiet,) if quiet.keeps(spectra.wavelengths).mean() > 0.5 else ())
     sample = spectra[:: -(-len(spectra) // MOST_ROWS)]
-    recipe = recipe.then(*_noisy_ranges(recipe.apply(sample)))
+    recipe = recipe.then(*_noisy_ranges(recipe.apply(sample), region))
     recipe = recipe.then(*_stray_runs(recipe.apply(sample[:1])))
     # Correcting only some scans would set them apart from the rest.
     return recipe.then(SpliceCorrection()) if all(spectra.splices) else recipe
@@ -29,7 +29,7 @@ def cleaning(spectra: Spectra) -> Recipe:
 
 def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, derivative: int = 0) -> Recipe:
     """Clean, filter over about `width_nm` whatever the spacing, then thin out the bands that the filter made alike."""
-    recipe = cleaning(spectra).then(*[Absorbance()] * absorbance)
+    recipe = cleaning(spectra).then(Absorbance()) if absorbance else cleaning(spectra)
     first = evenly_spaced(recipe.apply(spectra[:1]))
     spacing, shortest = grid.spacing(first.wavelengths), min(run.stop - run.start for run in first.segments)
     window = min(max(round(width_nm / spacing) | 1, FEWEST_BANDS), (shortest - 1) | 1, 501)
@@ -38,7 +38,7 @@ def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, der
     return recipe.then(Resample(spacing=width_nm // 3)) if spacing < width_nm // 3 else recipe
 
 
-def _noisy_ranges(spectra: Spectra) -> list[MaskBands]:
+def _noisy_ranges(spectra: Spectra, region: Region) -> list[MaskBands]:
     """Where the atmosphere absorbed the sunlight. Under a lamp the same bands are among the most telling."""
     # A fourth difference passes noise but hardly any real feature, even at 10 nm. It must not span a gap.
     noise = np.full(spectra.values.shape, np.nan)
@@ -53,9 +53,12 @@ def _noisy_ranges(spectra: Spectra) -> list[MaskBands]:
         level = np.quantile(noise[:, inside & measured].mean(axis=1), 0.9)
         return for_certain or bool(level > max(NOISY, TIMES_NOISIER * np.median(noise[:, ~inside & measured])))
 
-    masks = [mask for mask in WATER_VAPOUR if is_noise(mask)]
+    masks = [mask for start, end in region.water_vapour if is_noise(mask := MaskBands(start=start, end=end))]
+    if region.dim_from is None:
+        return masks
     # Little sunlight reaches the far end either, though its noise sets in more gently.
-    return [*masks, FAR_END] if is_noise(FAR_END, for_certain=bool(masks)) else masks
+    far_end = MaskBands(start=region.dim_from)
+    return [*masks, far_end] if is_noise(far_end, for_certain=bool(masks)) else masks
 
 
 def _stray_runs(spectra: Spectra) -> list[MaskBands]:

@@ -17,7 +17,6 @@ from loamlight.spectra.steps import (
     MaskBands,
     Resample,
     SavitzkyGolay,
-    ScatterCorrection,
     SpliceCorrection,
     Step,
     Trim,
@@ -78,7 +77,7 @@ class Recipe:
     @property
     def learns(self) -> bool:
         """Whether a step depends on the calibration spectra, and so must be refitted in each fold."""
-        return any(isinstance(step, ScatterCorrection) and not step.reference for step in self.steps)
+        return any(step.learns for step in self.steps)
 
     def fit(self, spectra: Spectra) -> Self:
         """A copy whose steps hold what they learn from these spectra."""

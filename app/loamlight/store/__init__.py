@@ -1,1 +1,1 @@
-"""What Loamlight keeps, and the operations on it. Each takes a `Work` (one transaction) and never commits."""
+"""The database and the folder of model files. It knows nothing of what they mean."""

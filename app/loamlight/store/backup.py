@@ -13,8 +13,8 @@ from sqlalchemy import Connection, func, insert, select
 from loamlight import __version__
 from loamlight.atomic import atomically
 from loamlight.errors import ConflictError, InputError, UnavailableError
-from loamlight.store import schema
-from loamlight.store.database import WRITING, Store, Work, open_engine, sqlite_url
+from loamlight.store import migrating
+from loamlight.store.database import WRITING, Store, Transaction, open_engine, sqlite_url
 from loamlight.store.tables import AuditEntry, Base, FilePart, ModelVersion, SignIn, Worker
 
 FORMAT = 1
@@ -27,9 +27,9 @@ def back_up(store: Store, path: Path) -> list[str]:
     damage = []
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         copy = Path(scratch) / DATABASE
-        with _migrated(copy) as target, store.read() as work:
-            _copy(work.connection(), target)
-            digests = set(work.scalars(select(ModelVersion.sha256)))
+        with _migrated(copy) as target, store.read() as db:
+            _copy(db.connection(), target)
+            digests = set(db.scalars(select(ModelVersion.sha256)))
         with atomically(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "software": __version__}))
             archive.write(copy, DATABASE)
@@ -41,40 +41,40 @@ def back_up(store: Store, path: Path) -> list[str]:
     return damage
 
 
-def restore(work: Work, path: Path) -> None:
+def restore(db: Transaction, path: Path) -> None:
     """Into a migrated database that holds nothing yet."""
-    with tempfile.TemporaryDirectory(dir=work.models.folder) as scratch:
-        if work.scalar(select(AuditEntry.id).limit(1)):
+    with tempfile.TemporaryDirectory(dir=db.models.folder) as scratch:
+        if db.scalar(select(AuditEntry.id).limit(1)):
             raise ConflictError("This database is in use; restore into a new data folder or an empty database.")
         copy = Path(scratch) / DATABASE
         try:
             with zipfile.ZipFile(path) as archive:
-                if (version := json.loads(archive.read(MANIFEST))["format"]) != FORMAT:
+                if (version := json.loads(archive.read(MANIFEST))["format"]) not in range(1, FORMAT + 1):
                     raise InputError(
                         f"The backup has format {version}, and this release reads {FORMAT}; upgrade Loamlight."
                     )
                 archive.extract(DATABASE, scratch)
                 for name in archive.namelist():
                     if name.startswith("models_store/"):
-                        work.models.write(archive.read(name))
+                        db.models.write(archive.read(name))
         except (zipfile.BadZipFile, zlib.error, KeyError) as error:
             raise InputError(f"{path.name} is not a whole Loamlight backup ({error}); use another.") from error
         with _migrated(copy) as source:
-            _copy(source, work.connection())
-        if not work.is_sqlite:
+            _copy(source, db.connection())
+        if not db.is_sqlite:
             for table in TABLES:
                 if (counter := table.autoincrement_column) is not None:
                     sequence = func.pg_get_serial_sequence(table.name, counter.name)
-                    work.execute(select(func.setval(sequence, func.max(counter))))
-        work.audit("backup.restore", "service", file=path.name)
+                    db.execute(select(func.setval(sequence, func.max(counter))))
+        db.audit("backup.restore", "service", file=path.name)
 
 
 @contextmanager
 def _migrated(path: Path) -> Iterator[Connection]:
     engine = open_engine(sqlite_url(path))
     try:
+        migrating.upgrade(engine, keep_copy=False)
         with engine.execution_options(**WRITING).begin() as connection:
-            schema.upgrade(connection)
             yield connection
     finally:
         engine.dispose()

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import structlog
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, insert, make_url, select
 from sqlalchemy.orm import Session
 
 from loamlight.errors import DatabaseDownError, DiskFullError, InputError, LoamlightError
 from loamlight.settings import Settings
-from loamlight.store.columns import now
-from loamlight.store.direct import Direct, cursor_of
 from loamlight.store.model_files import ModelFiles
-from loamlight.store.tables import AuditEntry
+from loamlight.store.queries import Query
+from loamlight.store.tables import AuditEntry, Base
 
 SQLITE_FILE = "loamlight.db"
 SQLITE_WAIT_SECONDS = 600  # for the one writer; the largest upload holds it for well under this
@@ -29,11 +28,7 @@ READING: dict[str, Any] = {"sqlite_begin": "BEGIN"}
 WRITING: dict[str, Any] = {"sqlite_begin": "BEGIN IMMEDIATE"}
 
 
-class BusyError(Exception):
-    """A write that must not wait would have had to."""
-
-
-class Work(Session):
+class Transaction(Session):
     """One transaction. Operations never commit, so a change and its audit entry land together or not at all."""
 
     actor: str
@@ -57,11 +52,12 @@ class Work(Session):
             self.owes_checkpoint = True
 
     def audit(self, action: str, subject: str, **detail: Any) -> None:
-        entry = {"created_at": now(), "actor": self.actor, "action": action, "subject": subject, "detail": detail}
-        _AUDIT.run(self.connection(), entry)
+        self.insert(AuditEntry, [{"actor": self.actor, "action": action, "subject": subject, "detail": detail}])
 
-
-_AUDIT = Direct.insert(AuditEntry)
+    def insert(self, table: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
+        """For rows that nothing in this transaction needs as objects."""
+        if rows:
+            self.connection().execute(insert(table), rows)
 
 
 class Store:
@@ -75,7 +71,6 @@ class Store:
         self._writer = threading.Lock()
         self._background = ThreadPoolExecutor(1)
         self._writing = self.engine.execution_options(**WRITING)
-        self._writing_at_once = self._writing.execution_options(sqlite_wait=False)
         self._snapshot = self.engine.execution_options(
             **READING if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
         )
@@ -85,38 +80,26 @@ class Store:
         return self.engine.dialect.name == "sqlite"
 
     @contextmanager
-    def read(self) -> Iterator[Work]:
+    def read(self) -> Iterator[Transaction]:
         """Sees the database as it was at the first query."""
-        with _outages_explained(), Work(self._snapshot) as work:
-            work.models = self.models
-            yield work
+        with outages_explained(), Transaction(self._snapshot) as db:
+            db.models = self.models
+            yield db
 
-    def look_up(self, query: Direct, **parameters: Any) -> Any:
-        """One query's first row or None, without the cost of a session. Every prediction makes two of these."""
-        with _outages_explained(), self.engine.connect() as connection:
-            return next(iter(query.rows(connection, **parameters)), None)
+    def first(self, query: Query, **parameters: Any) -> Any:
+        """A lone query's first row or None, which needs no transaction."""
+        with outages_explained(), self.engine.connect() as connection:
+            return connection.execute(query, parameters).first()
 
     @contextmanager
-    def write(self, actor: str, *, wait: bool = True) -> Iterator[Work]:
-        """Without `wait`, raises BusyError at once while another has SQLite's one turn to write."""
-        engine = self._writing if wait else self._writing_at_once
-        turn = self._turn(wait) if self.is_sqlite else nullcontext()
-        with _outages_explained(), turn, Work(engine, expire_on_commit=False) as work:
-            work.actor, work.models = actor, self.models
-            yield work
-            work.commit()
-            if work.owes_checkpoint:
+    def write(self, actor: str) -> Iterator[Transaction]:
+        turn = self._writer if self.is_sqlite else nullcontext()  # threads queue here; SQLite would have them poll
+        with outages_explained(), turn, Transaction(self._writing, expire_on_commit=False) as db:
+            db.actor, db.models = actor, self.models
+            yield db
+            db.commit()
+            if db.owes_checkpoint:
                 self._background.submit(self._checkpoint)
-
-    @contextmanager
-    def _turn(self, wait: bool) -> Iterator[None]:
-        """Threads queue here; SQLite would have them poll."""
-        if not self._writer.acquire(wait):
-            raise BusyError
-        try:
-            yield
-        finally:
-            self._writer.release()
 
     def _checkpoint(self) -> None:
         """If this fails, the next commit does it."""
@@ -162,7 +145,7 @@ def open_engine(url: URL) -> Engine:
         return engine(max_overflow=10, pool_timeout=60, pool_pre_ping=True, connect_args={"connect_timeout": 5})
     # With no limit on connections, a reader never waits.
     options = {"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None}
-    sqlite = engine(max_overflow=-1, paramstyle="named", connect_args=options)
+    sqlite = engine(max_overflow=-1, connect_args=options)
     event.listen(sqlite, "connect", _configure_sqlite)
     event.listen(sqlite, "begin", _begin_sqlite)
     return sqlite
@@ -182,22 +165,12 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    options = connection.get_execution_options()
-    with cursor_of(connection) as cursor:
-        if options.get("sqlite_wait", True):
-            cursor.execute(options.get("sqlite_begin", ""))
-            return
-        cursor.execute("PRAGMA busy_timeout=0")
-        try:
-            cursor.execute(options["sqlite_begin"])
-        except sqlite3.OperationalError as error:
-            raise BusyError from error
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout={SQLITE_WAIT_SECONDS * 1000}")
+    if statement := connection.get_execution_options().get("sqlite_begin"):
+        connection.exec_driver_sql(statement)
 
 
 @contextmanager
-def _outages_explained() -> Iterator[None]:
+def outages_explained() -> Iterator[None]:
     try:
         yield
     except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:

@@ -3,22 +3,16 @@
 import errno
 import hashlib
 import tempfile
-from functools import lru_cache
 from pathlib import Path
 
 from loamlight.atomic import atomically
-from loamlight.calibration import Calibration, file
 from loamlight.errors import DiskFullError, UnavailableError
-from loamlight.store.records import Summary
-
-LOADED_MODELS = 32
 
 
 class ModelFiles:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self.folder = folder
-        self.load = lru_cache(LOADED_MODELS)(self._load)
 
     def path(self, sha256: str) -> Path:
         return self.folder / f"{sha256}.safetensors"
@@ -43,10 +37,6 @@ class ModelFiles:
         if hashlib.sha256(content).hexdigest() != sha256:
             raise UnavailableError(f"The model file {path.name} is damaged. {remedy}")
         return content
-
-    def _load(self, sha256: str) -> tuple[Calibration, Summary]:
-        calibration, record = file.from_bytes(self.read(sha256))
-        return calibration, Summary.model_validate(record)
 
     def is_writable(self) -> bool:
         try:

@@ -3,27 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import QueryableAttribute, Session
+
+from loamlight.schemas.base import Page
 
 T = TypeVar("T")
 Query = Select[*tuple[Any, ...]]
 
 MOST_PARAMETERS = 2000
-
-
-class View(BaseModel):
-    """What an operation returns, filled from a row's attributes."""
-
-    model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
-
-
-class Page(BaseModel, Generic[T]):
-    items: list[T]
-    total: int
 
 
 @dataclass(frozen=True)

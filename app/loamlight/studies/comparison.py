@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from loamlight.calibration import training
-from loamlight.calibration.metrics import Metrics, Scores, gain
+from loamlight.calibration.metrics import gain
 from loamlight.calibration.pools import Labels, Pools
-from loamlight.calibration.validation import TEN_FOLDS, Validation, split
+from loamlight.calibration.training import fitting
+from loamlight.calibration.training.trial import run_trial
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation, split
 from loamlight.errors import InputError, listed
 from loamlight.progress import Progress, part, silent
 from loamlight.regressors import build
+from loamlight.schemas.metrics import Metrics, Scores
 from loamlight.spectra import Recipe, RecipeLike, RecipeSpec, Spectra
 
 Parameters = Mapping[str, Mapping[str, Any]]
@@ -58,7 +60,7 @@ def check(
         raise InputError(f"{listed(strays)} is not among the methods compared ({listed(methods)}); add it to them.")
     for method, recipe in product(methods, recipes):
         steps = None if recipe is None else Recipe.of(recipe)
-        training.check(build(method, parameters.get(method)), steps, validation, labels, probe)
+        fitting.check(build(method, parameters.get(method)), steps, validation, labels, probe)
 
 
 def compare(
@@ -84,7 +86,7 @@ def compare(
 
     rows, errors, notes = [], [], dict.fromkeys([CAUTION])
     for index, (method, regressor, named, steps) in enumerate(cases):
-        trial = training.run_trial(regressor, steps, parts, part(progress, index, len(cases)))
+        trial = run_trial(regressor, steps, parts, part(progress, index, len(cases)))
         scores: Scores = trial.metrics.honest()
         notes |= dict.fromkeys(trial.processed.notes)
         errors.append(np.sum((trial.cross_validated - parts.calibration.labels.values) ** 2))

@@ -6,15 +6,16 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from loamlight.calibration.metrics import Metrics, gain, rmse, score
+from loamlight.arrays import rows_by
+from loamlight.calibration.metrics import gain, rmse, score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.sampling import kennard_stone
-from loamlight.calibration.scans import rows_by
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor, build
 from loamlight.regressors.folds import sampled_rows
+from loamlight.schemas.metrics import Metrics
 from loamlight.spectra import Recipe, RecipeLike
 
 Design = Literal["labeled_share", "labeled_count", "unlabeled_count"]

@@ -10,25 +10,26 @@ from pydantic import BaseModel, Field
 from sklearn.base import clone
 
 from loamlight.arrays import Floats
-from loamlight.calibration.metrics import Metrics, score
+from loamlight.calibration.metrics import score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import Pools
-from loamlight.calibration.validation import TEN_FOLDS, Split, Validation, split
+from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, split
 from loamlight.errors import InputError
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import PLSR, Forest, Regressor, build
 from loamlight.regressors.folds import splits
 from loamlight.regressors.plsr import best_components
+from loamlight.schemas.metrics import Metrics
 from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.steps import Absorbance, FractionalDerivative, Step
 from loamlight.spectra.steps.bands import evenly_spaced
 
 SweepMethod = Literal["plsr", "rf"]
-Quantity = Literal["reflectance", "absorbance"]
+SweptQuantity = Literal["reflectance", "absorbance"]
 
 ORDERS = tuple(step / 10 for step in range(21))
-QUANTITIES: tuple[Quantity, ...] = ("reflectance", "absorbance")
+QUANTITIES: tuple[SweptQuantity, ...] = ("reflectance", "absorbance")
 UNTUNED_FOREST = {"max_features": "sqrt"}
 CAUTION = (
     "These cross-validation figures are selection scores: each row's component count was chosen by its own score, and"
@@ -37,7 +38,7 @@ CAUTION = (
 
 
 class SweepRow(BaseModel):
-    quantity: Quantity
+    quantity: SweptQuantity
     order: float
     method: SweepMethod
     components: int | None
@@ -92,10 +93,10 @@ def order_sweep(
     reflectance = first.apply(Spectra.stack([parts.calibration.labeled, *held_out]))
     bases = {"reflectance": reflectance, "absorbance": Absorbance().apply(reflectance)}
 
-    def rows_of(quantity: Quantity, fraction: float) -> list[SweepRow]:
+    def rows_of(quantity: SweptQuantity, fraction: float) -> list[SweepRow]:
         """Orders add up, so 0.3 and 1.3 share the costly fractional part."""
         shared, rows = FractionalDerivative(order=fraction).apply(bases[quantity]), []
-        before = first.then(*[Absorbance()] * (quantity == "absorbance"))
+        before = first.then(Absorbance()) if quantity == "absorbance" else first
         for order in (order for order in orders if _fraction(order) == fraction):
             values = FractionalDerivative(order=int(order), drop=drop).apply(shared).values
             steps = [*before.steps, FractionalDerivative(order=order, drop=drop)]
@@ -116,7 +117,7 @@ def _fraction(order: float) -> float:
 
 
 def _row(
-    candidate: Regressor, values: Floats, parts: Split, quantity: Quantity, order: float, steps: list[Step]
+    candidate: Regressor, values: Floats, parts: Split, quantity: SweptQuantity, order: float, steps: list[Step]
 ) -> SweepRow:
     y = parts.calibration.labels.values
     X, X_validation = values[: len(y)], values[len(y) :]

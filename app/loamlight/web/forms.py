@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from loamlight.calibration.classes import NAMED_CLASSES
+from loamlight.documents import words
 from loamlight.readers import ReadOptions
 from loamlight.regressors import METHODS
+from loamlight.schemas.classes import NAMED_CLASSES
 from loamlight.spectra.recipe import PRESETS
 from loamlight.spectra.steps import Step
-from loamlight.web import words
 
 Json = dict[str, Any]
 

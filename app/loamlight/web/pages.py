@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from loamlight.api import access
 from loamlight.errors import ForbiddenError, UnauthenticatedError
-from loamlight.store.keys import Role
+from loamlight.schemas.access import Role
 from loamlight.web.forms import vocabulary
 from loamlight.web.rendering import rendered
 
@@ -53,9 +53,9 @@ DETAILS = (
 
 def _serve(page: Page) -> None:
     @router.get(page.path, name=f"{page.name}_page")
-    def shell(request: Request) -> Response:
+    async def shell(request: Request) -> Response:
         try:
-            caller = access.identify(request)
+            caller = await access.identify(request)
             if page.path == "/" and not caller.may(page.role):
                 return RedirectResponse("/predict", 303)
             caller.require(page.role)

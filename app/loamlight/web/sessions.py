@@ -12,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from loamlight.api import payloads
 from loamlight.api.access import SESSION_COOKIE, csrf_token
 from loamlight.errors import UnauthenticatedError
-from loamlight.store import keys
+from loamlight.lab.access import keys
 from loamlight.store.database import Store
 from loamlight.web.rendering import rendered
 
@@ -29,8 +29,8 @@ OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 def sign_in_link(store: Store, key: str) -> str:
     """The path of a link that signs in once, within minutes, as the key's holder."""
     caller = keys.authenticate(store, key)
-    with store.write("system") as work:
-        return f"/sign-in/link?token={keys.start_session(work, caller, LINK_LIFETIME, LINK_PREFIX)}"
+    with store.write("system") as db:
+        return f"/sign-in/link?token={keys.start_session(db, caller, LINK_LIFETIME, LINK_PREFIX)}"
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -53,9 +53,9 @@ def sign_in(request: Request, fields: Fields) -> Response:
         return _form(request, destination, 403, "That form was out of date or not this service's own; try again.")
     try:
         caller = keys.authenticate(request.app.state.store, fields.get("key", "").strip())
-        with request.app.state.store.write("system") as work:
-            session = keys.start_session(work, caller)
-            keys.end_session(work, request.cookies.get(SESSION_COOKIE, ""))
+        with request.app.state.store.write("system") as db:
+            session = keys.start_session(db, caller)
+            keys.end_session(db, request.cookies.get(SESSION_COOKIE, ""))
     except UnauthenticatedError as error:
         return _form(request, destination, 401, str(error))
     return _entered(request, session, destination)
@@ -66,12 +66,10 @@ def follow_link(request: Request, token: str = "") -> Response:
     if _is_from_elsewhere(request):
         return _form(request, "/", 403, "Another site sent you here. Paste the link into the address bar instead.")
     try:
-        with request.app.state.store.write("system") as work:
-            work.lock("sign-in links")
-            session = keys.start_session(
-                work, keys.resume_session(work, token if token.startswith(LINK_PREFIX) else "")
-            )
-            keys.end_session(work, token)
+        with request.app.state.store.write("system") as db:
+            db.lock("sign-in links")
+            session = keys.start_session(db, keys.resume_session(db, token if token.startswith(LINK_PREFIX) else ""))
+            keys.end_session(db, token)
     except UnauthenticatedError:
         return _form(request, "/", 401, "That link was used already or has expired; sign in with the key.")
     return _entered(request, session, "/")
@@ -85,8 +83,8 @@ def sign_out(request: Request, fields: Fields) -> Response:
     if not _is_own_form(request, fields, SESSION_COOKIE):
         problem = "That request did not come from this service's own page, so you are still signed in."
         return rendered("refusal.html", status=403, title="Not signed out", problem=problem)
-    with request.app.state.store.write("system") as work:
-        keys.end_session(work, request.cookies[SESSION_COOKIE])
+    with request.app.state.store.write("system") as db:
+        keys.end_session(db, request.cookies[SESSION_COOKIE])
     response.delete_cookie(SESSION_COOKIE)
     return response
 

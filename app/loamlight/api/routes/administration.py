@@ -1,45 +1,30 @@
-from typing import get_args
-
-from pydantic import Field, HttpUrl
-
 from loamlight.api import access
 from loamlight.api.access import Admin
-from loamlight.api.parameters import Body, Number, Paging
-from loamlight.schemas.names import Name
-from loamlight.store import audit, keys, webhooks
-from loamlight.store.audit import AuditView
-from loamlight.store.keys import KeyView, NewKey, Role
-from loamlight.store.queries import Page
-from loamlight.store.webhooks import DeliveryView, Event, NewWebhook, WebhookView
+from loamlight.api.parameters import Number, Paging
+from loamlight.lab.access import audit, keys
+from loamlight.lab.webhooks import receivers
+from loamlight.schemas.access import AuditView, KeyRequest, KeyView, NewKey
+from loamlight.schemas.base import Page
+from loamlight.schemas.webhooks import DeliveryView, NewWebhook, WebhookRequest, WebhookView
 
 router = access.router("/v1", "administration")
 
 
-class KeyRequest(Body):
-    name: Name = Field(examples=["lims"])
-    role: Role
-
-
-class WebhookRequest(Body):
-    url: HttpUrl
-    events: list[Event] = Field(list(get_args(Event)), min_length=1, max_length=10)
-
-
 @router.post("/keys", status_code=201)
 def create_key(call: Admin, body: KeyRequest) -> NewKey:
-    return call.write(lambda work: keys.create(work, body.name, body.role), secret=True)
+    return call.write(lambda db: keys.create(db, body.name, body.role), secret=True)
 
 
 @router.get("/keys")
 def list_keys(call: Admin, window: Paging) -> Page[KeyView]:
-    with call.read() as work:
-        return keys.page(work, window)
+    with call.read() as db:
+        return keys.page(db, window)
 
 
 @router.delete("/keys/{name}")
 def revoke_key(call: Admin, name: str) -> KeyView:
     """The key stops working at once, and so do browser sessions started with it."""
-    return call.write(lambda work: keys.revoke(work, name))
+    return call.write(lambda db: keys.revoke(db, name))
 
 
 @router.get("/audit")
@@ -47,27 +32,27 @@ def read_audit_trail(
     call: Admin, window: Paging, actor: str | None = None, action: str | None = None, subject: str | None = None
 ) -> Page[AuditView]:
     """Who did what, newest first. A subject looks like `model:soc` or `dataset:soils`."""
-    with call.read() as work:
-        return audit.page(work, window, actor=actor, action=action, subject=subject)
+    with call.read() as db:
+        return audit.page(db, window, actor=actor, action=action, subject=subject)
 
 
 @router.post("/webhooks", status_code=201)
 def register_webhook(call: Admin, body: WebhookRequest) -> NewWebhook:
-    return call.write(lambda work: webhooks.register(work, str(body.url), body.events), secret=True)
+    return call.write(lambda db: receivers.register(db, str(body.url), body.events), secret=True)
 
 
 @router.get("/webhooks")
 def list_webhooks(call: Admin, window: Paging) -> Page[WebhookView]:
-    with call.read() as work:
-        return webhooks.page(work, window)
+    with call.read() as db:
+        return receivers.page(db, window)
 
 
 @router.delete("/webhooks/{webhook_id}", status_code=204)
 def remove_webhook(call: Admin, webhook_id: Number) -> None:
-    call.write(lambda work: webhooks.remove(work, webhook_id))
+    call.write(lambda db: receivers.remove(db, webhook_id))
 
 
 @router.get("/webhooks/{webhook_id}/deliveries")
 def list_deliveries(call: Admin, webhook_id: Number, window: Paging) -> Page[DeliveryView]:
-    with call.read() as work:
-        return webhooks.deliveries(work, webhook_id, window)
+    with call.read() as db:
+        return receivers.deliveries(db, webhook_id, window)

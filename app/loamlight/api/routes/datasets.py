@@ -1,36 +1,21 @@
 from fastapi import Response
-from pydantic import Field
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Call
 from loamlight.api.downloads import BYTES, CSV, download, offered
 from loamlight.api.intake import JsonReferences, JsonSpectra, described, receive
-from loamlight.api.parameters import Body, Number, Paging, Sent
+from loamlight.api.parameters import Number, Paging, Sent
+from loamlight.lab.datasets import catalogue, export, originals, properties
+from loamlight.lab.uploads import storing
+from loamlight.lab.uploads.storing import JoinRules
 from loamlight.readers.names import base_name
-from loamlight.schemas.names import ColumnName, Name
-from loamlight.store import datasets, export, originals, properties, uploads
-from loamlight.store.database import Work
-from loamlight.store.datasets import DatasetView
-from loamlight.store.originals import FileView
-from loamlight.store.properties import PropertyChange, PropertyView
-from loamlight.store.queries import Page
-from loamlight.store.references import Existing
-from loamlight.store.uploads import JoinRules, UploadReport
+from loamlight.schemas.base import Page
+from loamlight.schemas.datasets import DatasetView, FileView, NewDataset, PropertyChange, PropertyView
+from loamlight.schemas.names import ColumnName
+from loamlight.schemas.uploads import UploadFields, UploadReport
+from loamlight.store.database import Transaction
 
 router = access.router("/v1/datasets", "data sets")
-
-
-class NewDataset(Body):
-    name: Name = Field(examples=["soils"])
-
-
-class UploadFields(Body):
-    existing: Existing = Field(
-        "refuse",
-        description="What a different value for a labeled sample does: it can replace it, or be its duplicate.",
-    )
-    join_near_matches: bool = Field(False, description="Join ids that differ from one scanned sample's only in form.")
-    dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
 
 
 class SpectraUpload(JsonSpectra, UploadFields):
@@ -43,25 +28,25 @@ class ReferenceUpload(JsonReferences, UploadFields):
 
 @router.post("", status_code=201)
 def create_dataset(call: Analyst, body: NewDataset) -> DatasetView:
-    return call.write(lambda work: datasets.create(work, body.name))
+    return call.write(lambda db: catalogue.create(db, body.name))
 
 
 @router.get("")
 def list_datasets(call: Analyst, window: Paging) -> Page[DatasetView]:
-    with call.read() as work:
-        return datasets.page(work, window)
+    with call.read() as db:
+        return catalogue.page(db, window)
 
 
 @router.get("/{name}")
 def get_dataset(call: Analyst, name: str) -> DatasetView:
-    with call.read() as work:
-        return datasets.describe(work, datasets.find(work, name))
+    with call.read() as db:
+        return catalogue.describe(db, catalogue.find(db, name))
 
 
 @router.delete("/{name}", status_code=204)
 def remove_dataset(call: Analyst, name: str) -> None:
     """Remove it with all its scans and values. Models trained on it keep working."""
-    call.write(lambda work: datasets.remove(work, name))
+    call.write(lambda db: catalogue.remove(db, name))
 
 
 @router.post("/{name}/spectra", openapi_extra=described(UploadFields, SpectraUpload))
@@ -77,12 +62,12 @@ def upload_references(call: Analyst, name: str, sent: Sent) -> UploadReport:
 
 
 def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | ReferenceUpload]) -> UploadReport:
-    with call.read() as work:
-        datasets.find(work, name)  # before the slow part
+    with call.read() as db:
+        catalogue.find(db, name)  # before the slow part
     reading, fields = receive(sent, UploadFields, body)
 
-    def add(work: Work) -> UploadReport:
-        return uploads.add(work, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
+    def add(db: Transaction) -> UploadReport:
+        return storing.add(db, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
 
     return call.answer(call.rehearse(add).model_copy(update={"stored": False})) if fields.dry_run else call.write(add)
 
@@ -90,13 +75,13 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
 @router.patch("/{name}/properties/{property:path}")
 def change_property(call: Analyst, name: str, property: ColumnName, body: PropertyChange) -> PropertyView:
     """Set a property's unit, reference method, rounding or classes."""
-    return call.write(lambda work: properties.change(work, datasets.find_to_change(work, name), property, body))
+    return call.write(lambda db: properties.change(db, catalogue.find_to_change(db, name), property, body))
 
 
 @router.delete("/{name}/properties", status_code=204)
 def remove_property(call: Analyst, name: str, property: ColumnName) -> None:
     """Remove a property with all its values, such as a column that was misread. Its models keep working."""
-    call.write(lambda work: properties.remove(work, datasets.find_to_change(work, name), property))
+    call.write(lambda db: properties.remove(db, catalogue.find_to_change(db, name), property))
 
 
 @router.get("/{name}/export", response_class=Response, responses=offered(CSV))
@@ -107,13 +92,13 @@ def export_dataset(call: Analyst, name: str) -> Response:
 
 @router.get("/{name}/files")
 def list_files(call: Analyst, name: str, window: Paging) -> Page[FileView]:
-    with call.read() as work:
-        return originals.page(work, datasets.find(work, name), window)
+    with call.read() as db:
+        return originals.page(db, catalogue.find(db, name), window)
 
 
 @router.get("/{name}/files/{file_id}", response_class=Response, responses=offered(BYTES))
 def download_file(call: Analyst, name: str, file_id: Number) -> Response:
     """An uploaded file, byte for byte."""
-    with call.read() as work:
-        file = originals.find(work, datasets.find(work, name), file_id)
+    with call.read() as db:
+        file = originals.find(db, catalogue.find(db, name), file_id)
     return download(base_name(file.name), originals.content(call.store, file))

@@ -6,15 +6,22 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 from loamlight.api import access
 from loamlight.api.access import Analyst
 from loamlight.api.downloads import CSV, csv_download, offered
-from loamlight.api.parameters import Body, json_in_text
+from loamlight.api.parameters import json_in_text
 from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import validated
+from loamlight.lab.datasets import exploration
+from loamlight.lab.datasets.selection import selected
+from loamlight.schemas.base import Body
+from loamlight.schemas.exploration import (
+    Description,
+    MeanSpectra,
+    PlottedScores,
+    PlottedSpectra,
+    SplitView,
+    Suggestions,
+)
 from loamlight.schemas.names import ColumnName
 from loamlight.spectra import Recipe
-from loamlight.store import exploration
-from loamlight.store.exploration import Description, PlottedScores, PlottedSpectra, SplitView, Suggestions
-from loamlight.store.selection import selected
-from loamlight.studies.description import MeanSpectra
 
 router = access.router("/v1/datasets/{name}", "exploration")
 
@@ -39,8 +46,8 @@ class SuggestionRequest(Body):
 @router.post("/suggestions")
 def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Suggestions:
     """The unlabeled samples to analyse next, best first. It works before there is any reference value."""
-    with call.read() as work:
-        found = exploration.suggestions(selected(work, name, body.property, must_exist=False), body.count)
+    with call.read() as db:
+        found = exploration.suggestions(selected(db, name, body.property, must_exist=False), body.count)
     return call.answer(found)
 
 
@@ -49,8 +56,8 @@ def download_work_list(
     call: Analyst, name: str, property: ColumnName, count: Annotated[int, Query(ge=1, le=MOST_CANDIDATES)]
 ) -> Response:
     """The suggestions as a sheet to fill in and upload as reference values."""
-    with call.read() as work:
-        selection = selected(work, name, property, must_exist=False)
+    with call.read() as db:
+        selection = selected(db, name, property, must_exist=False)
         found = exploration.suggestions(selection, count)
     unit = selection.measured and selection.measured.unit
     column = f"{property} ({unit})" if unit else property
@@ -68,8 +75,8 @@ def split_samples(
     format: Format = "json",
 ) -> SplitView | Response:
     """A Kennard-Stone split, in order of selection."""
-    with call.read() as work:
-        selection = selected(work, name, property)
+    with call.read() as db:
+        selection = selected(db, name, property)
         members = selection.labeled if property else selection.members
         found = exploration.split(selection, members, count or round(fraction * len(members)), recipe)
     rows = [{"sample_id": sample, "set": part} for part, samples in found for sample in samples]
@@ -87,8 +94,8 @@ def describe_property(
     format: Format = "json",
 ) -> Description | Response:
     """A property's statistics in the whole, calibration and validation sets."""
-    with call.read() as work:
-        found = exploration.describe(selected(work, name, property), fraction, recipe)
+    with call.read() as db:
+        found = exploration.describe(selected(db, name, property), fraction, recipe)
     return csv_download(f"{name}-statistics", map(dict, found.rows)) if format == "csv" else found
 
 
@@ -101,8 +108,8 @@ def average_spectra(
     by: Literal["quartile", "class"] = "quartile",
     format: Format = "json",
 ) -> MeanSpectra | Response:
-    with call.read() as work:
-        found = exploration.grouped_means(selected(work, name, property), by, recipe)
+    with call.read() as db:
+        found = exploration.grouped_means(selected(db, name, property), by, recipe)
     if format == "json":
         return found
     rows = [
@@ -121,12 +128,12 @@ def sample_spectra(
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
 ) -> PlottedSpectra:
     """Some of the stored spectra through a recipe, thinned for plotting."""
-    with call.read() as work:
-        return exploration.plotted_spectra(selected(work, name, property, must_exist=False), recipe, limit)
+    with call.read() as db:
+        return exploration.plotted_spectra(selected(db, name, property, must_exist=False), recipe, limit)
 
 
 @router.get("/scores")
 def score_spectra(call: Analyst, name: str, property: ColumnName | None = None) -> PlottedScores:
     """The first two principal scores of up to 2,000 samples."""
-    with call.read() as work:
-        return exploration.plotted_scores(selected(work, name, property, must_exist=False))
+    with call.read() as db:
+        return exploration.plotted_scores(selected(db, name, property, must_exist=False))

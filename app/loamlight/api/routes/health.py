@@ -9,7 +9,8 @@ from loamlight import __version__
 from loamlight.api import access
 from loamlight.api.access import Predictor
 from loamlight.errors import UnavailableError
-from loamlight.store import jobs, workers
+from loamlight.jobs import heartbeats, lifecycle
+from loamlight.schemas.jobs import JobStatus
 from loamlight.store.database import Store
 
 probes = APIRouter(tags=["operation"])
@@ -41,8 +42,8 @@ def readiness(request: Request, response: Response) -> Readiness:
     """503 unless the database answers, the model store can be written and a worker is alive."""
     store: Store = request.app.state.store
     found = Readiness(model_store=store.models.is_writable())
-    with suppress(UnavailableError), store.read() as work:
-        found.worker = bool(workers.living_and_dead(work, store.settings.worker_timeout_seconds)[0])
+    with suppress(UnavailableError), store.read() as db:
+        found.worker = bool(heartbeats.living_and_dead(db, store.settings.worker_timeout_seconds)[0])
         found.database = True
     response.status_code = 200 if found.database and found.model_store and found.worker else 503
     return found
@@ -51,9 +52,9 @@ def readiness(request: Request, response: Response) -> Readiness:
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def metrics(call: Predictor) -> Response:
     """For Prometheus, with any key."""
-    with call.read() as work:
-        counts = jobs.count_by_status(work)
-        WORKERS.set(len(workers.living_and_dead(work, call.store.settings.worker_timeout_seconds)[0]))
-    for status in get_args(jobs.Status):
+    with call.read() as db:
+        counts = lifecycle.count_by_status(db)
+        WORKERS.set(len(heartbeats.living_and_dead(db, call.store.settings.worker_timeout_seconds)[0]))
+    for status in get_args(JobStatus):
         JOBS.labels(status).set(counts.get(status, 0))
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

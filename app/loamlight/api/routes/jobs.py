@@ -5,35 +5,30 @@ from fastapi import Response
 from loamlight.api import access
 from loamlight.api.access import Analyst, Call
 from loamlight.api.downloads import CSV, csv_download, offered
-from loamlight.api.parameters import Body, Number, Paging
+from loamlight.api.parameters import Number, Paging
 from loamlight.errors import ConflictError
+from loamlight.jobs import lifecycle
 from loamlight.jobs.kinds import JobRequest, training_of_row
-from loamlight.schemas.names import Name
-from loamlight.store import jobs
-from loamlight.store.jobs import JobSummary, JobView, Status
-from loamlight.store.queries import Page
+from loamlight.schemas.base import Page
+from loamlight.schemas.jobs import JobStatus, JobSummary, JobView, RowTraining
 
 router = access.router("/v1/jobs", "jobs")
-
-
-class RowTraining(Body):
-    model: Name
 
 
 @router.post("", status_code=202)
 def submit_job(call: Analyst, request: JobRequest) -> JobView:
     """Queue a job. One that cannot succeed is refused at once."""
-    with call.read() as work:
-        request.check(work)
-    return call.write(lambda work: call.queue.submit(work, request))
+    with call.read() as db:
+        request.check(db)
+    return call.write(lambda db: call.queue.submit(db, request))
 
 
 @router.get("")
 def list_jobs(
-    call: Analyst, window: Paging, dataset: str | None = None, kind: str | None = None, status: Status | None = None
+    call: Analyst, window: Paging, dataset: str | None = None, kind: str | None = None, status: JobStatus | None = None
 ) -> Page[JobSummary]:
-    with call.read() as work:
-        return jobs.page(work, window, dataset=dataset, kind=kind, status=status)
+    with call.read() as db:
+        return lifecycle.page(db, window, dataset=dataset, kind=kind, status=status)
 
 
 @router.get("/{job_id}", response_model=JobView, responses=offered(CSV))
@@ -51,7 +46,7 @@ def get_job(call: Analyst, job_id: str, format: Literal["json", "csv"] = "json")
 
 @router.post("/{job_id}/cancel")
 def cancel_job(call: Analyst, job_id: str) -> JobView:
-    return call.write(lambda work: jobs.cancel(work, job_id))
+    return call.write(lambda db: lifecycle.cancel(db, job_id))
 
 
 @router.post("/{job_id}/rows/{row}/train", status_code=202)
@@ -61,5 +56,5 @@ def train_row(call: Analyst, job_id: str, row: Number, body: RowTraining) -> Job
 
 
 def _job(call: Call, job_id: str) -> JobView:
-    with call.read() as work:
-        return JobView.model_validate(jobs.find(work, job_id))
+    with call.read() as db:
+        return JobView.model_validate(lifecycle.find(db, job_id))

@@ -1,46 +1,32 @@
 from typing import Annotated, Literal
 
 from fastapi import Query, Response
-from pydantic import Field
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Predictor
 from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered
 from loamlight.api.intake import described
-from loamlight.api.parameters import Body, Paging, Sent, Version, VersionNumber
+from loamlight.api.parameters import Paging, Sent, Version, VersionNumber
 from loamlight.errors import InputError, NotFoundError
+from loamlight.lab.models import adjusting, versions
+from loamlight.schemas.base import Page
+from loamlight.schemas.models import CHECK_DATASET, Correction, ModelView, Transfer, VersionDetail, VersionView
 from loamlight.schemas.names import Name
-from loamlight.store import models, upkeep
-from loamlight.store.models import ModelView, VersionDetail, VersionView
-from loamlight.store.queries import Page
-from loamlight.store.upkeep import PerformanceView
+from loamlight.schemas.performance import PerformanceView
 
 router = access.router("/v1/models", "models")
-
-CHECK_DATASET = "holds the later reference values; by default the data set that the version was trained on"
-
-
-class Correction(Body):
-    slope: bool = Field(False, description="correct the slope as well as the bias")
-    dataset: Name | None = Field(None, description=CHECK_DATASET)
-
-
-class Transfer(Body):
-    dataset: Name = Field(description="holds the second instrument's scans of the standards")
-    source_dataset: Name | None = Field(None, description="holds the first's; by default the training data set")
-    model: Name | None = Field(None, description="add the version to this model, so that both instruments are served")
 
 
 @router.get("")
 def list_models(call: Predictor, window: Paging) -> Page[ModelView]:
-    with call.read() as work:
-        return models.page(work, window)
+    with call.read() as db:
+        return versions.page(db, window)
 
 
 @router.get("/{name}")
 def get_model(call: Predictor, name: str) -> ModelView:
-    with call.read() as work:
-        return models.describe(work, models.find(work, name))
+    with call.read() as db:
+        return versions.describe(db, versions.find(db, name))
 
 
 @router.post("/{name}/versions", status_code=201, openapi_extra=described())
@@ -48,14 +34,14 @@ def import_version(call: Analyst, name: Name, sent: Sent) -> VersionView:
     """Add a version from a file that this or another service exported."""
     if len(sent.files) != 1:
         raise InputError("Send one model file, in a multipart field named `files`.")
-    return call.write(lambda work: models.import_file(work, name, sent.files[0].content))
+    return call.write(lambda db: versions.import_file(db, name, sent.files[0].content))
 
 
 @router.get("/{name}/versions/{version}")
 def get_version(call: Predictor, name: str, version: VersionNumber) -> VersionDetail:
     """All that is recorded about a version, with its training samples and their values."""
-    with call.read() as work:
-        return models.detail(work, name, version)
+    with call.read() as db:
+        return versions.detail(db, name, version)
 
 
 @router.get("/{name}/versions/{version}/tables/{table}", response_class=Response, responses=offered(CSV))
@@ -78,15 +64,15 @@ def download_table(
 @router.get("/{name}/versions/{version}/file", response_class=Response, responses=offered(BYTES))
 def export_version(call: Analyst, name: str, version: VersionNumber) -> Response:
     """The version as one file. It holds its training spectra and values."""
-    with call.read() as work:
-        sha256 = models.find_version(work, name, version)[1].sha256
+    with call.read() as db:
+        sha256 = versions.find_version(db, name, version)[1].sha256
     return download(f"{name}-{version}.safetensors", call.store.models.read(sha256))
 
 
 @router.post("/{name}/versions/{version}/promote")
 def promote_version(call: Analyst, name: str, version: VersionNumber) -> ModelView:
     """Serve this version from now on."""
-    return call.write(lambda work: models.promote(work, name, version))
+    return call.write(lambda db: versions.promote(db, name, version))
 
 
 @router.get("/{name}/performance")
@@ -97,21 +83,21 @@ def get_performance(
     dataset: Annotated[str | None, Query(description=CHECK_DATASET)] = None,
 ) -> PerformanceView:
     """Bias, slope, SEP and a control chart, from reference values of samples that the version predicted."""
-    with call.read() as work:
-        return upkeep.performance(work, name, version, dataset)
+    with call.read() as db:
+        return adjusting.performance(db, name, version, dataset)
 
 
 @router.post("/{name}/versions/{version}/correct", status_code=201)
 def correct_version(call: Analyst, name: str, version: VersionNumber, body: Correction) -> VersionView:
     """Add a version that corrects this one's bias, and perhaps its slope."""
-    with call.read() as work:
-        adjusted = upkeep.corrected(work, name, version, body.dataset, slope=body.slope)
+    with call.read() as db:
+        adjusted = adjusting.corrected(db, name, version, body.dataset, slope=body.slope)
     return call.write(adjusted.save)
 
 
 @router.post("/{name}/versions/{version}/transfer", status_code=201)
 def transfer_version(call: Analyst, name: str, version: VersionNumber, body: Transfer) -> VersionView:
     """Add a version for a second instrument, by piecewise direct standardisation."""
-    with call.read() as work:
-        adjusted = upkeep.transferred(work, name, version, body.dataset, body.source_dataset, body.model)
+    with call.read() as db:
+        adjusted = adjusting.transferred(db, name, version, body.dataset, body.source_dataset, body.model)
     return call.write(adjusted.save)

@@ -1,14 +1,14 @@
 from fastapi import Response
-from pydantic import BaseModel
 
 from loamlight.api import access
 from loamlight.api.access import Predictor
 from loamlight.api.intake import JsonSpectra, described, receive
-from loamlight.api.parameters import Body, FormRecipe, Sent
-from loamlight.calibration.scans import as_spectra, rows_by_grid
+from loamlight.api.parameters import FormRecipe, Sent
 from loamlight.errors import TooLargeError
-from loamlight.readers import Source
+from loamlight.schemas.base import Body
+from loamlight.schemas.uploads import Preview, PreviewedScan
 from loamlight.spectra import Recipe
+from loamlight.spectra.scan import as_spectra, rows_by_grid
 
 router = access.router("/v1/spectra", "spectra")
 
@@ -21,21 +21,6 @@ class PreviewFields(Body):
 
 class PreviewBody(JsonSpectra, PreviewFields):
     pass
-
-
-class PreviewedScan(BaseModel):
-    sample_id: str
-    wavelengths: list[float]
-    values: list[float]
-    splices: list[float]
-    instrument: str | None
-    warnings: list[str]
-
-
-class Preview(BaseModel):
-    spectra: list[PreviewedScan]
-    read: list[Source]
-    notes: list[str]
 
 
 @router.post("/preview", response_model=Preview, openapi_extra=described(PreviewFields, PreviewBody))

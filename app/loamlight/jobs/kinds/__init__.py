@@ -10,7 +10,7 @@ from loamlight.jobs.kinds.learning_curve import LearningCurve
 from loamlight.jobs.kinds.order_sweep import OrderSweep
 from loamlight.jobs.kinds.outliers import Outliers
 from loamlight.jobs.kinds.train import Train
-from loamlight.store.jobs import JobView
+from loamlight.schemas.jobs import JobView
 
 JobRequest = Annotated[Train | Outliers | OrderSweep | LearningCurve | Compare, Field(discriminator="kind")]
 _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)

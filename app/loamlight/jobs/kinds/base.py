@@ -5,14 +5,14 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from loamlight.calibration import Labels, Pools
+from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.progress import Progress
 from loamlight.schemas.names import ColumnName, LongText, Name
 from loamlight.spectra import Spectra
-from loamlight.store.database import Store, Work
-from loamlight.store.selection import Selection, selected
+from loamlight.store.database import Store, Transaction
 
 # Runs in the transaction that marks the job as succeeded, and returns its result.
-Publish = Callable[[Work], BaseModel]
+Publish = Callable[[Transaction], BaseModel]
 
 
 class BaseJob(BaseModel):
@@ -27,12 +27,12 @@ class BaseJob(BaseModel):
     )
 
     @abstractmethod
-    def check(self, work: Work) -> None:
+    def check(self, db: Transaction) -> None:
         """Refuse, quickly, a request that cannot succeed."""
 
-    def size(self, work: Work) -> int:
+    def size(self, db: Transaction) -> int:
         """The number of samples that the job computes on."""
-        return len(selected(work, self.dataset, where=self.where).members)
+        return len(selected(db, self.dataset, where=self.where).members)
 
     @abstractmethod
     def run(self, store: Store, progress: Progress) -> Publish:
@@ -42,19 +42,19 @@ class BaseJob(BaseModel):
 class PropertyJob(BaseJob):
     property: ColumnName
 
-    def selection(self, work: Work) -> Selection:
-        return selected(work, self.dataset, self.property, self.where)
+    def selection(self, db: Transaction) -> Selection:
+        return selected(db, self.dataset, self.property, self.where)
 
-    def size(self, work: Work) -> int:
-        return len(self.selection(work).labeled)
+    def size(self, db: Transaction) -> int:
+        return len(self.selection(db).labeled)
 
-    def glance(self, work: Work, group_by: str | None = None) -> tuple[Labels, Spectra]:
+    def glance(self, db: Transaction, group_by: str | None = None) -> tuple[Labels, Spectra]:
         """The labels and one spectrum, which is all that a check may read."""
-        selection = self.selection(work)
+        selection = self.selection(db)
         labels = selection.labels(group_by)
         labels.check()
         return labels, selection.spectra(selection.labeled[:1])
 
     def pools(self, store: Store, group_by: str | None = None, most_unlabeled: int = 0) -> Pools:
-        with store.read() as work:
-            return self.selection(work).pools(group_by, most_unlabeled)
+        with store.read() as db:
+            return self.selection(db).pools(group_by, most_unlabeled)

@@ -2,13 +2,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from loamlight.calibration.validation import TEN_FOLDS, Validation
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.jobs.kinds.train import Method
 from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.spectra import RecipeSpec
-from loamlight.store.database import Store, Work
+from loamlight.store.database import Store, Transaction
 from loamlight.studies import comparison
 
 
@@ -26,8 +26,8 @@ class Compare(PropertyJob):
     )
     validation: Validation = TEN_FOLDS
 
-    def check(self, work: Work) -> None:
-        labels, probe = self.glance(work, self.validation.group_by)
+    def check(self, db: Transaction) -> None:
+        labels, probe = self.glance(db, self.validation.group_by)
         comparison.check(self.methods, self.recipes, self.baseline, self.parameters, self.validation, labels, probe)
 
     def run(self, store: Store, progress: Progress) -> Publish:

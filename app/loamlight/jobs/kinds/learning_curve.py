@@ -6,7 +6,7 @@ from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.spectra import Recipe, RecipeSpec
-from loamlight.store.database import Store, Work
+from loamlight.store.database import Store, Transaction
 from loamlight.studies.learning_curve import Design, learning_curve, points
 
 
@@ -20,8 +20,8 @@ class LearningCurve(PropertyJob):
     recipe: RecipeSpec = "soil_carbon"
     parameters: dict[str, Any] = Field({}, description="Co-LSSVMR's")
 
-    def check(self, work: Work) -> None:
-        labels, probe = self.glance(work)
+    def check(self, db: Transaction) -> None:
+        labels, probe = self.glance(db)
         points(labels, self.design, self.counts, self.fixed)
         Recipe.of(self.recipe).apply(probe)
         build("co_lssvmr", self.parameters)

@@ -2,12 +2,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from loamlight.calibration.validation import TEN_FOLDS, Validation
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.progress import Progress
 from loamlight.spectra import RecipeSpec
 from loamlight.spectra.steps import FractionalDerivative
-from loamlight.store.database import Store, Work
+from loamlight.store.database import Store, Transaction
 from loamlight.studies.order_sweep import ORDERS, SweepMethod, leading_steps, order_sweep, regressors
 
 
@@ -22,8 +22,8 @@ class OrderSweep(PropertyJob):
     parameters: dict[SweepMethod, dict[str, Any]] = Field({}, examples=[{"rf": {"settings": "salinity_study"}}])
     validation: Validation = TEN_FOLDS
 
-    def check(self, work: Work) -> None:
-        labels, probe = self.glance(work, self.validation.group_by)
+    def check(self, db: Transaction) -> None:
+        labels, probe = self.glance(db, self.validation.group_by)
         self.validation.check(labels)
         processed = leading_steps(self.recipe, probe).then(FractionalDerivative(order=0, drop=self.drop)).apply(probe)
         for regressor in regressors(self.methods, self.parameters):

@@ -4,11 +4,11 @@ from pydantic import BaseModel, Field
 
 from loamlight.calibration import outliers
 from loamlight.jobs.kinds.base import BaseJob, Publish
+from loamlight.lab.datasets.selection import selected
 from loamlight.progress import Progress
 from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.spectra.cleaning import cleaning
-from loamlight.store.database import Store, Work
-from loamlight.store.selection import selected
+from loamlight.store.database import Store, Transaction
 
 
 class ScreenedSample(BaseModel):
@@ -34,15 +34,15 @@ class Outliers(BaseJob):
     components: int | None = Field(None, ge=1, le=50)
     seed: int = Field(0, ge=0, lt=2**32)
 
-    def check(self, work: Work) -> None:
-        selection = selected(work, self.dataset, where=self.where)
+    def check(self, db: Transaction) -> None:
+        selection = selected(db, self.dataset, where=self.where)
         probe = selection.spectra(selection.members[:1])
         bands = len((Recipe.of(self.recipe or []).apply(probe) if probe else probe).wavelengths)
         outliers.check(len(selection.members), bands, self.components)
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        with store.read() as work:
-            selection = selected(work, self.dataset, where=self.where)
+        with store.read() as db:
+            selection = selected(db, self.dataset, where=self.where)
             spectra = selection.spectra(selection.members)
         spectra = (cleaning(spectra) if self.recipe is None else Recipe.of(self.recipe)).apply(spectra)
         progress(0.3)

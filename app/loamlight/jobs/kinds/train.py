@@ -1,35 +1,23 @@
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from loamlight.calibration import Pools, calibrate, training
-from loamlight.calibration.assessment import Gain, Suspect
-from loamlight.calibration.metrics import Metrics
-from loamlight.calibration.outliers import robpca
-from loamlight.calibration.validation import TEN_FOLDS, Validation
+from loamlight.calibration import calibrate
+from loamlight.calibration.training import fitting
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation
 from loamlight.jobs.kinds.base import PropertyJob, Publish
+from loamlight.lab.datasets import catalogue, properties
+from loamlight.lab.models import versions
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
+from loamlight.schemas.models import Trained
 from loamlight.schemas.names import Name
+from loamlight.schemas.version_records import Exclusion, Record
 from loamlight.spectra import Recipe, RecipeSpec, grid
-from loamlight.spectra.cleaning import cleaning
-from loamlight.store import datasets, models, properties
-from loamlight.store.database import Store, Work
-from loamlight.store.records import Exclusion, Record
+from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import Property, StoredScan
 
 Method = Annotated[str, Field(json_schema_extra={"enum": [*METHODS]})]
-
-
-class Trained(BaseModel):
-    model: str
-    version: int
-    served: bool = Field(description="only a model's first version is served without a promotion")
-    metrics: Metrics
-    gain: Gain | None
-    suspect_references: list[Suspect]
-    excluded: list[Exclusion]
-    notes: list[str]
 
 
 class Train(PropertyJob):
@@ -48,21 +36,18 @@ class Train(PropertyJob):
     leave_out_outliers: bool = Field(False, description="screen the labeled samples by ROBPCA first")
     keep_strays: bool = Field(False, description="learn also from scans that are plainly another material")
 
-    def check(self, work: Work) -> None:
+    def check(self, db: Transaction) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
-        training.check(regressor, recipe, self.validation, *self.glance(work, self.validation.group_by))
-        models.check_fits(work, self.model, self.property, self._measured(work).unit)
+        fitting.check(regressor, recipe, self.validation, *self.glance(db, self.validation.group_by))
+        versions.check_fits(db, self.model, self.property, self._measured(db).unit)
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        with store.read() as work:
-            selection, measured = self.selection(work), self._measured(work)
+        with store.read() as db:
+            selection, measured = self.selection(db), self._measured(db)
             wanted = build(self.method, self.parameters).pool_size(len(selection.unlabeled))
             pools = selection.pools(self.validation.group_by, wanted)
             hashes = selection.of_scans(selection.labeled, StoredScan.sha256)
         excluded = [Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded]
-        if self.leave_out_outliers:
-            pools, outliers = _without_outliers(pools, self.validation)
-            excluded += outliers
         calibration, assessment = calibrate(
             pools,
             self.method,
@@ -70,11 +55,13 @@ class Train(PropertyJob):
             parameters=self.parameters,
             validation=self.validation,
             keep_strays=self.keep_strays,
+            leave_out_outliers=self.leave_out_outliers,
             progress=progress,
         )
+        excluded += [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in assessment.outliers]
         excluded += [Exclusion(sample_id=name, reason="Another material or quantity") for name in assessment.strays]
 
-        def publish(work: Work) -> Trained:
+        def publish(db: Transaction) -> Trained:
             record = Record(
                 **dict(assessment),
                 dataset=self.dataset,
@@ -86,26 +73,19 @@ class Train(PropertyJob):
                 wavelength_range=grid.describe(calibration.wavelengths),
                 value_range=(calibration.lowest, calibration.highest),
                 instruments=pools.instruments,
-                trained_by=work.actor,
+                trained_by=db.actor,
                 where=self.where,
                 excluded=excluded,
                 scans={sample.sample_id: hashes[sample.sample_id] for sample in assessment.samples},
             )
-            work.lock(f"dataset {self.dataset}")
-            still_there = work.get(Property, measured.id)  # the data set may have been removed meanwhile
-            saved = models.save(
-                work, self.model, calibration, record, measured.id if still_there else None, "model.train"
+            db.lock(f"dataset {self.dataset}")
+            still_there = db.get(Property, measured.id)  # the data set may have been removed meanwhile
+            saved = versions.save(
+                db, self.model, calibration, record, measured.id if still_there else None, "model.train"
             )
             return Trained(**dict(record), model=self.model, version=saved.version, served=saved.served)
 
         return publish
 
-    def _measured(self, work: Work) -> Property:
-        return properties.find(work, datasets.find(work, self.dataset), self.property)
-
-
-def _without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[Exclusion]]:
-    outliers = robpca(cleaning(pools.labeled).apply(pools.labeled).values).outliers
-    outliers = outliers & ~validation.names(pools.labels)
-    reasons = [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in pools.labels[outliers].ids]
-    return pools.only(~outliers), reasons
+    def _measured(self, db: Transaction) -> Property:
+        return properties.find(db, catalogue.find(db, self.dataset), self.property)

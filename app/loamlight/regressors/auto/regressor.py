@@ -10,12 +10,13 @@ from loamlight.arrays import Floats
 from loamlight.regressors.auto import scales
 from loamlight.regressors.auto.blend import blend_weights, stretch
 from loamlight.regressors.auto.embedding import Embedding, embeddings
-from loamlight.regressors.auto.process import Process, fit_process, kernels
+from loamlight.regressors.auto.process import LENGTHS, Process, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
-from loamlight.regressors.auto.views import STEP_NM, VIEWS, looks_like_reflectance, viewer
+from loamlight.regressors.auto.views import VIEWS, Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
+from loamlight.spectra.region import VIS_NIR
 
 MOST_MEMBERS = 12
 LEAST_WEIGHT = 0.02  # as a share of the best member's; a lighter one would only slow prediction
@@ -29,6 +30,10 @@ PROBES = 8
 class Auto(Regressor):
     """A blend of Gaussian processes, each on one region of one view of the spectra. It has no settings."""
 
+    stores = (
+        *("wavelengths_", "is_reflectance_", "viewing_", "views_", "projections_", "offsets_"),
+        *("lengths_", "centres_", "alphas_", "biases_", "scales_", "weights_", "slope_", "intercept_"),
+    )
     uses_unlabeled: ClassVar[bool] = True
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
@@ -36,7 +41,8 @@ class Auto(Regressor):
         pool = X if context.unlabeled is None else np.vstack([X, context.unlabeled])
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
-        views = viewer(self.wavelengths_)(pool, self.is_reflectance_)
+        self.viewing_, self.lengths_ = Viewing.of(self.wavelengths_), LENGTHS
+        views = viewer(self.wavelengths_, self.viewing_)(pool, self.is_reflectance_)
         members, processes = _best_members(list(embeddings(views)), views[:, : len(y)], y)
 
         held_out = _held_out(processes, y)
@@ -64,7 +70,10 @@ class Auto(Regressor):
         return result
 
     def chosen(self) -> dict[str, Any]:
-        ranges, weights = viewer(self.wavelengths_).wavelengths[self.regions_].round(), self.weights_.sum(axis=1)
+        ranges, weights = (
+            viewer(self.wavelengths_, self.viewing_).wavelengths[self.regions_].round(),
+            self.weights_.sum(axis=1),
+        )
         members = [
             {"view": VIEWS[view].name, "start": start, "end": end, "weight": round(weight, 4)}
             for view, (start, end), weight in zip(self.views_, ranges.tolist(), weights.tolist(), strict=True)
@@ -76,7 +85,7 @@ class Auto(Regressor):
 
     def importance(self) -> dict[str, Floats]:
         """How far the estimate moves, in the target's unit, per standard deviation of a narrow bump at each band."""
-        coarse, nudge = viewer(self.wavelengths_), 1e-3
+        coarse, nudge = viewer(self.wavelengths_, self.viewing_), 1e-3
         bumps = np.exp(-(((self.wavelengths_ - coarse.wavelengths[:, None]) / coarse.step) ** 2)) * self.spread_
         moves = np.array([self.predict(probe + nudge * bumps) - self.predict(probe[None]) for probe in self.probes_])
         sensitivity = np.sqrt(np.mean(moves**2, axis=0)) / nudge
@@ -86,9 +95,9 @@ class Auto(Regressor):
         return cleaning(spectra)  # each view smooths for itself
 
     def _predict_block(self, X: Floats) -> Floats:
-        views, target = viewer(self.wavelengths_)(X, self.is_reflectance_), Scales(*self.scales_)
+        views, target = viewer(self.wavelengths_, self.viewing_)(X, self.is_reflectance_), Scales(*self.scales_)
         points = views[self.views_] @ self.projections_ - self.offsets_[:, None]
-        estimates = (kernels(points, self.centres_) @ self.alphas_).sum(axis=0) + self.biases_[:, None]
+        estimates = (kernels(points, self.centres_, self.lengths_) @ self.alphas_).sum(axis=0) + self.biases_[:, None]
         blended = np.einsum("mst,mt->s", target.back(estimates), self.weights_)
         return target.bounded(self.slope_ * blended + self.intercept_)
 
@@ -122,4 +131,4 @@ def _held_out(processes: Sequence[Process], y: Floats) -> Floats:
 
 def _nominal_wavelengths(bands: int) -> Floats:
     """Without wavelengths, take the columns for even bands over at most the VIS-NIR range."""
-    return 400 + np.arange(bands) * min(STEP_NM, 2050 / bands)
+    return 400 + np.arange(bands) * min(VIS_NIR.view_step, 2050 / bands)

@@ -2,17 +2,17 @@
 
 import threading
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 from scipy import sparse
 
 from loamlight.arrays import Floats
 from loamlight.spectra import grid
+from loamlight.spectra.region import region_of
 
-Quantity = Literal["reflectance", "absorbance", "snv"]
+Signal = Literal["reflectance", "absorbance", "snv"]
 
-STEP_NM = 10.0
 FEWEST_STEPS, MOST_STEPS = 40, 256  # a very narrow or very wide range gets another step
 DARKEST = 1e-3  # the logarithm of anything darker is mostly noise
 _ONE_BUILDER = threading.Lock()
@@ -21,7 +21,7 @@ _ONE_BUILDER = threading.Lock()
 @dataclass(frozen=True)
 class View:
     name: str
-    quantity: Quantity
+    quantity: Signal
     derivative: int
     smoothing: float  # the Gaussian window's standard deviation, in steps of the coarse grid
     whitening: float  # 0 leaves the principal components as they are, and 1 makes them equal
@@ -29,7 +29,6 @@ class View:
     parts: tuple[int, ...]  # its regions: 1 is the whole range, 2 its halves and 4 its quarters
 
 
-# Model files refer to these by position.
 VIEWS = (
     View("absorbance", "absorbance", derivative=0, smoothing=0.4, whitening=0.75, whitened=15, parts=(1, 2, 4)),
     View("broad slope", "absorbance", derivative=1, smoothing=1.5, whitening=0.5, whitened=10, parts=(1, 2, 4)),
@@ -41,12 +40,26 @@ VIEWS = (
 )
 
 
+@dataclass(frozen=True)
+class Viewing:
+    """All that decides how spectra become views."""
+
+    views: tuple[View, ...]
+    step: float  # of the coarse grid, nm
+    darkest: float
+
+    @classmethod
+    def of(cls, bands: Floats) -> Self:
+        span = float(np.ptp(bands))
+        step = float(np.clip(region_of(bands).view_step, span / MOST_STEPS, span / FEWEST_STEPS))
+        return cls(VIEWS, max(step, grid.spacing(bands)), DARKEST)
+
+
 class Viewer:
     """Turns spectra on one grid into every view. `wavelengths` are those of the coarse grid."""
 
-    def __init__(self, bands: Floats) -> None:
-        span = float(np.ptp(bands))
-        self.step = max(float(np.clip(STEP_NM, span / MOST_STEPS, span / FEWEST_STEPS)), grid.spacing(bands))
+    def __init__(self, bands: Floats, viewing: Viewing) -> None:
+        self.viewing, self.step = viewing, viewing.step
         runs = [bands[run] for run in grid.segments(bands)]
         coarse = [_every(self.step, run) for run in runs]
         self.wavelengths = np.concatenate(coarse)
@@ -56,28 +69,28 @@ class Viewer:
         self._thinning = _filter(runs, fine, self.step / 5) if sum(map(len, fine)) < len(bands) else None
         rows = [
             sparse.kron(
-                [[float(view.quantity == quantity) for quantity in get_args(Quantity)]],
+                [[float(view.quantity == quantity) for quantity in get_args(Signal)]],
                 _filter(runs if self._thinning is None else fine, coarse, view.smoothing * self.step, view.derivative),
                 format="csr",
             )
-            for view in VIEWS
+            for view in viewing.views
         ]
         self._filters = sparse.vstack(rows, format="csr")
 
     def __call__(self, X: Floats, is_reflectance: bool) -> Floats:
         """(rows, bands) -> (views, rows, coarse bands)."""
         reflectance = X.T if self._thinning is None else self._thinning @ X.T
-        absorbance = -np.log(np.maximum(reflectance, DARKEST)) if is_reflectance else reflectance
+        absorbance = -np.log(np.maximum(reflectance, self.viewing.darkest)) if is_reflectance else reflectance
         centred = reflectance - reflectance.mean(axis=0)
         snv = centred / (np.linalg.norm(centred, axis=0) + 1e-12)
         views: Floats = self._filters @ np.concatenate([reflectance, absorbance, snv])
-        return views.reshape(len(VIEWS), len(self.wavelengths), len(X)).mT
+        return views.reshape(len(self.viewing.views), len(self.wavelengths), len(X)).mT
 
 
-def viewer(bands: Floats) -> Viewer:
+def viewer(bands: Floats, viewing: Viewing | None = None) -> Viewer:
     """Folds and models on the same grid share one."""
     with _ONE_BUILDER:  # or every request that meets a new grid spends the time and memory
-        return _shared_viewer(bands)
+        return _shared_viewer(bands, viewing or Viewing.of(bands))
 
 
 _shared_viewer = grid.per_grid(Viewer)

@@ -1,9 +1,14 @@
 from abc import abstractmethod
-from typing import Self
+from typing import Annotated, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from loamlight.spectra.value import Spectra
+
+T = TypeVar("T")
+# A field that users neither see nor set. Model files store it, so a later default cannot move their estimates.
+Constant = Annotated[SkipJsonSchema[T], Field(exclude=True)]
 
 
 class BaseStep(BaseModel):
@@ -17,6 +22,11 @@ class BaseStep(BaseModel):
     def keeps_reflectance(self) -> bool:
         """Whether reflectance is still reflectance afterwards, so that absorbance may follow."""
         return True
+
+    @property
+    def learns(self) -> bool:
+        """Whether it has yet to be fitted to calibration spectra."""
+        return False
 
     def fit(self, spectra: Spectra) -> Self:
         """A copy holding whatever this step learns from calibration spectra."""

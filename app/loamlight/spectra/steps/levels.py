@@ -8,17 +8,17 @@ from scipy.optimize import isotonic_regression
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
-from loamlight.spectra.steps.base import BaseStep
+from loamlight.spectra.steps.base import BaseStep, Constant
 from loamlight.spectra.value import Spectra
 
 DARKEST = 1e-4  # reflectance below this is noise on any instrument
 
 
-def _floored(spectra: Spectra, purpose: str) -> Spectra:
-    if spectra.values.min(initial=1) >= DARKEST:
+def _floored(spectra: Spectra, darkest: float, purpose: str) -> Spectra:
+    if spectra.values.min(initial=1) >= darkest:
         return spectra
-    floored = spectra.with_values(np.maximum(spectra.values, DARKEST))
-    return floored.noting(f"Reflectance below {DARKEST:g} was raised to that for {purpose}; trim or mask dark bands.")
+    floored = spectra.with_values(np.maximum(spectra.values, darkest))
+    return floored.noting(f"Reflectance below {darkest:g} was raised to that for {purpose}; trim or mask dark bands.")
 
 
 def _divided(values: Floats, scale: Floats) -> Floats:
@@ -30,13 +30,14 @@ class Absorbance(BaseStep):
     """-log10 of reflectance."""
 
     step: Literal["absorbance"] = "absorbance"
+    darkest: Constant[float] = Field(DARKEST, gt=0)
 
     @property
     def keeps_reflectance(self) -> bool:
         return False
 
     def apply(self, spectra: Spectra) -> Spectra:
-        spectra = _floored(spectra, "absorbance")
+        spectra = _floored(spectra, self.darkest, "absorbance")
         return spectra.with_values(-np.log10(spectra.values))
 
 
@@ -44,9 +45,10 @@ class ContinuumRemoval(BaseStep):
     """Divide by the upper convex hull."""
 
     step: Literal["continuum_removal"] = "continuum_removal"
+    darkest: Constant[float] = Field(DARKEST, gt=0)
 
     def apply(self, spectra: Spectra) -> Spectra:
-        spectra = _floored(spectra, "continuum removal")
+        spectra = _floored(spectra, self.darkest, "continuum removal")
         widths = np.diff(spectra.wavelengths)
         hull = spectra.values.copy()
         for row in hull:
@@ -76,6 +78,10 @@ class ScatterCorrection(BaseStep):
 
     step: Literal["msc"] = "msc"
     reference: tuple[float, ...] | None = Field(None, description="by default the mean calibration spectrum")
+
+    @property
+    def learns(self) -> bool:
+        return not self.reference
 
     def fit(self, spectra: Spectra) -> Self:
         return self if self.reference else self.model_copy(update={"reference": tuple(spectra.values.mean(0).tolist())})

@@ -4,10 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from loamlight.arrays import Floats
-from loamlight.spectra.steps.base import BaseStep
+from loamlight.spectra.steps.base import BaseStep, Constant
 from loamlight.spectra.value import Spectra
-
-SLOPE_BANDS = 4  # on each side of a splice
 
 
 class SpliceCorrection(BaseStep):
@@ -15,6 +13,7 @@ class SpliceCorrection(BaseStep):
 
     step: Literal["splice"] = "splice"
     at: tuple[float, ...] = Field((), max_length=8, description="nm; for scans whose files state no splices")
+    slope_bands: Constant[int] = Field(4, ge=2, le=100)  # on each side of a splice
 
     def apply(self, spectra: Spectra) -> Spectra:
         rows_by_splices: dict[tuple[float, ...], list[int]] = {}
@@ -25,9 +24,11 @@ class SpliceCorrection(BaseStep):
             for number, splice in enumerate(sorted(splices)):
                 # The band at the splice belongs to the lower detector.
                 first = int(np.searchsorted(spectra.wavelengths, splice, side="right"))
-                if not any(run.start + SLOPE_BANDS <= first <= run.stop - SLOPE_BANDS for run in spectra.segments):
+                if not any(
+                    run.start + self.slope_bands <= first <= run.stop - self.slope_bands for run in spectra.segments
+                ):
                     continue
-                near = slice(first - SLOPE_BANDS, first + SLOPE_BANDS)
+                near = slice(first - self.slope_bands, first + self.slope_bands)
                 jump = _jump(spectra.wavelengths[near], values[rows, near])
                 if number == 0:
                     values[rows, :first] += jump
@@ -43,6 +44,6 @@ def _jump(wavelengths: Floats, values: Floats) -> Floats:
     """The step in the middle of these bands, beyond what the slope on either side explains. Shape (rows, 1)."""
     widths = np.diff(wavelengths)
     slopes = np.diff(values, axis=1) / widths
-    middle = SLOPE_BANDS - 1
+    middle = len(widths) // 2
     usual = (slopes.sum(axis=1) - slopes[:, middle]) / (len(widths) - 1)
     return np.asarray((slopes[:, middle] - usual) * widths[middle])[:, None]

@@ -38,7 +38,7 @@ export function setting(value) {
 export function recipeName(recipe) {
   if (recipe === null) return "The method's own";
   if (typeof recipe === "string") return phrase(recipe);
-  const steps = recipe.map(({ step, reference, ...rest }) => {
+  const steps = recipe.map(({ step, reference: _, ...rest }) => {
     const { label } = vocabulary.steps[step];
     return setting(rest) ? `${label} (${setting(rest)})` : label;
   });

@@ -55,7 +55,7 @@ function adjustmentNote(version) {
 }
 
 function recordCard(version) {
-  const { scheme, sample_ids: heldOut, ...validation } = version.validation;
+  const { scheme, sample_ids: _, ...validation } = version.validation;
   const parameters = Object.entries(version.parameters).map(([name, value]) => [
     name.replaceAll("_", " "),
     setting(value),

@@ -1,0 +1,1 @@
+"""Checking a calibration in service, and deriving a better one from it."""

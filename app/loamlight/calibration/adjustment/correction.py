@@ -1,0 +1,55 @@
+"""A calibration corrected for bias and slope."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+from loamlight.arrays import Floats
+from loamlight.calibration.metrics import rmse
+from loamlight.calibration.model import Calibration, floored
+from loamlight.errors import InputError
+from loamlight.regressors.folds import assign_folds, splits
+from loamlight.schemas.version_records import Adjustment
+
+FEWEST_CHECKS = 10
+
+
+def correct(
+    calibration: Calibration, ids: list[str], predicted: Floats, reference: Floats, novelty: Floats, *, slope: bool
+) -> tuple[Calibration, Adjustment]:
+    """Fit reference = offset + slope x predicted on check samples. Intervals are sized anew on their errors."""
+    if len(ids) < FEWEST_CHECKS:
+        raise InputError(
+            f"A correction needs {FEWEST_CHECKS} samples that this version predicted as ok and was not trained on,"
+            f" with reference values; there are {len(ids)}."
+        )
+    if abs(np.mean(predicted - reference)) > calibration.highest - calibration.lowest:
+        raise InputError(
+            "The values differ from the predictions by more than the model's whole range; check their unit."
+        )
+
+    def line(x: Floats, y: Floats) -> tuple[float, float]:
+        gradient = float(stats.linregress(x, y).slope) if slope and np.ptp(x) else 1.0
+        return float(y.mean() - gradient * x.mean()), gradient
+
+    offset, gradient = line(predicted, reference)
+    if gradient <= 0:
+        raise InputError("The reference values do not rise with the predictions, so no slope can mend them; retrain.")
+    corrected = np.empty(len(ids))
+    for train, test in splits(assign_folds(len(ids), 100)):
+        fold_offset, fold_gradient = line(predicted[train], reference[train])
+        corrected[test] = floored(fold_offset + fold_gradient * predicted[test], calibration.lowest)
+    adjusted = replace(
+        calibration,
+        offset=offset + gradient * calibration.offset,
+        slope=gradient * calibration.slope,
+        intervals=calibration.intervals.recalibrated(corrected, reference, novelty),
+    )
+    return adjusted, Adjustment(
+        kind="bias_and_slope" if slope else "bias",
+        sample_ids=ids,
+        rmse_before=rmse(predicted, reference),
+        rmse_after=rmse(corrected, reference),
+        expected_sep=float(np.std(corrected - reference, ddof=1)),
+    )

@@ -1,0 +1,71 @@
+"""Steps from each released format of the model file to the next. Each changes the calibration's state in place.
+
+A step spells out the values that its release used. It never reads today's constants, which are free to change.
+"""
+
+from typing import Any
+
+import numpy as np
+
+State = dict[str, Any]
+
+_VIEW_FIELDS = ("name", "quantity", "derivative", "smoothing", "whitening", "whitened", "parts")
+_VIEWS_1 = (
+    ("absorbance", "absorbance", 0, 0.4, 0.75, 15, [1, 2, 4]),
+    ("broad slope", "absorbance", 1, 1.5, 0.5, 10, [1, 2, 4]),
+    ("fine slope", "absorbance", 1, 0.6, 0.5, 5, [1, 2, 4]),
+    ("curvature", "absorbance", 2, 2.5, 0.25, 5, [1, 2]),
+    ("reflectance", "reflectance", 0, 1, 0.5, 8, [1, 2]),
+    ("reflectance slope", "reflectance", 1, 0.6, 0.5, 10, [1, 4]),
+    ("snv", "snv", 0, 0.4, 0.6, 20, [1, 2]),
+)
+_REGION_1 = {
+    "name": "vis_nir",
+    "quiet_range": [400, 2450],
+    "water_vapour": [[1340, 1460], [1790, 1980]],
+    "dim_from": 2350,
+    "view_step": 10,
+    "bin_width": 20,
+    "darkest": 0.005,
+    "brightest": 0.9,
+    "quiet_roughness": 0.002,
+    "leaf_contrasts": [[790, 670], [1110, 1450]],
+    "leaf_margin": 0.3,
+    "disagreement": 0.15,
+    "least_disagreement": 0.01,
+}
+_STEP_CONSTANTS_1: dict[str, State] = {
+    "absorbance": {"darkest": 1e-4},
+    "continuum_removal": {"darkest": 1e-4},
+    "splice": {"slope_bands": 4},
+}
+
+
+def _from_format_1(calibration: State, tensors: State) -> None:
+    """It left constants to the code, and had no probes: the binned calibration spectra stand in for those."""
+    domain = calibration["domain"]["state"]
+    domain |= {"region": _part("region", _REGION_1), "neighbours": 3}
+    wavelengths, bins = tensors["calibration.wavelengths"], tensors["calibration.domain.bin_wavelengths"]
+    tensors["probes"] = np.array(
+        [np.interp(wavelengths, bins, row) for row in tensors["calibration.domain.known"][:16]]
+    )
+    calibration |= {"probes": {"tensor": "probes"}, "range_margin": 0.05}
+    for step in calibration["recipe"]["recipe"]:
+        step |= _STEP_CONSTANTS_1.get(step["step"], {})
+    if calibration["regressor"]["part"] == "auto":
+        bands = tensors["calibration.regressor.wavelengths_"]
+        spacing = np.median(np.diff(bands)) if len(bands) > 1 else 1
+        step = float(max(np.clip(10, np.ptp(bands) / 256, np.ptp(bands) / 40), spacing))
+        views = [_part("view", dict(zip(_VIEW_FIELDS, view, strict=True))) for view in _VIEWS_1]
+        tensors["lengths"] = np.array([2.0, 8.0])
+        calibration["regressor"]["state"] |= {
+            "viewing_": _part("viewing", {"views": views, "step": step, "darkest": 1e-3}),
+            "lengths_": {"tensor": "lengths"},
+        }
+
+
+def _part(name: str, state: State) -> State:
+    return {"part": name, "state": state}
+
+
+UPGRADES = (_from_format_1,)

@@ -1,0 +1,1 @@
+"""From pools to a calibration and its measured error."""

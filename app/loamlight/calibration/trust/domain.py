@@ -1,0 +1,156 @@
+"""Whether a spectrum is like those a model learned from.
+
+The tests work on plain reflectance in wide bins, not on the recipe's output: SNV or a derivative would hide the very
+difference between a soil and a white panel. Distance alone never rejects a scan, since a soil from another region can
+lie as far away as a leaf. Rejection needs one of the specific signs in `_foreign`.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.stats import median_abs_deviation
+
+from loamlight.arrays import Floats, Indices, Mask
+from loamlight.regressors.folds import sampled_rows
+from loamlight.spectra import Spectra, grid
+from loamlight.spectra.cleaning import cleaning
+from loamlight.spectra.region import Region, region_of
+
+FEWEST_BINS = 24
+NEIGHBOURS = 3
+BLOCK_ROWS = 1024
+MOST_ROWS = 8_000
+
+NOVELTY_DEVIATIONS = 3.0  # robust, of log novelty
+UNLIKE = 0.6  # likeness of shape; soils from other continents score from 0.35, absorbance below 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """One entry a spectrum."""
+
+    novelty: Floats  # distance to the nearest calibration spectra; 1 is usual
+    outside: Mask
+    foreign: Mask  # plainly another material or quantity
+    noisy: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    bands: Indices  # those that are not just noise
+    bin_starts: Indices  # among `bands`
+    bin_wavelengths: Floats
+    known: Floats  # the calibration spectra, binned
+    region: Region
+    neighbours: int
+    usual_distance: float = 1.0
+    novelty_limit: float = 0.0
+    likeness_limit: float = 0.0
+    roughness_limit: float = 0.0
+
+    @classmethod
+    def fit(cls, spectra: Spectra, fold_of: Indices) -> tuple[Self, Floats]:
+        """Also returns each calibration spectrum's novelty to the other folds."""
+        kept, region = cleaning(spectra).needed_bands(spectra.wavelengths), region_of(spectra.wavelengths)
+        bands = np.searchsorted(spectra.wavelengths, kept)
+        width = min(region.bin_width, np.ptp(kept) / FEWEST_BINS) or 1
+        runs = [(run.start, kept[run]) for run in grid.segments(kept)]
+        starts = np.concatenate([at + np.unique((run - run[0]) // width, return_index=True)[1] for at, run in runs])
+        reflectance, rows = spectra.values.take(bands, axis=1), sampled_rows(len(spectra), MOST_ROWS)
+        binned = _binned(reflectance, starts)
+        domain = cls(bands, starts, _binned(kept[None], starts)[0], binned[rows], region, NEIGHBOURS)
+
+        distance, likeness = domain._nearest(binned, (fold_of, fold_of[rows]))
+        usual = float(np.median(distance)) or 1.0
+        spread = median_abs_deviation(np.log(np.maximum(distance / usual, 1e-3)), scale="normal")
+        return replace(
+            domain,
+            usual_distance=usual,
+            novelty_limit=float(np.clip(np.exp(NOVELTY_DEVIATIONS * spread), 2, 10)),
+            likeness_limit=float(min(UNLIKE, 1 - 2 * (1 - np.quantile(likeness, 0.1)))),
+            roughness_limit=float(max(region.quiet_roughness, 5 * np.quantile(_roughness(reflectance), 0.9))),
+        ), distance / usual
+
+    def assess(self, spectra: Spectra) -> Familiarity:
+        reflectance = spectra.values.take(self.bands, axis=1)
+        binned = _binned(reflectance, self.bin_starts)
+        distance, likeness = self._nearest(binned)
+        novelty = distance / self.usual_distance
+        outside = (novelty > self.novelty_limit) | (likeness < self.likeness_limit)
+        foreign = outside.copy()
+        if outside.any():
+            foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
+        return Familiarity(novelty, outside, foreign, _roughness(reflectance) > self.roughness_limit)
+
+    def typicality(self) -> Floats:
+        """How like the median shape each known spectrum's is."""
+        shapes = _shapes(self.known)
+        return np.asarray(shapes @ np.median(shapes, axis=0))
+
+    def _foreign(self, values: Floats, binned: Floats, likeness: Floats) -> Mask:
+        level, region = binned.mean(axis=1), self.region
+        foreign: Mask = (level < region.darkest) | (level > max(region.brightest, self.known.mean(axis=1).max()))
+        foreign |= likeness < self.likeness_limit - 0.35
+        backwards = self._nearest(_binned(values[:, ::-1].take(self.bands, axis=1), self.bin_starts))[1]
+        foreign |= 1 - backwards < 0.8 * (1 - likeness)
+        for pair in region.leaf_contrasts:
+            offsets = np.abs(self.bin_wavelengths[:, None] - pair)
+            if offsets.min(axis=0).max() <= region.bin_width:
+                own, known = (
+                    _contrast(rows[:, offsets.argmin(axis=0)], region.darkest) for rows in (binned, self.known)
+                )
+                foreign |= (own > known.max() + region.leaf_margin) | (own < known.min() - region.leaf_margin)
+                break
+        return foreign
+
+    @cached_property
+    def _reference(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        features = _features(self.known, self.region.darkest)
+        centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
+        scaled = (features - centre) / scale
+        return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known)
+
+    def _nearest(self, binned: Floats, folds: tuple[Indices, Indices] | None = None) -> tuple[Floats, Floats]:
+        """The mean distance to the nearest known spectra, and the best likeness of shape, from -1 to 1."""
+        centre, scale, known, known_norms, known_shapes = self._reference
+        distance, likeness = np.empty((2, len(binned)))
+        for start in range(0, len(binned), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            rows = (_features(binned[block], self.region.darkest) - centre) / scale
+            squared = np.vecdot(rows, rows)[:, None] + known_norms - 2 * rows @ known.T
+            cosines = _shapes(binned[block]) @ known_shapes.T
+            if folds:
+                same_fold = folds[0][block, None] == folds[1]
+                squared[same_fold], cosines[same_fold] = np.inf, -1
+            nearest = np.partition(squared, self.neighbours - 1, axis=1)[:, : self.neighbours]
+            distance[block] = np.sqrt(np.maximum(nearest, 0)).sum(axis=1) / self.neighbours
+            likeness[block] = cosines.max(axis=1)
+        return distance, likeness
+
+
+def _binned(reflectance: Floats, starts: Indices) -> Floats:
+    sizes: Indices = np.append(starts[1:], reflectance.shape[1]) - starts
+    return np.add.reduceat(reflectance, starts, axis=1) / sizes
+
+
+def _features(binned: Floats, darkest: float) -> Floats:
+    logarithm = np.log(np.maximum(binned, darkest))
+    return np.hstack([logarithm, np.diff(logarithm)])
+
+
+def _shapes(binned: Floats) -> Floats:
+    """Slopes, scaled to length 1, so that brightness does not count."""
+    slopes = np.diff(binned)
+    return np.asarray(slopes / np.sqrt(np.vecdot(slopes, slopes) + 1e-12)[:, None])
+
+
+def _contrast(pairs: Floats, darkest: float) -> Floats:
+    bright, dark = pairs.T
+    return np.asarray((bright - dark) / np.maximum(bright + dark, darkest))
+
+
+def _roughness(reflectance: Floats) -> Floats:
+    bends = np.diff(reflectance, 2)
+    return np.asarray(np.sqrt(np.vecdot(bends, bends) / max(bends.shape[1], 1)))

@@ -1,0 +1,105 @@
+"""The report's plots, from what is recorded about a version."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import find_peaks
+
+from loamlight.arrays import Floats
+from loamlight.documents import words
+from loamlight.documents.plot import Axis, Plot, Shape
+from loamlight.schemas.assessment import SampleSet
+from loamlight.schemas.version_records import Record
+from loamlight.spectra import Spectra
+from loamlight.studies.fitted_line import FittedLine, fitted_line
+
+TITLES: dict[SampleSet, str] = {"calibration": "Cross-validation", "validation": "Held-out samples"}
+MOST_PEAKS = 8
+PEAKS_APART_NM = 30
+
+
+@dataclass(frozen=True)
+class Estimated:
+    reference: Floats
+    estimates: Floats
+
+    def line(self) -> FittedLine | None:
+        return fitted_line(self.reference, self.estimates)
+
+
+def sets_of(model: Record) -> dict[SampleSet, Estimated]:
+    pairs = {role: [(own.reference, own.estimate) for own in model.samples if own.set == role] for role in TITLES}
+    return {role: Estimated(*np.array(own).T) for role, own in pairs.items() if own}
+
+
+def agreement(model: Record, role: SampleSet, samples: Estimated) -> Plot:
+    line, everything = samples.line(), [samples.reference, samples.estimates]
+    x, y = (Axis.around(_with_unit(f"{how} {model.property}", model), everything) for how in ("Measured", "Predicted"))
+    caption = "Dashed: the 1:1 line."
+    if line:
+        caption += f" Solid: the fitted line (slope {words.figure(line.slope)}) with its 95% confidence band."
+    plot = Plot(TITLES[role], caption, x, y, width=345, height=320)
+    plot.draw("guide", [x.low, x.high], [x.low, x.high])
+    plot.draw("dots", samples.reference, samples.estimates)
+    if line:
+        plot.draw("band", line.reference + line.reference[::-1], line.lower + line.upper[::-1])
+        plot.draw("second-line", line.reference, line.fitted)
+    return plot
+
+
+def importance(model: Record) -> list[Plot]:
+    plots = []
+    for name, measure in _measures(model).items():
+        label, meaning = words.importance(name, model.unit)
+        plot = Plot(
+            "", meaning, Axis.around("Wavelength (nm)", measure.wavelengths, 0.01), Axis.around(label, measure.values)
+        )
+        for run in measure.segments:
+            plot.draw("line", measure.wavelengths[run], measure.values[0, run])
+        plots.append(plot)
+    return plots
+
+
+def strongest_wavelengths(model: Record) -> list[float]:
+    """The bands that the method chose, or else the highest separate peaks of its best measure of importance."""
+    if chosen := model.details.get("wavelengths"):
+        return sorted(chosen)
+    measure = next(iter(_measures(model).values()), None)
+    if measure is None:
+        return []
+    heights, found = np.abs(measure.values[0]), list[float]()
+    peaks = find_peaks(np.pad(heights, 1))[0] - 1
+    for wavelength in measure.wavelengths[peaks[np.argsort(-heights[peaks])]].tolist():
+        if all(abs(wavelength - other) >= PEAKS_APART_NM for other in found):
+            found.append(wavelength)
+    return sorted(found[:MOST_PEAKS])
+
+
+def trace(model: Record) -> Plot | None:
+    if not (states := model.details.get("trace")):
+        return None
+    plot = Plot(
+        "",
+        "Blue: the RBF regressor. Orange: RBF4. This error includes the labels that they gave each other.",
+        Axis.around("Co-training round", [state["round"] for state in states], 0.01),
+        Axis.around(_with_unit("RMSECV", model), [state["rmsecv"] for state in states]),
+    )
+    shapes: dict[str, Shape] = {"rbf": "line", "rbf4": "second-line"}
+    for regressor, shape in shapes.items():
+        own = [state for state in states if state["regressor"] == regressor]
+        plot.draw(shape, [state["round"] for state in own], [state["rmsecv"] for state in own])
+    return plot
+
+
+def _measures(model: Record) -> dict[str, Spectra]:
+    """The most telling first."""
+    names = [name for name in dict.fromkeys([*words.IMPORTANCE, *model.importance]) if name in model.importance]
+    return {
+        name: Spectra.of(model.importance["wavelength"], model.importance[name])
+        for name in names
+        if name != "wavelength"
+    }
+
+
+def _with_unit(title: str, model: Record) -> str:
+    return f"{title} ({model.unit or 'unit not stated'})"

@@ -1,0 +1,21 @@
+"""The calibration report."""
+
+from datetime import UTC, datetime
+
+from loamlight.documents import figures
+from loamlight.documents.rendering import DOCUMENTS
+from loamlight.schemas.models import VersionDetail
+from loamlight.studies.reference_values import statistics
+
+
+def calibration_report(model: VersionDetail) -> str:
+    sets = figures.sets_of(model)
+    return DOCUMENTS.get_template("report.html").render(
+        model=model,
+        printed_at=datetime.now(UTC),
+        statistics=[statistics(name, own.reference) for name, own in sets.items()],
+        agreement=[figures.agreement(model, name, own) for name, own in sets.items()],
+        importance=figures.importance(model),
+        strongest=figures.strongest_wavelengths(model),
+        trace=figures.trace(model),
+    )

@@ -1,0 +1,15 @@
+"""Reading the audit trail. `Transaction.audit` writes it."""
+
+from sqlalchemy import select
+
+from loamlight.schemas.access import AuditView
+from loamlight.schemas.base import Page
+from loamlight.store.database import Transaction
+from loamlight.store.queries import Window, each, paged
+from loamlight.store.tables import AuditEntry
+
+
+def page(db: Transaction, window: Window, **equal_to: str | None) -> Page[AuditView]:
+    """Newest first."""
+    query = select(AuditEntry).filter_by(**{column: value for column, value in equal_to.items() if value})
+    return paged(db, query.order_by(AuditEntry.id.desc()), window, each(AuditView.model_validate))

@@ -1,0 +1,1 @@
+"""Data sets: their samples, scans, reference values and files."""

@@ -1,0 +1,60 @@
+"""Data sets."""
+
+from sqlalchemy import delete, func, select
+
+from loamlight.errors import ConflictError, NotFoundError, listed
+from loamlight.lab.datasets.properties import describe_properties
+from loamlight.schemas.base import Page
+from loamlight.schemas.datasets import DatasetView
+from loamlight.spectra import grid
+from loamlight.store.database import Transaction
+from loamlight.store.queries import Window, count, each, paged
+from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
+
+
+def find(db: Transaction, name: str) -> Dataset:
+    if dataset := db.scalar(select(Dataset).where(Dataset.name == name)):
+        return dataset
+    names = db.scalars(select(Dataset.name).order_by(Dataset.name))
+    raise NotFoundError(f"There is no data set {name!r}; create it, or use one of these: {listed(names)}.")
+
+
+def find_to_change(db: Transaction, name: str) -> Dataset:
+    db.lock(f"dataset {name}")
+    return find(db, name)
+
+
+def create(db: Transaction, name: str) -> DatasetView:
+    db.lock(f"dataset {name}")
+    if db.scalar(select(Dataset.id).where(Dataset.name == name)):
+        raise ConflictError(f"A data set named {name!r} exists already; upload to it, or choose another name.")
+    db.add(Dataset(name=name))
+    db.audit("dataset.create", f"dataset:{name}")
+    return describe(db, find(db, name))
+
+
+def remove(db: Transaction, name: str) -> None:
+    dataset = find_to_change(db, name)
+    db.audit("dataset.remove", f"dataset:{name}", samples=describe(db, dataset).samples)
+    db.execute(delete(Dataset).where(Dataset.id == dataset.id))
+
+
+def page(db: Transaction, window: Window) -> Page[DatasetView]:
+    return paged(db, select(Dataset).order_by(Dataset.name), window, each(lambda dataset: describe(db, dataset)))
+
+
+def describe(db: Transaction, dataset: Dataset) -> DatasetView:
+    own = select(Sample.id).where(Sample.dataset_id == dataset.id)
+    counting = select(func.count(), func.count(StoredScan.sample_id.distinct())).where(StoredScan.sample_id.in_(own))
+    scans, samples = db.execute(counting).one()
+    return DatasetView(
+        name=dataset.name,
+        created_at=dataset.created_at,
+        samples=samples,
+        scans=scans,
+        excluded=count(db, own.where(Sample.exclusion.is_not(None), HAS_SCANS)),
+        waiting=count(db, own) - samples,
+        bands=None if dataset.wavelengths is None else len(dataset.wavelengths),
+        range=None if dataset.wavelengths is None else grid.describe(dataset.wavelengths),
+        properties=describe_properties(db, dataset),
+    )

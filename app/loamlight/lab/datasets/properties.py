@@ -1,0 +1,90 @@
+"""Properties: what is measured, in which unit and by which method."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import delete, exists, select
+
+from loamlight.errors import InputError, NotFoundError, listed
+from loamlight.readers import agree, limits
+from loamlight.schemas.classes import NAMED_CLASSES
+from loamlight.schemas.datasets import PropertyChange, PropertyView
+from loamlight.schemas.readings import Reference
+from loamlight.store.database import Transaction
+from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
+from loamlight.studies.reference_values import laboratory_error
+
+
+def of_dataset(db: Transaction, dataset: Dataset) -> dict[str, Property]:
+    rows = db.scalars(select(Property).where(Property.dataset_id == dataset.id).order_by(Property.name))
+    return {row.name: row for row in rows}
+
+
+def find(db: Transaction, dataset: Dataset, name: str) -> Property:
+    known = of_dataset(db, dataset)
+    if name not in known:
+        raise NotFoundError(
+            f"The data set {dataset.name!r} has no reference values of {name!r}; add some, or use one of its"
+            f" properties: {listed(known)}."
+        )
+    return known[name]
+
+
+def describe_properties(db: Transaction, dataset: Dataset) -> list[PropertyView]:
+    return [_describe(db, row) for row in of_dataset(db, dataset).values()]
+
+
+def _describe(db: Transaction, row: Property) -> PropertyView:
+    query = (
+        select(ReferenceValue.results).join(Sample).where(ReferenceValue.property_id == row.id, IS_CURRENT, HAS_SCANS)
+    )
+    analyses = db.scalars(query).all()
+    duplicates = [results for results in analyses if len(results) > 1]
+    view = PropertyView.model_validate(row)
+    view.labeled, view.duplicated = len(analyses), len(duplicates)
+    view.laboratory_error = laboratory_error(duplicates)
+    return view
+
+
+def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange) -> PropertyView:
+    """A property can be described before it has any value."""
+    row = of_dataset(db, dataset).get(name) or Property(dataset_id=dataset.id, name=name)
+    fields = wanted.model_dump(exclude_unset=True)
+    if isinstance(wanted.classes, str):
+        fields["classes"] = NAMED_CLASSES[wanted.classes].model_dump()
+    before = {field: getattr(row, field) for field in fields}
+    for field, value in fields.items():
+        setattr(row, field, value)
+    db.add(row)
+    db.flush()
+    db.audit("property.change", f"dataset:{dataset.name}", property=name, before=before, after=fields)
+    return _describe(db, row)
+
+
+def remove(db: Transaction, dataset: Dataset, name: str) -> None:
+    """With its values and their history. Samples that waited for a scan with no other value go too."""
+    row = find(db, dataset, name)
+    db.audit("property.remove", f"dataset:{dataset.name}", property=name, labeled=_describe(db, row).labeled)
+    db.execute(delete(Property).where(Property.id == row.id))
+    has_values = exists().where(ReferenceValue.sample_id == Sample.id)
+    db.execute(delete(Sample).where(Sample.dataset_id == dataset.id, ~HAS_SCANS, ~has_values))
+
+
+def register(db: Transaction, dataset: Dataset, references: Iterable[Reference]) -> dict[str, Property]:
+    """The data set's properties, with any new ones. Refuses to mix units or reference methods."""
+    known, problems = of_dataset(db, dataset), []
+    for name, unit, method in dict.fromkeys((item.property, item.unit, item.method) for item in references):
+        row = known.setdefault(name, Property(dataset_id=dataset.id, name=name))
+        if not agree(row.unit, unit):
+            problems.append(
+                f"The unit of {name} is {row.unit}, not {unit}; convert the values, or name another property."
+            )
+        if not agree(row.method, method):
+            problems.append(f"The reference method of {name} is {row.method}, not {method}; name another property.")
+        row.unit, row.method = row.unit or unit, row.method or method
+    if len(known) > limits.OTHER_COLUMNS:
+        problems.append(f"A data set holds at most {limits.OTHER_COLUMNS} properties; leave some columns out.")
+    if problems:
+        raise InputError(*problems[: limits.PROBLEMS])
+    db.add_all(known.values())
+    db.flush()
+    return known

@@ -1,0 +1,116 @@
+"""The samples that a job or a plot works on, from the database to the numerical code's pools."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import and_, select
+
+from loamlight.calibration import Labels, Pools
+from loamlight.errors import InputError, listed
+from loamlight.lab.datasets import catalogue, properties, scans
+from loamlight.regressors.folds import sampled_rows
+from loamlight.spectra import Spectra
+from loamlight.store.database import Transaction
+from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
+
+Where = Mapping[str, str | Sequence[str]]
+
+
+class Member(NamedTuple):
+    id: int
+    name: str
+    attributes: dict[str, str]
+    exclusion: str | None
+    value: Any  # a float, or None in the unlabeled pool
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Scanned samples in order of upload, without their spectra until those are asked for."""
+
+    db: Transaction
+    dataset: Dataset
+    measured: Property | None
+    members: list[Member]
+    excluded: list[Member]
+
+    @property
+    def labeled(self) -> list[Member]:
+        return [member for member in self.members if member.value is not None]
+
+    @property
+    def unlabeled(self) -> list[Member]:
+        return [member for member in self.members if member.value is None]
+
+    def spectra(self, members: Sequence[Member]) -> Spectra:
+        return scans.mean_spectra(self.db, self.dataset, members)
+
+    def labels(self, group_by: str | None = None) -> Labels:
+        labeled = self.labeled
+        groups = None if group_by is None else _column(labeled, group_by)
+        if groups and (lacking := [member.name for member, group in zip(labeled, groups, strict=True) if not group]):
+            raise InputError(f"Samples {listed(lacking)} have no {group_by} to be grouped by; add it, or exclude them.")
+        return Labels(
+            [member.name for member in labeled], np.array([member.value for member in labeled], float), groups
+        )
+
+    def pools(self, group_by: str | None = None, most_unlabeled: int = 0) -> Pools:
+        labeled, unlabeled = self.labeled, some(self.unlabeled, most_unlabeled)
+        return Pools(self.labels(group_by), self.spectra(labeled), self.spectra(unlabeled), self.instruments(labeled))
+
+    def instruments(self, members: Sequence[Member]) -> tuple[str, ...]:
+        return tuple(
+            sorted({name for names in self.of_scans(members, StoredScan.instrument).values() for name in names if name})
+        )
+
+    def of_scans(self, members: Sequence[Member], column: Any) -> dict[str, list[Any]]:
+        """One column of each member's scans."""
+        names = {member.id: member.name for member in members}
+        return {names[key]: [scan[1] for scan in own] for key, own in scans.by_sample(self.db, list(names), column)}
+
+
+def selected(
+    db: Transaction, name: str, measured: str | None = None, where: Where | None = None, *, must_exist: bool = True
+) -> Selection:
+    """`measured` is the property that divides the pools. Unless it must exist, an unknown one leaves all unlabeled."""
+    dataset, owner = catalogue.find(db, name), None
+    scans.grid_of(dataset)
+    if measured:
+        owner = (
+            properties.find(db, dataset, measured) if must_exist else properties.of_dataset(db, dataset).get(measured)
+        )
+    has_value = and_(
+        ReferenceValue.sample_id == Sample.id, ReferenceValue.property_id == (owner.id if owner else -1), IS_CURRENT
+    )
+    query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion, ReferenceValue.value)
+    query = query.outerjoin(ReferenceValue, has_value).where(Sample.dataset_id == dataset.id, HAS_SCANS)
+    members = [Member(*row) for row in db.execute(query.order_by(Sample.id))]
+    for column, wanted in (where or {}).items():
+        members = _matching(members, column, [wanted] if isinstance(wanted, str) else wanted)
+    kept, excluded = (
+        [member for member in members if not member.exclusion],
+        [member for member in members if member.exclusion],
+    )
+    return Selection(db, dataset, owner, kept, excluded)
+
+
+def some(members: Sequence[Member], most: int) -> list[Member]:
+    return [members[row] for row in sampled_rows(len(members), most)]
+
+
+def _column(members: Sequence[Member], name: str) -> list[str]:
+    """Letter case does not count, in the column's name or its cells."""
+    cells = [member.attributes.get(name.strip().lower(), "").casefold() for member in members]
+    if members and not any(cells):
+        columns = sorted({column for member in members for column in member.attributes})
+        raise InputError(f"These samples have no metadata column {name!r}; they have: {listed(columns)}.")
+    return cells
+
+
+def _matching(members: Sequence[Member], column: str, wanted: Sequence[str]) -> list[Member]:
+    cells, allowed = _column(members, column), {text.strip().casefold() for text in wanted}
+    if absent := sorted(allowed - set(cells)):
+        raise InputError(f"No sample's {column} is {listed(absent)}; there are: {listed(sorted(set(cells) - {''}))}.")
+    return [member for member, cell in zip(members, cells, strict=True) if cell in allowed]

@@ -1,0 +1,41 @@
+"""Stored versions, opened. One that cannot be is the service's fault and never the caller's."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from pydantic import ValidationError
+
+from loamlight.calibration import file
+from loamlight.calibration.model import Calibration
+from loamlight.errors import InputError, UnavailableError
+from loamlight.schemas.version_records import Summary
+from loamlight.store.model_files import ModelFiles
+from loamlight.upgrades import steps_from
+
+LOADED_MODELS = 32
+# Step i turns a record of format i + 1 into the next. A new field needs a default or a step.
+RECORD_UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()
+RECORD_FORMAT = len(RECORD_UPGRADES) + 1
+
+
+@lru_cache(LOADED_MODELS)
+def loaded(files: ModelFiles, sha256: str) -> tuple[Calibration, Summary]:
+    try:
+        calibration, record = file.from_bytes(files.read(sha256))
+        return calibration, Summary.model_validate(current(record))
+    except (InputError, ValidationError) as error:
+        raise UnavailableError(
+            f"The model file {files.path(sha256).name} cannot be served; promote another version. {error}"
+        ) from error
+
+
+def as_stored(record: Summary, shape: type[Summary]) -> dict[str, Any]:
+    return {**record.model_dump(mode="json", include=set(shape.model_fields)), "format": RECORD_FORMAT}
+
+
+def current(stored: dict[str, Any]) -> dict[str, Any]:
+    """A record or summary that any release stored, as this one would have."""
+    for step in steps_from(stored.get("format", 1), RECORD_UPGRADES, "The model's record"):
+        stored = step(stored)
+    return stored

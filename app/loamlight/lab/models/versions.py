@@ -1,0 +1,123 @@
+"""Models: named series of versions, of which one is served."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import func, select
+from sqlalchemy.orm import undefer
+
+from loamlight.calibration import Calibration, file
+from loamlight.errors import InputError, NotFoundError, listed, validated
+from loamlight.lab.models.loading import as_stored, current, loaded
+from loamlight.readers import agree
+from loamlight.schemas.base import Page
+from loamlight.schemas.models import ModelView, VersionDetail, VersionView
+from loamlight.schemas.version_records import Record, Summary
+from loamlight.store.database import Transaction
+from loamlight.store.queries import Window, each, paged
+from loamlight.store.tables import Model, ModelVersion
+
+
+def find(db: Transaction, name: str) -> Model:
+    if model := db.scalar(select(Model).where(Model.name == name)):
+        return model
+    names = db.scalars(select(Model.name).order_by(Model.name))
+    raise NotFoundError(f"There is no model {name!r}; train it, or use one of these: {listed(names)}.")
+
+
+def find_version(db: Transaction, name: str, number: int | None = None) -> tuple[Model, ModelVersion]:
+    """By default the version that is served."""
+    model = find(db, name)
+    own = select(ModelVersion).where(ModelVersion.model_id == model.id)
+    if version := db.scalar(own.where(ModelVersion.number == (number or model.served_version))):
+        return model, version
+    raise NotFoundError(f"The model {name!r} has no version {number}; its latest is {_latest(db, model)}.")
+
+
+def page(db: Transaction, window: Window) -> Page[ModelView]:
+    return paged(db, select(Model).order_by(Model.name), window, each(lambda model: describe(db, model)))
+
+
+def describe(db: Transaction, model: Model) -> ModelView:
+    query = select(ModelVersion).where(ModelVersion.model_id == model.id).options(undefer(ModelVersion.summary))
+    versions = [_view(model, version) for version in db.scalars(query.order_by(ModelVersion.number))]
+    served = next(version for version in versions if version.served)
+    return ModelView(
+        name=model.name, property=served.property, unit=served.unit, served_version=served.version, versions=versions
+    )
+
+
+def detail(db: Transaction, name: str, number: int | None = None) -> VersionDetail:
+    model, version = find_version(db, name, number)
+    return VersionDetail(**current(version.record), **_identity(model, version))
+
+
+def check_fits(db: Transaction, name: str, measured: str, unit: str | None) -> None:
+    """A LIMS reads one property in one unit from a model, whichever version is served."""
+    for summary in db.scalars(select(ModelVersion.summary).join(Model).where(Model.name == name)):
+        if summary["property"] != measured or not agree(summary["unit"], unit):
+            raise InputError(
+                f"The model {name!r} estimates {summary['property']} ({summary['unit'] or 'no unit'}), not {measured}"
+                f" ({unit or 'no unit'}); choose another model name."
+            )
+
+
+def save(
+    db: Transaction, name: str, calibration: Calibration, record: Record, property_id: int | None, action: str
+) -> VersionView:
+    return _publish(db, name, file.to_bytes(calibration, as_stored(record, Record)), record, property_id, action)
+
+
+def import_file(db: Transaction, name: str, content: bytes) -> VersionView:
+    record = validated(TypeAdapter(Record), current(file.from_bytes(content)[1]), "the model file's record")
+    if record.metrics.cross_validation is None:
+        raise InputError("The model file has no cross-validated metrics; export it from a Loamlight service.")
+    return _publish(db, name, content, record, None, "model.import")
+
+
+def promote(db: Transaction, name: str, number: int) -> ModelView:
+    db.lock(f"model {name}")
+    model, version = find_version(db, name, number)
+    db.models.read(version.sha256)  # a damaged file must not replace a working one,
+    loaded(db.models, version.sha256)  # nor one that this release cannot open
+    db.audit("model.promote", f"model:{name}", before=model.served_version, after=number)
+    model.served_version = number
+    return describe(db, model)
+
+
+def _publish(
+    db: Transaction, name: str, content: bytes, record: Record, property_id: int | None, action: str
+) -> VersionView:
+    """The file is whole on disk before the row that names it is committed."""
+    db.lock(f"model {name}")
+    check_fits(db, name, record.property, record.unit)
+    sha256 = db.models.write(content)
+    model = db.scalar(select(Model).where(Model.name == name)) or Model(name=name, served_version=1)
+    db.add(model)
+    db.flush()
+    version = ModelVersion(
+        model_id=model.id,
+        number=_latest(db, model) + 1,
+        sha256=sha256,
+        property_id=property_id,
+        created_by=db.actor,
+        summary=as_stored(record, Summary),
+        record=as_stored(record, Record),
+    )
+    db.add(version)
+    db.flush()
+    db.audit(action, f"model:{name}", version=version.number, sha256=sha256, dataset=record.dataset)
+    return _view(model, version)
+
+
+def _latest(db: Transaction, model: Model) -> int:
+    return db.scalar(select(func.max(ModelVersion.number)).where(ModelVersion.model_id == model.id)) or 0
+
+
+def _identity(model: Model, version: ModelVersion) -> dict[str, Any]:
+    stamps = {"sha256": version.sha256, "created_at": version.created_at, "created_by": version.created_by}
+    return {"model": model.name, "version": version.number, "served": version.number == model.served_version, **stamps}
+
+
+def _view(model: Model, version: ModelVersion) -> VersionView:
+    return VersionView(**current(version.summary), **_identity(model, version))

@@ -1,0 +1,164 @@
+"""Adding what was read to a data set: all of it, or nothing."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from loamlight.arrays import Floats
+from loamlight.errors import InputError, listed
+from loamlight.lab.datasets import catalogue, corrections, matching, originals, references, samples, scans
+from loamlight.lab.datasets.export import EXCLUSION_COLUMN
+from loamlight.lab.uploads import known_scans, plausibility
+from loamlight.readers import Reading
+from loamlight.schemas.readings import File
+from loamlight.schemas.samples import Replicates
+from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
+from loamlight.spectra import grid
+from loamlight.spectra.scan import Scan, on_one_grid, rows_by_grid
+from loamlight.store.database import Transaction
+from loamlight.store.queries import batches, rows_among
+from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
+
+LARGE_BYTES = 2**23
+
+
+@dataclass(frozen=True)
+class JoinRules:
+    existing: Existing = "refuse"
+    join_near_matches: bool = False
+
+
+def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rules: JoinRules) -> UploadReport:
+    dataset = catalogue.find_to_change(db, name)
+    valued = dict.fromkeys(item.sample_id for item in reading.references)
+    names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
+    digests = scans.hashes(reading.scans)
+    sifted = known_scans.sift(db, dataset, reading.scans, digests, valued)
+    fresh, notes = [reading.scans[row] for row in sifted.fresh], [*reading.notes, *sifted.notes]
+    added = Counter(scan.sample_id for scan in fresh)
+    wanted = dict.fromkeys(added) | valued | dict.fromkeys(reading.metadata)
+    present = {name: sifted.present_ids.get(name, name) for name in wanted}
+    stored = matching.ensure_samples(db, dataset, dict.fromkeys(present.values()))
+    ids = {name: stored[own] for name, own in present.items()}
+
+    problems: list[str] = []
+    try:
+        spectra = _on_the_grid(dataset, fresh, notes)
+    except InputError as error:
+        problems += error.problems
+    try:
+        notes += plausibility.check(db, dataset, reading.references)
+        counts = references.record(db, dataset, reading.references, ids, rules.existing)
+    except InputError as error:
+        problems += error.problems
+    if problems:
+        raise InputError(*problems)
+
+    touched = [ids[name] for name in added]
+    if rescanned := [name for (name,) in rows_among(db, select(Sample.name).where(HAS_SCANS), Sample.id, touched)]:
+        notes.append(f"These samples had scans already, and the new ones are their replicates: {listed(rescanned)}.")
+    described = _set_metadata(db, {ids[name]: columns for name, columns in reading.metadata.items()})
+    changed = bool(counts.added or counts.replaced or described)
+    file_ids = originals.keep(db, dataset, _worth_keeping(files, reading, fresh, changed))
+    if sum(values.nbytes for values in spectra) > LARGE_BYTES:
+        db.defer_checkpoint()
+    rows = (
+        _row(scan, digests[row], values, ids, file_ids)
+        for scan, row, values in zip(fresh, sifted.fresh, spectra, strict=True)
+    )
+    for batch in batches(rows, 100):
+        db.insert(StoredScan, batch)
+
+    unmatched = matching.unmatched(db, dataset, names)
+    joined = _join(db, dataset, unmatched, rules.existing) if rules.join_near_matches else {}
+    unmatched = [item for item in unmatched if item.sample_id not in joined]
+    if any(item.near_matches and not item.ambiguous for item in unmatched):
+        notes.append("The option join_near_matches joins each unmatched id that resembles just one scanned sample.")
+    if warned := [scan.name for scan in reading.scans if scan.warnings]:
+        notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
+    replicated = [name for name, count in (added + Counter(rescanned)).items() if count > 1]
+    report = UploadReport(
+        read=reading.sources,
+        samples_added=len(added) - len(rescanned),
+        scans_added=len(fresh),
+        scans_repeated=len(reading.scans) - len(fresh),
+        properties=sorted({item.property for item in reading.references}),
+        metadata_columns=sorted({column for columns in reading.metadata.values() for column in columns}),
+        values=counts,
+        matched=len(valued.keys() - {item.sample_id for item in unmatched}),
+        unmatched=unmatched,
+        joined=joined,
+        replicates=_replicates(db, dataset, {ids[name]: name for name in replicated}),
+        notes=notes,
+    )
+    detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
+    db.audit("dataset.upload", f"dataset:{name}", files=listed(file.name for file in files), **detail)
+    return report
+
+
+def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> list[Floats]:
+    """Each scan's reflectance. A data set's grid is the commonest one of its first upload."""
+    if not fresh:
+        return []
+    grids = rows_by_grid(fresh)
+    if dataset.wavelengths is None:
+        dataset.wavelengths = fresh[max(grids, key=len)[0]].wavelengths
+    values = [scan.reflectance for scan in fresh]
+    if others := [
+        row for rows in grids if not grid.same(fresh[rows[0]].wavelengths, dataset.wavelengths) for row in rows
+    ]:
+        moved = on_one_grid([fresh[row] for row in others], dataset.wavelengths, f"the data set {dataset.name!r}")
+        notes += moved.notes
+        for row, own in zip(others, moved.values, strict=True):
+            values[row] = own
+    return values
+
+
+def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[Scan], changed: bool) -> dict[int, File]:
+    """All but the files that only repeat stored scans."""
+    adding = {scan.upload for scan in fresh}
+    repeating = set() if changed and len(files) == 1 else {scan.upload for scan in reading.scans} - adding
+    return {at: file for at, file in enumerate(files) if at not in repeating} if changed or fresh else {}
+
+
+def _row(
+    scan: Scan, digest: str, values: Floats, ids: Mapping[str, int], file_ids: Mapping[int, int]
+) -> dict[str, Any]:
+    return {
+        "sample_id": ids[scan.sample_id],
+        "file_id": None if scan.upload is None else file_ids[scan.upload],
+        "name": scan.name,
+        "file_name": scan.file,
+        "sha256": digest,
+        "splices": scan.splices,
+        "instrument": scan.instrument,
+        "taken_at": scan.taken_at,
+        "warnings": scan.warnings,
+        "reflectance": values,
+    }
+
+
+def _set_metadata(db: Transaction, metadata: Mapping[int, Mapping[str, str]]) -> bool:
+    changed = False
+    for (sample,) in rows_among(db, select(Sample), Sample.id, metadata):
+        merged = {**sample.attributes, **metadata[sample.id]}
+        exclusion = merged.pop(EXCLUSION_COLUMN, sample.exclusion)
+        if (merged, exclusion) != (sample.attributes, sample.exclusion):
+            sample.attributes, sample.exclusion, changed = merged, exclusion, True
+    return changed
+
+
+def _join(db: Transaction, dataset: Dataset, unmatched: Sequence[Unmatched], existing: Existing) -> dict[str, str]:
+    joined = {item.sample_id: item.near_matches[0] for item in unmatched if item.near_matches and not item.ambiguous}
+    for pair in joined.items():
+        source, target = (samples.find(db, dataset, name) for name in pair)
+        corrections.merge(db, dataset, source, target, existing)
+    return joined
+
+
+def _replicates(db: Transaction, dataset: Dataset, names: Mapping[int, str]) -> list[Replicates]:
+    found = scans.by_sample(db, list(names), StoredScan.name, StoredScan.reflectance)
+    return [scans.replicates(dataset, names[sample_id], own) for sample_id, own in found]

@@ -1,0 +1,42 @@
+"""The addresses that are told of events."""
+
+import base64
+import secrets
+
+from sqlalchemy import select
+
+from loamlight.errors import NotFoundError
+from loamlight.schemas.base import Page
+from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, WebhookView
+from loamlight.store.database import Transaction
+from loamlight.store.queries import Window, each, paged
+from loamlight.store.tables import Delivery, Webhook
+
+
+def register(db: Transaction, url: str, events: list[Event]) -> NewWebhook:
+    hook = Webhook(url=url, events=events, secret="whsec_" + base64.b64encode(secrets.token_bytes(32)).decode())
+    db.add(hook)
+    db.flush()
+    db.audit("webhook.register", f"webhook:{hook.id}", events=events)  # not the URL, which may hold a password
+    return NewWebhook.model_validate(hook)
+
+
+def find(db: Transaction, webhook_id: int) -> Webhook:
+    if hook := db.get(Webhook, webhook_id):
+        return hook
+    raise NotFoundError(f"There is no webhook {webhook_id}; list the webhooks for their ids.")
+
+
+def remove(db: Transaction, webhook_id: int) -> None:
+    db.lock("webhooks")
+    db.delete(find(db, webhook_id))
+    db.audit("webhook.remove", f"webhook:{webhook_id}")
+
+
+def page(db: Transaction, window: Window) -> Page[WebhookView]:
+    return paged(db, select(Webhook).order_by(Webhook.id), window, each(WebhookView.model_validate))
+
+
+def deliveries(db: Transaction, webhook_id: int, window: Window) -> Page[DeliveryView]:
+    query = select(Delivery).where(Delivery.webhook_id == find(db, webhook_id).id)
+    return paged(db, query.order_by(Delivery.created_at.desc()), window, each(DeliveryView.model_validate))

@@ -1,0 +1,40 @@
+"""What training found out about a calibration."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from loamlight.schemas.metrics import Gain, Metrics
+
+SampleSet = Literal["calibration", "validation"]
+
+
+class SampleResult(BaseModel):
+    sample_id: str
+    set: SampleSet
+    reference: float
+    estimate: float = Field(description="by a fit that did not see this sample")
+
+
+class Suspect(BaseModel):
+    sample_id: str
+    reference: float
+    estimate: float
+    explanation: str
+
+
+class Assessment(BaseModel):
+    method: str
+    recipe: list[dict[str, Any]]
+    parameters: dict[str, Any]
+    validation: dict[str, Any]
+    metrics: Metrics
+    gain: Gain | None
+    unlabeled: int = Field(description="unlabeled samples that the method was given")
+    samples: list[SampleResult]
+    suspect_references: list[Suspect]
+    strays: list[str] = Field(description="labeled samples left out as plainly another material or quantity")
+    outliers: list[str] = Field([], description="labeled samples left out as ROBPCA outliers")
+    importance: dict[str, list[float]] = Field(description="columns with one entry a band, starting with `wavelength`")
+    details: dict[str, Any] = Field(description="the method's own: co-training's trace, the wavelengths of slr")
+    notes: list[str]

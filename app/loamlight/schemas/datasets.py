@@ -1,0 +1,57 @@
+"""Data sets, their properties and their files."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from loamlight.schemas.base import Body, View
+from loamlight.schemas.classes import Classes, ClassesName
+from loamlight.schemas.names import Name, ShortText
+
+
+class PropertyView(View):
+    name: str
+    unit: str | None
+    method: str | None
+    decimals: int | None
+    classes: Classes | None
+    labeled: int = 0
+    duplicated: int = Field(0, description="samples analysed more than once")
+    laboratory_error: float | None = Field(None, description="the pooled standard deviation of duplicate analyses")
+
+
+class PropertyChange(BaseModel):
+    """Only the fields that are sent change. A new unit relabels the values and converts nothing."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"unit": "dS/m", "classes": "usda_salinity"}]}
+    )
+
+    unit: ShortText | None = None
+    method: ShortText | None = Field(None, description="the reference method, such as dry combustion")
+    decimals: int | None = Field(None, ge=0, le=12, description="to which exports round")
+    classes: ClassesName | Classes | None = None
+
+
+class DatasetView(View):
+    name: str
+    created_at: datetime
+    samples: int
+    scans: int
+    excluded: int
+    waiting: int = Field(description="samples that have reference values but no scan yet")
+    bands: int | None
+    range: str | None
+    properties: list[PropertyView]
+
+
+class NewDataset(Body):
+    name: Name = Field(examples=["soils"])
+
+
+class FileView(View):
+    id: int
+    name: str
+    sha256: str
+    size: int
+    created_at: datetime

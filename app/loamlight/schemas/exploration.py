@@ -1,0 +1,74 @@
+"""A first look at a data set."""
+
+from pydantic import BaseModel, Field
+
+from loamlight.schemas.base import View
+
+
+class Suggestions(View):
+    sample_ids: list[str] = Field(description="best first")
+    labeled: int
+    unlabeled: int
+    notes: list[str]
+
+
+class SplitView(View):
+    calibration: list[str] = Field(description="in order of selection")
+    validation: list[str]
+
+
+class PlottedSample(View):
+    sample_id: str
+    value: float | None
+    class_name: str | None = Field(serialization_alias="class")
+    values: list[float]
+
+
+class PlottedSpectra(View):
+    total: int
+    wavelengths: list[float]
+    gaps_before: list[int] = Field(description="positions in `wavelengths` that follow a gap")
+    samples: list[PlottedSample]
+    notes: list[str]
+
+
+class PlottedScores(View):
+    total: int
+    explained: list[float] = Field(description="each component's share of the variance")
+    samples: list[PlottedSample] = Field(description="`values` holds the first two principal scores")
+
+
+class MeanSpectrum(BaseModel):
+    name: str
+    n: int
+    mean_value: float
+    values: list[float]
+
+
+class MeanSpectra(BaseModel):
+    wavelengths: list[float]
+    groups: list[MeanSpectrum]
+
+
+class Statistics(BaseModel):
+    """A row of the carbon study's table 1."""
+
+    set: str
+    n: int
+    min: float
+    max: float
+    mean: float
+    median: float
+    q1: float
+    q3: float
+    sd: float | None
+    skewness: float | None
+    kurtosis: float | None = Field(description="excess: 0 for a normal distribution")
+
+
+class Description(View):
+    property: str
+    unit: str | None
+    rows: list[Statistics] = Field(description="the whole labeled pool, then its Kennard-Stone parts")
+    histogram_edges: list[float]
+    histogram_counts: list[int]

@@ -1,0 +1,42 @@
+"""How well estimates agree with reference values."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Category = Literal["A", "B", "C", "D", "E", "F"]
+
+
+class Scores(BaseModel):
+    """A figure that the data cannot define, such as R2 of equal reference values, is null."""
+
+    n: int
+    rmse: float
+    r2: float | None = Field(description="1 - SSE/SST")
+    squared_correlation: float | None
+    bias: float = Field(description="mean of predicted minus reference")
+    sep: float | None = Field(description="standard deviation of the errors")
+    slope: float | None = Field(description="of predicted against reference")
+    intercept: float | None
+    rpd: float | None = Field(description="standard deviation of the reference values / RMSE")
+    rpiq: float | None = Field(description="their interquartile range / RMSE")
+    rpd_category: Category | None = Field(description="from A (excellent) to F (unreliable)")
+
+
+class Metrics(BaseModel):
+    calibration: Scores | None = Field(None, description="on the samples fitted; always optimistic")
+    cross_validation: Scores | None = Field(None, description="each sample estimated by a fit that left it out")
+    validation: Scores | None = Field(None, description="on samples held out altogether")
+
+    def honest(self) -> Scores:
+        """The best evidence of accuracy on new samples."""
+        if scores := self.validation or self.cross_validation:
+            return scores
+        raise ValueError("Nothing was measured on unseen samples.")
+
+
+class Gain(BaseModel):
+    """The fall in RMSE from the same regressors without the unlabeled pool, in per cent, on true labels."""
+
+    cross_validation: float | None
+    validation: float | None = None

@@ -1,0 +1,53 @@
+"""Recorded predictions."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field, computed_field
+
+from loamlight.schemas.base import View
+from loamlight.schemas.estimates import FLAGS, Estimate
+from loamlight.schemas.readings import Source
+
+
+class PredictionView(Estimate, View):
+    class_name: str | None = Field(alias="class")
+    scans: list[str] = Field(description="the SHA-256 of each scan")
+
+    @computed_field(description="each flag in plain words")  # type: ignore[prop-decorator]
+    @property
+    def explanations(self) -> dict[str, str]:
+        return {flag: FLAGS[flag][1] for flag in self.flags}
+
+
+class BatchHeading(View):
+    run_id: str = Field(description="shared by the batches of one request")
+    model: str
+    version: int
+    property: str
+    unit: str | None
+    decimals: int = Field(description="to which exports round")
+    level: float
+    created_at: datetime
+    created_by: str
+
+
+class BatchView(BatchHeading):
+    id: str
+    predictions: list[PredictionView]
+    sources: list[Source] = Field(alias="read")
+    notes: list[str]
+
+
+class Run(View):
+    run_id: str
+    batches: list[BatchView]
+
+
+class Result(BatchHeading, PredictionView):
+    """A prediction together with what its batch says."""
+
+    batch_id: str
+
+
+ExportFormat = Literal["csv", "xlsx", "senaite", "senaite_omitted"]

@@ -1,0 +1,74 @@
+"""Samples, their scans and the history of their values."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from loamlight.schemas.base import Body, View
+from loamlight.schemas.names import ColumnName, LongText, SampleId
+
+
+class ScanView(View):
+    id: int
+    name: str
+    file_id: int | None
+    file_name: str | None
+    sha256: str
+    splices: list[float]
+    instrument: str | None
+    taken_at: datetime | None
+    warnings: list[str]
+
+
+class Replicates(View):
+    sample_id: str
+    scans: int
+    spread: float = Field(description="the standard deviation between the scans at the median band, in reflectance")
+    disagreeing: list[str] = Field(description="the names of scans that stand apart")
+
+
+class SampleView(View):
+    sample_id: str
+    scan_count: int
+    references: dict[str, float]
+    metadata: dict[str, str]
+    excluded: str | None = Field(description="the reason, if it is left out of modelling")
+
+
+class PastValue(View):
+    property: str
+    value: float
+    results: list[float] = Field(description="the analyses that were averaged")
+    created_at: datetime
+    created_by: str
+    replaced_at: datetime | None = Field(description="null for the current value")
+
+
+class SampleDetail(SampleView):
+    scans: list[ScanView]
+    replicates: Replicates | None
+    history: list[PastValue]
+    wavelengths: list[float]
+    reflectance: list[list[float]] = Field(description="one list a scan")
+
+
+class SampleChange(Body):
+    sample_id: SampleId | None = Field(None, description="a new id")
+    merge: bool = Field(False, description="allow the new id to be another scanned sample's, making them replicates")
+    metadata: dict[ColumnName, LongText | None] = Field({}, max_length=100, description="null removes a column")
+
+
+class ScanChange(Body):
+    sample_id: SampleId
+
+
+class Restoration(Body):
+    sample_ids: list[SampleId] = Field(min_length=1, max_length=100_000)
+
+
+class NewExclusion(Restoration):
+    reason: LongText = Field(examples=["ROBPCA outlier; the dish was half empty"])
+
+
+class Changed(BaseModel):
+    samples: int

@@ -1,0 +1,66 @@
+"""How an upload joins what is stored, and what became of it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from loamlight.schemas.base import Body, View
+from loamlight.schemas.readings import Source
+from loamlight.schemas.samples import Replicates
+
+Existing = Literal["refuse", "replace", "duplicate"]
+
+
+class ValueCounts(View):
+    added: int = 0
+    replaced: int = Field(0, description="the old values stay in each sample's history")
+    unchanged: int = 0
+
+
+class UploadFields(Body):
+    existing: Existing = Field(
+        "refuse",
+        description="What a different value for a labeled sample does: it can replace it, or be its duplicate.",
+    )
+    join_near_matches: bool = Field(False, description="Join ids that differ from one scanned sample's only in form.")
+    dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
+
+
+class Unmatched(View):
+    """Its values are kept, and join a scan that arrives under exactly this id."""
+
+    sample_id: str
+    near_matches: list[str] = Field(description="scanned samples that differ in letter case, spaces or leading zeros")
+    ambiguous: bool = Field(description="several ids resemble each other, so none can be joined")
+    predicted: bool = Field(description="a model has estimated this sample, so its values check that model")
+
+
+class UploadReport(View):
+    stored: bool = Field(True, description="false after a dry run")
+    read: list[Source]
+    samples_added: int
+    scans_added: int
+    scans_repeated: int = Field(description="were there already, and are not counted twice")
+    properties: list[str] = Field(description="of which the upload had values")
+    metadata_columns: list[str]
+    values: ValueCounts
+    matched: int = Field(description="samples with values in this upload that have a scan")
+    unmatched: list[Unmatched]
+    joined: dict[str, str] = Field(description="near matches that were joined, from the value's id to the scan's")
+    replicates: list[Replicates]
+    notes: list[str]
+
+
+class PreviewedScan(BaseModel):
+    sample_id: str
+    wavelengths: list[float]
+    values: list[float]
+    splices: list[float]
+    instrument: str | None
+    warnings: list[str]
+
+
+class Preview(BaseModel):
+    spectra: list[PreviewedScan]
+    read: list[Source]
+    notes: list[str]

@@ -1,0 +1,74 @@
+"""What is written down about a model version. It travels in the model's file, and never changes."""
+
+from datetime import UTC, datetime
+from math import floor, log10
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from loamlight import __version__
+from loamlight.schemas.assessment import Assessment
+from loamlight.schemas.classes import Classes
+from loamlight.schemas.metrics import Gain, Metrics
+from loamlight.schemas.names import ShortText
+
+
+class Exclusion(BaseModel):
+    sample_id: str
+    reason: str
+
+
+class Origin(BaseModel):
+    model: str
+    version: int
+    sha256: str
+
+
+class Adjustment(BaseModel):
+    kind: Literal["bias", "bias_and_slope", "transfer"]
+    sample_ids: list[str]
+    rmse_before: float = Field(
+        description="against reference values, or for a transfer the first instrument's estimates"
+    )
+    rmse_after: float = Field(description="the same, cross-validated")
+    expected_sep: float = Field(description="the standard error to expect in service")
+
+
+class Summary(BaseModel):
+    dataset: str
+    property: ShortText
+    unit: ShortText | None
+    reference_method: str | None
+    classes: Classes | None
+    decimals: int | None = Field(ge=0, le=12)
+    method: str
+    recipe: list[dict[str, Any]]
+    parameters: dict[str, Any]
+    validation: dict[str, Any]
+    metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustment`")
+    gain: Gain | None
+    wavelength_range: str
+    value_range: tuple[float, float]
+    instruments: list[str]
+    trained_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    trained_by: str
+    software: str = __version__
+    derived_from: Origin | None = Field(None, description="the version that was adjusted")
+    adjustment: Adjustment | None = None
+
+    def expected_sep(self) -> float:
+        if self.adjustment:
+            return self.adjustment.expected_sep
+        scores = self.metrics.cross_validation or self.metrics.honest()
+        return scores.sep or scores.rmse
+
+    def usual_decimals(self) -> int:
+        """Enough for three digits of the error, so that rounding adds nothing to it."""
+        return min(max(2 - floor(log10(self.expected_sep() or 1)), 2), 12)
+
+
+class Record(Summary, Assessment):
+    where: dict[str, str | list[str]]
+    excluded: list[Exclusion]
+    corrected_on: list[str] = Field([], description="the check samples of every correction that led to this version")
+    scans: dict[str, list[str]] = Field(description="the SHA-256 of each training sample's scans")

@@ -1,0 +1,36 @@
+"""Webhooks and their deliveries."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+from pydantic import Field, HttpUrl
+
+from loamlight.schemas.base import Body, View
+
+Event = Literal["job.finished", "prediction.recorded"]
+
+
+class WebhookView(View):
+    id: int
+    url: str
+    events: list[Event]
+    created_at: datetime
+
+
+class NewWebhook(WebhookView):
+    secret: str = Field(description="signs each delivery; shown only now")
+
+
+class DeliveryView(View):
+    id: str
+    event: Event
+    created_at: datetime
+    attempts: int
+    due_at: datetime | None
+    delivered_at: datetime | None
+    error: str | None
+
+
+class WebhookRequest(Body):
+    url: HttpUrl
+    events: list[Event] = Field(list(get_args(Event)), min_length=1, max_length=10)

@@ -1,0 +1,53 @@
+"""What a property's reference values say by themselves."""
+
+from collections.abc import Sequence
+from statistics import fmean, median
+
+import numpy as np
+from scipy import stats
+
+from loamlight.arrays import Floats, Indices
+from loamlight.schemas.exploration import Statistics
+
+ANOTHER_SCALE = 5  # times; g/kg and % are ten apart
+FEWEST_FOR_SCALE = 5  # values on each side, for their medians to say anything
+MOST_BINS = 40
+
+
+def statistics(name: str, values: Floats) -> Statistics:
+    q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75])
+    shaped = len(values) > 3 and np.ptp(values) > 1e-9 * np.abs(values).max()
+    return Statistics(
+        set=name,
+        n=len(values),
+        min=values.min(),
+        max=values.max(),
+        mean=values.mean(),
+        median=median,
+        q1=q1,
+        q3=q3,
+        sd=values.std(ddof=1) if len(values) > 1 else None,
+        skewness=stats.skew(values, bias=False) if shaped else None,
+        kurtosis=stats.kurtosis(values, bias=False) if shaped else None,
+    )
+
+
+def histogram(values: Floats) -> tuple[Indices, Floats]:
+    """Counts and edges."""
+    margin = 1e-6 * (np.abs(values).max() or 1)
+    return np.histogram(values, min(MOST_BINS, int(np.sqrt(len(values))) + 2), (values.min(), values.max() + margin))
+
+
+def laboratory_error(analyses: Sequence[Sequence[float]]) -> float | None:
+    """The pooled standard deviation of each sample's repeated analyses."""
+    squares = sum((result - fmean(results)) ** 2 for results in analyses for result in results)
+    freedom = sum(len(results) - 1 for results in analyses)
+    return float(np.sqrt(squares / freedom)) if freedom else None
+
+
+def differ_in_scale(first: Sequence[float], second: Sequence[float]) -> bool:
+    """Whether two series lie so far apart that they are likely in different units."""
+    if min(len(first), len(second)) < FEWEST_FOR_SCALE:
+        return False
+    low, high = sorted((median(first), median(second)))
+    return 0 < ANOTHER_SCALE * low < high

@@ -1,1 +1,0 @@
-"""The calibration report: one HTML file that needs no script and no other file."""
