@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from loamlight.errors import InputError
 from loamlight.readers import JsonSpectrum, ReadOptions, read_json
@@ -44,3 +45,25 @@ def test_order_is_kept_across_grids_and_equal_grids_are_shared():
 def test_refusals(spectra, cause):
     with pytest.raises(InputError, match=cause):
         read_json(spectra)
+
+
+def test_metadata_is_text_under_lower_case_names():
+    spectra = [spectrum(metadata={"Soil  Profile": 12.0, "plot": 7, "site": None}), spectrum(metadata={"plot": "8"})]
+    assert read_json([*spectra, spectrum("S2")]).metadata == {"S1": {"soil profile": "12", "plot": "7"}}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"values": ["x"] * 1000},
+        {"wavelengths": ["x"] * 1000},
+        {"splices": ["x"] * 1000},
+        {"warnings": [[]] * 1000},
+        {"metadata": {str(number): [] for number in range(1000)}},
+        {"metadata": {"plot": "x" * 2001}},
+    ],
+)
+def test_validation_stops_at_the_first_fault(fields):
+    with pytest.raises(ValidationError) as raised:
+        spectrum(**fields)
+    assert raised.value.error_count() == 1

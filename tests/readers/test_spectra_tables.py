@@ -254,3 +254,9 @@ def test_numbered_samples_in_rows_are_not_bands():
     spectra = [soil_like(NM, level) for level in np.random.default_rng(0).uniform(0.2, 0.6, 120)]
     rows = [["sample_id", *NM], *([1001 + row, *values] for row, values in enumerate(spectra))]
     assert_spectra(read(csv_file(rows)), *spectra)
+
+
+def test_a_prediction_keeps_every_other_column_as_text():
+    rows = [["id", "Profile", "core", "core", "x" * 101, "remarks", *NM], ["A", "07", 1.5, 2, 1, "x" * 2001, *SOIL]]
+    files = {"scans.csv": csv_file(rows), "sites.csv": "id,plot\nA,12\n", "broken.csv": "id,plot\n,1\n"}
+    assert read(files, spectra_only=True).metadata == {"A": {"profile": "07", "core": "1.5", "plot": "12"}}

@@ -2,10 +2,10 @@
 
 import struct
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidateAs
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, FailFast, Field, ValidateAs
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
@@ -16,7 +16,15 @@ from loamlight.readers.problems import Problems
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
 from loamlight.readers.scans import Label, read_scans
-from loamlight.schemas.names import ID_CHARACTERS, NAME_CHARACTERS, printable, quoted
+from loamlight.schemas.names import (
+    ID_CHARACTERS,
+    NAME_CHARACTERS,
+    TEXT_CHARACTERS,
+    ColumnName,
+    clean_id,
+    printable,
+    quoted,
+)
 
 
 def _floats(numbers: Sequence[float | None]) -> Floats:
@@ -26,9 +34,29 @@ def _floats(numbers: Sequence[float | None]) -> Floats:
         return np.array(numbers, float)  # null becomes NaN
 
 
+def _few_entries(entries: Any) -> Any:
+    """Before they are validated, since pydantic would list a fault for each of a million."""
+    if isinstance(entries, dict) and len(entries) > limits.JSON_METADATA:
+        raise ValueError(f"give at most {limits.JSON_METADATA} entries")
+    return entries
+
+
+def _as_a_cell(entry: Any) -> Any:
+    """The plot 12.0 is the plot 12, as in a workbook."""
+    return repr(entry).removesuffix(".0") if isinstance(entry, float) else entry
+
+
 # Each list becomes an array as soon as it is parsed, so millions of Python floats never exist at once.
-Wavelengths = Annotated[Floats, ValidateAs(Annotated[list[float], Field(max_length=limits.BANDS)], _floats)]
-Values = Annotated[Floats, ValidateAs(Annotated[list[float | None], Field(max_length=limits.BANDS)], _floats)]
+_BANDS = Field(max_length=limits.BANDS)
+Wavelengths = Annotated[Floats, ValidateAs(Annotated[list[float], _BANDS, FailFast()], _floats)]
+Values = Annotated[Floats, ValidateAs(Annotated[list[float | None], _BANDS, FailFast()], _floats)]
+Entry = Annotated[
+    str,
+    Field(max_length=TEXT_CHARACTERS),
+    AfterValidator(printable),
+    BeforeValidator(_as_a_cell, json_schema_input_type=str | float),
+]
+Metadata = Annotated[dict[ColumnName, Entry | None], BeforeValidator(_few_entries)]
 Remark = Annotated[str, Field(max_length=NAME_CHARACTERS), AfterValidator(printable)]
 
 
@@ -53,9 +81,14 @@ class JsonSpectrum(BaseModel):
     sample_id: str = Field(min_length=1, max_length=ID_CHARACTERS)
     wavelengths: Wavelengths = Field(description="In nm or µm, in any order.")
     values: Values = Field(description="One for each wavelength.")
-    splices: list[float] = Field([], max_length=8, description="Where one detector hands over to the next, in nm.")
+    splices: list[float] = Field(
+        [], max_length=8, fail_fast=True, description="Where one detector hands over to the next, in nm."
+    )
     instrument: Remark | None = Field(None, description="Its make and serial number.")
-    warnings: tuple[Remark, ...] = Field((), max_length=8, description="The instrument's, such as of saturation.")
+    warnings: tuple[Remark, ...] = Field(
+        (), max_length=8, fail_fast=True, description="The instrument's, such as of saturation."
+    )
+    metadata: Metadata = Field({}, description="Text or numbers about the sample, such as its profile or plot.")
 
     def label(self, index: int) -> Label:
         return Label(self.sample_id, None, f"spectra.{index}", self.splices, self.instrument, warnings=self.warnings)
@@ -88,4 +121,8 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
     reading = parts[0] if len(parts) == 1 else merged([(None, part) for part in parts])
     positions = (index for indices in by_grid.values() for index in indices)
     reading.scans = [scan for _, scan in sorted(zip(positions, reading.scans, strict=True))]
+    for spectrum in spectra:
+        if entries := {name: text for name, text in spectrum.metadata.items() if text}:
+            sample_id = clean_id(spectrum.sample_id)
+            reading.metadata[sample_id] = entries | reading.metadata.get(sample_id, {})
     return group_replicates(reading, options.replicates, {})

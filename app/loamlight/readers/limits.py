@@ -26,7 +26,7 @@ COLUMNS = 100_000
 OTHER_COLUMNS = 1_000  # those of one table that are not bands
 OTHER_CELLS = 5_000_000  # in such columns, in all tables
 LINE_CHARACTERS = 4 * 2**20
-
+JSON_METADATA = 50  # entries of one spectrum
 
 PROBLEMS = 50  # listed in one refusal
 NOTES = 50  # listed in one reading

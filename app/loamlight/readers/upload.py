@@ -26,7 +26,10 @@ CLUTTER = re.compile(
 
 
 def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spectra_only: bool = False) -> Reading:
-    """All that the files hold, in their order. With `spectra_only`, reference values and metadata are passed over."""
+    """All that the files hold, in their order.
+
+    With `spectra_only`, no column is a reference value: all beside the ids and bands are metadata, and never a fault.
+    """
     context, problems = Context(files, options, spectra_only), Problems()
     context.files.spend(len(files))
     unpacked = [
@@ -44,7 +47,7 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
         reading = merged(parts)
     problems.raise_any()
 
-    if not (reading.scans or reading.references or reading.metadata):
+    if not reading.scans and (spectra_only or not (reading.references or reading.metadata)):
         wanted = "spectra" if spectra_only else "spectra or reference values"
         advice = f"The upload holds no {wanted}; send instrument files, or a table with a row for each sample."
         raise InputError(advice, *reading.notes)

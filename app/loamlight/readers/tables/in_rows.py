@@ -127,7 +127,3 @@ def _annotates(cells: list[str], frame: Frame, columns: list[int]) -> bool:
         frame.units = {at: cell[1:-1] if cell[0] + cell[-1] in ("()", "[]") else cell for at, cell in found.items()}
         return True
     return False
-
-
-def has_bands(layout: Layout) -> bool:
-    return layout.shape == "samples in rows" and bands_in(tuple(layout.header)) is not None

@@ -33,6 +33,11 @@ class Layout:
     axis_column: int = 0  # for spectra in columns
     affixes: str = ""  # of the wavelengths in that column
 
+    @property
+    def has_bands(self) -> bool:
+        in_header = self.shape == "samples in rows" and bands_in(tuple(self.header)) is not None
+        return in_header or self.shape == "spectra in columns"
+
 
 class _Row:
     def __init__(self, table: Table, line: Line) -> None:

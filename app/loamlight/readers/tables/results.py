@@ -113,15 +113,18 @@ class Results:
         return about
 
 
-def metadata_of(frame: Frame, roles: Roles, ids: list[str], problems: Problems) -> dict[str, dict[str, str]]:
+def metadata_of(
+    frame: Frame, columns: dict[int, str], ids: list[str], problems: Problems | None
+) -> dict[str, dict[str, str]]:
+    """Without `problems`, an entry that is too long is left out."""
     metadata: defaultdict[str, dict[str, str]] = defaultdict(dict)
     varying = {}
-    for column, name in roles.metadata.items():
+    for column, name in columns.items():
         literal = headers.is_literal(frame.headers[column])
         for record, sample_id in zip(frame.records, ids, strict=True):
             text = printable(from_text(record.cells[column]))
             if len(text) > TEXT_CHARACTERS:
-                with problems.gathering(f"{record.place}, column {quoted(name)}"):
+                with (problems or Problems()).gathering(f"{record.place}, column {quoted(name)}"):
                     at_most(TEXT_CHARACTERS, text)
             elif text and (literal or not is_missing(text)) and metadata[sample_id].setdefault(name, text) != text:
                 varying[name] = True

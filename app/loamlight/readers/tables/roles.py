@@ -51,6 +51,16 @@ def roles_of(frame: Frame, taken: set[int], options: ReadOptions) -> Roles:
     return Roles(values, {column: name for column, name in metadata.items() if name})
 
 
+def all_as_metadata(frame: Frame, taken: set[int]) -> dict[int, str]:
+    """For predictions, where a model may ask for any column. Of two with one name, the first is kept."""
+    columns: dict[str, int] = {}
+    for column, header in enumerate(frame.headers):
+        name = headers.column_name(header).removeprefix(headers.AS_METADATA).strip()
+        if column not in taken and 0 < len(name) <= NAME_CHARACTERS:
+            columns.setdefault(name, column)
+    return {column: name for name, column in columns.items()}
+
+
 def _take(free: dict[int, str], matches: Callable[[str], bool]) -> int | None:
     column = next((column for column, header in free.items() if matches(header)), None)
     if column is not None:

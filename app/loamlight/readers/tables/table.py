@@ -11,10 +11,10 @@ from loamlight.readers.tables.cells import from_text
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.ids import guessed_id_column, named_id_column
-from loamlight.readers.tables.layout import layout_of
+from loamlight.readers.tables.layout import Layout, layout_of
 from loamlight.readers.tables.lines import Table
 from loamlight.readers.tables.results import Results, metadata_of
-from loamlight.readers.tables.roles import roles_of
+from loamlight.readers.tables.roles import all_as_metadata, roles_of
 from loamlight.schemas.names import clean_id, printable, quoted
 from loamlight.schemas.readings import Source
 
@@ -23,10 +23,19 @@ NO_BANDS = "No header or first column holds wavelengths, such as `350`, `X350` o
 
 def read_table(table: Table, name: str, context: Context) -> Reading:
     """`name` is what spectra without ids are called after."""
-    options, problems = context.options, Problems()
-    frame = _frame_of(table, name, context, problems)
-    if frame is None:
+    layout = layout_of(table, context.options.id_column)
+    if not context.spectra_only or context.options.replicates == "table" or layout.has_bands:
+        return _read(table, layout, name, context)
+    try:
+        metadata = _read(table, layout, name, context).metadata
+    except InputError:  # a lab sheet that came with the scans must not stop their prediction
         return Reading(notes=[f"{NO_BANDS}, so the table was skipped."])
+    return Reading(metadata=metadata, notes=[f"{NO_BANDS}, so the table gave only metadata."])
+
+
+def _read(table: Table, layout: Layout, name: str, context: Context) -> Reading:
+    options, problems = context.options, Problems()
+    frame = _frame_of(table, layout, name, context, problems)
     named_column = named_id_column(frame, context)
     _drop_summaries(frame, named_column)
     if not frame.records:
@@ -56,7 +65,9 @@ def read_table(table: Table, name: str, context: Context) -> Reading:
             frame.notes.append(f"There is no spectrum in {listed(unscanned)}.")
 
     roles = None
-    if not context.spectra_only:
+    if context.spectra_only:
+        reading.metadata = metadata_of(frame, all_as_metadata(frame, taken), ids, None)
+    else:
         with problems.gathering():
             roles = roles_of(frame, taken, options)
     if roles:
@@ -64,7 +75,7 @@ def read_table(table: Table, name: str, context: Context) -> Reading:
             raise NoTableError(f"{NO_BANDS}, and no column holds numbers; send spectra or reference values.")
         results = Results(frame, roles, table, options, problems)
         reading.references = results.references(ids, rows_are_scans=file_column is not None)
-        reading.metadata = metadata_of(frame, roles, ids, problems)
+        reading.metadata = metadata_of(frame, roles.metadata, ids, problems)
         if roles.metadata:
             frame.notes.append(f"Kept as metadata, not as reference values: {listed(roles.metadata.values(), 20)}.")
     problems.raise_any()
@@ -72,15 +83,12 @@ def read_table(table: Table, name: str, context: Context) -> Reading:
     return reading
 
 
-def _frame_of(table: Table, name: str, context: Context, problems: Problems) -> Frame | None:
-    """None for a table without spectra, where only spectra are wanted."""
-    layout = layout_of(table, context.options.id_column)
+def _frame_of(table: Table, layout: Layout, name: str, context: Context, problems: Problems) -> Frame:
+    if layout.shape == "results in columns":
+        table = in_columns.transposed(table, layout, context)
+        layout = layout_of(table, context.options.id_column)
     if layout.shape == "spectra in columns":
         return in_columns.frame_of(table, layout, name, context, problems)
-    if context.spectra_only and context.options.replicates != "table" and not in_rows.has_bands(layout):
-        return None
-    if layout.shape == "results in columns":
-        return _frame_of(in_columns.transposed(table, layout, context), name, context, problems)
     return in_rows.frame_of(table, layout, context, problems)
 
 
