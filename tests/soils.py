@@ -26,6 +26,17 @@ def made_up_soils(count, seed=0, wavelengths=COARSE, prefix="S"):
     return Spectra.of(wavelengths, values, [f"{prefix}{row:03}" for row in range(count)]), measured
 
 
+def made_up_profiles(count, layers=4, farms=None, seed=0):
+    """Spectra, carbon and each layer's profile. Each profile, and each farm of them, has its own look and bias."""
+    spectra, carbon = made_up_soils(count * layers, seed)
+    rng, values = np.random.default_rng(seed + 1000), spectra.values
+    for groups in filter(None, (count, farms)):
+        group = np.arange(len(carbon)) * groups // len(carbon)
+        looks = rng.normal(0, 0.004, (groups, 30)) @ np.sin(np.arange(1, 31)[:, None] * COARSE / 400)
+        values, carbon = values * np.exp(looks[group]), carbon + rng.uniform(0, 1.5, groups)[group]
+    return spectra.with_values(values), carbon, [f"pit {row // layers}" for row in range(len(carbon))]
+
+
 def table(spectra, **columns):
     """A wide CSV. A column may be shorter than the table, and None is an empty cell."""
     lines = [["sample_id", *columns, *(f"{band:g}" for band in spectra.wavelengths)]]

@@ -72,6 +72,10 @@ class DiskFullError(UnavailableError):
     status = 507
 
 
+class JobFailedError(LoamlightError):
+    """The job failed or was cancelled."""
+
+
 BY_STATUS: dict[int, type[LoamlightError]] = {
     kind.status: kind
     for kind in (

@@ -17,8 +17,8 @@ def part(progress: Progress, index: int, count: int) -> Progress:
     return lambda share: progress((index + share) / count)
 
 
-def tracked(items: Iterable[T], progress: Progress, count: int) -> Iterator[T]:
+def tracked(items: Iterable[T], progress: Progress, count: int, done: int = 0) -> Iterator[T]:
     """Report each item as one of `count` once the caller is done with it."""
-    for done, item in enumerate(items, 1):
+    for number, item in enumerate(items, done + 1):
         yield item
-        progress(done / count)
+        progress(number / count)

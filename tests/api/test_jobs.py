@@ -139,7 +139,7 @@ def test_a_first_look_at_a_data_set(lab):
     assert len(ok(lab.get("/v1/datasets/soils/split", params={"count": 5}))["validation"]) == 55
 
     assert "classes" in refused(lab.get("/v1/datasets/soils/mean-spectra", params=query | {"by": "class"}))
-    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"classes": "usda_salinity"}))
+    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"unit": "dS/m", "classes": "usda_salinity"}))
     first = ok(lab.get("/v1/datasets/soils/mean-spectra", params=query | {"by": "class"}))["groups"][0]
     assert (first["name"], first["n"]) == ("non-saline", sum(carbon[:40] < 2))
 

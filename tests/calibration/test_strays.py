@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 
 from loamlight.calibration import Pools, calibrate
 from loamlight.calibration.training.strays import strays
+from loamlight.calibration.training.validation import KFold
 from loamlight.demo.soils import load_soils
+from loamlight.studies.comparison import compare
+from loamlight.studies.learning_curve import learning_curve
 from tests.soils import made_up_soils
 
 FAULTS = {
@@ -46,3 +49,14 @@ def test_a_model_of_shifted_values_gives_no_confident_number():
     calibration, assessment = calibrate(Pools.of(spectra, np.roll(carbon, 1)), "plsr")
     assert "hardly better" in assessment.notes[0]
     assert {estimate.status for estimate in calibration.predict(spectra).estimates} == {"review"}
+
+
+def test_a_panel_among_few_unlabeled_scans_is_left_out_by_training_and_studies_alike():
+    spectra, carbon = made_up_soils(34)
+    spectra.values[[3, 33]], carbon[30:] = 0.97, np.nan
+    pools = Pools.of(spectra, carbon)
+    found = calibrate(pools, "co_lssvmr", validation=KFold(folds=3))[1]
+    assert found.unlabeled == 3
+    for notes in (found.notes, compare(pools, ["plsr"]).notes):
+        assert any("left out: S003, S033" in note for note in notes)
+    assert any("left out: S003" in note for note in learning_curve(pools, counts=[10]).notes)

@@ -8,10 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loamlight.calibration import Pools, calibrate
+from loamlight.calibration.pools import Labels
+from loamlight.calibration.training.suspects import suspects
+from loamlight.calibration.training.validation import KFold
+from loamlight.calibration.trust.criteria import Criteria
 from loamlight.calibration.trust.intervals import Intervals
 from loamlight.demo.soils import load_soils
+from loamlight.schemas.classes import Classes
 from loamlight.spectra import Spectra
-from loamlight.spectra.scan import Scan
+from loamlight.spectra.scan import Scan, as_scans
+from tests.soils import ASD, made_up_soils
 
 SOILS, CARBON = load_soils()
 KNOWN, NEW = np.split(np.random.default_rng(0).permutation(len(SOILS)), [120])
@@ -114,3 +120,69 @@ def test_estimates_beyond_the_reference_values(model):
     assert (zero.value, zero.lower, zero.status, zero.flags) == (0, 0, "ok", ["raised_to_zero"])
     assert only(replace(model, offset=-100, lowest=0).predict(scan)).flags == ["beyond_range", "raised_to_zero"]
     assert only(replace(model, offset=-100, lowest=-1).predict(scan)).value < 0
+
+
+@pytest.fixture(scope="module")
+def farm():
+    soils, matter = load_soils("SL.125")
+    order = np.random.default_rng(0).permutation(len(soils))
+    return calibrate(Pools.of(soils[order[:60]], matter[order[:60]]), validation=KFold(folds=5))[0], soils[order[60:]]
+
+
+def reread(spectra, bands, shift=0):
+    return Spectra.of(bands, [np.interp(bands + shift, spectra.wavelengths, row) for row in spectra.values])
+
+
+def share(estimates, flag):
+    return np.mean([flag in own.flags for own in estimates.estimates])
+
+
+def test_a_batch_from_a_drifted_instrument_is_foreign(farm):
+    model, new = farm
+    drifted = model.predict(reread(new, new.wavelengths, 3))
+    assert (share(model.predict(new), "foreign_batch"), share(drifted, "foreign_batch")) == (0, 1)
+    assert "analysed" in drifted.notes[-1]
+
+
+def test_a_coarse_grid_is_flagged_by_what_it_does_to_the_model(farm):
+    model, new = farm
+    assert [share(model.predict(reread(new, new.wavelengths[::step])), "coarse_scan") for step in (2, 20)] == [0, 1]
+
+
+def test_results_do_not_depend_on_how_many_scans_are_measured_at_once(farm, monkeypatch):
+    model, new = farm
+    scans = replace(new, ids=[str(row % 20) for row in range(len(new))])
+    whole = model.measure(as_scans(scans))
+    monkeypatch.setattr("loamlight.calibration.model.BLOCK_VALUES", 1)
+    in_blocks = model.measure(as_scans(scans))
+    assert in_blocks.ids == whole.ids
+    np.testing.assert_allclose(in_blocks.values, whole.values)
+
+
+def test_class_probabilities_come_true_and_a_worse_class_rarely_passes(model):
+    limit = np.quantile(CARBON, 0.85)
+    criteria = Criteria(Classes(names=["fine", "bad"], limits=[limit], worse="higher"))
+    estimates, is_bad = model.predict(SOILS[NEW], criteria=criteria).estimates, CARBON[NEW] >= limit
+    chances = np.array([own.class_probabilities["bad"] for own in estimates])
+    assert chances.mean() == pytest.approx(is_bad.mean(), abs=0.05)
+    assert np.mean((chances - is_bad) ** 2) < 0.9 * is_bad.var()
+    passed = np.array([own.class_name == "fine" and own.status == "ok" for own in estimates])
+    assert passed[is_bad].mean() < 0.2 < 0.6 < passed[~is_bad].mean()
+
+
+def test_a_model_remembers_its_splices():
+    spectra, carbon = made_up_soils(50, wavelengths=ASD)
+    gains = np.random.default_rng(0).uniform(0.9, 1.1, (50, 1))
+    stepped = Spectra.of(ASD, spectra.values * np.where(ASD <= 1000, gains, 1), splices=(1000, 1800))
+    model = calibrate(Pools.of(stepped[:40], carbon[:40]), "plsr")[0]
+    np.testing.assert_allclose(model.values(Spectra.of(ASD, stepped.values[40:])), model.values(stepped[40:]))
+
+
+@pytest.mark.parametrize("name", ["SSP.460", "SL.125", "SC.93", "UL.120"])
+@pytest.mark.parametrize("target", [None, "pH"])
+def test_published_values_are_not_suspected_but_a_planted_slip_is(name, target):
+    soils, values = load_soils(name, target)
+    assert suspects(soils, Labels(soils.ids, values)) == []
+    if target or name != "SC.93":  # whose spectra say nothing of carbon
+        slipped = values * np.where(np.arange(len(values)) == 7, 10, 1)
+        assert [own.sample_id for own in suspects(soils, Labels(soils.ids, slipped))] == [soils.ids[7]]

@@ -72,6 +72,11 @@ class TestProcess:
         refit = self.averaged(np.arange(25) != row, self.points[[row]])
         np.testing.assert_allclose(fitted.held_out[row], refit, rtol=1e-6)
 
+    def test_held_out_estimates_leave_whole_groups_out(self):
+        groups = np.minimum(np.arange(25), 21)
+        fitted = fit_process(self.points, self.y[:, None], groups=groups)
+        np.testing.assert_allclose(fitted.held_out[21:, 0], self.averaged(groups < 21, self.points[21:]), rtol=1e-5)
+
     def test_approximation_is_exact_when_every_sample_is_a_centre(self):
         exact, built = (fit_process(self.points, self.y[:, None], centres) for centres in (None, self.points[::-1]))
         np.testing.assert_allclose(estimate(built, self.new), estimate(exact, self.new), rtol=1e-4)

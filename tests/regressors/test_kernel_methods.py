@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import polynomial_kernel
 
 from loamlight.regressors import LSSVMR, SVR, CoLSSVMR, Context
-from loamlight.regressors.lssvmr import leave_one_out_rmse
+from loamlight.regressors.lssvmr import held_out_rmse
 from tests import definitions
 from tests.soils import made_up_soils
 
@@ -40,7 +40,7 @@ def test_the_tuning_error_equals_refitting_without_each_sample(name, gamma, sigm
         others = np.delete(np.arange(15), row)
         bias, alpha, _ = definitions.lssvm(K[np.ix_(others, others)], Y[others], gamma)
         errors.append(K[row, others] @ alpha + bias - Y[row])
-    assert leave_one_out_rmse(K, Y[:15], np.array([gamma]))[0] == pytest.approx(definitions.root_mean_square(errors))
+    assert held_out_rmse(K, Y[:15], np.array([gamma]))[0] == pytest.approx(definitions.root_mean_square(errors))
 
 
 @given(

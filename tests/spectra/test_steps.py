@@ -81,7 +81,8 @@ def test_each_scan_is_corrected_at_its_own_splices():
     splices = [(1000.0, 1800.0), (1000.0, 1830.0)]
     stepped = [line - 0.03 * (first >= ASD) + 0.02 * (second < ASD) for first, second in splices]
     np.testing.assert_allclose(
-        through(Spectra(ASD, np.array(stepped), ["a", "b"], splices), "splice").values, [line, line]
+        through(Spectra(ASD, np.array(stepped), ["a", "b"], splices), {"step": "splice", "mode": "shift"}).values,
+        [line, line],
     )
 
 
@@ -140,3 +141,12 @@ def test_the_presets_bands():
 def test_a_recipe_that_cannot_work_says_why(steps, cause):
     with pytest.raises(InputError, match=cause):
         through(COARSE, *steps)
+
+
+def test_splice_correction_leaves_a_leafs_dark_bands_positive():
+    bands = np.arange(400.0, 1400)
+    leaf = np.interp(bands, [400, 680, 760, 1400], [0.02, 0.03, 0.5, 0.45])
+    stepped = Spectra.of(bands, leaf * np.where(bands <= 1000, 1.15, 1), splices=(1000,))
+    np.testing.assert_allclose(Recipe.of([{"step": "splice"}]).apply(stepped).values[0], leaf, rtol=1e-3)
+    after = Recipe.of([{"step": "absorbance"}, {"step": "splice"}]).apply(stepped)
+    np.testing.assert_allclose(after.values[0], -np.log10(leaf), atol=1e-3)

@@ -92,4 +92,4 @@ def test_a_curve_never_validates_a_spectrum_on_its_copy():
     twice = Spectra.of(SPECTRA.wavelengths, np.vstack([SPECTRA.values] * 2))
     curve = learning_curve(Pools.of(twice, np.tile(CARBON, 2)), counts=[10])
     assert sorted(map(int, curve.candidates + curve.validation)) == list(range(1, 46))
-    assert "left out: 46, 47" in curve.notes[0]
+    assert "left out: 46, 47" in curve.notes[1]

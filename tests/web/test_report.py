@@ -21,7 +21,12 @@ def test_the_report_holds_the_whole_record_and_needs_no_other_file(lab):
     spectra, carbon = made_up_soils(30)
     named = Spectra.of(spectra.wavelengths, spectra.values, [MARKUP + name for name in spectra.ids])
     ok(lab.upload(table(named, soc=carbon)))
-    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"unit": MARKUP, "classes": "usda_salinity"}))
+    ok(
+        lab.patch(
+            "/v1/datasets/soils/properties/soc",
+            json={"unit": MARKUP, "classes": {"names": [MARKUP, "high"], "limits": [2]}},
+        )
+    )
     ok(lab.post("/v1/datasets/soils/exclusions", json={"sample_ids": named.ids[:1], "reason": f"spilt {MARKUP}"}))
     trained = lab.run(recipe="canopy_nitrogen", validation={"scheme": "kennard_stone"})
     version = ok(lab.get("/v1/models/soc/versions/1"))
@@ -31,7 +36,7 @@ def test_the_report_holds_the_whole_record_and_needs_no_other_file(lab):
         *("Valid range", "Accuracy", "Validation scheme", "Data", "Exclusions", "Recipe", "Method and parameters"),
         *("Important wavelengths", "Provenance", "Samples"),
     ]
-    assert f"(RMSE) was <strong>{figure(trained['metrics']['validation']['rmse'])} " in html
+    assert f"(RMSE) of <strong>{figure(version['expected_error'])} " in html
     for fact in (version["sha256"], version["wavelength_range"], "Kennard-Stone", "Mask bands", "spilt &lt;img"):
         assert fact in html
     assert html.count('class="band"') == 2

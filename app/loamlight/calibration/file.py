@@ -18,7 +18,7 @@ from loamlight.arrays import Floats
 from loamlight.calibration.file_upgrades import UPGRADES
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.trust.domain import Domain
-from loamlight.calibration.trust.intervals import Intervals
+from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.errors import InputError
 from loamlight.regressors import METHODS
 from loamlight.regressors.auto.views import View, Viewing
@@ -36,6 +36,7 @@ PARTS: dict[str, type] = {
     "calibration": Calibration,
     "domain": Domain,
     "intervals": Intervals,
+    "known_groups": KnownGroups,
     "region": Region,
     "standardisation": Standardisation,
     "view": View,
@@ -90,7 +91,7 @@ def _answers(calibration: Calibration) -> Floats:
     probes = Spectra.of(calibration.wavelengths, calibration.probes)
     middle = (float(probes.wavelengths[len(probes.wavelengths) // 2]),)
     probes = replace(probes, splices=[middle if row % 2 else () for row in range(len(probes))])
-    verdicts = calibration.judge(as_scans(probes), level=0.5)
+    verdicts = calibration.judge(calibration.measure(as_scans(probes)), level=0.5)
     return np.stack([calibration.values(probes), verdicts.lower, verdicts.upper])
 
 

@@ -37,19 +37,23 @@ _REGION_1 = {
 _STEP_CONSTANTS_1: dict[str, State] = {
     "absorbance": {"darkest": 1e-4},
     "continuum_removal": {"darkest": 1e-4},
-    "splice": {"slope_bands": 4},
+    "splice": {"slope_bands": 4, "mode": "shift"},
 }
 
 
 def _from_format_1(calibration: State, tensors: State) -> None:
     """It left constants to the code, and had no probes: the binned calibration spectra stand in for those."""
     domain = calibration["domain"]["state"]
-    domain |= {"region": _part("region", _REGION_1), "neighbours": 3}
+    domain |= {"region": _part("region", _REGION_1), "neighbours": 3, "ridge": 0.01, "batch_limit": None}
     wavelengths, bins = tensors["calibration.wavelengths"], tensors["calibration.domain.bin_wavelengths"]
     tensors["probes"] = np.array(
         [np.interp(wavelengths, bins, row) for row in tensors["calibration.domain.known"][:16]]
     )
-    calibration |= {"probes": {"tensor": "probes"}, "range_margin": 0.05}
+    calibration |= {"probes": {"tensor": "probes"}, "range_margin": 0.05, "known_groups": None}
+    ratios = tensors["calibration.intervals.ratios"]  # without their signs, so each side gets every other one
+    tensors |= {"misses": np.sort(ratios * np.resize([1, -1], len(ratios))), "nothing": np.empty(0)}
+    nothing = {"tensor": "nothing"}
+    calibration["intervals"]["state"] |= {"misses": {"tensor": "misses"}, "estimates": nothing, "reference": nothing}
     for step in calibration["recipe"]["recipe"]:
         step |= _STEP_CONSTANTS_1.get(step["step"], {})
     if calibration["regressor"]["part"] == "auto":

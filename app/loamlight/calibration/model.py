@@ -6,19 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from loamlight.arrays import Floats, Mask, rows_by
+from loamlight.calibration.groups import Metadata
+from loamlight.calibration.metrics import rmse
+from loamlight.calibration.trust.batches import foreign_batch
+from loamlight.calibration.trust.criteria import Criteria, class_chances, doubtful_classes
 from loamlight.calibration.trust.domain import Domain
-from loamlight.calibration.trust.intervals import Intervals
-from loamlight.calibration.trust.verdicts import Estimates, Verdicts
+from loamlight.calibration.trust.intervals import Intervals, KnownGroups
+from loamlight.calibration.trust.verdicts import Estimates, Measurements, Verdicts
 from loamlight.errors import InputError
 from loamlight.regressors import Regressor
 from loamlight.schemas.estimates import Flag
-from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra import Recipe, Spectra, grid
 from loamlight.spectra.replicates import agreement, averaged
 from loamlight.spectra.scan import Scan, as_scans, on_one_grid
 from loamlight.spectra.standardisation import Standardisation
+from loamlight.spectra.value import BLOCK_VALUES
 
 DEFAULT_LEVEL = 0.9
 PROBES = 16
+COARSE_HARM = 0.4  # of the model's own error; it adds 8% to that
+NO_CRITERIA = Criteria()
 OWNER = "the model"
 
 
@@ -40,6 +47,7 @@ class Calibration:
     probes: Floats  # a few scans as the model expects them, (scans, wavelengths)
     instruments: Sequence[str] = ()
     range_margin: float = 0.05  # how far an estimate may lie beyond the reference values, as a share of their range
+    known_groups: KnownGroups | None = None
     offset: float = 0.0  # these two correct bias and slope
     slope: float = 1.0
     standardisation: Standardisation | None = None  # from a second instrument to the first
@@ -48,40 +56,74 @@ class Calibration:
         """Bare estimates, one a row, with no check of the scans."""
         return floored(self._unbounded(self._prepared(spectra))[0], self.lowest)
 
-    def predict(self, spectra: Spectra, level: float = DEFAULT_LEVEL) -> Estimates:
-        """One estimate a sample. Rows with the same id are replicates."""
-        return self.predict_scans(as_scans(spectra), level)
+    def predict(
+        self,
+        spectra: Spectra,
+        level: float = DEFAULT_LEVEL,
+        *,
+        metadata: Metadata | None = None,
+        criteria: Criteria = NO_CRITERIA,
+    ) -> Estimates:
+        """One estimate a sample. Rows with the same id are replicates, and `metadata` is by id."""
+        return self.predict_scans(as_scans(spectra), level, metadata=metadata, criteria=criteria)
 
-    def predict_scans(self, scans: Sequence[Scan], level: float = DEFAULT_LEVEL) -> Estimates:
+    def predict_scans(
+        self,
+        scans: Sequence[Scan],
+        level: float = DEFAULT_LEVEL,
+        *,
+        metadata: Metadata | None = None,
+        criteria: Criteria = NO_CRITERIA,
+    ) -> Estimates:
         """As `predict`, heeding also what the files say about their instrument."""
-        return self.judge(scans, level).dressed()
+        return self.judge(self.measure(scans), level, metadata=metadata, criteria=criteria).dressed()
 
-    def judge(self, scans: Sequence[Scan], level: float = DEFAULT_LEVEL) -> Verdicts:
+    def measure(self, scans: Sequence[Scan]) -> Measurements:
+        """All that each sample's own scans say. A few are on the model's grid at a time, however many were sent."""
+        samples = list(rows_by([scan.sample_id for scan in scans]).values())
+        size = max(1, BLOCK_VALUES // len(self.wavelengths) * len(samples) // max(len(scans), 1) // 4)
+        blocks = (
+            [scans[row] for rows in samples[start : start + size] for row in rows]
+            for start in range(0, len(samples) or 1, size)
+        )
+        return Measurements.joined([self._measure_block(block) for block in blocks])
+
+    def judge(
+        self,
+        found: Measurements,
+        level: float = DEFAULT_LEVEL,
+        *,
+        metadata: Metadata | None = None,
+        criteria: Criteria = NO_CRITERIA,
+    ) -> Verdicts:
+        """Add intervals and classes, and the flags that depend on the model, the batch or the lab's criteria."""
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
-        each = on_one_grid(scans, self.wavelengths, OWNER)
-        samples = self._prepared(averaged(each))
-        with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
-            familiarity = self.domain.assess(samples)
-            unbounded, notes = self._unbounded(samples)
-            rejected = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
-            values = np.where(rejected, np.nan, floored(unbounded, self.lowest))
-            half_widths = self.intervals.half_widths(values, familiarity.novelty, level)
-        flags: dict[Flag, Mask] = {
-            "not_this_material": rejected,
-            "outside_calibration": familiarity.outside,
-            "noisy_scan": familiarity.noisy,
-            "beyond_range": ~rejected & self._beyond_range(values, unbounded),
-            "weak_model": ~rejected & self.is_weak,
-            "raised_to_zero": values > unbounded,
-            "no_interval": ~rejected & (half_widths is None),
-            **self._scan_faults(scans, each),
-        }
+        values, novelty, notes, given = found.values, found.novelty, found.notes, np.isfinite(found.values)
+        half_widths, known = self.intervals.half_widths(values, novelty, level), np.zeros(len(values), bool)
         if half_widths is None:
-            notes += (self.intervals.shortfall(level),)
-            half_widths = np.full(len(values), np.nan)
+            half_widths, notes = np.full(len(values), np.nan), (*notes, self.intervals.shortfall(level))
+        elif (
+            self.known_groups
+            and (narrower := self.known_groups.intervals.half_widths(values, novelty, level)) is not None
+        ):
+            known = self.known_groups.hold(found.ids, metadata or {})
+            half_widths = np.where(known, narrower, half_widths)
         lower, upper = floored(values - half_widths, self.lowest), values + half_widths
-        return Verdicts(samples.ids, values, lower, upper, np.fmin(familiarity.novelty, 1e9), flags, notes)
+        flags = dict(found.flags)
+        flags["weak_model"], flags["no_interval"] = given & self.is_weak, given & np.isnan(half_widths)
+
+        if advice := foreign_batch(found.strangeness[given]):
+            flags["foreign_batch"], notes = given, (*notes, advice)
+        if criteria.tolerance:
+            flags["beyond_tolerance"] = given & ~(half_widths <= criteria.tolerance)
+        chances = None
+        if classes := criteria.classes:
+            chances = class_chances(classes, self.intervals, values, novelty)
+            if self.known_groups:
+                chances[known] = class_chances(classes, self.known_groups.intervals, values[known], novelty[known])
+            flags["uncertain_class"] = given & doubtful_classes(classes, self.intervals, values, chances)
+        return Verdicts(found.ids, values, lower, upper, novelty, flags, known, notes, classes, chances)
 
     def _prepared(self, spectra: Spectra) -> Spectra:
         spectra = spectra.on_grid(self.wavelengths, OWNER)
@@ -91,23 +133,57 @@ class Calibration:
         processed = self.recipe.apply(prepared)
         return self.offset + self.slope * self.regressor.predict(processed.values), processed.notes
 
-    def _beyond_range(self, values: Floats, unbounded: Floats) -> Mask:
-        span = self.highest - self.lowest
+    def _measure_block(self, scans: Sequence[Scan]) -> Measurements:
+        each = on_one_grid(scans, self.wavelengths, OWNER)
+        samples = self._prepared(averaged(each))
+        with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
+            familiarity = self.domain.assess(samples)
+            unbounded, notes = self._unbounded(samples)
+            rejected = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
+        values, span = np.where(rejected, np.nan, floored(unbounded, self.lowest)), self.highest - self.lowest
         beyond = (values < self.lowest - self.range_margin * span) | (values > self.highest + self.range_margin * span)
-        return beyond | (unbounded < self.lowest - span / 2)  # a wild estimate must not hide behind its floor
+        beyond |= unbounded < self.lowest - span / 2  # a wild estimate must not hide behind its floor
+        flags: dict[Flag, Mask] = {
+            "not_this_material": rejected,
+            "outside_calibration": familiarity.outside,
+            "noisy_scan": familiarity.noisy,
+            "beyond_range": beyond & ~rejected,
+            "raised_to_zero": values > unbounded,
+            **self._scan_faults(scans, each),
+        }
+        return Measurements(
+            samples.ids, values, np.fmin(familiarity.novelty, 1e9), familiarity.strangeness, flags, notes
+        )
 
     def _scan_faults(self, scans: Sequence[Scan], each: Spectra) -> dict[Flag, Mask]:
         """What a sample's scans show, and its mean spectrum does not."""
-
-        def disagree(rows: list[int]) -> bool:
-            return len(rows) > 1 and bool(agreement(each.values[rows], self.domain.region).disagreeing)
-
-        def is_unseen(scan: Scan) -> bool:
-            return bool(self.instruments and scan.instrument) and scan.instrument not in self.instruments
-
-        samples = rows_by(each.ids).values()
-        return {
-            "replicates_disagree": np.array([disagree(rows) for rows in samples], bool),
-            "unseen_instrument": np.array([any(is_unseen(scans[row]) for row in rows) for rows in samples], bool),
-            "instrument_warning": np.array([any(scans[row].warnings for row in rows) for rows in samples], bool),
+        grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
+        is_coarse = {key: self._is_too_coarse(bands) for key, bands in grids.items()}
+        faults: dict[Flag, list[bool]] = {
+            "coarse_scan": [is_coarse[id(scan.wavelengths)] for scan in scans],
+            "unseen_instrument": [
+                bool(self.instruments and own.instrument and own.instrument not in self.instruments) for own in scans
+            ],
+            "instrument_warning": [bool(scan.warnings) for scan in scans],
         }
+        samples = rows_by(each.ids).values()
+        found = {
+            flag: np.array([any(own[row] for row in rows) for rows in samples], bool) for flag, own in faults.items()
+        }
+        disagree = [
+            len(rows) > 1 and bool(agreement(each.values[rows], self.domain.region).disagreeing) for rows in samples
+        ]
+        return found | {"replicates_disagree": np.array(disagree, bool)}
+
+    def _is_too_coarse(self, bands: Floats) -> bool:
+        """Measured: the probes are read at these bands, and must keep their estimates."""
+        if (
+            np.count_nonzero((bands >= self.wavelengths[0]) & (bands <= self.wavelengths[-1]))
+            >= len(self.wavelengths) - 1
+        ):
+            return False
+        probes = Spectra.of(self.wavelengths, self.probes)
+        there, back = grid.Interpolation(self.wavelengths, bands), grid.Interpolation(bands, self.wavelengths)
+        before, after = self.values(probes), self.values(probes.with_values(back(there(self.probes))))
+        usual = rmse(self.intervals.misses, np.zeros(1)) * self.intervals.sizes(before, np.ones(len(before)))
+        return rmse((after - before) / usual, np.zeros(1)) > COARSE_HARM

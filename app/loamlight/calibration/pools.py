@@ -1,15 +1,17 @@
 """What a calibration learns from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from loamlight.arrays import Floats, Indices, Mask
+from loamlight.arrays import Floats, Indices, Mask, rows_by
+from loamlight.calibration.groups import Columns, plain
 from loamlight.errors import InputError
 from loamlight.spectra import Spectra
+from loamlight.spectra.replicates import averaged
 
 FEWEST_LABELS = 10
 
@@ -29,6 +31,7 @@ class Labels:
     ids: Sequence[str]
     values: Floats
     groups: Sequence[str] | None = None  # such as each sample's site
+    columns: Columns = field(default_factory=dict)  # metadata, among which training looks for groups
 
     def __len__(self) -> int:
         return len(self.values)
@@ -36,7 +39,10 @@ class Labels:
     def __getitem__(self, rows: Indices | Mask) -> Self:
         chosen = np.arange(len(self))[rows].tolist()
         groups = None if self.groups is None else [self.groups[row] for row in chosen]
-        return replace(self, ids=[self.ids[row] for row in chosen], values=self.values[rows], groups=groups)
+        columns = {name: [own[row] for row in chosen] for name, own in self.columns.items()}
+        return replace(
+            self, ids=[self.ids[row] for row in chosen], values=self.values[rows], groups=groups, columns=columns
+        )
 
     def check(self) -> None:
         check_count(len(self))
@@ -56,15 +62,33 @@ class Pools:
     instruments: tuple[str, ...] = ()  # that scanned the labeled samples, where known
 
     @classmethod
-    def of(cls, spectra: Spectra, values: ArrayLike, groups: Sequence[str] | None = None) -> Self:
-        """A sample whose value is NaN goes to the unlabeled pool."""
+    def of(
+        cls,
+        spectra: Spectra,
+        values: ArrayLike,
+        groups: Sequence[str] | None = None,
+        *,
+        metadata: Mapping[str, Sequence[object]] | None = None,
+    ) -> Self:
+        """A sample whose value is NaN goes to the unlabeled pool. Rows with one id and value are averaged.
+
+        Give the `groups` that must stay together, or `metadata` columns among which training looks for them.
+        """
         y = np.asarray(values, float)
-        if y.shape != (len(spectra),) or (groups is not None and len(groups) != len(y)):
+        columns = {
+            plain(name): ["" if cell is None or cell != cell else plain(cell) for cell in own]
+            for name, own in (metadata or {}).items()
+        }
+        named = None if groups is None else [plain(group) for group in groups]
+        if y.shape != (len(spectra),) or any(len(own) != len(y) for own in (*columns.values(), named or y)):
             raise InputError(
-                f"There are {len(spectra)} spectra; give one value (or NaN) and at most one group for each."
+                f"There are {len(spectra)} spectra; give one value (or NaN), group and metadata cell for each."
             )
-        known = np.isfinite(y)
-        return cls(Labels(spectra.ids, y, groups)[known], spectra[known], spectra[~known])
+        samples = [f"{value} {name}" for name, value in zip(spectra.ids, y.tolist(), strict=True)]
+        first_rows = np.array([rows[0] for rows in rows_by(samples).values()], np.intp)
+        labels = Labels(spectra.ids, y, named, columns)[first_rows]
+        means, known = replace(averaged(replace(spectra, ids=samples)), ids=labels.ids), np.isfinite(labels.values)
+        return cls(labels[known], means[known], means[~known])
 
     def only(self, rows: Indices | Mask) -> Self:
         """The same pools with only these labeled samples."""

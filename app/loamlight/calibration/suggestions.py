@@ -62,7 +62,7 @@ def _coordinates(spectra: Spectra) -> Floats:
     """All of `auto`'s views, and with as much weight the plain absorbance, whose level they play down."""
     spectra = cleaning(spectra).apply(spectra)
     views = viewer(spectra.wavelengths)(spectra.values, is_reflectance=True)
-    shapes = np.hstack([embedding(views) for embedding in embeddings(views) if embedding.share == 1])
+    shapes = np.hstack([embedding(views) for embedding in embeddings(views, whole_only=True)])
     levels = views[0] - views[0].mean(axis=0)  # uncentred, the distances between alike spectra drown in rounding
     return np.hstack([part / (np.sqrt(2 * part.var(axis=0).sum()) + 1e-9) for part in (shapes, levels)])
 

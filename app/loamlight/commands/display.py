@@ -84,10 +84,15 @@ def print_upload(report: UploadReport) -> None:
 
 
 def print_training(trained: Trained) -> None:
+    by, metrics = trained.grouping and trained.grouping.by, trained.metrics
+    blocks = {
+        f"cross-validation, new {by}" if by else "cross-validation": metrics.cross_validation,
+        f"cross-validation, known {by}": metrics.within_groups,
+        "held out": metrics.validation,
+        "fit (optimistic)": metrics.calibration,
+    }
     rows = [
-        (name.replace("_", "-"), scores.n, *(x and f"{x:.3g}" for x in (scores.rmse, scores.r2, scores.rpiq)))
-        for name, scores in trained.metrics
-        if scores
+        (name, own.n, *(x and f"{x:.3g}" for x in (own.rmse, own.r2, own.rpiq))) for name, own in blocks.items() if own
     ]
     print_table(["", "Samples", "RMSE", "R2", "RPIQ"], rows)
     for note in (*(f"{item.sample_id}: {item.explanation}" for item in trained.suspect_references), *trained.notes):

@@ -35,7 +35,7 @@ def tour(client: Client, soils: Spectra, matter: Floats) -> None:
         given = np.array([(p.value, p.lower, p.upper, truth[p.sample_id]) for p in predictions if p.value is not None])
         values, lower, upper, reference = given.T
         scores, covered = score(values, reference), np.mean((lower <= reference) & (reference <= upper))
-        figures = (f"{x:.3f}" for x in (trained.metrics.honest().rmse, scores.rmse, scores.r2))
+        figures = (f"{x:.3f}" for x in (trained.metrics.expected().rmse, scores.rmse, scores.r2))
         rows.append((method, *figures, f"{covered:.0%}", len(given)))
     print(f"\nOrganic matter ({UNIT}) of {len(unseen)} soils that no model saw, from {ANALYSES} analyses:")
     print_table(["Method", "RMSECV", "RMSE", "R2", "In 90% interval", "Estimated"], rows)

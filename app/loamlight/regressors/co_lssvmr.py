@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Indices
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.co_learner import CoLearner
-from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.folds import sampled_rows, tuning_groups
 from loamlight.regressors.kernels import Kernel, KernelMachine, KernelName, Pairs, Positive, autoscaling
 from loamlight.regressors.lssvmr import MOST_TUNING_LABELS, bordered, solve, tune
 
@@ -39,7 +39,7 @@ class CoLSSVMR(KernelMachine):
         X_validation, y_validation = context.validation or (X[:0], y[:0])
         scaled = (np.vstack([X, unlabeled, X_validation]) - self.centre_) / self.scale_
         ids = context.unlabeled_ids or [str(row) for row in range(len(unlabeled))]
-        learners, self.trace_ = self._learn(scaled, y, list(ids), y_validation)
+        learners, self.trace_ = self._learn(scaled, y, list(ids), y_validation, context.groups)
 
         # (8) Each regressor keeps its best round, which may be round 0.
         histories = [[state for state in self.trace_ if state["regressor"] == name] for name in KERNELS]
@@ -60,12 +60,15 @@ class CoLSSVMR(KernelMachine):
         return self
 
     def _learn(
-        self, scaled: Floats, y: Floats, ids: list[str], y_validation: Floats
+        self, scaled: Floats, y: Floats, ids: list[str], y_validation: Floats, groups: Indices | None
     ) -> tuple[list[CoLearner], list[Round]]:
         pairs, candidates = Pairs.within(scaled), len(y) + np.arange(len(ids))
 
+        if groups is not None:  # an unlabeled sample is a group of its own
+            groups = np.concatenate([groups, groups.max() + 1 + np.arange(len(ids))])
+
         def started(which: int, rows: list[int], targets: list[float]) -> CoLearner:
-            kernel, gamma = self._tuned(which, scaled[rows], np.array(targets))
+            kernel, gamma = self._tuned(which, scaled[rows], np.array(targets), tuning_groups(groups, np.array(rows)))
             return CoLearner(pairs, kernel, gamma, rows, targets, candidates)
 
         # (1, 2) Both regressors start from the labeled samples.
@@ -111,12 +114,19 @@ class CoLSSVMR(KernelMachine):
                 learners = [started(which, learner.rows, learner.targets) for which, learner in enumerate(learners)]
         return learners, trace
 
-    def _tuned(self, which: int, scaled: Floats, targets: Floats) -> tuple[Kernel, float]:
+    def _tuned(self, which: int, scaled: Floats, targets: Floats, groups: Indices | None) -> tuple[Kernel, float]:
         gamma, sigma2 = (
             given[which] if isinstance(given, tuple | list) else given for given in (self.gamma, self.sigma2)
         )
         rows = sampled_rows(len(targets), MOST_TUNING_LABELS)
-        return tune(Pairs.within(scaled[rows]), targets[rows], [KERNELS[which]], gamma, sigma2)
+        return tune(
+            Pairs.within(scaled[rows]),
+            targets[rows],
+            [KERNELS[which]],
+            gamma,
+            sigma2,
+            groups=tuning_groups(groups, rows),
+        )
 
     def supervised(self) -> Regressor:
         """The study's LSSVMR: the mean of both regressors in round 0."""

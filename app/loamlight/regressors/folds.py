@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from loamlight.arrays import Indices, Mask
+from loamlight.arrays import Floats, Indices, Mask
 
 
 def assign_folds(samples: int, folds: int | None, groups: Indices | None = None, seed: int = 0) -> Indices:
@@ -23,7 +23,7 @@ def assign_folds(samples: int, folds: int | None, groups: Indices | None = None,
 
 def tuning_folds(samples: int, folds: int | None, groups: Indices | None) -> Indices:
     """Folds inside one fit, where a single group may be all that is left."""
-    return assign_folds(samples, folds, groups if groups is not None and np.ptp(groups) else None)
+    return assign_folds(samples, folds, tuning_groups(groups))
 
 
 def splits(fold_of: Indices) -> Iterator[tuple[Mask, Mask]]:
@@ -35,3 +35,20 @@ def splits(fold_of: Indices) -> Iterator[tuple[Mask, Mask]]:
 def sampled_rows(rows: int, most: int) -> Indices:
     """All rows, or a reproducible random sample of `most`, in order."""
     return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def tuning_groups(groups: Indices | None, rows: Indices | slice = slice(None)) -> Indices | None:
+    """The groups of these rows, or None if keeping them whole would change nothing or leave nothing."""
+    return groups[rows] if groups is not None and 1 < len(np.unique(groups[rows])) < len(groups[rows]) else None
+
+
+def rows_of_groups(groups: Indices) -> list[Indices]:
+    """One (groups, rows) array for each size of group, so that groups of a size can be solved together."""
+    order = np.argsort(groups, kind="stable")
+    _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
+
+
+def weighted_blocks(vectors: Floats, weights: Floats) -> Floats:
+    """V diag(w) V' for each group and each row of weights: (groups, rows, k), (w, k) -> (w, groups, rows, rows)."""
+    return np.stack([(vectors * own) @ vectors.mT for own in weights])

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from loamlight.arrays import Floats, Indices
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
-from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.folds import assign_folds, sampled_rows, tuning_groups
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import filtered
 
@@ -43,27 +44,25 @@ class Forest(Regressor):
             rows = sampled_rows(len(y), MOST_TUNING_LABELS)
 
             def error(features: int) -> float:
-                trial = self._grow(X[rows], y[rows], TUNING_TREES, features, given["min_samples_split"])
-                return float(np.mean((trial.oob_prediction_ - y[rows]) ** 2))
+                trial = self._forest(TUNING_TREES, min(features, X.shape[1]), given["min_samples_split"])
+                return float(
+                    np.mean((_held_out(trial, X[rows], y[rows], tuning_groups(context.groups, rows)) - y[rows]) ** 2)
+                )
 
             given["max_features"] = min((root, 2 * root, 4 * root), key=error)
         given["max_features"] = root if given["max_features"] == "sqrt" else min(given["max_features"], X.shape[1])
 
-        forest = self._grow(X, y, given["trees"], given["max_features"], given["min_samples_split"])
+        forest = self._forest(given["trees"], given["max_features"], given["min_samples_split"]).fit(X, y)
         self.settings_ = given
         self.out_of_bag_: Floats = forest.oob_prediction_
         self.importance_: Floats = forest.feature_importances_
         self._flatten([estimator.tree_ for estimator in forest.estimators_])
         return self
 
-    def _grow(self, X: Floats, y: Floats, trees: int, features: int, smallest_split: int) -> RandomForestRegressor:
+    def _forest(self, trees: int, features: int, smallest_split: int) -> RandomForestRegressor:
         return RandomForestRegressor(
-            trees,
-            max_features=min(features, X.shape[1]),
-            min_samples_split=smallest_split,
-            oob_score=True,
-            random_state=self.seed,
-        ).fit(X, y)
+            trees, max_features=features, min_samples_split=smallest_split, oob_score=True, random_state=self.seed
+        )
 
     def _flatten(self, trees: list[Any]) -> None:
         """Number all nodes in one sequence. A leaf is its own child, so all trees take the same number of steps."""
@@ -98,3 +97,11 @@ class Forest(Regressor):
     def default_recipe(self, spectra: Spectra) -> Recipe:
         """A tree sees one band at a time, so it needs the baseline taken away."""
         return filtered(spectra, width_nm=24, absorbance=True, derivative=1)
+
+
+def _held_out(forest: RandomForestRegressor, X: Floats, y: Floats, groups: Indices | None) -> Floats:
+    """Out of bag, unless a sample's group would still be in the bag."""
+    if groups is None:
+        return np.asarray(forest.fit(X, y).oob_prediction_)
+    folds = PredefinedSplit(assign_folds(len(y), 3, groups))
+    return np.asarray(cross_val_predict(forest.set_params(oob_score=False), X, y, cv=folds))

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Indices
 from loamlight.errors import InputError
 from loamlight.regressors.base import NO_CONTEXT, Context
-from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.folds import rows_of_groups, sampled_rows, tuning_groups, weighted_blocks
 from loamlight.regressors.kernels import Kernel, KernelMachine, KernelName, Pairs, Positive, autoscaling
 
 GAMMAS = np.logspace(-1, 7, 25)
@@ -34,8 +34,11 @@ def solve(system: Floats, right: Floats) -> Floats:
         raise InputError("The LS-SVM equations have no single solution; use a smaller gamma.") from None
 
 
-def leave_one_out_rmse(K: Floats, y: Floats, gammas: Floats) -> Floats:
-    """RMSECV for every gamma from one eigendecomposition. With C the system's inverse, residual i is alpha_i / C_ii."""
+def held_out_rmse(K: Floats, y: Floats, gammas: Floats, groups: Indices | None = None) -> Floats:
+    """RMSECV for every gamma from one eigendecomposition, leaving out one sample or one group at a time.
+
+    With C the system's inverse, the residuals of the rows g are inv(C_gg) alpha_g.
+    """
     eigenvalues, vectors = np.linalg.eigh(K)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         inverses = 1 / (eigenvalues[:, None] + 1 / gammas)
@@ -43,14 +46,28 @@ def leave_one_out_rmse(K: Floats, y: Floats, gammas: Floats) -> Floats:
         for_y = vectors @ (inverses * (y @ vectors)[:, None])
         total = for_ones.sum(axis=0)
         alpha = for_y - for_ones * for_y.sum(axis=0) / total
-        residuals = alpha / (vectors**2 @ inverses - for_ones**2 / total)
+        if groups is None:
+            residuals = alpha / (vectors**2 @ inverses - for_ones**2 / total)
+        else:
+            residuals = np.empty_like(alpha)
+            for rows in rows_of_groups(groups):
+                ones = np.moveaxis(for_ones[rows], -1, 0)[..., None]  # (gammas, groups, rows, 1)
+                blocks = weighted_blocks(vectors[rows], inverses.T) - ones * ones.mT / total[:, None, None, None]
+                solved = solve(blocks, np.moveaxis(alpha[rows], -1, 0)[..., None])
+                residuals[rows] = np.moveaxis(solved[..., 0], 0, -1)
         return np.asarray(np.nan_to_num(np.sqrt(np.mean(residuals**2, axis=0)), nan=np.inf))
 
 
 def tune(
-    pairs: Pairs, y: Floats, names: Sequence[KernelName], gamma: float | None, sigma2: float | None, degree: int = 2
+    pairs: Pairs,
+    y: Floats,
+    names: Sequence[KernelName],
+    gamma: float | None,
+    sigma2: float | None,
+    degree: int = 2,
+    groups: Indices | None = None,
 ) -> tuple[Kernel, float]:
-    """The kernel and gamma of lowest leave-one-out error, among those not given."""
+    """The kernel and gamma of lowest held-out error, among those not given."""
     if len(names) == 1 and gamma and (sigma2 or names[0] == "linear"):
         return Kernel(names[0], sigma2 or 1.0, degree), gamma
     unit, trials = pairs.typical_distance(), []
@@ -59,7 +76,7 @@ def tune(
         gammas = np.array([gamma]) if gamma else GAMMAS / (unit if linear else 1)
         for width in [1.0] if linear else [sigma2] if sigma2 else WIDTHS * unit:
             kernel = Kernel(name, float(width), degree)
-            errors = leave_one_out_rmse(kernel(pairs), y, gammas)
+            errors = held_out_rmse(kernel(pairs), y, gammas, groups)
             trials.append((errors.min(), kernel, float(gammas[errors.argmin()])))
     return min(trials, key=lambda trial: trial[0])[1:]
 
@@ -77,7 +94,9 @@ class LSSVMR(KernelMachine):
         pairs, rows = Pairs.within(scaled), sampled_rows(len(y), MOST_TUNING_LABELS)
         names: list[KernelName] = [self.kernel] if self.kernel else ["rbf", "rbf4"]
         tuning = pairs if len(rows) == len(y) else Pairs.within(scaled[rows])
-        kernel, self.gamma_ = tune(tuning, y[rows], names, self.gamma, self.sigma2, self.degree)
+        kernel, self.gamma_ = tune(
+            tuning, y[rows], names, self.gamma, self.sigma2, self.degree, tuning_groups(context.groups, rows)
+        )
         system = bordered(kernel(pairs), self.gamma_)
         del pairs
         solution = solve(system, np.append(0, y))

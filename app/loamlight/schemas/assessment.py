@@ -23,11 +23,28 @@ class Suspect(BaseModel):
     explanation: str
 
 
+GroupsChosen = Literal["given", "inherited", "measured"]
+
+
+class Grouping(BaseModel):
+    """The groups that validation kept whole."""
+
+    by: str = Field(description="a metadata column, or a prefix of the ids")
+    groups: int | None = Field(description="how many there were")
+    chosen: GroupsChosen = Field(description="by the request, by the version before, or by measurement")
+
+
+class Confusion(BaseModel):
+    names: list[str]
+    counts: list[list[int]] = Field(description="a row for each true class, and a column for each cross-validated one")
+
+
 class Assessment(BaseModel):
     method: str
     recipe: list[dict[str, Any]]
     parameters: dict[str, Any]
     validation: dict[str, Any]
+    grouping: Grouping | None
     metrics: Metrics
     gain: Gain | None
     unlabeled: int = Field(description="unlabeled samples that the method was given")

@@ -1,8 +1,9 @@
 """Named ranges of a property."""
 
+import re
 from bisect import bisect_right
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -14,6 +15,9 @@ class Classes(BaseModel):
 
     names: list[Annotated[str, Field(min_length=1, max_length=100)]] = Field(min_length=2, max_length=20)
     limits: list[float] = Field(description="ascending, one fewer than the names")
+    worse: Literal["higher", "lower"] | None = Field(
+        None, description="the side on which a wrong class does harm; by default both"
+    )
 
     @model_validator(mode="after")
     def _is_a_partition(self) -> Self:
@@ -34,5 +38,35 @@ NAMED_CLASSES: dict[ClassesName, Classes] = {
     "usda_salinity": Classes(
         names=["non-saline", "very slightly saline", "slightly saline", "moderately saline", "strongly saline"],
         limits=[2, 4, 8, 16],
+        worse="higher",
     ),
 }
+
+# How many of each unit make 1 dS/m.
+_CONDUCTIVITIES = {
+    "ds/m": 1,
+    "ms/cm": 1,
+    "mmho/cm": 1,
+    "mmhos/cm": 1,
+    "s/m": 0.1,
+    "ms/m": 100,
+    "us/cm": 1000,
+    "umho/cm": 1000,
+    "umhos/cm": 1000,
+}
+
+
+def is_usda(classes: Classes) -> bool:
+    usda = NAMED_CLASSES["usda_salinity"]
+    return (classes.names, classes.limits) == (usda.names, usda.limits)
+
+
+def in_unit(stored: Classes | dict[str, Any] | None, unit: str | None) -> Classes | None:
+    """The classes as they apply to values in this unit. USDA's are converted, and are void if it is no conductivity."""
+    classes = Classes.model_validate(stored) if stored else None
+    if classes is None or unit is None or not is_usda(classes):
+        return classes
+    plain = re.sub(r"[ .·]?(c?m)(\^?[-\u2212]1|⁻¹)$", r"/\1", unit.casefold()).replace(" ", "").replace("\u03bc", "u")
+    if (factor := _CONDUCTIVITIES.get(plain.replace("//", "/"))) is None:
+        return None
+    return classes.model_copy(update={"limits": [factor * limit for limit in classes.limits]})

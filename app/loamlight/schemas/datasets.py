@@ -15,6 +15,7 @@ class PropertyView(View):
     method: str | None
     decimals: int | None
     classes: Classes | None
+    tolerance: float | None
     labeled: int = 0
     duplicated: int = Field(0, description="samples analysed more than once")
     laboratory_error: float | None = Field(None, description="the pooled standard deviation of duplicate analyses")
@@ -31,6 +32,9 @@ class PropertyChange(BaseModel):
     method: ShortText | None = Field(None, description="the reference method, such as dry combustion")
     decimals: int | None = Field(None, ge=0, le=12, description="to which exports round")
     classes: ClassesName | Classes | None = None
+    tolerance: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="a result less sure than plus or minus this is for review"
+    )
 
 
 class DatasetView(View):

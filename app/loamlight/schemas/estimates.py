@@ -8,12 +8,16 @@ Status = Literal["ok", "review", "rejected"]
 Flag = Literal[
     "not_this_material",
     "outside_calibration",
+    "foreign_batch",
     "noisy_scan",
+    "coarse_scan",
     "beyond_range",
     "replicates_disagree",
     "unseen_instrument",
     "instrument_warning",
     "weak_model",
+    "uncertain_class",
+    "beyond_tolerance",
     "raised_to_zero",
     "no_interval",
 ]
@@ -27,6 +31,15 @@ FLAGS: dict[Flag, tuple[Status, str]] = {
     "outside_calibration": (
         "review",
         "The spectrum is unlike those the model learned from. Check the scan, or have the sample analysed.",
+    ),
+    "foreign_batch": (
+        "review",
+        "Taken together, the samples of this batch are unlike those the model learned from, and may share a bias."
+        " Have a few of them analysed.",
+    ),
+    "coarse_scan": (
+        "review",
+        "The scan's bands lie so far apart that this model's error grows. Send finer scans, or train on such scans.",
     ),
     "noisy_scan": (
         "review",
@@ -46,6 +59,8 @@ FLAGS: dict[Flag, tuple[Status, str]] = {
         "review",
         "In cross-validation the model was hardly better than the mean. Check its reference values and retrain.",
     ),
+    "uncertain_class": ("review", "The model cannot tell this class from a worse one here. Have the sample analysed."),
+    "beyond_tolerance": ("review", "The interval is wider than the property's tolerance. Have the sample analysed."),
     "raised_to_zero": ("ok", "The model's estimate was below zero, which this property cannot be, so it is 0."),
     "no_interval": ("ok", "The model has too few labeled samples to give an interval at this level."),
 }
@@ -59,6 +74,11 @@ class Estimate(BaseModel):
     upper: float | None
     flags: list[Flag]
     novelty: float = Field(description="distance from the calibration spectra; 1 is usual")
+    known_group: bool = Field(
+        False, description="the sample names a group that the model learned from, and has its interval"
+    )
+    class_name: str | None = None
+    class_probabilities: dict[str, float] | None = Field(None, description="by class name")
 
 
 def status_of(flags: list[Flag]) -> Status:

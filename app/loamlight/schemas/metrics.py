@@ -25,14 +25,21 @@ class Scores(BaseModel):
 
 class Metrics(BaseModel):
     calibration: Scores | None = Field(None, description="on the samples fitted; always optimistic")
-    cross_validation: Scores | None = Field(None, description="each sample estimated by a fit that left it out")
+    cross_validation: Scores | None = Field(
+        None, description="each sample estimated by a fit that left it out, with its group"
+    )
+    within_groups: Scores | None = Field(None, description="the same for new samples of groups that the fit knew")
     validation: Scores | None = Field(None, description="on samples held out altogether")
 
-    def honest(self) -> Scores:
-        """The best evidence of accuracy on new samples."""
+    def unseen(self) -> Scores:
+        """As a study reports it: on the held-out samples if there are any."""
         if scores := self.validation or self.cross_validation:
             return scores
         raise ValueError("Nothing was measured on unseen samples.")
+
+    def expected(self) -> Scores:
+        """What to expect in service. Held-out samples can only worsen it: Kennard-Stone holds out the easiest."""
+        return max(self.cross_validation or self.unseen(), self.unseen(), key=lambda scores: scores.rmse)
 
 
 class Gain(BaseModel):

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from loamlight.schemas.assessment import Suspect
+from loamlight.schemas.assessment import Confusion, Grouping, Suspect
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import Name
@@ -25,7 +25,7 @@ class VersionView(Summary, Identity):
 
 
 class VersionDetail(Record, Identity):
-    pass
+    confusion: Confusion | None = Field(description="of the property's classes, as they are now")
 
 
 class ModelView(View):
@@ -40,7 +40,11 @@ class Trained(BaseModel):
     model: str
     version: int
     served: bool = Field(description="only a model's first version is served without a promotion")
+    property: str
+    unit: str | None
     metrics: Metrics
+    grouping: Grouping | None
+    confusion: Confusion | None
     gain: Gain | None
     suspect_references: list[Suspect]
     excluded: list[Exclusion]

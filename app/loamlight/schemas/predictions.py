@@ -6,12 +6,12 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from loamlight.schemas.base import View
-from loamlight.schemas.estimates import FLAGS, Estimate
+from loamlight.schemas.estimates import FLAGS, Estimate, Flag
 from loamlight.schemas.readings import Source
 
 
 class PredictionView(Estimate, View):
-    class_name: str | None = Field(alias="class")
+    class_name: str | None = Field(None, alias="class")
     scans: list[str] = Field(description="the SHA-256 of each scan")
 
     @computed_field(description="each flag in plain words")  # type: ignore[prop-decorator]
@@ -51,3 +51,19 @@ class Result(BatchHeading, PredictionView):
 
 
 ExportFormat = Literal["csv", "xlsx", "senaite", "senaite_omitted"]
+
+
+class Awaiting(View):
+    sample_id: str
+    value: float | None
+    lower: float | None
+    upper: float | None
+    flags: list[Flag]
+
+
+class WorkList(View):
+    """Predicted samples to send to the wet lab."""
+
+    property: str
+    unit: str | None
+    samples: list[Awaiting]

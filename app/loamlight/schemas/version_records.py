@@ -1,13 +1,14 @@
 """What is written down about a model version. It travels in the model's file, and never changes."""
 
+import builtins
 from datetime import UTC, datetime
 from math import floor, log10
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from loamlight import __version__
-from loamlight.schemas.assessment import Assessment
+from loamlight.schemas.assessment import Assessment, Grouping
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import ShortText
@@ -40,11 +41,13 @@ class Summary(BaseModel):
     unit: ShortText | None
     reference_method: str | None
     classes: Classes | None
+    tolerance: float | None = None
     decimals: int | None = Field(ge=0, le=12)
     method: str
     recipe: list[dict[str, Any]]
     parameters: dict[str, Any]
     validation: dict[str, Any]
+    grouping: Grouping | None
     metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustment`")
     gain: Gain | None
     wavelength_range: str
@@ -56,10 +59,17 @@ class Summary(BaseModel):
     derived_from: Origin | None = Field(None, description="the version that was adjusted")
     adjustment: Adjustment | None = None
 
+    @computed_field(description="the RMSE to expect from this version, on new groups if there are any")  # type: ignore[prop-decorator]
+    @builtins.property
+    def expected_error(self) -> float:
+        if self.adjustment is None:
+            return self.metrics.expected().rmse
+        return self.adjustment.expected_sep if self.adjustment.kind == "transfer" else self.adjustment.rmse_after
+
     def expected_sep(self) -> float:
         if self.adjustment:
             return self.adjustment.expected_sep
-        scores = self.metrics.cross_validation or self.metrics.honest()
+        scores = self.metrics.expected()
         return scores.sep or scores.rmse
 
     def usual_decimals(self) -> int:

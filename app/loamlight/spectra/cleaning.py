@@ -1,5 +1,7 @@
 """The steps that any method needs before its own: drop bands that hold only noise, and mend splices."""
 
+from collections import Counter
+
 import numpy as np
 
 from loamlight.spectra import grid
@@ -7,6 +9,7 @@ from loamlight.spectra.recipe import Recipe
 from loamlight.spectra.region import Region, region_of
 from loamlight.spectra.steps import Absorbance, MaskBands, Resample, SavitzkyGolay, SpliceCorrection, Trim
 from loamlight.spectra.steps.bands import evenly_spaced
+from loamlight.spectra.steps.splice import MOST_SPLICES
 from loamlight.spectra.value import Spectra
 
 NOISY = 0.005  # reflectance
@@ -66,3 +69,14 @@ def _stray_runs(spectra: Spectra) -> list[MaskBands]:
     runs = [spectra.wavelengths[run] for run in spectra.segments]
     stray = [MaskBands(start=run[0], end=run[-1]) for run in runs if len(run) < FEWEST_BANDS]
     return stray if len(stray) < len(runs) else []
+
+
+def remembering_splices(recipe: Recipe, spectra: Spectra) -> Recipe:
+    """Its splice step learns these spectra's usual splices, for later scans from files that do not state theirs."""
+    usual = next((splices for splices, _ in Counter(spectra.splices).most_common() if splices), ())[:MOST_SPLICES]
+    return Recipe(
+        tuple(
+            step.model_copy(update={"at": usual}) if isinstance(step, SpliceCorrection) and not step.at else step
+            for step in recipe.steps
+        )
+    )

@@ -69,7 +69,13 @@ class Recipe:
         if isinstance(spec, Recipe):
             return spec
         parsed = validated(_SPEC, spec, "recipe")
-        return cls(PRESETS[parsed] if isinstance(parsed, str) else tuple(parsed))
+        if isinstance(parsed, str):
+            return cls(PRESETS[parsed])
+        for position, step in enumerate(parsed):
+            # Only reflectance can be scaled. A shift of absorbance does the same.
+            if isinstance(step, SpliceCorrection) and not all(own.keeps_reflectance for own in parsed[:position]):
+                parsed[position] = step.model_copy(update={"mode": "shift"})
+        return cls(tuple(parsed))
 
     def then(self, *steps: Step) -> Self:
         return type(self)((*self.steps, *steps))

@@ -4,6 +4,7 @@ Each band's difference between the instruments is a ridge regression on the seco
 few standards it shrinks toward a plain offset.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,7 +15,8 @@ from loamlight.spectra import Spectra, grid
 
 WINDOW_NM = 20  # on each side
 TAPS = 5  # bands used on each side
-PENALTIES = np.logspace(-7, 2, 19)  # times the window's total variance
+AS_GOOD = 1.1  # of penalties this near the least error, the largest is safest
+PENALTIES = np.logspace(-7, 2, 10)  # times the window's total variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +26,11 @@ class Standardisation:
     offsets: Floats
 
     @classmethod
-    def fit(cls, first: Spectra, second: Spectra) -> Self:
-        """Row i of both is the same sample. The penalty is chosen by leave-one-out error."""
+    def fit(cls, first: Spectra, second: Spectra, estimate: Callable[[Spectra], Floats]) -> Self:
+        """Row i of both is the same sample. The penalty is chosen by a model's leave-one-out `estimate`.
+
+        The spectra's own error would choose one that imitates each band well, with a noise that a model amplifies.
+        """
         neighbours = _neighbours(second)
         windows = second.values[:, neighbours].transpose(1, 0, 2)  # (bands, samples, window)
         differences = (first.values - second.values).T
@@ -35,13 +40,17 @@ class Standardisation:
         projections = np.einsum("bsk,bs->bk", left, centred)
         variance = (singular**2).sum(axis=1, keepdims=True) + 1e-12
 
+        wanted = estimate(first)
+
         def error(penalty: float) -> float:
             kept = singular**2 / (singular**2 + penalty * variance)
             residuals = centred - np.einsum("bsk,bk->bs", left, kept * projections)
             leverage = np.einsum("bsk,bk->bs", left**2, kept) + 1 / len(first)
-            return float(np.median(np.mean((residuals / np.maximum(1 - leverage, 1e-9)) ** 2, axis=1)))
+            imitated = first.with_values(first.values - (residuals / np.maximum(1 - leverage, 1e-9)).T)
+            return float(np.sqrt(np.mean((estimate(imitated) - wanted) ** 2)))
 
-        gains = singular / (singular**2 + min(PENALTIES, key=error) * variance)
+        errors = np.array([error(penalty) for penalty in PENALTIES])
+        gains = singular / (singular**2 + PENALTIES[errors <= AS_GOOD * errors.min()].max() * variance)
         weights = np.einsum("bkw,bk->bw", right, gains * projections)
         return cls(neighbours, weights, mean_difference - np.vecdot(centres, weights))
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import DateTime, ForeignKey, Index, UniqueConstraint, exists, text
+from sqlalchemy import DateTime, ForeignKey, Index, UniqueConstraint, exists, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from loamlight.arrays import Floats
@@ -40,6 +40,7 @@ class Property(Numbered, Base):
     method: Mapped[str | None]
     decimals: Mapped[int | None]
     classes: Mapped[dict[str, Any] | None]
+    tolerance: Mapped[float | None]
 
 
 class Sample(Numbered, Base):
@@ -158,7 +159,9 @@ class Prediction(Numbered, Base):
     lower: Mapped[float | None]
     upper: Mapped[float | None]
     novelty: Mapped[float]
+    known_group: Mapped[bool] = mapped_column(server_default=false())
     class_name: Mapped[str | None]
+    class_probabilities: Mapped[dict[str, Any] | None]
     flags: Mapped[list[Any]]
     scans: Mapped[list[Any]]
 

@@ -10,12 +10,13 @@ from pydantic import BaseModel, Field
 
 from loamlight.calibration.metrics import gain
 from loamlight.calibration.pools import Labels, Pools
-from loamlight.calibration.training import fitting
+from loamlight.calibration.training import fitting, screening
 from loamlight.calibration.training.trial import run_trial
-from loamlight.calibration.training.validation import TEN_FOLDS, Validation, split
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation, folds_within_groups, split
 from loamlight.errors import InputError, listed
 from loamlight.progress import Progress, part, silent
 from loamlight.regressors import build
+from loamlight.schemas.assessment import Grouping
 from loamlight.schemas.metrics import Metrics, Scores
 from loamlight.spectra import Recipe, RecipeLike, RecipeSpec, Spectra
 
@@ -44,6 +45,7 @@ class Comparison(BaseModel):
     rows: list[ComparisonRow]
     best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
     held_out: list[str]
+    grouping: Grouping | None
     notes: list[str]
 
 
@@ -71,12 +73,14 @@ def compare(
     baseline: str | None = None,
     parameters: Parameters | None = None,
     validation: Validation = TEN_FOLDS,
+    keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Comparison:
     """The baseline is the first method unless named. `parameters` are by method."""
     methods, parameters, baseline = list(dict.fromkeys(methods)), parameters or {}, baseline or methods[0]
     check(methods, recipes, baseline, parameters, validation, pools.labels, pools.labeled[:1])
-    cases = []
+    screened = screening.for_study(pools, validation, keep_strays=keep_strays)
+    pools, cases = screened.pools, []
     for recipe, method in product(recipes, methods):
         regressor = build(method, parameters.get(method))
         steps = regressor.default_recipe(pools.labeled) if recipe is None else Recipe.of(recipe)
@@ -84,10 +88,11 @@ def compare(
     shared = reduce(np.intersect1d, (steps.needed_bands(pools.labeled.wavelengths) for *_, steps in cases))
     parts = split(pools, validation, shared if len(shared) else pools.labeled.wavelengths)
 
-    rows, errors, notes = [], [], dict.fromkeys([CAUTION])
+    within = folds_within_groups(parts.calibration, screened.finer)
+    rows, errors, notes = [], [], dict.fromkeys([CAUTION, *screened.notes])
     for index, (method, regressor, named, steps) in enumerate(cases):
-        trial = run_trial(regressor, steps, parts, part(progress, index, len(cases)))
-        scores: Scores = trial.metrics.honest()
+        trial = run_trial(regressor, steps, parts, part(progress, index, len(cases)), within)
+        scores: Scores = trial.metrics.unseen()
         notes |= dict.fromkeys(trial.processed.notes)
         errors.append(np.sum((trial.cross_validated - parts.calibration.labels.values) ** 2))
         rows.append(
@@ -107,4 +112,11 @@ def compare(
         if row.t is not None and base.t is not None and base.t > 0:
             row.t_improvement = 100 * (row.t - base.t) / base.t
     held_out, best_row = list(parts.validation.labels.ids if parts.validation else ()), int(np.argmin(errors))
-    return Comparison(baseline=baseline, rows=rows, best_row=best_row, held_out=held_out, notes=list(notes))
+    return Comparison(
+        baseline=baseline,
+        rows=rows,
+        best_row=best_row,
+        held_out=held_out,
+        grouping=screened.grouping,
+        notes=list(notes),
+    )

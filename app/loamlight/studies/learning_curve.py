@@ -11,6 +11,7 @@ from loamlight.calibration.metrics import gain, rmse, score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.sampling import kennard_stone
+from loamlight.calibration.training import screening
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor, build
@@ -24,6 +25,10 @@ Design = Literal["labeled_share", "labeled_count", "unlabeled_count"]
 FIXED_UNLABELED_SHARE = 64 / 164
 FIXED_LABELED_SHARE = 80 / 164
 MOST_POINTS = 100
+PUBLISHED_SPLIT = (
+    "As in the study, Kennard-Stone chose the samples to learn from, and no groups were kept apart. The errors compare"
+    " the methods, and are lower than those on new sites."
+)
 
 
 class CurveRow(BaseModel):
@@ -81,13 +86,15 @@ def learning_curve(
     fixed: int | None = None,
     recipe: RecipeLike = "soil_carbon",
     parameters: Mapping[str, Any] | None = None,
+    keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Curve:
     """Candidates play unlabeled samples by having their values hidden. `parameters` are Co-LSSVMR's.
 
     `fixed` is the size of the pool that the design holds constant.
     """
-    pools, notes = _without_copies(pools)
+    pools, _, strays = (pools, [], []) if keep_strays else screening.without_strays(pools)
+    pools, copies = _without_copies(pools)
     plan, steps, y = points(pools.labels, design, counts, fixed), Recipe.of(recipe), pools.labels.values
     processed = steps.apply(pools.labeled)
     candidates = kennard_stone(processed.values, round(len(y) * 2 / 3))
@@ -118,7 +125,7 @@ def learning_curve(
                     unlabeled_used=co_trained.details()["unlabeled_used"] if method == "co_lssvmr" else None,
                 )
             )
-    ids, notes = np.array(pools.labels.ids, object), [*notes, *processed.notes]
+    ids, notes = np.array(pools.labels.ids, object), [PUBLISHED_SPLIT, *strays, *copies, *processed.notes]
     if any(len(pool) > CoLSSVMR.most_unlabeled for _, pool in plan):
         notes.append(f"Co-training drew {CoLSSVMR.most_unlabeled} samples at random from each larger unlabeled pool.")
     return Curve(

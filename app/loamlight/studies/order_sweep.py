@@ -13,12 +13,14 @@ from loamlight.arrays import Floats
 from loamlight.calibration.metrics import score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import Pools
+from loamlight.calibration.training import screening
 from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, split
 from loamlight.errors import InputError
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import PLSR, Forest, Regressor, build
 from loamlight.regressors.folds import splits
 from loamlight.regressors.plsr import best_components
+from loamlight.schemas.assessment import Grouping
 from loamlight.schemas.metrics import Metrics
 from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import cleaning
@@ -51,6 +53,7 @@ class SweepRow(BaseModel):
 class Sweep(BaseModel):
     rows: list[SweepRow]
     best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
+    grouping: Grouping | None
     notes: list[str]
 
 
@@ -83,10 +86,13 @@ def order_sweep(
     drop: int = 0,
     parameters: Mapping[SweepMethod, Mapping[str, Any]] | None = None,
     validation: Validation = TEN_FOLDS,
+    keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Sweep:
     """Every row uses the same split and folds. `drop` is the number of start-up bands to drop after each derivative."""
     validation.check(pools.labels)
+    screened = screening.for_study(pools, validation, keep_strays=keep_strays)
+    pools = screened.pools
     first, candidates = leading_steps(recipe, pools.labeled), regressors(methods, parameters or {})
     parts = split(pools, validation, first.needed_bands(pools.labeled.wavelengths))
     held_out = [parts.validation.labeled] if parts.validation else []
@@ -107,9 +113,9 @@ def order_sweep(
     side_by_side = Parallel(prefer="threads", return_as="generator")(delayed(rows_of)(*case) for case in cases)
     rows = [row for own in tracked(side_by_side, progress, len(cases)) for row in own]
     rows.sort(key=lambda row: (QUANTITIES.index(row.quantity), list(orders).index(row.order)))
-    notes = [CAUTION, *evenly_spaced(bases["absorbance"][:1]).notes]
+    notes = [CAUTION, *screened.notes, *evenly_spaced(bases["absorbance"][:1]).notes]
     errors = [row.metrics.cross_validation.rmse for row in rows if row.metrics.cross_validation]
-    return Sweep(rows=rows, best_row=int(np.argmin(errors)), notes=notes)
+    return Sweep(rows=rows, best_row=int(np.argmin(errors)), grouping=screened.grouping, notes=notes)
 
 
 def _fraction(order: float) -> float:

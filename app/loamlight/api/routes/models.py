@@ -9,10 +9,12 @@ from loamlight.api.intake import described
 from loamlight.api.parameters import Paging, Sent, Version, VersionNumber
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.models import adjusting, versions
+from loamlight.lab.predictions import review
 from loamlight.schemas.base import Page
 from loamlight.schemas.models import CHECK_DATASET, Correction, ModelView, Transfer, VersionDetail, VersionView
 from loamlight.schemas.names import Name
 from loamlight.schemas.performance import PerformanceView
+from loamlight.schemas.predictions import WorkList
 
 router = access.router("/v1/models", "models")
 
@@ -85,6 +87,19 @@ def get_performance(
     """Bias, slope, SEP and a control chart, from reference values of samples that the version predicted."""
     with call.read() as db:
         return adjusting.performance(db, name, version, dataset)
+
+
+@router.get("/{name}/work-list", response_model=WorkList, responses=offered(CSV))
+def get_work_list(call: Analyst, name: str, format: Literal["json", "csv"] = "json") -> WorkList | Response:
+    """Samples whose results only an analysis can settle. The CSV is a sheet to fill in and upload."""
+    with call.read() as db:
+        found = review.work_list(db, name)
+    if format == "json":
+        return found
+    column = f"{found.property} ({found.unit})" if found.unit else found.property
+    return csv_download(
+        f"{name}-work-list", [{"sample_id": own.sample_id} for own in found.samples], ["sample_id", column]
+    )
 
 
 @router.post("/{name}/versions/{version}/correct", status_code=201)

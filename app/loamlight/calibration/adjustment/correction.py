@@ -45,6 +45,7 @@ def correct(
         offset=offset + gradient * calibration.offset,
         slope=gradient * calibration.slope,
         intervals=calibration.intervals.recalibrated(corrected, reference, novelty),
+        known_groups=None,  # their errors were those before the correction
     )
     return adjusted, Adjustment(
         kind="bias_and_slope" if slope else "bias",

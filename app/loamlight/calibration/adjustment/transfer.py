@@ -29,20 +29,23 @@ def transfer(
         raise InputError("This version is already a transfer; transfer the version that it came from.")
     rows = sampled_rows(len(first), MOST_STANDARDS)
     first, second = (spectra[rows].on_grid(calibration.wavelengths, OWNER) for spectra in (first, second))
-    wanted, transferred = calibration.values(first), np.empty(len(first))
+    imitated = first.with_values(np.empty_like(first.values))
     for train, test in splits(assign_folds(len(first), 10)):
-        transferred[test] = calibration.values(Standardisation.fit(first[train], second[train]).apply(second[test]))
-
+        mapping = Standardisation.fit(first[train], second[train], calibration.values)
+        imitated.values[test] = mapping.apply(second[test]).values
+    wanted, transferred = calibration.values(first), calibration.values(imitated)
     # The transfer's own error adds to the model's.
     added = rmse(transferred, wanted)
     widened = float(np.hypot(expected_sep, added))
-    ratios = calibration.intervals.ratios * widened / (expected_sep or widened or 1)
+    factor, known = widened / (expected_sep or widened or 1), calibration.known_groups
     adjusted = replace(
         calibration,
-        standardisation=Standardisation.fit(first, second),
+        standardisation=Standardisation.fit(first, second, calibration.values),
         instruments=instruments,
         probes=second.values[sampled_rows(len(second), PROBES)],
-        intervals=replace(calibration.intervals, ratios=ratios),
+        intervals=calibration.intervals.widened(factor),
+        known_groups=known and replace(known, intervals=known.intervals.widened(factor)),
+        domain=calibration.domain.allowing_for(first, imitated),
     )
     return adjusted, Adjustment(
         kind="transfer",

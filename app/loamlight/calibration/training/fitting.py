@@ -1,35 +1,32 @@
 """Fit a calibration, and measure it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
+from loamlight.arrays import Floats, Indices
+from loamlight.calibration.metrics import score
 from loamlight.calibration.model import PROBES, Calibration
-from loamlight.calibration.outliers import robpca
 from loamlight.calibration.pools import Labels, Pools
-from loamlight.calibration.training.diagnosis import correlations, sample_results, suspects
-from loamlight.calibration.training.strays import strays
-from loamlight.calibration.training.trial import run_trial
-from loamlight.calibration.training.validation import TEN_FOLDS, Validation, split
+from loamlight.calibration.training import screening
+from loamlight.calibration.training.diagnosis import correlations, sample_results
+from loamlight.calibration.training.suspects import suspects
+from loamlight.calibration.training.trial import Trial, run_trial
+from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, folds_within_groups, split
 from loamlight.calibration.trust.domain import Domain
-from loamlight.calibration.trust.intervals import Intervals
-from loamlight.errors import TooLargeError, listed
+from loamlight.calibration.trust.intervals import Intervals, KnownGroups
+from loamlight.errors import TooLargeError
 from loamlight.progress import Progress, silent
 from loamlight.regressors import Regressor, build
 from loamlight.regressors.folds import sampled_rows
-from loamlight.schemas.assessment import Assessment
+from loamlight.schemas.assessment import Assessment, Grouping
 from loamlight.spectra import Recipe, RecipeLike, Spectra
-from loamlight.spectra.cleaning import cleaning
+from loamlight.spectra.cleaning import remembering_splices
 
 MOST_REFITS = 500
 WEAK_R2 = 0.1  # cross-validated
 WEAK = (
     "This model is hardly better than the mean of its reference values, so all its estimates will be marked for review."
     " Check that the values belong to these scans and share one unit, or add samples."
-)
-STRAYS = (
-    "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
-    " train with keep_strays if they belong."
 )
 
 
@@ -41,7 +38,10 @@ def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, l
             f"This method takes at most {regressor.most_labels} labeled samples, and there are {len(labels)};"
             " train on a part of them, or use plsr."
         )
-    if validation.fold_count() is None and (refits := len(set(labels.groups or labels.ids))) > MOST_REFITS:
+    if (
+        validation.fold_count() is None
+        and (refits := len(set(validation.with_groups(labels).groups or labels.ids))) > MOST_REFITS
+    ):
         raise TooLargeError(
             f"Leave-one-out would tune and fit {refits} models, over the limit of {MOST_REFITS}; use k_fold."
         )
@@ -55,36 +55,30 @@ def calibrate(
     recipe: RecipeLike | None = None,
     parameters: Mapping[str, Any] | None = None,
     validation: Validation = TEN_FOLDS,
+    former_groups: str | None = None,
     keep_strays: bool = False,
     leave_out_outliers: bool = False,
     progress: Progress = silent,
 ) -> tuple[Calibration, Assessment]:
-    """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned."""
+    """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned.
+
+    `former_groups` is the column by which the version before was validated.
+    """
     regressor, given = build(method, parameters), None if recipe is None else Recipe.of(recipe)
     check(regressor, given, validation, pools.labels, pools.labeled[:1])
-    pools, outliers = _without_outliers(pools, validation) if leave_out_outliers else (pools, [])
-    pools, left_out = (pools, []) if keep_strays else _without_strays(pools, validation)
-    steps = given or regressor.default_recipe(pools.labeled)
+    pools, outliers = screening.without_outliers(pools, validation) if leave_out_outliers else (pools, [])
+    pools, strays, notes = (pools, [], []) if keep_strays else screening.without_strays(pools, validation)
+    groups = screening.grouped(pools, validation, former_groups)
+    steps = remembering_splices(given or regressor.default_recipe(pools.labeled), pools.labeled)
     bands = steps.needed_bands(pools.labeled.wavelengths)
-    parts = split(pools, validation, bands)
-    trial = run_trial(regressor, steps, parts, progress)
+    parts = split(groups.pools, validation, bands)
+    within = folds_within_groups(parts.calibration, groups.finer)
+    trial = run_trial(regressor, steps, parts, progress, within)
 
     labels = parts.calibration.labels
-    known = parts.calibration.labeled.on_grid(bands, "the recipe")
-    domain, novelty = Domain.fit(known, parts.fold_of)
-    intervals = Intervals.fit(trial.cross_validated, labels.values, novelty)
-    lowest, highest = float(labels.values.min()), float(labels.values.max())
-    is_weak = ((trial.metrics.cross_validation and trial.metrics.cross_validation.r2) or 0) < WEAK_R2
-    probes = known.values[sampled_rows(len(known), PROBES)]
-    calibration = Calibration(
-        bands, trial.recipe, trial.regressor, intervals, domain, lowest, highest, is_weak, probes, pools.instruments
-    )
-    notes = list(trial.processed.notes)
-    if is_weak:
-        notes.append(WEAK)
-    if left_out:
-        notes.append(STRAYS.format(listed(left_out)))
-
+    calibration = _with_limits(trial, parts, bands, within, groups.grouping)
+    if calibration.is_weak:
+        notes.insert(0, WEAK)
     samples = sample_results(labels, trial.cross_validated, "calibration")
     if parts.validation and trial.validated is not None:
         samples += sample_results(parts.validation.labels, trial.validated, "validation")
@@ -98,27 +92,42 @@ def calibrate(
         recipe=[step.model_dump(mode="json") for step in steps.steps],
         parameters=trial.regressor.chosen(),
         validation=validation.model_dump(mode="json"),
+        grouping=groups.grouping,
         metrics=trial.metrics,
         gain=trial.gain,
         unlabeled=regressor.pool_size(len(pools.unlabeled)),
         samples=samples,
-        suspect_references=suspects(labels, trial.cross_validated, intervals.sizes(trial.cross_validated, novelty)),
+        suspect_references=suspects(groups.pools.labeled, groups.pools.labels),
         importance={name: values.tolist() for name, values in importance.items()},
         details=trial.regressor.details(),
-        strays=left_out,
+        strays=strays,
         outliers=outliers,
-        notes=list(dict.fromkeys(notes)),
+        notes=list(dict.fromkeys([*notes, *groups.notes, *trial.processed.notes])),
     )
 
 
-def _without_strays(pools: Pools, validation: Validation) -> tuple[Pools, list[str]]:
-    """Also returns the labeled ones."""
-    labeled = strays(pools.labeled) & ~validation.names(pools.labels)
-    unlabeled = pools.unlabeled[~strays(pools.unlabeled)]
-    kept = pools.only(~labeled) if labeled.any() else pools
-    return replace(kept, unlabeled=unlabeled), list(pools.labels[labeled].ids)
-
-
-def _without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[str]]:
-    outliers = robpca(cleaning(pools.labeled).apply(pools.labeled).values).outliers & ~validation.names(pools.labels)
-    return pools.only(~outliers), list(pools.labels[outliers].ids)
+def _with_limits(
+    trial: Trial, parts: Split, bands: Floats, within: Indices | None, grouping: Grouping | None
+) -> Calibration:
+    """The fit, with all that its held-out estimates say about where and how far it can be trusted."""
+    labels, spectra = parts.calibration.labels, parts.calibration.labeled.on_grid(bands, "the recipe")
+    domain, novelty = Domain.fit(spectra, parts.fold_of)
+    intervals, known = Intervals.fit(trial.cross_validated, labels.values, novelty), None
+    if within is not None and grouping:
+        tried = within >= 0
+        familiar = domain.held_out_novelty(spectra, within)[tried]
+        narrower = intervals.recalibrated(trial.within_groups[tried], labels.values[tried], familiar)
+        known = KnownGroups(grouping.by, sorted(set(labels.groups or ()) - {""}), narrower)
+    return Calibration(
+        wavelengths=bands,
+        recipe=trial.recipe,
+        regressor=trial.regressor,
+        intervals=intervals,
+        domain=domain.with_batch_limit(parts.fold_of),
+        lowest=float(labels.values.min()),
+        highest=float(labels.values.max()),
+        is_weak=(score(trial.cross_validated, labels.values).r2 or 0) < WEAK_R2,
+        probes=spectra.values[sampled_rows(len(spectra), PROBES)],
+        instruments=parts.calibration.instruments,
+        known_groups=known,
+    )

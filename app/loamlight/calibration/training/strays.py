@@ -26,13 +26,13 @@ def strays(spectra: Spectra) -> Mask:
         return np.zeros(len(spectra), bool)
     known = spectra[sampled_rows(len(spectra), MOST_KNOWN)]
     known = known[np.argsort(-_domain_of(known).typicality(), kind="stable")[: round(CORE_SHARE * len(known))]]
-    foreign = _rejected(known, spectra)
+    foreign = rejected_by(known, spectra)
     admitted = np.flatnonzero(~foreign)
     for _ in range(MOST_ROUNDS):
         if not len(admitted) or not len(doubted := np.flatnonzero(foreign)):
             break
         known = Spectra.stack([known, spectra[admitted[sampled_rows(len(admitted), MOST_KNOWN)]]])
-        foreign[doubted] = _rejected(known, spectra[doubted])
+        foreign[doubted] = rejected_by(known, spectra[doubted])
         admitted = doubted[~foreign[doubted]]
     return foreign if foreign.mean() <= MOST_SHARE else np.zeros_like(foreign)
 
@@ -42,7 +42,10 @@ def _domain_of(spectra: Spectra) -> Domain:
     return Domain.fit(spectra, copies if copies.max() >= FEWEST_LABELS // 2 else np.arange(len(spectra)))[0]
 
 
-def _rejected(known: Spectra, spectra: Spectra) -> Mask:
-    domain = _domain_of(known)
+def rejected_by(known: Spectra, spectra: Spectra) -> Mask:
+    """The spectra that a model of the `known` ones would reject."""
+    if not len(spectra):
+        return np.zeros(0, bool)
+    domain = _domain_of(known[sampled_rows(len(known), MOST_ROUNDS * MOST_KNOWN)])
     with np.errstate(all="ignore"):
         return np.concatenate([domain.assess(block).foreign for block in spectra.blocks(len(spectra.wavelengths))])

@@ -25,11 +25,15 @@ class Trial:
     regressor: Regressor
     cross_validated: Floats
     validated: Floats | None
+    within_groups: Floats  # NaN for the samples that were not tried so
     metrics: Metrics
     gain: Gain | None
 
 
-def run_trial(regressor: Regressor, recipe: Recipe, parts: Split, progress: Progress = silent) -> Trial:
+def run_trial(
+    regressor: Regressor, recipe: Recipe, parts: Split, progress: Progress = silent, within: Indices | None = None
+) -> Trial:
+    """`within` are further folds, which split the groups. A sample in fold -1 is never held out."""
     pools, y = parts.calibration, parts.calibration.labels.values
     unlabeled = pools.unlabeled[sampled_rows(len(pools.unlabeled), regressor.pool_size(len(pools.unlabeled)))]
     held_out = parts.validation.labeled if parts.validation else pools.labeled[:0]
@@ -53,17 +57,24 @@ def run_trial(regressor: Regressor, recipe: Recipe, parts: Split, progress: Prog
     def estimate(model: Regressor | None, X: Floats) -> Floats:
         return np.full(len(X), np.nan) if model is None else floored(model.predict(X), y.min())
 
-    fits = int(parts.fold_of.max()) + 2  # each fold, then all samples
+    within_splits = [] if within is None else list(splits(within))
+    fits = int(parts.fold_of.max()) + len(within_splits) + 2  # each fold, then all samples
     cross_validated, supervised = np.empty((2, len(y)))
     for train, test in tracked(splits(parts.fold_of), progress, fits):
         _, processed, model = fitted(np.flatnonzero(train))
         X = processed.values[: len(y)][test]
         cross_validated[test], supervised[test] = estimate(model, X), estimate(model.supervised(), X)
 
+    within_groups = np.full(len(y), np.nan)
+    for train, test in tracked(within_splits, progress, fits, done=fits - len(within_splits) - 1):
+        _, processed, model = fitted(np.flatnonzero(train))
+        within_groups[test] = estimate(model, processed.values[: len(y)][test])
     own, processed, model = fitted(np.arange(len(y)), final=True)
     metrics = Metrics(
         calibration=score(estimate(model, processed.values[: len(y)]), y), cross_validation=score(cross_validated, y)
     )
+    if (tried := np.isfinite(within_groups)).any():
+        metrics.within_groups = score(within_groups[tried], y[tried])
     start = model.supervised()
     measured = Gain(cross_validation=gain(rmse(cross_validated, y), rmse(supervised, y))) if start else None
     validated = None
@@ -74,4 +85,4 @@ def run_trial(regressor: Regressor, recipe: Recipe, parts: Split, progress: Prog
         if measured:
             measured.validation = gain(metrics.validation.rmse, rmse(estimate(start, X), reference))
     progress(1)
-    return Trial(own, processed[: len(y)], model, cross_validated, validated, metrics, measured)
+    return Trial(own, processed[: len(y)], model, cross_validated, validated, within_groups, metrics, measured)

@@ -1,28 +1,53 @@
 """Validation schemes: which samples are held out, and how the rest are folded."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from loamlight.arrays import Floats, Indices, Mask
-from loamlight.calibration.pools import Labels, Pools, check_count
+from loamlight.arrays import Floats, Indices, Mask, rows_by
+from loamlight.calibration.groups import cells, numbered, plain
+from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools, check_count
 from loamlight.calibration.sampling import kennard_stone
 from loamlight.errors import InputError, TooLargeError, listed
-from loamlight.regressors.folds import assign_folds
+from loamlight.regressors.folds import assign_folds, splits
 
 MOST_LEFT_OUT = 5_000
+WITHIN_FOLDS, ENOUGH_WITHIN = 5, 400  # once so many samples are tried, more folds only cost time
 FEWEST_TRAINING = 5  # samples left in any fold
 
 
 class Scheme(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    group_by: str | None = Field(None, description="a metadata column, such as site, whose samples stay together")
+    is_published: ClassVar[bool] = False  # as the split of one of the studies
+
+    group_by: str | Literal[False] | None = Field(
+        None,
+        description="A metadata column, such as site, whose samples stay together. Left out, training finds the column"
+        " by measurement. With false nothing is grouped.",
+    )
+
+    def with_groups(self, labels: Labels) -> Labels:
+        """The labels with the groups that `group_by` asks for."""
+        if self.group_by is False:
+            return replace(labels, groups=None)
+        if not self.group_by or labels.groups is not None:
+            return labels
+        groups = cells(plain(self.group_by), labels.ids, labels.columns)
+        if not any(groups):
+            raise InputError(
+                f"These samples have no metadata column {self.group_by!r}; they have: {listed(sorted(labels.columns))}."
+            )
+        if lacking := [name for name, group in zip(labels.ids, groups, strict=True) if not group]:
+            raise InputError(
+                f"Samples {listed(lacking)} have no {self.group_by} to be grouped by; add it, or exclude them."
+            )
+        return replace(labels, groups=groups)
 
     def fold_count(self) -> int | None:
         """For cross-validation of the calibration samples. None leaves out one at a time."""
@@ -30,7 +55,8 @@ class Scheme(BaseModel):
 
     def check(self, labels: Labels) -> None:
         labels.check()
-        _check_groups(labels.groups)
+        if groups := self.with_groups(labels).groups:
+            _check_groups(numbered(groups))
         if self.fold_count() is None and len(labels) > MOST_LEFT_OUT:
             raise TooLargeError(f"Leave-one-out takes at most {MOST_LEFT_OUT} samples, not {len(labels)}; use k_fold.")
 
@@ -52,6 +78,7 @@ class KFold(Scheme):
 
 class LeaveOneOut(Scheme):
     scheme: Literal["leave_one_out"] = "leave_one_out"
+    is_published = True
 
     def fold_count(self) -> None:
         return None
@@ -61,6 +88,7 @@ class KennardStone(Scheme):
     """Calibrate on the first samples in Kennard-Stone order, and validate on the rest."""
 
     scheme: Literal["kennard_stone"] = "kennard_stone"
+    is_published = True
     fraction: float = Field(0.8, gt=0, lt=1)
     leave_one_out: bool = Field(False, description="cross-validate the calibration samples so, not in ten folds")
 
@@ -89,9 +117,9 @@ class Holdout(Scheme):
     def check(self, labels: Labels) -> None:
         if unknown := sorted(set(self.sample_ids) - set(labels.ids)):
             raise InputError(f"Only labeled samples can be held out, and these are not: {listed(unknown)}.")
-        held_out = self.names(labels)
+        labels, held_out = self.with_groups(labels), self.names(labels)
         super().check(labels[~held_out])
-        if split := set(labels[held_out].groups or ()) & set(labels[~held_out].groups or ()):
+        if split := set(labels[held_out].groups or ()) & set(labels[~held_out].groups or ()) - {""}:
             raise InputError(f"The held-out samples split the groups {listed(sorted(split))}; hold out whole groups.")
 
     def names(self, labels: Labels) -> Mask:
@@ -130,29 +158,48 @@ class Split:
 def split(pools: Pools, scheme: Scheme, bands: Floats) -> Split:
     """Kennard-Stone measures reflectance at `bands`, so that recipes over the same range get the same split."""
     scheme.check(pools.labels)
-    groups = _inseparable(pools)
+    groups = inseparable(pools, pools.labels.groups)
     held_out = scheme.held_out(pools.labels, pools.labeled.on_grid(bands, "the split").values, groups)
     calibration, groups = pools.only(~held_out) if held_out.any() else pools, groups[~held_out]
     calibration.labels.check()
-    _check_groups(groups.tolist())
+    _check_groups(groups)
     fold_of = assign_folds(len(groups), scheme.fold_count(), groups)
     grouped = len(np.unique(groups)) < len(groups)
     return Split(calibration, pools.only(held_out) if held_out.any() else None, fold_of, groups if grouped else None)
 
 
-def _inseparable(pools: Pools) -> Indices:
-    """Number the sets of samples that share a group or an identical spectrum, and so cannot validate each other."""
+def inseparable(pools: Pools, groups: Sequence[str] | None) -> Indices:
+    """Number the sets of samples that share a group, an id or a spectrum, and so cannot validate each other."""
     rows = len(pools.labels)
-    first_with: dict[object, int] = {}
-    keys: list[Sequence[object]] = [pools.labeled.fingerprints(), pools.labels.groups or ()]
-    links = np.array([(row, first_with.setdefault(key, row)) for kind in keys for row, key in enumerate(kind)])
+    kinds: list[Sequence[Hashable]] = [pools.labeled.fingerprints(), pools.labels.ids, numbered(groups or ()).tolist()]
+    links = np.array([(row, own[0]) for keys in kinds for own in rows_by(keys).values() for row in own])
     graph = coo_array((np.ones(len(links)), links.T), shape=(rows, rows))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
 
-def _check_groups(groups: Any) -> None:
-    if groups is not None and len(groups) - np.unique(groups, return_counts=True)[1].max() < FEWEST_TRAINING:
+def _check_groups(groups: Indices) -> None:
+    if len(groups) - np.unique(groups, return_counts=True)[1].max() < FEWEST_TRAINING:
         raise InputError(
             f"Leaving out the largest group, or set of identical spectra, leaves fewer than {FEWEST_TRAINING} samples"
             " to learn from; group by a column with more values, or add samples."
         )
+
+
+def folds_within_groups(pools: Pools, finer: str | None) -> Indices | None:
+    """Folds whose samples all leave some of their group behind to learn from, or -1. `finer` groups stay whole."""
+    labels = pools.labels
+    if labels.groups is None:
+        return None
+    groups, parts = (
+        numbered(labels.groups),
+        inseparable(pools, cells(finer, labels.ids, labels.columns) if finer else None),
+    )
+    fold_of = assign_folds(len(labels), WITHIN_FOLDS, parts)
+    for train, test in splits(fold_of.copy()):
+        fold_of[test & ~(np.isin(groups, groups[train]) & (train.sum() >= FEWEST_TRAINING))] = -1
+    tried = np.flatnonzero(fold_of >= 0)
+    if len(tried) < FEWEST_LABELS:
+        return None
+    fold_of[tried] = np.unique(fold_of[tried], return_inverse=True)[1]
+    last = np.searchsorted(np.bincount(fold_of[tried]).cumsum(), ENOUGH_WITHIN)
+    return np.where(fold_of <= last, fold_of, -1)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.stats import median_abs_deviation
 
 from loamlight.arrays import Floats, Indices, Mask
-from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.folds import assign_folds, sampled_rows, splits
 from loamlight.spectra import Spectra, grid
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import Region, region_of
@@ -23,6 +23,8 @@ NEIGHBOURS = 3
 BLOCK_ROWS = 1024
 MOST_ROWS = 8_000
 
+ORDINARY_SHARE = 0.1  # of scans beyond the batch limit
+MOST_STRANGENESS = 3  # times that limit; farther out, one scan alone is outside the calibration
 NOVELTY_DEVIATIONS = 3.0  # robust, of log novelty
 UNLIKE = 0.6  # likeness of shape; soils from other continents score from 0.35, absorbance below 0.2
 
@@ -32,6 +34,7 @@ class Familiarity:
     """One entry a spectrum."""
 
     novelty: Floats  # distance to the nearest calibration spectra; 1 is usual
+    strangeness: Floats  # Mahalanobis distance over the batch limit; it sees small shifts that novelty misses
     outside: Mask
     foreign: Mask  # plainly another material or quantity
     noisy: Mask
@@ -45,10 +48,12 @@ class Domain:
     known: Floats  # the calibration spectra, binned
     region: Region
     neighbours: int
+    ridge: float = 0.01  # added to each variance in Mahalanobis distances
     usual_distance: float = 1.0
     novelty_limit: float = 0.0
     likeness_limit: float = 0.0
     roughness_limit: float = 0.0
+    batch_limit: float | None = None  # the Mahalanobis distance that a tenth of ordinary scans pass
 
     @classmethod
     def fit(cls, spectra: Spectra, fold_of: Indices) -> tuple[Self, Floats]:
@@ -82,7 +87,30 @@ class Domain:
         foreign = outside.copy()
         if outside.any():
             foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
-        return Familiarity(novelty, outside, foreign, _roughness(reflectance) > self.roughness_limit)
+        strangeness = self._mahalanobis(binned) / self.batch_limit if self.batch_limit else np.zeros(len(binned))
+        outside |= strangeness > MOST_STRANGENESS
+        return Familiarity(novelty, strangeness, outside, foreign, _roughness(reflectance) > self.roughness_limit)
+
+    def held_out_novelty(self, spectra: Spectra, fold_of: Indices) -> Floats:
+        """Of the spectra that it was fitted on, each to the other folds."""
+        known_folds = fold_of[sampled_rows(len(spectra), MOST_ROWS)]
+        return self._nearest(self._bins_of(spectra), (fold_of, known_folds))[0] / self.usual_distance
+
+    def with_batch_limit(self, fold_of: Indices) -> Self:
+        """From the spectra that it was fitted on, each measured against the other folds."""
+        rows = sampled_rows(len(fold_of), MOST_ROWS)
+        folds, distances = assign_folds(len(rows), 10, fold_of[rows]), np.empty(len(rows))
+        for train, test in splits(folds):
+            distances[test] = replace(self, known=self.known[train])._mahalanobis(self.known[test])
+        return replace(self, batch_limit=float(np.quantile(distances, 1 - ORDINARY_SHARE)))
+
+    def allowing_for(self, true: Spectra, imitated: Spectra) -> Self:
+        """For a second instrument, whose standardised scans still differ a little from the first's."""
+        if not self.batch_limit:
+            return self
+        offsets = self._whitened(self._bins_of(imitated)) - self._whitened(self._bins_of(true))
+        added = np.quantile(np.linalg.norm(offsets, axis=1), 1 - ORDINARY_SHARE)
+        return replace(self, batch_limit=float(np.hypot(self.batch_limit, added)))
 
     def typicality(self) -> Floats:
         """How like the median shape each known spectrum's is."""
@@ -111,6 +139,22 @@ class Domain:
         centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
         scaled = (features - centre) / scale
         return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known)
+
+    def _bins_of(self, spectra: Spectra) -> Floats:
+        return _binned(spectra.values.take(self.bands, axis=1), self.bin_starts)
+
+    @cached_property
+    def _whitening(self) -> Floats:
+        scaled = self._reference[2]
+        variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+        return np.asarray(axes / np.sqrt(np.maximum(variances, 0) + self.ridge))
+
+    def _whitened(self, binned: Floats) -> Floats:
+        centre, scale = self._reference[:2]
+        return (_features(binned, self.region.darkest) - centre) / scale @ self._whitening
+
+    def _mahalanobis(self, binned: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(self._whitened(binned), axis=1))
 
     def _nearest(self, binned: Floats, folds: tuple[Indices, Indices] | None = None) -> tuple[Floats, Floats]:
         """The mean distance to the nearest known spectra, and the best likeness of shape, from -1 to 1."""

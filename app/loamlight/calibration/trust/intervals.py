@@ -4,14 +4,17 @@ Each error is divided by the size expected at its sample's level and novelty. An
 size times a quantile of those ratios, so it widens for high values and unfamiliar spectra.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil
 from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Mask
+from loamlight.calibration.groups import Metadata, cells, columns_of
 
 # Expected error = level^a x novelty^b. Few labels say little about a and b, so both are drawn toward a prior.
 PRIOR_POWERS = np.array([0.8, 0.3])
@@ -24,13 +27,15 @@ class Intervals:
     lowest: float  # the smallest reference value
     typical_height: float  # of reference values above it
     powers: Floats
-    ratios: Floats  # ascending
+    misses: Floats  # each reference value less its estimate, over its expected size; ascending
+    estimates: Floats  # these two are the samples behind `misses`
+    reference: Floats
 
     @classmethod
     def fit(cls, estimates: Floats, reference: Floats, novelty: Floats) -> Self:
         """`estimates` and `novelty` must come from fits that left each sample out."""
         lowest = float(reference.min())
-        start = cls(lowest, float(np.mean(reference - lowest)) or 1.0, PRIOR_POWERS, np.empty(0))
+        start = cls(lowest, float(np.mean(reference - lowest)) or 1.0, PRIOR_POWERS, np.empty(0), estimates, reference)
         errors, factors = np.abs(estimates - reference), start._log_factors(estimates, novelty)
         # One mistyped reference value must not set the shape.
         bounded = np.minimum(errors, np.quantile(errors, 0.95)) + 1e-9 * start.typical_height
@@ -46,7 +51,21 @@ class Intervals:
 
     def recalibrated(self, estimates: Floats, reference: Floats, novelty: Floats) -> Self:
         """The same shape, sized on other errors."""
-        return replace(self, ratios=np.sort(np.abs(estimates - reference) / self.sizes(estimates, novelty)))
+        misses = np.sort((reference - estimates) / self.sizes(estimates, novelty))
+        return replace(self, misses=misses, estimates=estimates, reference=reference)
+
+    def widened(self, factor: float) -> Self:
+        return replace(self, misses=factor * self.misses)
+
+    @cached_property
+    def ratios(self) -> Floats:
+        return np.sort(np.abs(self.misses))
+
+    def chances_below(self, limits: Floats, estimates: Floats, novelty: Floats) -> Floats:
+        """The chance that each sample's true value lies below each limit: (samples, limits)."""
+        count, reach = len(self.misses), 2 * self.ratios[-1] + 1e-12  # the next miss may be the worst yet
+        needed = (limits - estimates[:, None]) / self.sizes(estimates, novelty)[:, None]
+        return np.interp(needed, [-reach, *self.misses, reach], np.arange(count + 2) / (count + 1))
 
     def _log_factors(self, estimates: Floats, novelty: Floats) -> Floats:
         level = 0.5 + np.maximum(estimates - self.lowest, 0) / self.typical_height
@@ -65,4 +84,19 @@ class Intervals:
         return (
             f"An interval at level {level:g} needs {needed} labeled samples, and the model has"
             f" {len(self.ratios)}. Ask for a lower level, or add reference values."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class KnownGroups:
+    """The groups that a model learned from. Their further samples are easier, and have intervals of their own."""
+
+    by: str
+    names: Sequence[str]
+    intervals: Intervals
+
+    def hold(self, ids: Sequence[str], metadata: Metadata) -> Mask:
+        names = set(self.names)
+        return np.array(
+            [own in names for own in cells(self.by, ids, columns_of([metadata.get(name, {}) for name in ids]))], bool
         )

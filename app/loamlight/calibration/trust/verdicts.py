@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isfinite
+from typing import Any, Self
+
+import numpy as np
 
 from loamlight.arrays import Floats, Mask
+from loamlight.schemas.classes import Classes
 from loamlight.schemas.estimates import FLAGS, Estimate, Flag, status_of
 
 
@@ -12,6 +16,29 @@ from loamlight.schemas.estimates import FLAGS, Estimate, Flag, status_of
 class Estimates:
     estimates: list[Estimate]
     notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """What each sample's own scans say, one entry a sample. A rejected one has the value NaN."""
+
+    ids: Sequence[str]
+    values: Floats
+    novelty: Floats
+    strangeness: Floats
+    flags: dict[Flag, Mask]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            ids=[name for part in parts for name in part.ids],
+            values=np.concatenate([part.values for part in parts]),
+            novelty=np.concatenate([part.novelty for part in parts]),
+            strangeness=np.concatenate([part.strangeness for part in parts]),
+            flags={flag: np.concatenate([part.flags[flag] for part in parts]) for flag in parts[0].flags},
+            notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +51,10 @@ class Verdicts:
     upper: Floats
     novelty: Floats
     flags: dict[Flag, Mask]
+    known_group: Mask
     notes: tuple[str, ...]
+    classes: Classes | None = None
+    class_chances: Floats | None = None  # (samples, classes)
 
     def dressed(self) -> Estimates:
         raised = {flag: self.flags[flag].tolist() for flag in FLAGS if flag in self.flags}
@@ -41,9 +71,17 @@ class Verdicts:
                     upper=upper,
                     flags=flags,
                     novelty=novelty,
+                    known_group=bool(self.known_group[row]),
+                    **self._class_of(row, value),
                 )
             )
         return Estimates(estimates, list(dict.fromkeys(self.notes)))
+
+    def _class_of(self, row: int, value: float | None) -> dict[str, Any]:
+        if self.classes is None or self.class_chances is None or value is None:
+            return {}
+        chances = dict(zip(self.classes.names, self.class_chances[row].round(4).tolist(), strict=True))
+        return {"class_name": self.classes.of(value), "class_probabilities": chances}
 
 
 def _or_none(numbers: Floats) -> list[float | None]:

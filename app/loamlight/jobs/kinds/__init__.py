@@ -29,8 +29,10 @@ def training_of_row(job: JobView, position: int, model: str) -> JobRequest:
     # Only what the study was given is fixed. What it tuned is tuned again inside each fold, so the error stays honest.
     row = rows[position]
     shared = {field: job.request[field] for field in ("dataset", "property", "where", "validation")}
+    group_by = (job.result.get("grouping") or {}).get("by") or shared["validation"]["group_by"] or False
+    shared["validation"] = shared["validation"] | {"group_by": group_by}
+    shared["keep_strays"] = job.request.get("keep_strays", False)
     if held_out := job.result.get("held_out"):  # Kennard-Stone would choose others on this row's bands alone
-        group_by = shared["validation"]["group_by"]
         shared["validation"] = {"scheme": "holdout", "sample_ids": held_out, "group_by": group_by}
     parameters = row["parameters"] if job.kind == "order_sweep" and row["method"] == "rf" else None
     return parse(

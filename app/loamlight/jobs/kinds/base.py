@@ -41,6 +41,7 @@ class BaseJob(BaseModel):
 
 class PropertyJob(BaseJob):
     property: ColumnName
+    keep_strays: bool = Field(False, description="learn also from scans that are plainly another material")
 
     def selection(self, db: Transaction) -> Selection:
         return selected(db, self.dataset, self.property, self.where)
@@ -48,13 +49,13 @@ class PropertyJob(BaseJob):
     def size(self, db: Transaction) -> int:
         return len(self.selection(db).labeled)
 
-    def glance(self, db: Transaction, group_by: str | None = None) -> tuple[Labels, Spectra]:
+    def glance(self, db: Transaction) -> tuple[Labels, Spectra]:
         """The labels and one spectrum, which is all that a check may read."""
         selection = self.selection(db)
-        labels = selection.labels(group_by)
+        labels = selection.labels()
         labels.check()
         return labels, selection.spectra(selection.labeled[:1])
 
-    def pools(self, store: Store, group_by: str | None = None, most_unlabeled: int = 0) -> Pools:
+    def pools(self, store: Store, most_unlabeled: int = 0) -> Pools:
         with store.read() as db:
-            return self.selection(db).pools(group_by, most_unlabeled)
+            return self.selection(db).pools(most_unlabeled)

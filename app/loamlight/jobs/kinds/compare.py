@@ -27,18 +27,19 @@ class Compare(PropertyJob):
     validation: Validation = TEN_FOLDS
 
     def check(self, db: Transaction) -> None:
-        labels, probe = self.glance(db, self.validation.group_by)
+        labels, probe = self.glance(db)
         comparison.check(self.methods, self.recipes, self.baseline, self.parameters, self.validation, labels, probe)
 
     def run(self, store: Store, progress: Progress) -> Publish:
         wanted = max(regressor.pool_size(regressor.most_unlabeled) for regressor in map(build, self.methods))
         result = comparison.compare(
-            self.pools(store, self.validation.group_by, wanted),
+            self.pools(store, wanted),
             self.methods,
             self.recipes,
             baseline=self.baseline,
             parameters=self.parameters,
             validation=self.validation,
+            keep_strays=self.keep_strays,
             progress=progress,
         )
         return lambda _: result

@@ -34,6 +34,7 @@ class LearningCurve(PropertyJob):
             fixed=self.fixed,
             recipe=self.recipe,
             parameters=self.parameters,
+            keep_strays=self.keep_strays,
             progress=progress,
         )
         return lambda _: result

@@ -23,7 +23,7 @@ class OrderSweep(PropertyJob):
     validation: Validation = TEN_FOLDS
 
     def check(self, db: Transaction) -> None:
-        labels, probe = self.glance(db, self.validation.group_by)
+        labels, probe = self.glance(db)
         self.validation.check(labels)
         processed = leading_steps(self.recipe, probe).then(FractionalDerivative(order=0, drop=self.drop)).apply(probe)
         for regressor in regressors(self.methods, self.parameters):
@@ -31,13 +31,14 @@ class OrderSweep(PropertyJob):
 
     def run(self, store: Store, progress: Progress) -> Publish:
         result = order_sweep(
-            self.pools(store, self.validation.group_by),
+            self.pools(store),
             methods=self.methods,
             recipe=self.recipe,
             orders=self.orders,
             drop=self.drop,
             parameters=self.parameters,
             validation=self.validation,
+            keep_strays=self.keep_strays,
             progress=progress,
         )
         return lambda _: result

@@ -10,9 +10,10 @@ from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.models import versions
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
+from loamlight.schemas.classes import in_unit
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import Name
-from loamlight.schemas.version_records import Exclusion, Record
+from loamlight.schemas.version_records import Exclusion, Record, Summary
 from loamlight.spectra import Recipe, RecipeSpec, grid
 from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import Property, StoredScan
@@ -34,18 +35,18 @@ class Train(PropertyJob):
     parameters: dict[str, Any] = Field({}, description="those left out are tuned")
     validation: Validation = TEN_FOLDS
     leave_out_outliers: bool = Field(False, description="screen the labeled samples by ROBPCA first")
-    keep_strays: bool = Field(False, description="learn also from scans that are plainly another material")
 
     def check(self, db: Transaction) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
-        fitting.check(regressor, recipe, self.validation, *self.glance(db, self.validation.group_by))
+        fitting.check(regressor, recipe, self.validation, *self.glance(db))
         versions.check_fits(db, self.model, self.property, self._measured(db).unit)
 
     def run(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
             selection, measured = self.selection(db), self._measured(db)
             wanted = build(self.method, self.parameters).pool_size(len(selection.unlabeled))
-            pools = selection.pools(self.validation.group_by, wanted)
+            pools = selection.pools(wanted)
+            former = versions.latest_summary(db, self.model)
             hashes = selection.of_scans(selection.labeled, StoredScan.sha256)
         excluded = [Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded]
         calibration, assessment = calibrate(
@@ -53,7 +54,8 @@ class Train(PropertyJob):
             self.method,
             recipe=self.recipe,
             parameters=self.parameters,
-            validation=self.validation,
+            validation=self._validation_after(former),
+            former_groups=former.grouping.by if former and former.grouping else None,
             keep_strays=self.keep_strays,
             leave_out_outliers=self.leave_out_outliers,
             progress=progress,
@@ -68,7 +70,8 @@ class Train(PropertyJob):
                 property=measured.name,
                 unit=measured.unit,
                 reference_method=measured.method,
-                classes=measured.classes,
+                classes=in_unit(measured.classes, measured.unit),
+                tolerance=measured.tolerance,
                 decimals=measured.decimals,
                 wavelength_range=grid.describe(calibration.wavelengths),
                 value_range=(calibration.lowest, calibration.highest),
@@ -83,9 +86,18 @@ class Train(PropertyJob):
             saved = versions.save(
                 db, self.model, calibration, record, measured.id if still_there else None, "model.train"
             )
-            return Trained(**dict(record), model=self.model, version=saved.version, served=saved.served)
+            return Trained(
+                **dict(saved),
+                **record.model_dump(include={"suspect_references", "excluded", "notes"}),
+                confusion=versions.confusion_of(record, record.classes),
+            )
 
         return publish
+
+    def _validation_after(self, former: Summary | None) -> Validation:
+        if former and former.validation.get("group_by") is False and self.validation.group_by is None:
+            return self.validation.model_copy(update={"group_by": False})
+        return self.validation
 
     def _measured(self, db: Transaction) -> Property:
         return properties.find(db, catalogue.find(db, self.dataset), self.property)

@@ -9,7 +9,7 @@ from loamlight.calibration.suggestions import MOST_CANDIDATES, MOST_LABELED, sug
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.lab.datasets import properties
 from loamlight.lab.datasets.selection import Member, Selection, some
-from loamlight.schemas.classes import Classes
+from loamlight.schemas.classes import Classes, in_unit
 from loamlight.schemas.exploration import (
     Description,
     MeanSpectra,
@@ -112,8 +112,7 @@ def _mostly_labeled(selection: Selection, most: int) -> list[Member]:
 
 
 def _classes(selection: Selection) -> Classes | None:
-    stored = selection.measured and selection.measured.classes
-    return Classes.model_validate(stored) if stored else None
+    return in_unit(selection.measured.classes, selection.measured.unit) if selection.measured else None
 
 
 def _plotted(selection: Selection, members: list[Member], rows: list[list[float]]) -> list[PlottedSample]:

@@ -1,17 +1,20 @@
 """Properties: what is measured, in which unit and by which method."""
 
 from collections.abc import Iterable
+from statistics import median
 
 from sqlalchemy import delete, exists, select
 
 from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.readers import agree, limits
-from loamlight.schemas.classes import NAMED_CLASSES
+from loamlight.schemas.classes import NAMED_CLASSES, Classes, in_unit, is_usda
 from loamlight.schemas.datasets import PropertyChange, PropertyView
 from loamlight.schemas.readings import Reference
 from loamlight.store.database import Transaction
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
 from loamlight.studies.reference_values import laboratory_error
+
+MOST_USUAL_SALINITY = 30  # dS/m, for a median
 
 
 def of_dataset(db: Transaction, dataset: Dataset) -> dict[str, Property]:
@@ -40,6 +43,7 @@ def _describe(db: Transaction, row: Property) -> PropertyView:
     analyses = db.scalars(query).all()
     duplicates = [results for results in analyses if len(results) > 1]
     view = PropertyView.model_validate(row)
+    view.classes = in_unit(row.classes, row.unit)
     view.labeled, view.duplicated = len(analyses), len(duplicates)
     view.laboratory_error = laboratory_error(duplicates)
     return view
@@ -56,8 +60,24 @@ def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange)
         setattr(row, field, value)
     db.add(row)
     db.flush()
+    _check_classes(db, row)
     db.audit("property.change", f"dataset:{dataset.name}", property=name, before=before, after=fields)
     return _describe(db, row)
+
+
+def _check_classes(db: Transaction, row: Property) -> None:
+    if not row.classes or not is_usda(Classes.model_validate(row.classes)):
+        return
+    if in_unit(row.classes, row.unit) is None:
+        raise InputError(
+            f"USDA's salinity classes are for conductivities such as dS/m, and {row.name} is in {row.unit}."
+        )
+    values = db.scalars(select(ReferenceValue.value).where(ReferenceValue.property_id == row.id, IS_CURRENT)).all()
+    if row.unit is None and values and median(values) > MOST_USUAL_SALINITY:
+        raise InputError(
+            f"USDA's salinity classes are in dS/m, and the values of {row.name} lie around {median(values):.3g} with no"
+            " unit. State it, such as µS/cm, and the limits are converted."
+        )
 
 
 def remove(db: Transaction, dataset: Dataset, name: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import and_, select
 
 from loamlight.calibration import Labels, Pools
+from loamlight.calibration.groups import columns_of, counts_groups
 from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.regressors.folds import sampled_rows
@@ -47,18 +48,29 @@ class Selection:
     def spectra(self, members: Sequence[Member]) -> Spectra:
         return scans.mean_spectra(self.db, self.dataset, members)
 
-    def labels(self, group_by: str | None = None) -> Labels:
+    def labels(self) -> Labels:
         labeled = self.labeled
-        groups = None if group_by is None else _column(labeled, group_by)
-        if groups and (lacking := [member.name for member, group in zip(labeled, groups, strict=True) if not group]):
-            raise InputError(f"Samples {listed(lacking)} have no {group_by} to be grouped by; add it, or exclude them.")
-        return Labels(
-            [member.name for member in labeled], np.array([member.value for member in labeled], float), groups
-        )
+        columns = self._numbered_groups(labeled) | columns_of([member.attributes for member in labeled])
+        values = np.array([member.value for member in labeled], float)
+        return Labels([member.name for member in labeled], values, columns=columns)
 
-    def pools(self, group_by: str | None = None, most_unlabeled: int = 0) -> Pools:
+    def _numbered_groups(self, members: Sequence[Member]) -> dict[str, list[str]]:
+        """A column of profile numbers under an unknown header is stored as a property, but can still group samples."""
+        query = (
+            select(Property.name, ReferenceValue.sample_id, ReferenceValue.value).join(ReferenceValue).where(IS_CURRENT)
+        )
+        query = query.where(Property.dataset_id == self.dataset.id, Property.unit.is_(None))
+        found: dict[str, dict[int, float]] = {}
+        for name, sample_id, value in self.db.execute(
+            query.where(Property.id != (self.measured.id if self.measured else -1))
+        ):
+            found.setdefault(name, {})[sample_id] = value
+        columns = {name: [own.get(member.id) for member in members] for name, own in found.items()}
+        return {name: [f"{value:.0f}" for value in own] for name, own in columns.items() if counts_groups(own)}
+
+    def pools(self, most_unlabeled: int = 0) -> Pools:
         labeled, unlabeled = self.labeled, some(self.unlabeled, most_unlabeled)
-        return Pools(self.labels(group_by), self.spectra(labeled), self.spectra(unlabeled), self.instruments(labeled))
+        return Pools(self.labels(), self.spectra(labeled), self.spectra(unlabeled), self.instruments(labeled))
 
     def instruments(self, members: Sequence[Member]) -> tuple[str, ...]:
         return tuple(

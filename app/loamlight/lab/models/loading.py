@@ -1,6 +1,5 @@
 """Stored versions, opened. One that cannot be is the service's fault and never the caller's."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -14,8 +13,19 @@ from loamlight.store.model_files import ModelFiles
 from loamlight.upgrades import steps_from
 
 LOADED_MODELS = 32
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    column = record["validation"].get("group_by")
+    recipe = [step | {"mode": "shift"} if step["step"] == "splice" else step for step in record["recipe"]]
+    return record | {
+        "recipe": recipe,
+        "grouping": {"by": column, "groups": None, "chosen": "given"} if column else None,
+    }
+
+
 # Step i turns a record of format i + 1 into the next. A new field needs a default or a step.
-RECORD_UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()
+RECORD_UPGRADES = (_from_format_1,)
 RECORD_FORMAT = len(RECORD_UPGRADES) + 1
 
 
@@ -24,7 +34,7 @@ def loaded(files: ModelFiles, sha256: str) -> tuple[Calibration, Summary]:
     try:
         calibration, record = file.from_bytes(files.read(sha256))
         return calibration, Summary.model_validate(current(record))
-    except (InputError, ValidationError) as error:
+    except (InputError, ValidationError, LookupError) as error:
         raise UnavailableError(
             f"The model file {files.path(sha256).name} cannot be served; promote another version. {error}"
         ) from error

@@ -7,15 +7,18 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import undefer
 
 from loamlight.calibration import Calibration, file
+from loamlight.calibration.trust.criteria import confusion
 from loamlight.errors import InputError, NotFoundError, listed, validated
 from loamlight.lab.models.loading import as_stored, current, loaded
 from loamlight.readers import agree
+from loamlight.schemas.assessment import Confusion
 from loamlight.schemas.base import Page
+from loamlight.schemas.classes import Classes, in_unit
 from loamlight.schemas.models import ModelView, VersionDetail, VersionView
 from loamlight.schemas.version_records import Record, Summary
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, each, paged
-from loamlight.store.tables import Model, ModelVersion
+from loamlight.store.tables import Model, ModelVersion, Property
 
 
 def find(db: Transaction, name: str) -> Model:
@@ -49,7 +52,24 @@ def describe(db: Transaction, model: Model) -> ModelView:
 
 def detail(db: Transaction, name: str, number: int | None = None) -> VersionDetail:
     model, version = find_version(db, name, number)
-    return VersionDetail(**current(version.record), **_identity(model, version))
+    record = Record.model_validate(current(version.record))
+    owner = db.get(Property, version.property_id) if version.property_id else None
+    classes = (
+        in_unit(owner.classes, record.unit or owner.unit)
+        if owner and agree(owner.unit, record.unit)
+        else record.classes
+    )
+    return VersionDetail(**dict(record), **_identity(model, version), confusion=confusion_of(record, classes))
+
+
+def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
+    return confusion(classes, [own for own in record.samples if own.set == "calibration"]) if classes else None
+
+
+def latest_summary(db: Transaction, name: str) -> Summary | None:
+    query = select(ModelVersion.summary).join(Model).where(Model.name == name).order_by(ModelVersion.number.desc())
+    stored = db.scalar(query.limit(1))
+    return None if stored is None else Summary.model_validate(current(stored))
 
 
 def check_fits(db: Transaction, name: str, measured: str, unit: str | None) -> None:

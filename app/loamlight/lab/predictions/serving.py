@@ -7,12 +7,13 @@ from uuid import uuid4
 from sqlalchemy import bindparam, func, select
 
 from loamlight.calibration import Calibration
+from loamlight.calibration.trust.criteria import Criteria
 from loamlight.lab.datasets import scans
 from loamlight.lab.models import versions
 from loamlight.lab.models.loading import loaded
 from loamlight.lab.webhooks import outbox
 from loamlight.readers import Reading, agree
-from loamlight.schemas.classes import Classes
+from loamlight.schemas.classes import in_unit
 from loamlight.schemas.predictions import BatchView, PredictionView
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
@@ -21,7 +22,7 @@ from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Prope
 
 @dataclass(frozen=True)
 class Served:
-    """A version ready to predict. Classes and rounding follow its property as it is now."""
+    """A version ready to predict. Its criteria and rounding follow its property as it is now."""
 
     model: str
     number: int
@@ -30,12 +31,12 @@ class Served:
     property: str
     unit: str | None
     decimals: int
-    classes: Classes | None
+    criteria: Criteria
 
 
 _VERSION = (
     select(ModelVersion.id, ModelVersion.number, ModelVersion.sha256, ModelVersion.property_id)
-    .add_columns(Property.unit, Property.decimals, Property.classes)
+    .add_columns(Property.unit, Property.decimals, Property.classes, Property.tolerance)
     .select_from(ModelVersion)
     .join(Model)
     .outerjoin(Property)
@@ -52,15 +53,16 @@ def served(store: Store, name: str, number: int | None) -> Served:
             versions.find_version(db, name, number)  # says which of the two is unknown, unless it has just appeared
     calibration, summary = loaded(store.models, row.sha256)
     current: Any = row if row.property_id and agree(row.unit, summary.unit) else summary
+    unit = summary.unit or current.unit
     return Served(
         model=name,
         number=row.number,
         version_id=row.id,
         calibration=calibration,
         property=summary.property,
-        unit=summary.unit or current.unit,
+        unit=unit,
         decimals=summary.usual_decimals() if current.decimals is None else current.decimals,
-        classes=current.classes and Classes.model_validate(current.classes),
+        criteria=Criteria(in_unit(current.classes, unit), current.tolerance),
     )
 
 
@@ -71,13 +73,12 @@ def predict(served_versions: list[Served], reading: Reading, level: float, actor
         hashes.setdefault(scan.sample_id, []).append(digest)
     run_id, moment, batches = str(uuid4()), now(), []
     for version in served_versions:
-        found = version.calibration.predict_scans(reading.scans, level)
+        found = version.calibration.predict_scans(
+            reading.scans, level, metadata=reading.metadata, criteria=version.criteria
+        )
         predictions = [
             PredictionView(
                 **vars(estimate),
-                class_name=version.classes.of(estimate.value)
-                if version.classes and estimate.value is not None
-                else None,
                 scans=hashes[estimate.sample_id],
             )
             for estimate in found.estimates

@@ -3,21 +3,22 @@
 import numpy as np
 from scipy.special import softmax
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Indices
 
 LABELS_PER_POWER = 6
 HIGHEST_POWER = 20
 NARROWNESS_PENALTY = 0.7
 
 
-def blend_weights(held_out: Floats, y: Floats, shares: Floats) -> Floats:
+def blend_weights(held_out: Floats, y: Floats, shares: Floats, groups: Indices | None) -> Floats:
     """`held_out` is (members, samples, scales), and the weights are (members, scales).
 
     A weight falls as a power of the mean absolute error, and more labels justify a sharper choice. Narrow regions are
     many, so some do well by luck: they start at a discount, by their `shares` of the range.
     """
     errors = np.abs(held_out - y[:, None]).mean(axis=1) + 1e-300
-    power = min(len(y) / LABELS_PER_POWER, HIGHEST_POWER)
+    independent = len(y) if groups is None else np.sqrt(len(y) * len(np.unique(groups)))  # a group counts for less
+    power = min(independent / LABELS_PER_POWER, HIGHEST_POWER)
     return np.asarray(softmax(NARROWNESS_PENALTY * np.log(shares)[:, None] - power * np.log(errors)))
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.regressors.auto.views import VIEWS, View
+from loamlight.regressors.auto.views import VIEWS, View, viewer
+from loamlight.spectra import Spectra
+from loamlight.spectra.cleaning import cleaning
 
 COMPONENTS = 32
 
@@ -29,7 +31,7 @@ class Embedding:
         return float(self.region.stop - self.region.start) / len(self.projection)
 
 
-def embeddings(pool: Floats) -> Iterator[Embedding]:
+def embeddings(pool: Floats, *, whole_only: bool = False) -> Iterator[Embedding]:
     """Every region of every view of the pool, which is (views, rows, coarse bands). No labels are needed."""
     bands = pool.shape[2]
     for number, (view, values) in enumerate(zip(VIEWS, pool, strict=True)):
@@ -37,11 +39,18 @@ def embeddings(pool: Floats) -> Iterator[Embedding]:
         scale[scale <= 1e-6 * scale.max() + 1e-12] = np.inf  # a constant band counts for nothing
         standard = (values - mean) / scale
         correlation = standard.T @ standard / len(values)
-        for region in _regions(view, bands):
+        for region in [slice(0, bands)] if whole_only else _regions(view, bands):
             axes = _whitened_axes(correlation[region, region], view, len(values))
             projection = np.zeros((bands, COMPONENTS))
             projection[region, : axes.shape[1]] = axes / scale[region, None]
             yield Embedding(number, region, projection, mean @ projection)
+
+
+def overall_coordinates(spectra: Spectra) -> Floats:
+    """All views of raw reflectance side by side, for quick models that need no blend. Samples lie about 1 apart."""
+    spectra = cleaning(spectra).apply(spectra)
+    views = viewer(spectra.wavelengths)(spectra.values, is_reflectance=True)
+    return np.hstack([own(views) / np.sqrt(len(views)) for own in embeddings(views, whole_only=True)])
 
 
 def _regions(view: View, bands: int) -> Iterator[slice]:

@@ -10,12 +10,14 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import softmax
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Indices
+from loamlight.regressors.folds import rows_of_groups, weighted_blocks
 
 LENGTHS = np.array([2.0, 8.0])  # curved and nearly linear, where samples typically lie 1 apart
 NOISES = np.logspace(-6, 0.5, 14)  # variance, as a share of the signal's
 TEMPERATURE = 1.5  # the model is never quite true, so its likelihood is overconfident
 JITTER = 1e-9
+TWINNED = 1.5  # samples a group, from which settings are weighed by their error on other groups
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Process:
     centres: Floats  # (centres, coordinates)
     alpha: Floats  # (LENGTHS, centres, targets)
     bias: Floats  # (targets,)
-    held_out: Floats  # (samples, targets): each sample's estimate without its own label
+    held_out: Floats  # (samples, targets): each sample's estimate without its own label or its group's
 
 
 def kernels(points: Floats, centres: Floats, lengths: Floats = LENGTHS) -> Floats:
@@ -39,7 +41,9 @@ def kernels(points: Floats, centres: Floats, lengths: Floats = LENGTHS) -> Float
     return np.asarray(result)
 
 
-def fit_process(points: Floats, targets: Floats, centres: Floats | None = None) -> Process:
+def fit_process(
+    points: Floats, targets: Floats, centres: Floats | None = None, groups: Indices | None = None
+) -> Process:
     """Fit each column of `targets`. Given `centres`, the estimate rests on those alone, and time is linear."""
     count, means = len(points), targets.mean(axis=0)
     targets = targets - means
@@ -57,14 +61,30 @@ def fit_process(points: Floats, targets: Floats, centres: Floats | None = None) 
     loadings = modes.mT @ targets
     misfit = np.maximum((targets**2).sum(axis=0) - kept @ loadings**2, 1e-300)
     log_likelihood = (np.log1p(-kept).sum(axis=2, keepdims=True) - (count - 1) * np.log(misfit)) / 2
-    belief = softmax(log_likelihood / TEMPERATURE, axis=(0, 1))
 
     residuals = targets - modes[:, None] @ (kept[..., None] * loadings[:, None])
-    leverage = 1 / count + kept @ (modes**2).mT
-    held_out = targets - np.einsum("lnt,lnst->st", belief, residuals / np.maximum(1 - leverage, 1e-12)[..., None])
+    if groups is None:
+        leverage = 1 / count + kept @ (modes**2).mT
+        residuals /= np.maximum(1 - leverage, 1e-12)[..., None]
+    else:
+        residuals = np.stack([_without_groups(*own, groups) for own in zip(residuals, modes, kept, strict=True)])
+        if (independent := len(np.unique(groups))) * TWINNED <= count:
+            # The likelihood would reward a fit that only recognises each sample's twins.
+            log_likelihood = -TEMPERATURE * independent / 2 * np.log((residuals**2).sum(axis=2) + 1e-300)
+    belief = softmax(log_likelihood / TEMPERATURE, axis=(0, 1))
+    held_out = targets - np.einsum("lnt,lnst->st", belief, residuals)
     alpha = duals @ (inverse.mT @ belief * loadings)
     bias = means - (column_means @ alpha).sum(axis=(0, 1))
     return Process(points if centres is None else centres, alpha, bias, held_out + means)
+
+
+def _without_groups(residuals: Floats, modes: Floats, kept: Floats, groups: Indices) -> Floats:
+    """From a fit's residuals, (noises, samples, targets), to those of fits without each group: inv(I - H_gg) r_g."""
+    result = np.empty_like(residuals)
+    for rows in rows_of_groups(groups):
+        hat = weighted_blocks(modes[rows], kept) + 1 / len(groups)
+        result[:, rows] = np.linalg.solve((1 + 1e-12) * np.eye(rows.shape[1]) - hat, residuals[:, rows])
+    return result
 
 
 def _exact_modes(grams: Floats) -> tuple[Floats, Floats, Floats]:

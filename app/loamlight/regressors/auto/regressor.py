@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Indices
 from loamlight.regressors.auto import scales
 from loamlight.regressors.auto.blend import blend_weights, stretch
 from loamlight.regressors.auto.embedding import Embedding, embeddings
@@ -14,6 +14,7 @@ from loamlight.regressors.auto.process import LENGTHS, Process, fit_process, ker
 from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.views import VIEWS, Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
+from loamlight.regressors.folds import tuning_groups
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import VIS_NIR
@@ -43,10 +44,12 @@ class Auto(Regressor):
         self.is_reflectance_ = looks_like_reflectance(pool)
         self.viewing_, self.lengths_ = Viewing.of(self.wavelengths_), LENGTHS
         views = viewer(self.wavelengths_, self.viewing_)(pool, self.is_reflectance_)
-        members, processes = _best_members(list(embeddings(views)), views[:, : len(y)], y)
+        members, processes = _best_members(list(embeddings(views)), views[:, : len(y)], y, context.groups)
 
         held_out = _held_out(processes, y)
-        self.weights_ = blend_weights(held_out, y, np.array([member.share for member in members]))
+        self.weights_ = blend_weights(
+            held_out, y, np.array([member.share for member in members]), tuning_groups(context.groups)
+        )
         self.slope_, self.intercept_ = stretch(np.einsum("mst,mt->s", held_out, self.weights_), y)
         self.scales_ = list(Scales.of(y))
 
@@ -102,14 +105,18 @@ class Auto(Regressor):
         return target.bounded(self.slope_ * blended + self.intercept_)
 
 
-def _best_members(candidates: list[Embedding], views: Floats, y: Floats) -> tuple[list[Embedding], list[Process]]:
+def _best_members(
+    candidates: list[Embedding], views: Floats, y: Floats, groups: Indices | None
+) -> tuple[list[Embedding], list[Process]]:
     """Try every candidate on some of the labels, or all if they are few, and fit the best on all of them."""
     random, targets = np.random.default_rng(0), Scales.of(y).forward(y)
     rows = np.sort(random.permutation(len(y))[:MOST_AUDITION_LABELS])
     audition = views[:, rows]
-    trials = [fit_process(candidate(audition), targets[rows]) for candidate in candidates]
+    trials = [
+        fit_process(candidate(audition), targets[rows], None, tuning_groups(groups, rows)) for candidate in candidates
+    ]
     shares = np.array([candidate.share for candidate in candidates])
-    weights = blend_weights(_held_out(trials, y), y[rows], shares).sum(axis=1)
+    weights = blend_weights(_held_out(trials, y), y[rows], shares, tuning_groups(groups, rows)).sum(axis=1)
     best = np.argsort(-weights, kind="stable")[:MOST_MEMBERS]
     best = best[weights[best] >= LEAST_WEIGHT * weights.max()]
     members = [candidates[number] for number in best]
@@ -119,7 +126,7 @@ def _best_members(candidates: list[Embedding], views: Floats, y: Floats) -> tupl
     def refit(points: Floats) -> Process:
         # Each member draws its own centres, so the blend averages out much of what they miss.
         centres = random.choice(points, MOST_CENTRES, replace=False) if len(y) > MOST_CENTRES else None
-        return fit_process(points, targets, centres)
+        return fit_process(points, targets, centres, tuning_groups(groups))
 
     return members, [refit(member(views)) for member in members]
 

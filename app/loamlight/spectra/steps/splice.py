@@ -7,12 +7,16 @@ from loamlight.arrays import Floats
 from loamlight.spectra.steps.base import BaseStep, Constant
 from loamlight.spectra.value import Spectra
 
+MOST_SPLICES = 8
+MOST_GAIN = 2  # a larger ratio comes from noise in dark bands, not from a detector
+
 
 class SpliceCorrection(BaseStep):
-    """Remove the steps where detectors meet, by shifting the others to join the second (SWIR1 on an ASD)."""
+    """Remove the steps where detectors meet, by moving the others to join the second (SWIR1 on an ASD)."""
 
     step: Literal["splice"] = "splice"
-    at: tuple[float, ...] = Field((), max_length=8, description="nm; for scans whose files state no splices")
+    at: tuple[float, ...] = Field((), max_length=MOST_SPLICES, description="nm; for scans whose files state no splices")
+    mode: Literal["scale", "shift"] = Field("scale", description="a shift can make dark bands negative")
     slope_bands: Constant[int] = Field(4, ge=2, le=100)  # on each side of a splice
 
     def apply(self, spectra: Spectra) -> Spectra:
@@ -30,14 +34,22 @@ class SpliceCorrection(BaseStep):
                     continue
                 near = slice(first - self.slope_bands, first + self.slope_bands)
                 jump = _jump(spectra.wavelengths[near], values[rows, near])
-                if number == 0:
-                    values[rows, :first] += jump
+                moved, edge, change = (
+                    (slice(first), first - 1, jump) if number == 0 else (slice(first, None), first, -jump)
+                )
+                if self.mode == "shift":
+                    values[rows, moved] += change
                 else:
-                    values[rows, first:] -= jump
+                    values[rows, moved] *= _gain(values[rows, edge, None], change)
         corrected = spectra.with_values(values)
         if () in rows_by_splices:
             return corrected.noting("Scans whose files state no splices were not splice-corrected; `at` names them.")
         return corrected
+
+
+def _gain(level: Floats, change: Floats) -> Floats:
+    ratio = np.divide(level + change, level, out=np.ones_like(level), where=level > 0)
+    return np.asarray(np.clip(ratio, 1 / MOST_GAIN, MOST_GAIN))
 
 
 def _jump(wavelengths: Floats, values: Floats) -> Floats:

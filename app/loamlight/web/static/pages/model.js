@@ -1,6 +1,6 @@
 import { address, get, path, post } from "../api.js";
 import { isAnalyst, query, subject, vocabulary } from "../context.js";
-import { amount, counted, exact, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
+import { amount, counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
 import {
   badge,
   card,
@@ -18,7 +18,9 @@ import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { controlCard } from "../views/control-chart.js";
 import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
-import { evidence, honest, scoreColumns, scoreTiles, suspectsCard } from "../views/scores.js";
+import { confusionCard, evidence, expected, scoreTiles, suspectsCard, withinGroups } from "../views/scores.js";
+
+const GROUPS_CHOSEN = { given: "as asked", inherited: "as in the version before", measured: "found by measurement" };
 
 const addressOf = ({ model, version }) => address(path`/models/${model}`, { version });
 const routeOf = ({ model, version }) => path`/v1/models/${model}/versions/${version}`;
@@ -36,8 +38,13 @@ function versionsCard(model, shown) {
     column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
     column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),
     column("Added", (version) => moment(version.created_at)),
-    numberColumn("Samples", ({ metrics }) => `${whole(honest(metrics).n)} ${evidence(metrics)}`),
-    ...scoreColumns((version) => honest(version.metrics), model.unit),
+    numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.sample_ids.length ?? expected(metrics).n)),
+    numberColumn(withUnit("RMSE", model.unit), (version) => [
+      figure(version.expected_error),
+      h("small", evidence(version)),
+      withinGroups(version, model.unit),
+    ]),
+    numberColumn("R²", ({ metrics, adjustment }) => fixed(adjustment ? null : expected(metrics).r2, 2)),
     column("Service", (version) =>
       version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)),
     ),
@@ -51,11 +58,11 @@ function versionsCard(model, shown) {
 function adjustmentNote(version) {
   const { adjustment, unit } = version;
   const change = `from ${amount(adjustment.rmse_before, unit)} to ${amount(adjustment.rmse_after, unit)}`;
-  return `${origin(version)}: the RMSE on ${counted(adjustment.sample_ids.length, "sample")} went ${change}. The figures and plots here are from before that.`;
+  return `${origin(version)}: the RMSE on ${counted(adjustment.sample_ids.length, "sample")} went ${change}. The plots here are from before that.`;
 }
 
 function recordCard(version) {
-  const { scheme, sample_ids: _, ...validation } = version.validation;
+  const { scheme, sample_ids: _, group_by: _asked, ...validation } = version.validation;
   const parameters = Object.entries(version.parameters).map(([name, value]) => [
     name.replaceAll("_", " "),
     setting(value),
@@ -70,6 +77,7 @@ function recordCard(version) {
       ],
       ["Recipe", recipeName(version.recipe)],
       ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
+      ["Kept together", version.grouping ? `Each ${version.grouping.by} (${GROUPS_CHOSEN[version.grouping.chosen]})` : "Only replicates"],
       [
         "Valid for",
         `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavelength_range}`,
@@ -93,6 +101,7 @@ export default async function modelPage() {
     tools: [
       linkButton("Open the report", report),
       download("Download the report", report),
+      isAnalyst && download("Work list for the wet lab", address(path`/v1/models/${model.name}/work-list`, { format: "csv" })),
       nextStep("Predict new scans", address("/predict", { model: model.name })),
     ],
   });
@@ -103,11 +112,12 @@ export default async function modelPage() {
     card(
       { title: `Version ${version.version}: ${methodName(version.method)}` },
       version.adjustment && caution(adjustmentNote(version)),
-      scoreTiles(version.metrics, version.unit),
+      scoreTiles(version, version.unit),
       caution(...version.notes),
     ),
     h(".columns", crossValidated, heldOut ?? importance),
     heldOut && importance,
+    confusionCard(version.confusion),
     suspectsCard(version.suspect_references),
     traceCard(version, route),
     isAnalyst && controlCard(version, route),

@@ -3,10 +3,10 @@ import { amount, fixed, methodName, moment, rating, withUnit } from "../format.j
 import { card, h, heading, link } from "../ui/dom.js";
 import { column, numberColumn, pagedTable } from "../ui/tables.js";
 import { noModels } from "../views/no-models.js";
-import { evidence, honest } from "../views/scores.js";
+import { evidence, expected, withinGroups } from "../views/scores.js";
 
 const served = (model) => model.versions.find((version) => version.served);
-const scores = (model) => honest(served(model).metrics);
+const scores = (model) => (served(model).adjustment ? {} : expected(served(model).metrics));
 
 const COLUMNS = [
   column("Model", ({ name }) => link(name, path`/models/${name}`)),
@@ -14,8 +14,9 @@ const COLUMNS = [
   column("Served version", (model) => `${model.served_version} of ${model.versions.length}`),
   column("Method", (model) => methodName(served(model).method)),
   numberColumn("RMSE", (model) => [
-    amount(scores(model).rmse, model.unit),
-    h("small", evidence(served(model).metrics)),
+    amount(served(model).expected_error, model.unit),
+    h("small", evidence(served(model))),
+    withinGroups(served(model), model.unit),
   ]),
   numberColumn("R²", (model) => fixed(scores(model).r2, 2)),
   column("RPD category", (model) => rating(scores(model))),

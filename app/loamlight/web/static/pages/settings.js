@@ -7,13 +7,19 @@ import { openDataset } from "../views/dataset.js";
 
 const KINDS_OF_CLASSES = [
   ["", "None"],
-  ["usda_salinity", "USDA salinity (dS/m, saturated paste)"],
+  ["usda_salinity", "USDA salinity (saturated paste)"],
   ["own", "Your own"],
+];
+
+const WORSE = [
+  ["", "Higher or lower"],
+  ["higher", "Higher"],
+  ["lower", "Lower"],
 ];
 
 function classesEditor(classes) {
   const named = Object.keys(vocabulary.classes).find(
-    (name) => JSON.stringify(vocabulary.classes[name]) === JSON.stringify(classes),
+    (name) => String(vocabulary.classes[name].names) === String(classes?.names),
   );
   const kind = choice("Classes", KINDS_OF_CLASSES, {
     value: named ?? (classes ? "own" : ""),
@@ -25,6 +31,7 @@ function classesEditor(classes) {
       value: classes?.limits.join(", "),
       help: "Such as 1.5, 3. A value at a limit is in the class above.",
     }),
+    worse: choice("A wrong class does harm if the truth is", WORSE, { value: classes?.worse ?? "" }),
   });
   const own = dependent(kind, (chosen) => group(chosen === "own" ? ownClasses() : {}));
   return Object.assign(h(".stack", h(".fields", kind), own), {
@@ -36,11 +43,12 @@ function propertyCard({ route, property }) {
   const details = group({
     unit: text("Unit", { value: property.unit, help: "It relabels the values and converts nothing." }),
     method: text("Reference method", { value: property.method, help: "Such as dry combustion" }),
+    tolerance: number("Tolerance (±)", { value: property.tolerance, help: "A result with a wider interval is for review." }),
     decimals: number("Decimals in results", { value: property.decimals, placeholder: "automatic", min: 0, step: 1 }),
   });
   const classes = classesEditor(property.classes);
   async function act() {
-    const cleared = { unit: null, method: null, decimals: null };
+    const cleared = { unit: null, method: null, tolerance: null, decimals: null };
     await patch(route + path`/properties/${property.name}`, { ...cleared, ...details.read(), classes: classes.read() });
     await openDataset();
     return notice("Saved.");

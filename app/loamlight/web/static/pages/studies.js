@@ -95,10 +95,9 @@ export default async function studies() {
   if (lackOfLabels(dataset)) return lackOfLabels(dataset);
   const forms = Object.entries(STUDIES).map(([kind, study]) => {
     const { help, submit, shown, folded, read } = study();
-    return card(
-      { title: KINDS[kind], help },
-      form({ submit, act: () => startJob(kind, dataset, read()) }, shown, disclosure("Options", folded)),
-    );
+    const strays = check("Keep scans that look like another material");
+    const act = () => startJob(kind, dataset, { ...read(), keep_strays: strays.read() });
+    return card({ title: KINDS[kind], help }, form({ submit, act }, shown, disclosure("Options", folded, strays)));
   });
   async function earlier(window) {
     const { items } = await get("/v1/jobs", { dataset: dataset.name, ...EVERYTHING });

@@ -1,10 +1,9 @@
 // The nitrogen study's comparison of methods and recipes.
 
-import { amount, figure, fixed, methodName, percent, phrase, recipeName, withUnit } from "../format.js";
+import { amount, figure, fixed, methodName, percent, recipeName, withUnit } from "../format.js";
 import { chart, COLOURS } from "../ui/charts.js";
 import { card, caution, h } from "../ui/dom.js";
 import { column, numberColumn } from "../ui/tables.js";
-import { evidence } from "./scores.js";
 import { rowsCard, trainColumn } from "./study-rows.js";
 
 const PATTERNS = ["", "/", ".", "x", "-"];
@@ -26,7 +25,8 @@ export function comparison(job, unit) {
     }));
   const plot = (traces, title) =>
     chart(traces, { x: { title: "Method" }, y: { title }, bargap: 0.35, showlegend: true });
-  const help = `${phrase(evidence(rows[0].metrics))}, all on the same samples.`;
+  const onNew = job.result.grouping ? ` on a new ${job.result.grouping.by}` : "";
+  const help = `${rows[0].metrics.validation ? "Held out" : "Cross-validated"}${onNew}, all on the same samples.`;
   const columns = [
     column("Method", (row) => [
       methodName(row.method),
@@ -34,6 +34,8 @@ export function comparison(job, unit) {
     ]),
     column("Recipe", (row) => recipeName(row.recipe)),
     numberColumn(withUnit("RMSE", unit), (row) => figure(row.rmse)),
+    job.result.grouping &&
+      numberColumn(`In a known ${job.result.grouping.by}`, (row) => figure(row.metrics.within_groups?.rmse)),
     numberColumn("T", (row) => fixed(row.t, 2)),
     numberColumn("Better RMSE by", (row) => percent(row.rmse_improvement)),
     numberColumn("Better T by", (row) => percent(row.t_improvement)),

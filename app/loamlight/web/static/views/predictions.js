@@ -11,6 +11,11 @@ export const interval = ({ lower, upper }, decimals) =>
   lower === null ? NONE : `${fixed(lower, decimals)} to ${fixed(upper, decimals)}`;
 export const levelName = (level) => `${Number((100 * level).toFixed(2))}%`;
 
+export function classOf(row) {
+  const chances = Object.entries(row.class_probabilities ?? {}).filter(([, chance]) => chance >= 0.05);
+  return [row.class ?? NONE, h("small", chances.map(([name, chance]) => `${Math.round(100 * chance)}% ${name}`).join(", "))];
+}
+
 export const sampleColumn = column("Sample", (row) => row.sample_id);
 export const statusColumn = column("Status", (row) => badge(row.status));
 export const flagsColumn = column("Flags", (row) =>
@@ -32,8 +37,11 @@ export function batchCard(batch) {
     [
       sampleColumn,
       numberColumn(withUnit(batch.property, batch.unit), (row) => h("strong", fixed(row.value, decimals))),
-      numberColumn(`${levelName(batch.level)} interval`, (row) => interval(row, decimals)),
-      predictions.some((row) => row.class) && column("Class", (row) => row.class ?? NONE),
+      numberColumn(`${levelName(batch.level)} interval`, (row) => [
+        interval(row, decimals),
+        row.known_group && h("small", "for a known group"),
+      ]),
+      predictions.some((row) => row.class) && column("Class", classOf),
       statusColumn,
       flagsColumn,
     ],

@@ -2,22 +2,42 @@
 
 import { vocabulary } from "../context.js";
 import { amount, figure, fixed, rating, whole, withUnit } from "../format.js";
-import { card, tiles } from "../ui/dom.js";
+import { card, h, tiles } from "../ui/dom.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 
-/** The best evidence of accuracy on new samples. */
-export const honest = (metrics) => metrics.validation ?? metrics.cross_validation;
-export const evidence = (metrics) => (metrics.validation ? "held-out" : "cross-validated");
+/** What to expect in service. Held-out samples can only worsen it. */
+export const expected = ({ cross_validation: crossValidated, validation }) =>
+  !crossValidated || validation?.rmse > crossValidated.rmse ? validation : crossValidated;
 
-export function scoreTiles(metrics, unit) {
-  const scores = honest(metrics);
+/** What a version's expected error rests on. */
+export function evidence({ metrics, grouping, adjustment }) {
+  if (adjustment) return vocabulary.adjustments[adjustment.kind];
+  if (expected(metrics) === metrics.validation) return "on held-out samples";
+  return grouping ? `on a new ${grouping.by}` : "at the same sites";
+}
+
+/** `version` is a version, or the result of training one. */
+export function scoreTiles(version, unit) {
+  const { metrics, grouping, adjustment } = version;
+  const scores = expected(metrics);
   const tile = (name, value) => [vocabulary.scores[name].label, value, vocabulary.scores[name].help];
+  const headline = [
+    `RMSE ${evidence(version)}`,
+    amount(version.expected_error ?? scores.rmse, unit),
+    "The typical error to expect from this version.",
+  ];
+  if (adjustment) return tiles(headline, ["Samples", whole(adjustment.sample_ids.length), "Behind the adjustment."]);
   return tiles(
-    tile("rmse", amount(scores.rmse, unit)),
+    headline,
+    metrics.within_groups && [
+      `RMSE in a known ${grouping.by}`,
+      amount(metrics.within_groups.rmse, unit),
+      `For scans that name a ${grouping.by} it learned from.`,
+    ],
     tile("r2", fixed(scores.r2, 2)),
     tile("rpiq", fixed(scores.rpiq, 2)),
     ["RPD", fixed(scores.rpd, 2), `Category ${rating(scores)}.`],
-    ["Samples", whole(scores.n), metrics.validation ? "Held out of training altogether." : "Each cross-validated."],
+    ["Samples", whole(scores.n), grouping?.groups ? `In ${whole(grouping.groups)} groups.` : "None seen by its own fit."],
   );
 }
 
@@ -33,8 +53,21 @@ export const suspectsCard = (suspects) =>
   suspects.length > 0 &&
   card(
     {
-      title: "Reference values that look mistyped",
-      help: "They were used as they are. Correct them, and train again.",
+      title: "Reference values to check",
+      help: "They were used as they are. If one is wrong, correct it and train again.",
     },
     table([column("Sample", (sample) => sample.sample_id), column("Why", (sample) => sample.explanation)], suspects),
   );
+
+export function confusionCard(confusion) {
+  if (!confusion) return null;
+  const rows = confusion.names.map((name, row) => ({ name, counts: confusion.counts[row] }));
+  const called = confusion.names.map((name, at) => numberColumn(`Called ${name}`, (row) => whole(row.counts[at])));
+  return card(
+    { title: "Classes in cross-validation", help: "Each row is a true class, and shows what its samples were called." },
+    table([column("True class", (row) => row.name), ...called], rows),
+  );
+}
+
+export const withinGroups = ({ metrics, grouping, adjustment }, unit) =>
+  !adjustment && metrics.within_groups && h("small", `${amount(metrics.within_groups.rmse, unit)} in a known ${grouping.by}`);

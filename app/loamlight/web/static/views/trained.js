@@ -1,7 +1,7 @@
 import { address, path } from "../api.js";
 import { percent } from "../format.js";
 import { card, caution, h, linkButton, nextStep, notice } from "../ui/dom.js";
-import { scoreTiles, suspectsCard } from "./scores.js";
+import { confusionCard, scoreTiles, suspectsCard } from "./scores.js";
 
 export function trained({ result }, unit) {
   const { model, version, served, gain } = result;
@@ -9,7 +9,7 @@ export function trained({ result }, unit) {
   return [
     card(
       { title: `Version ${version} of ${model} is trained` },
-      scoreTiles(result.metrics, unit),
+      scoreTiles(result, unit),
       gain && h("p", `Gain from the unlabeled pool: ${percent(gain.validation ?? gain.cross_validation)} of the RMSE.`),
       notice(served ? "As the model's first version, it is served now." : "It is not served until you promote it."),
       caution(...result.notes),
@@ -19,6 +19,7 @@ export function trained({ result }, unit) {
         served && linkButton("Predict new scans", address("/predict", { model })),
       ),
     ),
+    confusionCard(result.confusion),
     suspectsCard(result.suspect_references),
   ];
 }

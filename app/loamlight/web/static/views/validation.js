@@ -8,11 +8,21 @@ const SETTINGS = {
   holdout: () => ({ sample_ids: lines("Samples to hold out", { help: "One id a line" }) }),
 };
 
+const GROUPINGS = [
+  ["", "The groups that matter"],
+  ["column", "A column that I name"],
+  ["none", "Only replicates"],
+];
+
 /** Reads as a job's `validation`. */
 export function validationEditor(value = "k_fold") {
   const scheme = choice("Validation", Object.entries(vocabulary.schemes), { value });
   const settings = dependent(scheme, (name) => group(SETTINGS[name]?.() ?? {}));
-  const together = text("Keep together by", { help: "A metadata column, such as site" });
-  const read = () => ({ scheme: scheme.read(), group_by: together.read(), ...settings.read() });
-  return Object.assign(h(".fields", scheme, settings, together), { read });
+  const grouping = choice("Keep together", GROUPINGS);
+  const named = dependent(grouping, (how) =>
+    group(how === "column" ? { group_by: text("Metadata column", { required: true, placeholder: "such as site" }) } : {}),
+  );
+  const groups = () => (grouping.read() === "none" ? { group_by: false } : named.read());
+  const read = () => ({ scheme: scheme.read(), ...groups(), ...settings.read() });
+  return Object.assign(h(".fields", scheme, settings, grouping, named), { read });
 }

@@ -1,0 +1,96 @@
+"""What is settled before any fit: which samples are left out, and which must stay together."""
+
+from dataclasses import dataclass, replace
+
+from loamlight.calibration import Pools
+from loamlight.calibration.groups import ID_PREFIXES, cells, numbered, plain
+from loamlight.calibration.outliers import robpca
+from loamlight.calibration.training import group_search
+from loamlight.calibration.training.strays import rejected_by, strays
+from loamlight.calibration.training.validation import Validation
+from loamlight.errors import listed
+from loamlight.schemas.assessment import Grouping, GroupsChosen
+from loamlight.spectra.cleaning import cleaning
+
+STRAYS = (
+    "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
+    " keep strays if they belong."
+)
+SAME_SITES = (
+    "No groups were kept apart, so this error holds only for more samples from the same sites. To measure it on new"
+    " ones, add a column that names each sample's profile, field or site."
+)
+NO_GROUPS_FOUND = (
+    "No metadata column or id prefix groups the errors, so this error holds only for more samples from the same sites."
+    " If the samples come in profiles, fields or farms, add a column that names them."
+)
+TOO_FEW_GROUPS = (
+    "The errors differ by {} too, which has too few groups to validate by. They may be larger in a new one."
+)
+GROUPS_LOST = "The version before was validated by {}, of which these samples have too few groups."
+
+
+def without_strays(pools: Pools, validation: Validation | None = None) -> tuple[Pools, list[str], list[str]]:
+    """Also returns the labeled ones, and notes. Samples that the validation names are never dropped."""
+    is_stray = strays(pools.labeled)
+    foreign = rejected_by(pools.labeled[~is_stray], pools.unlabeled)
+    is_stray &= ~validation.names(pools.labels) if validation else True
+    labeled = list(pools.labels[is_stray].ids)
+    named = [*labeled, *pools.unlabeled[foreign].ids]
+    kept = pools.only(~is_stray) if labeled else pools
+    return replace(kept, unlabeled=pools.unlabeled[~foreign]), labeled, [STRAYS.format(listed(named))] if named else []
+
+
+def without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[str]]:
+    outliers = robpca(cleaning(pools.labeled).apply(pools.labeled).values).outliers & ~validation.names(pools.labels)
+    return pools.only(~outliers), list(pools.labels[outliers].ids)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouped:
+    pools: Pools  # whose labels carry the groups
+    grouping: Grouping | None
+    finer: str | None  # a column whose groups lie within those, and matter too
+    notes: list[str]
+
+
+def grouped(pools: Pools, validation: Validation, former: str | None = None) -> Grouped:
+    """The groups that were asked for, else the `former` version's, else the coarsest that the errors show."""
+    labels = validation.with_groups(pools.labels)
+    if validation.group_by is False:
+        return Grouped(replace(pools, labels=labels), None, None, [SAME_SITES])
+    found = group_search.search(pools.labeled, labels.values, labels.columns)
+    prefixes = {name: cells(name, labels.ids, {}) for name in ID_PREFIXES}
+    if not found.levels:
+        by_ids = group_search.search(pools.labeled, labels.values, prefixes)
+        found = group_search.Found(by_ids.levels, found.too_few or by_ids.too_few)
+    notes = [TOO_FEW_GROUPS.format(found.too_few[0])] if found.too_few else []
+
+    chosen: GroupsChosen
+    if labels.groups is not None:
+        name, chosen = plain(validation.group_by or "group"), "given"
+    elif former and group_search.has_enough(numbered(cells(former, labels.ids, labels.columns))):
+        name, chosen = former, "inherited"
+    elif found.levels:
+        name, chosen = found.levels[-1], "measured"
+    else:
+        lost = [GROUPS_LOST.format(former)] if former else []
+        return Grouped(pools, None, None, [*lost, *(notes or [NO_GROUPS_FOUND])])
+
+    groups = labels.groups or cells(name, labels.ids, labels.columns)
+    count = int(numbered(groups).max()) + 1
+    finer = [own for own in found.levels if numbered(cells(own, labels.ids, labels.columns)).max() >= count]
+    # Exactly the samples that were named are held out, and not the rest of their groups with them.
+    groups = ["" if named else group for group, named in zip(groups, validation.names(labels), strict=True)]
+    grouping = Grouping(by=name, groups=count, chosen=chosen)
+    notes = [note for note in notes if found.too_few[0] != name]
+    return Grouped(replace(pools, labels=replace(labels, groups=groups)), grouping, finer[-1] if finer else None, notes)
+
+
+def for_study(pools: Pools, validation: Validation, *, keep_strays: bool) -> Grouped:
+    """As for training, except that a paper's own split is grouped only when that is asked for."""
+    pools, _, notes = (pools, [], []) if keep_strays else without_strays(pools, validation)
+    if validation.is_published and validation.group_by is None and pools.labels.groups is None:
+        validation = validation.model_copy(update={"group_by": False})
+    found = grouped(pools, validation)
+    return replace(found, notes=[*notes, *found.notes])

@@ -1,0 +1,13 @@
+"""A typed client for a running service."""
+
+from loamlight.client.datasets import Datasets
+from loamlight.client.models import Models
+from loamlight.client.predictions import Predictions
+from loamlight.errors import JobFailedError
+
+
+class Client(Datasets, Models, Predictions):
+    """A refusal raises the same error as in `loamlight.errors`."""
+
+
+__all__ = ["Client", "JobFailedError"]

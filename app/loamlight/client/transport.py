@@ -1,0 +1,94 @@
+"""Requests, their retries, and refusals as errors."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+from pydantic import BaseModel
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from loamlight.errors import BY_STATUS, InputError, TooLargeError, UnavailableError
+from loamlight.progress import Progress, silent
+from loamlight.schemas.readings import File
+
+V = TypeVar("V", bound=BaseModel)
+Files = Iterable[Path | File]
+
+
+class Transport:
+    """Retries are safe: each POST has an Idempotency-Key."""
+
+    def __init__(self, url: str, key: str, *, timeout: float = 900) -> None:
+        self.http = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.http.close()
+
+    def _get(self, view: type[V], path: str, **query: Any) -> V:
+        return view.model_validate_json(self._bytes("GET", path, **query))
+
+    def _patch(self, view: type[V], path: str, fields: Mapping[str, Any]) -> V:
+        return view.model_validate_json(self._send(self.http.build_request("PATCH", path, json=fields)))
+
+    def _bytes(self, method: str, path: str, **query: Any) -> bytes:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._send(self.http.build_request(method, path, params=given))
+
+    def _post(self, view: type[V], path: str, progress: Progress = silent, key: str | None = None, **content: Any) -> V:
+        request = self.http.build_request("POST", path, headers={"Idempotency-Key": key or str(uuid4())}, **content)
+        request.stream = _Tracked(request, progress)
+        return view.model_validate_json(self._send(request))
+
+    @retry(
+        retry=retry_if_exception_type(UnavailableError),
+        wait=wait_exponential(multiplier=0.5, exp_base=4),
+        stop=stop_after_attempt(3),
+        reraise=True,
+    )
+    def _send(self, request: httpx.Request) -> bytes:
+        try:
+            response = self.http.send(request)
+        except httpx.TransportError as error:
+            raise UnavailableError(f"No Loamlight answers at {self.http.base_url} ({error}); is it running?") from error
+        if response.is_success:
+            return response.content
+        if response.headers.get("content-type") == "application/problem+json":
+            usual = UnavailableError if response.is_server_error else InputError
+            raise BY_STATUS.get(response.status_code, usual)(*response.json()["problems"])
+        # Only its size can make a proxy refuse a request for good.
+        kind = TooLargeError if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else UnavailableError
+        raise kind(f"{request.url} answered {response.status_code}, and not as Loamlight does; check the address.")
+
+
+class _Tracked(httpx.SyncByteStream):
+    """A request's body, reporting how much of it has been sent."""
+
+    def __init__(self, request: httpx.Request, progress: Progress) -> None:
+        self._body: Any = request.stream
+        self._size, self._progress = int(request.headers.get("content-length", 0)) or 1, progress
+
+    def __iter__(self) -> Iterator[bytes]:
+        sent = 0
+        for chunk in self._body:
+            yield chunk
+            sent += len(chunk)
+            self._progress(sent / self._size)
+
+
+def path_of(*parts: str) -> str:
+    return "/v1/" + "/".join(quote(part, safe="") for part in parts)
+
+
+def form_of(files: Files, fields: Mapping[str, Any]) -> dict[str, Any]:
+    read = [file if isinstance(file, File) else File(file.name, file.read_bytes()) for file in files]
+    return {
+        "files": [("files", (file.name, io.BytesIO(file.content))) for file in read],
+        "data": {name: value for name, value in fields.items() if value is not None},
+    }

@@ -1,0 +1,118 @@
+"""Errors and intervals on new profiles, whose layers share a look and an error that the spectra do not explain."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loamlight.calibration import KennardStone, Pools, calibrate
+from loamlight.calibration.metrics import rmse
+from loamlight.calibration.training import group_search
+from loamlight.calibration.training.validation import Holdout, KFold
+from loamlight.regressors import Context, build
+from loamlight.regressors.folds import splits
+from loamlight.regressors.kernels import Kernel, Pairs
+from loamlight.regressors.lssvmr import bordered, held_out_rmse
+from loamlight.studies.comparison import compare
+from loamlight.studies.order_sweep import order_sweep
+from tests.soils import made_up_profiles, made_up_soils
+
+SPECTRA, CARBON, PROFILE = made_up_profiles(20)
+NEW, TRUTH, _ = made_up_profiles(60, seed=1)
+CLUTTER = {"tray": np.random.default_rng(0).choice(list("ABCDEFGH"), 80), "depth": np.resize([0, 10, 30, 60], 80)}
+
+
+def trained(spectra=SPECTRA, values=CARBON, method="lssvmr", **metadata):
+    return calibrate(Pools.of(spectra, values, metadata=metadata), method, validation=KFold(folds=5))
+
+
+@pytest.mark.parametrize("method", ["auto", "lssvmr"])
+def test_the_error_and_the_intervals_hold_on_new_profiles(method):
+    spectra, carbon, profile = made_up_profiles(50, layers=3)
+    calibration, found = trained(spectra, carbon, method, Perfil=profile, tray=np.resize(CLUTTER["tray"], 150))
+    assert (found.grouping.by, found.grouping.groups, found.grouping.chosen) == ("perfil", 50, "measured")
+    assert rmse(calibration.values(NEW), TRUTH) == pytest.approx(found.metrics.cross_validation.rmse, rel=0.3)
+    assert found.metrics.within_groups.rmse < 0.8 * found.metrics.cross_validation.rmse
+    estimates = calibration.predict(NEW).estimates
+    assert np.mean([own.lower <= truth <= own.upper for own, truth in zip(estimates, TRUTH, strict=True)]) > 0.8
+
+    named = {"S000": {"perfil": PROFILE[0].upper()}, "S001": {"perfil": "another"}}
+    (known, new), (unnamed, _) = (calibration.predict(spectra[:2], metadata=own).estimates for own in (named, {}))
+    assert (known.known_group, new.known_group) == (True, False)
+    assert known.upper - known.lower < unnamed.upper - unnamed.lower
+
+
+def test_columns_that_mean_nothing_change_nothing():
+    soils = made_up_soils(80)
+    found = trained(*soils, **CLUTTER)[1]
+    assert (found.grouping, found.metrics) == (None, trained(*soils)[1].metrics)
+    assert "only for more samples from the same sites" in found.notes[0]
+
+
+def test_the_coarsest_column_that_matters_and_has_enough_groups_is_taken():
+    spectra, carbon, profile = made_up_profiles(40, layers=3, farms=8)
+    farm = np.arange(120) // 15
+    assert trained(spectra, carbon, profile=profile, farm=farm)[1].grouping.by == "farm"
+    spectra, carbon, profile = made_up_profiles(30, farms=3)
+    found = trained(spectra, carbon, profile=profile, farm=np.arange(120) // 40)[1]
+    assert found.grouping.by == "profile"
+
+
+def test_ids_stand_in_for_a_missing_column():
+    ids = [f"{name}-{row % 4}" for row, name in enumerate(PROFILE)]
+    calibration, found = trained(replace(SPECTRA, ids=ids))
+    assert (found.grouping.by, found.grouping.groups) == ("id prefix", 20)
+    later = replace(SPECTRA[:2], ids=[f"{PROFILE[0]}-9", "pit 99-1"])
+    assert [own.known_group for own in calibration.predict(later).estimates] == [True, False]
+
+
+def test_a_large_pool_is_searched_in_whole_groups(monkeypatch):
+    monkeypatch.setattr(group_search, "MOST_SAMPLES", 60)
+    spectra, carbon, profile = made_up_profiles(200, layers=3)
+    assert group_search.search(spectra, carbon, {"profile": profile}).levels == ["profile"]
+
+
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_rows_with_one_id_never_validate_each_other(jitter):
+    random = np.random.default_rng(0)
+    scans = made_up_soils(40)[0][np.repeat(np.arange(40), 3)]
+    scans = scans.with_values(scans.values + random.normal(0, 1e-5, scans.values.shape))
+    noise = np.repeat(random.normal(size=40), 3) + jitter * random.normal(size=120)
+    scores = trained(scans, noise)[1].metrics.cross_validation
+    assert (scores.n, scores.r2 < 0.2) == (120 if jitter else 40, True)
+
+
+def test_exactly_the_named_samples_are_held_out_of_groups_that_were_found():
+    scheme = Holdout(sample_ids=SPECTRA.ids[:6])
+    found = calibrate(Pools.of(SPECTRA, CARBON, metadata={"pit": PROFILE}), "plsr", validation=scheme)[1]
+    assert (found.grouping.by, found.metrics.validation.n) == ("pit", 6)
+
+
+def test_studies_keep_groups_whole_unless_a_papers_split_is_asked_for():
+    pools = Pools.of(SPECTRA, CARBON, metadata={"pit": PROFILE})
+    assert compare(pools, ["plsr"]).grouping.by == order_sweep(pools, methods=["plsr"], orders=[0]).grouping.by == "pit"
+    assert compare(pools, ["plsr"], validation=KennardStone()).grouping is None
+
+
+@given(seed=st.integers(0, 1000))
+def test_lssvmr_leaves_groups_out_as_refits_would(seed):
+    random = np.random.default_rng(seed)
+    X, y, groups = random.normal(size=(15, 4)), random.normal(size=15), random.permutation(np.arange(15) % 6)
+    K, errors = Kernel("rbf", 3)(Pairs.within(X)), np.empty(15)
+    for train, test in splits(groups):
+        bias, *alpha = np.linalg.solve(bordered(K[np.ix_(train, train)], 50), np.append(0, y[train]))
+        errors[test] = bias + K[np.ix_(test, train)] @ alpha - y[test]
+    assert held_out_rmse(K, y, np.array([1.0, 50]), groups)[1] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+@pytest.mark.parametrize("method", ["auto", "lssvmr", "co_lssvmr"])
+def test_twins_in_a_group_do_not_mislead_tuning(method):
+    spectra, carbon = made_up_soils(230)
+    random = np.random.default_rng(0)
+    X, y = spectra.values[:30], carbon[:30] + random.normal(0, 0.4, 30)
+    twins = np.repeat(X, 3, axis=0) + random.normal(0, 1e-6, (90, X.shape[1]))
+    fits = [build(method).fit(X, y), build(method).fit(twins, np.repeat(y, 3), Context(groups=np.arange(90) // 3))]
+    alone, grouped = (rmse(fit.predict(spectra.values[30:]), carbon[30:]) for fit in fits)
+    assert grouped < 1.25 * alone
