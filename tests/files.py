@@ -104,7 +104,9 @@ def viewspec_file(wavelengths, columns, *, header=True, splices=(1000, 1800)) ->
     ]
     rows = zip(wavelengths, *columns.values(), strict=True)
     lines = ["\t".join([f"{nm:g}", *(f" {value:.14E} " for value in values)]) for nm, *values in rows]
-    return "\r\n".join([*above * header, "\t".join(["Wavelength", *columns]), *lines, ""]).encode("cp1252")
+    if not header:
+        above = []
+    return "\r\n".join([*above, "\t".join(["Wavelength", *columns]), *lines, ""]).encode("cp1252")
 
 
 def sed_file(wavelengths, columns) -> bytes:

@@ -108,7 +108,7 @@ def test_values_follow_their_scans_into_a_sample():
 
 def test_options_as_a_form_sends_them():
     assert ReadOptions(quantity="", sheet=" ", panel_correction="") == ReadOptions()
-    for bad in ({"replicates": "0"}, {"encoding": "zlib"}, {"encoding": "unicode_escape"}, {"sheet": "a\0"}):
+    for bad in ({"replicates": "0"}, {"encoding": "zlib"}, {"encoding": "idna"}, {"sheet": "a\0"}):
         with pytest.raises(ValidationError):
             ReadOptions(**bad)
 
@@ -119,7 +119,7 @@ def test_options_as_a_form_sends_them():
     ids=["gzip", "zip"],
 )
 def test_a_bomb_is_refused_in_bounded_memory(bomb, monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 2**28)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 2**25)
     content = bomb()
     tracemalloc.start()
     try:
@@ -151,3 +151,19 @@ def test_each_limit_holds(limit, monkeypatch):
 def test_an_endless_line_is_refused():
     with pytest.raises(TooLargeError, match="in a line"):
         read(b"1," * limits.LINE_CHARACTERS)
+
+
+@pytest.mark.parametrize("name", ["Zürich", "\u22121", "Ü", "°C", "é"])
+def test_few_letters_are_enough_to_tell_the_encoding(name):
+    for encoding in ["utf-8", "utf-8-sig", "utf-16"] + ([] if "\u2212" in name else ["cp1252"]):
+        assert results(read(f"id,soc\n{name},1\n".encode(encoding))) == [(name, "soc", 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "stated"), [("Zürich", "utf-8", None), ("Zürich", "cp437", None), ("Поле", "cp866", "cp866")]
+)
+def test_names_in_a_zip_that_are_not_marked_as_unicode(name, encoding, stated):
+    written = name.encode(encoding)
+    stand_in = "x" * len(written)
+    archive = zip_file(scans(stand_in)).replace(stand_in.encode(), written)
+    assert ids(read(archive, encoding=stated)) == [name]

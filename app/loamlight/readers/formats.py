@@ -2,17 +2,17 @@
 
 from typing import Protocol
 
-from loamlight.readers.context import Context
 from loamlight.readers.instruments import asd, envi, opus, sed, sig, viewspec
 from loamlight.readers.reading import Reading
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables import delimited, workbook
 from loamlight.schemas.readings import File
 
 
 class Format(Protocol):
-    def recognises(self, file: File, context: Context) -> bool: ...
+    def recognises(self, file: File, state: ReadState) -> bool: ...
 
-    def read(self, file: File, context: Context) -> Reading: ...
+    def read(self, file: File, state: ReadState) -> Reading: ...
 
 
 FORMATS: tuple[Format, ...] = (

@@ -15,7 +15,7 @@ from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
-from loamlight.readers.scans import Label, read_scans
+from loamlight.readers.scans import ScanFacts, read_scans
 from loamlight.schemas.names import (
     ID_CHARACTERS,
     NAME_CHARACTERS,
@@ -90,8 +90,10 @@ class JsonSpectrum(BaseModel):
     )
     metadata: Metadata = Field({}, description="Text or numbers about the sample, such as its profile or plot.")
 
-    def label(self, index: int) -> Label:
-        return Label(self.sample_id, None, f"spectra.{index}", self.splices, self.instrument, warnings=self.warnings)
+    def label(self, index: int) -> ScanFacts:
+        return ScanFacts(
+            self.sample_id, None, f"spectra.{index}", self.splices, self.instrument, warnings=self.warnings
+        )
 
 
 def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS) -> Reading:

@@ -45,6 +45,10 @@ class Allowance:
     things: str
     spent: int = 0
 
+    @property
+    def left(self) -> int:
+        return self.limit - self.spent
+
     def check(self, count: int) -> None:
         enforce(self.spent + count, self.limit, self.things)
 

@@ -35,7 +35,9 @@ def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
         for source in part.sources:
             alike[source.format, source.quantity, source.bands, source.range].append((name, source))
         for note in part.notes:
-            noted[note] += [name] if name else []
+            files = noted[note]
+            if name:
+                files.append(name)
 
     for sources in alike.values():
         names, scans = [name for name, _ in sources], sum(source.scans for _, source in sources)

@@ -9,7 +9,6 @@ from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS
 from loamlight.schemas.readings import Quantity
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
-_NOT_CODE_PAGES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
 
 
 class ReadOptions(BaseModel):
@@ -79,10 +78,11 @@ class ReadOptions(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _is_a_text_encoding(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
         try:
-            if name and codecs.lookup(name).name in _NOT_CODE_PAGES:
-                raise LookupError(name)
-            "".encode(name or "utf-8")  # fails for codecs such as zlib
+            name = codecs.lookup(name).name
+            "..".encode(name)  # fails for codecs that are not for running text, such as zlib and idna
         except (LookupError, ValueError):
             raise ValueError("there is no such text encoding; use a name such as utf-8, cp1250 or gb18030") from None
         return name

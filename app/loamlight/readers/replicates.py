@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from natsort import index_natsorted, ns
 
 from loamlight.errors import InputError, listed
 from loamlight.readers.names import base_name, stem
@@ -76,18 +77,13 @@ def _in_runs(scans: Sequence[Scan], length: int) -> list[str]:
             f"{len(scans):,} scans do not divide into runs of {length}; add the missing scans or remove the extra"
             " ones, or set `replicates` to prefix or table."
         )
-    order = sorted(range(len(scans)), key=lambda i: (_natural(_folder_of(scans[i])), _natural(scans[i].name)))
+    order = index_natsorted([(_folder_of(scan), scan.name) for scan in scans], alg=ns.IGNORECASE)
     first_of_run = {index: order[rank - rank % length] for rank, index in enumerate(order)}
     return [scans[first_of_run[index]].name for index in range(len(scans))]
 
 
 def _folder_of(scan: Scan) -> str:
     return scan.file.removesuffix(base_name(scan.file)) if scan.file else ""
-
-
-def _natural(name: str) -> list[str | int]:
-    """A key that puts `plot2` before `plot10`."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))]
 
 
 def _from_table(scans: Sequence[Scan], sample_of_file: Mapping[str, str], notes: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ LARGEST_VALUE = 1e30  # beyond it lie no-data marks such as -1.23e34, and square
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class ScanFacts:
     """What a file says about one of its spectra."""
 
     name: str
@@ -41,7 +41,7 @@ def read_scans(
     format: str,
     positions: Floats,
     values: Floats,
-    labels: Sequence[Label],
+    labels: Sequence[ScanFacts],
     options: ReadOptions,
     *,
     unit: Unit | None = None,
@@ -84,7 +84,9 @@ def ratio(target: Floats, white: Floats) -> Floats:
         return target / white
 
 
-def _without_empty_bands(wavelengths: Floats, values: Floats, labels: Sequence[Label]) -> tuple[Floats, Floats, Floats]:
+def _without_empty_bands(
+    wavelengths: Floats, values: Floats, labels: Sequence[ScanFacts]
+) -> tuple[Floats, Floats, Floats]:
     known = (values > -LARGEST_VALUE) & (values < LARGEST_VALUE)
     kept = known.any(axis=0)
     if not kept.any():

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from loamlight.errors import InputError
 from loamlight.readers import archives, limits
-from loamlight.readers.context import Context
 from loamlight.readers.formats import FORMATS
 from loamlight.readers.merging import merged
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
+from loamlight.readers.state import ReadState
 from loamlight.schemas.names import printable, quoted
 from loamlight.schemas.readings import File
 
@@ -30,17 +30,17 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
 
     With `spectra_only`, no column is a reference value: all beside the ids and bands are metadata, and never a fault.
     """
-    context, problems = Context(files, options, spectra_only), Problems()
-    context.files.spend(len(files))
+    state, problems = ReadState(files, options, spectra_only), Problems()
+    state.files.spend(len(files))
     unpacked = [
-        (position, member) for position, file in enumerate(files) for member in _unpacked(file, context, problems)
+        (position, member) for position, file in enumerate(files) for member in _unpacked(file, state, problems)
     ]
-    context.by_name = {file.name.lower(): file for _, file in unpacked}
+    state.by_name = {file.name.lower(): file for _, file in unpacked}
 
     parts: list[tuple[str | None, Reading]] = []
     for position, file in unpacked:
         with problems.gathering(file.name):
-            part = _read(file, context)
+            part = _read(file, state)
             part.scans = [replace(scan, upload=position, file=file.name) for scan in part.scans]
             parts.append((file.name, part))
     with problems.gathering():
@@ -51,29 +51,30 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
         wanted = "spectra" if spectra_only else "spectra or reference values"
         advice = f"The upload holds no {wanted}; send instrument files, or a table with a row for each sample."
         raise InputError(advice, *reading.notes)
-    if options.id_column and not context.id_column_found:
+    if options.id_column and not state.id_column_found:
         raise InputError(f"No table has a column {quoted(options.id_column)}; correct or clear the `id_column` field.")
-    return group_replicates(reading, options.replicates, context.sample_of_file)
+    return group_replicates(reading, options.replicates, state.sample_of_file)
 
 
-def _unpacked(file: File, context: Context, problems: Problems, depth: int = 0) -> Iterator[File]:
+def _unpacked(file: File, state: ReadState, problems: Problems, depth: int = 0) -> Iterator[File]:
     file = File(printable(file.name).replace("\\", "/")[-PATH_CHARACTERS:] or "file", file.content)
     members: list[File] | None = []
     with problems.gathering(file.name):
-        members = None if CLUTTER.search(file.name) else archives.members(file, context)
-        limits.enforce(depth + bool(members), limits.ARCHIVE_DEPTH, "archives one inside another")
+        members = None if CLUTTER.search(file.name) else archives.members(file, state)
+        if members:
+            limits.enforce(depth + 1, limits.ARCHIVE_DEPTH, "archives one inside another")
     if members is None:
         yield file
     for member in members or ():
-        yield from _unpacked(member, context, problems, depth + 1)
+        yield from _unpacked(member, state, problems, depth + 1)
 
 
-def _read(file: File, context: Context) -> Reading:
+def _read(file: File, state: ReadState) -> Reading:
     if CLUTTER.search(file.name):
         return Reading(notes=["Skipped, as neither a scan nor a table."])
     if not file.content:
         raise InputError("The file is empty; export it again.")
-    part = next(format for format in FORMATS if format.recognises(file, context)).read(file, context)
-    context.scans.spend(len(part.scans))
-    context.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
+    part = next(format for format in FORMATS if format.recognises(file, state)).read(file, state)
+    state.scans.spend(len(part.scans))
+    state.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
     return part

@@ -9,10 +9,10 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
-from loamlight.readers.context import Context
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
-from loamlight.readers.scans import Label, ratio, read_scans
+from loamlight.readers.scans import ScanFacts, ratio, read_scans
+from loamlight.readers.state import ReadState
 from loamlight.schemas.readings import File
 
 HEADER_BYTES = 484
@@ -28,13 +28,13 @@ ALARMS = {
 }
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     # A table can begin with "ASD" too, but it holds no NUL.
     return bool(re.match(rb"ASD|as[1-9]", file.content)) and file.content.find(0, 3, HEADER_BYTES) > 0
 
 
-def read(file: File, context: Context) -> Reading:
-    content, options = file.content, context.options
+def read(file: File, state: ReadState) -> Reading:
+    content, options = file.content, state.options
     body = _Cursor(content)
     body.skip(HEADER_BYTES)
     version = 1 if content[:3] == b"ASD" else int(content[2:3])
@@ -78,14 +78,14 @@ def read(file: File, context: Context) -> Reading:
     return reading
 
 
-def _label(file: File) -> Label:
+def _label(file: File) -> ScanFacts:
     (serial,) = struct.unpack_from("<H", file.content, 400)
     second, minute, hour, day, month, year = struct.unpack_from("<6h", file.content, 160)
     try:
         taken_at = datetime(1900 + year, month + 1, day, hour, minute, second)  # noqa: DTZ001
     except ValueError:
         taken_at = None
-    return Label(
+    return ScanFacts(
         stem(file.name),
         splices=struct.unpack_from("<2f", file.content, 444),
         instrument=f"ASD {serial}" if serial else None,

@@ -11,11 +11,11 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.axis import Unit
-from loamlight.readers.context import Context
+from loamlight.readers.decoding import encoding_of, lines_of
 from loamlight.readers.names import base_name, stem
 from loamlight.readers.reading import Reading
-from loamlight.readers.scans import Label, ratio, read_scans
-from loamlight.readers.tables.delimited import encoding_of
+from loamlight.readers.scans import ScanFacts, ratio, read_scans
+from loamlight.readers.state import ReadState
 from loamlight.schemas.readings import File
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
@@ -24,24 +24,24 @@ UNITS: dict[str, Unit] = {"wavenumber": "cm-1"}  # nm and µm are told by their 
 _FIELD = re.compile(r"^([^=;\n]{1,80})=[ \t]*(?:\{([^{}]*)\}|(.*))", re.MULTILINE)
 
 
-def recognises(file: File, context: Context) -> bool:
-    return _is_header(file) or file.name.lower().endswith(".sli") or _header_of(file, context) is not None
+def recognises(file: File, state: ReadState) -> bool:
+    return _is_header(file) or file.name.lower().endswith(".sli") or _header_of(file, state) is not None
 
 
-def read(file: File, context: Context) -> Reading:
+def read(file: File, state: ReadState) -> Reading:
     if _is_header(file):
         root = file.name.lower().removesuffix(".hdr")
-        if not any(context.by_name.get(root + suffix, file) is not file for suffix in DATA_SUFFIXES):
+        if not any(state.by_name.get(root + suffix, file) is not file for suffix in DATA_SUFFIXES):
             raise InputError("This ENVI header came without its library; send the .sli file of the same name with it.")
         return Reading()
-    header = _header_of(file, context)
+    header = _header_of(file, state)
     if header is None:
         raise InputError(f"An ENVI library needs its header; send {base_name(file.name)}.hdr with it.")
     limits.enforce(len(header.content), limits.INSTRUMENT_TEXT_BYTES, "bytes in an ENVI header")
-    text = header.content.decode(encoding_of(header.content, context.options), "replace").replace("\r", "\n")
+    text = "\n".join(lines_of(header.content, state.options.encoding or encoding_of(header.content)))
     fields = {key.strip().lower(): (braced or plain).strip() for key, braced, plain in _FIELD.findall(text)}
     try:
-        return _library(file, fields, context)
+        return _library(file, fields, state)
     except InputError:
         raise
     except (KeyError, ValueError, OverflowError):
@@ -51,16 +51,16 @@ def read(file: File, context: Context) -> Reading:
         ) from None
 
 
-def _library(file: File, fields: dict[str, str], context: Context) -> Reading:
+def _library(file: File, fields: dict[str, str], state: ReadState) -> Reading:
     if int(fields.get("bands", 1)) != 1:
         raise InputError("This is an ENVI image; save the spectra you want as a spectral library.")
     bands, count, offset = int(fields["samples"]), int(fields["lines"]), int(fields.get("header offset", 0))
-    dtype = np.dtype("<>"[fields.get("byte order") == "1"] + DATA_TYPES[int(fields["data type"])])
+    dtype = np.dtype((">" if fields.get("byte order") == "1" else "<") + DATA_TYPES[int(fields["data type"])])
     wavelengths = _numbers(fields["wavelength"])
     if len(wavelengths) != bands or count < 1:
         raise ValueError
-    context.scans.check(count)
-    context.band_values.check(count * bands)
+    state.scans.check(count)
+    state.band_values.check(count * bands)
     if len(file.content) != (size := offset + count * bands * dtype.itemsize):
         raise InputError(
             f"The library has {len(file.content):,} bytes and its header describes {size:,}, so it is truncated or"
@@ -80,12 +80,12 @@ def _library(file: File, fields: dict[str, str], context: Context) -> Reading:
     names = [" ".join(name.split()) for name in fields.get("spectra names", "").split(",") if name.strip()]
     if names and len(names) != count:
         raise InputError(f"The header names {len(names)} spectra of {count}; remove any commas from their names.")
-    labels = [Label(name) for name in names or (f"{stem(file.name)} row {row + 1}" for row in range(count))]
+    labels = [ScanFacts(name) for name in names or (f"{stem(file.name)} row {row + 1}" for row in range(count))]
     unit = UNITS.get(fields.get("wavelength units", "").lower(), "nm" if wavelengths.min() > 100 else None)
     if scale == 1:
-        return read_scans("ENVI library", wavelengths, values, labels, context.options, unit=unit)
+        return read_scans("ENVI library", wavelengths, values, labels, state.options, unit=unit)
     values = ratio(values, np.array(scale))
-    return read_scans("ENVI library", wavelengths, values, labels, context.options, unit=unit, quantity="reflectance")
+    return read_scans("ENVI library", wavelengths, values, labels, state.options, unit=unit, quantity="reflectance")
 
 
 def _numbers(text: str) -> Floats:
@@ -96,9 +96,9 @@ def _is_header(file: File) -> bool:
     return bool(re.match(rb"(\xef\xbb\xbf)?ENVI[ \t]*[\r\n]", file.content))
 
 
-def _header_of(file: File, context: Context) -> File | None:
+def _header_of(file: File, state: ReadState) -> File | None:
     name = file.name.lower()
     for root in (name, *(name.removesuffix(suffix) for suffix in DATA_SUFFIXES[1:])):
-        if (header := context.by_name.get(root + ".hdr")) and _is_header(header):
+        if (header := state.by_name.get(root + ".hdr")) and _is_header(header):
             return header
     return None

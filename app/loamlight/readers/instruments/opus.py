@@ -13,11 +13,11 @@ import numpy as np
 from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.axis import Unit
-from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
-from loamlight.readers.scans import Label, read_scans
+from loamlight.readers.scans import ScanFacts, read_scans
+from loamlight.readers.state import ReadState
 from loamlight.schemas.readings import File, Quantity
 
 with warnings.catch_warnings(action="ignore"):  # its docstrings hold invalid escapes
@@ -34,11 +34,11 @@ PARAMETER_BYTES = 2**14
 DAMAGED = "The OPUS file is truncated or damaged; copy it from the instrument's computer again."
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     return file.content.startswith(b"\n\n\xfe\xfe")
 
 
-def read(file: File, context: Context) -> Reading:
+def read(file: File, state: ReadState) -> Reading:
     try:
         with np.errstate(all="ignore"):
             blocks = _blocks(file.content)
@@ -52,13 +52,13 @@ def read(file: File, context: Context) -> Reading:
 
     parameters = {key: value for block in blocks if block.is_sm_param() for key, value in block.data.items()}
     moment = f"{getattr(spectrum.params, 'dat', '')} {str(getattr(spectrum.params, 'tim', ''))[:8]}"
-    label = Label(
+    label = ScanFacts(
         stem(file.name),
         instrument=text.instrument("Bruker", parameters.get("srn") or parameters.get("ins")),
         taken_at=text.time_of(moment, "%d/%m/%Y %H:%M:%S", "%Y/%m/%d %H:%M:%S"),
     )
     quantity = QUANTITIES[spectrum.block.type[3]]
-    return read_scans("Bruker OPUS", spectrum.x, values[None], [label], context.options, unit=unit, quantity=quantity)
+    return read_scans("Bruker OPUS", spectrum.x, values[None], [label], state.options, unit=unit, quantity=quantity)
 
 
 def _blocks(content: bytes) -> list[Any]:

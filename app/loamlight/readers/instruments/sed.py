@@ -6,12 +6,12 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
-from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
 from loamlight.readers.quantity import FRACTION_MEDIANS
 from loamlight.readers.reading import Reading
-from loamlight.readers.scans import Label, ratio, read_scans
+from loamlight.readers.scans import ScanFacts, ratio, read_scans
+from loamlight.readers.state import ReadState
 from loamlight.schemas.names import quoted
 from loamlight.schemas.readings import File, Quantity
 
@@ -25,12 +25,12 @@ REFLECTANCE_COLUMNS: dict[str, Quantity] = {
 }
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     head = file.content[:8192]
     return all(re.search(rb"[\r\n]%b:" % key, head) for key in (b"Version", b"Instrument", b"(Detectors|Measurement)"))
 
 
-def read(file: File, context: Context) -> Reading:
+def read(file: File, state: ReadState) -> Reading:
     header, lines = text.header_and_data(file.content, ":")
     names = [name.replace(" ", "").lower() for name in lines[0][1].split("\t")] if lines else []
     if (channels := header.get("channels", "")[:9]).isdecimal() and len(lines) - 1 < int(channels):
@@ -42,13 +42,13 @@ def read(file: File, context: Context) -> Reading:
 
     serial = re.sub(r".*SN|\[.*", "", header.get("instrument", "")[:200]).strip()
     moment = " ".join(text.of_target(header.get(key, "")) for key in ("date", "time"))
-    label = Label(
+    label = ScanFacts(
         stem(file.name),
         instrument=text.instrument("Spectral Evolution", serial),
         taken_at=text.time_of(moment, "%m/%d/%Y %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S"),
     )
     reading = read_scans(
-        "Spectral Evolution", columns["wvl"], values[None].copy(), [label], context.options, quantity=quantity
+        "Spectral Evolution", columns["wvl"], values[None].copy(), [label], state.options, quantity=quantity
     )
     reading.notes += notes
     return reading

@@ -3,11 +3,11 @@
 import re
 
 from loamlight.errors import InputError
-from loamlight.readers.context import Context
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
-from loamlight.readers.scans import Label, read_scans
+from loamlight.readers.scans import ScanFacts, read_scans
+from loamlight.readers.state import ReadState
 from loamlight.schemas.readings import File
 
 FULL_RANGE_MODELS = re.compile(r"HR-?(640|768|1024)(?!si)")
@@ -23,11 +23,11 @@ TIME_LAYOUTS = (
 )
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     return b"/*** Spectra Vista" in file.content[:64]
 
 
-def read(file: File, context: Context) -> Reading:
+def read(file: File, state: ReadState) -> Reading:
     header, lines = text.header_and_data(file.content, "=")
     wavelengths, _, _, percent = text.columns_of(lines, 4)
     model = header.get("instrument", "")
@@ -37,10 +37,10 @@ def read(file: File, context: Context) -> Reading:
 
     serial = re.search(r": *(\w+)", model)
     removed = re.search(r"Overlap: Remove @ (\d{3,4}), ?(\d{3,4})", header.get("factors", ""))
-    label = Label(
+    label = ScanFacts(
         stem(file.name),
         splices=[float(cut) for cut in removed.groups()] if removed else (),
         instrument=text.instrument("SVC", serial[1] if serial else model),
         taken_at=text.time_of(text.of_target(header.get("time", "")), *TIME_LAYOUTS),
     )
-    return read_scans("SVC", wavelengths, percent[None].copy(), [label], context.options, unit="nm", quantity="percent")
+    return read_scans("SVC", wavelengths, percent[None].copy(), [label], state.options, unit="nm", quantity="percent")

@@ -10,6 +10,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
+from loamlight.readers.decoding import ASCII_FORMAT, lines_of
 from loamlight.schemas.names import NAME_CHARACTERS, printable, quoted
 
 TRUNCATED = "The file is truncated: {}; copy it from the instrument again."
@@ -19,8 +20,7 @@ def header_and_data(content: bytes, separator: str) -> tuple[dict[str, str], lis
     """The header by lower-case key, and the numbered lines after its last key, `data`."""
     limits.enforce(len(content), limits.INSTRUMENT_TEXT_BYTES, "bytes in the file of one scan")
     limits.enforce(content.count(b"\n") + content.count(b"\r"), 4 * limits.BANDS, "lines in the file of one scan")
-    # Only the ASCII in these files matters, so the code page does not.
-    lines = [(number, line.decode("latin-1").strip()) for number, line in enumerate(content.splitlines(), 1)]
+    lines = [(number, line.strip()) for number, line in enumerate(lines_of(content, ASCII_FORMAT), 1)]
     header: dict[str, str] = {}
     for number, line in lines:
         key, _, value = line.partition(separator)

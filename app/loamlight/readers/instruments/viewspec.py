@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.context import Context
+from loamlight.readers.decoding import ASCII_FORMAT, lines_of
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables.delimited import text_table
 from loamlight.readers.tables.table import read_table
 from loamlight.schemas.names import clean_id
@@ -26,19 +27,19 @@ _COLUMN_NAMES = re.compile(rb"(?<![^\r\n])Wavelength[ \t;,]")
 _BARE_EXPORT = re.compile(rb"\s*Wavelength[\t;,][^\r\n\t;,]+\.(asd|\d{3})(\.[a-z]{3})? *[\r\n\t;,]")
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     head = file.content[:1024]
     return HEADER_START in head or bool(_BARE_EXPORT.match(head))
 
 
-def read(file: File, context: Context) -> Reading:
+def read(file: File, state: ReadState) -> Reading:
     names = _COLUMN_NAMES.search(file.content, 0, limits.INSTRUMENT_TEXT_BYTES)
     if not names:
         raise InputError("No line starts with `Wavelength`; export again in full, with wavelengths and column titles.")
     above = file.content[: names.start()]
     # Empty lines stand in for the headers, which hold NULs, so that rows keep their numbers.
-    table = text_table(b"\n" * len(above.splitlines()) + file.content[names.start() :], context.options)
-    reading = read_table(replace(table, format="ASD text export"), stem(file.name), context)
+    table = text_table(b"\n" * len(above.splitlines()) + file.content[names.start() :], state.options)
+    reading = read_table(replace(table, format="ASD text export"), stem(file.name), state)
     scans = reading.scans
     if scans and not table.ends_with_newline and scans[0].wavelengths[-1] % ROUND_NM:
         raise InputError(text.TRUNCATED.format(f"it stops in the line for {scans[0].wavelengths[-1]:g} nm"))
@@ -46,7 +47,7 @@ def read(file: File, context: Context) -> Reading:
         name = clean_id(stem(file.name))
         scans[0] = replace(scans[0], sample_id=name, name=name)
 
-    headers = [header[:HEADER_BYTES].decode("latin-1") for header in above.split(HEADER_START)[1:]]
+    headers = ["\n".join(lines_of(header[:HEADER_BYTES], ASCII_FORMAT)) for header in above.split(HEADER_START)[1:]]
     if len(headers) in (1, len(scans)):
         reading.scans = [_described(scan, headers[index % len(headers)]) for index, scan in enumerate(scans)]
     if len(headers) == 1:  # the time is that of the first scan only

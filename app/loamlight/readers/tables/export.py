@@ -1,5 +1,7 @@
 """A data set as a CSV table that uploads again unchanged."""
 
+import csv
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,8 +13,8 @@ from loamlight.arrays import Floats
 from loamlight.readers.axis import LONGEST_UNSTATED_NM
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import as_text
+from loamlight.readers.tables.columns import is_reserved
 from loamlight.readers.tables.labels import WARNING_SEPARATOR
-from loamlight.readers.tables.roles import is_reserved
 from loamlight.schemas.readings import Reference
 
 BYTE_ORDER_MARK = "\ufeff"  # without it Excel does not read UTF-8
@@ -42,9 +44,7 @@ def write_table(
     for name in properties:
         names += [_value_header(name), headers.UNIT_OF + name, headers.METHOD_OF + name]
     names += [headers.AS_METADATA + name for name in metadata]
-    yield BYTE_ORDER_MARK.encode() + _line(
-        [*map(_text, names), *(_number(band) + unit for band in wavelengths.tolist())]
-    )
+    yield BYTE_ORDER_MARK.encode() + _line(map(_text, names), (_number(band) + unit for band in wavelengths.tolist()))
 
     no_bands, seen = [""] * len(wavelengths), set()
     for row in rows:
@@ -54,11 +54,11 @@ def write_table(
         first, *duplicates = zip_longest(*(results[name] or [None] for name in properties)) if properties else [()]
         bands = no_bands if row.reflectance is None else map(repr, row.reflectance.tolist())
         described = [_text(row.metadata.get(name)) for name in metadata]
-        yield _line([*_scan_cells(row), *_result_cells(first), *described, *bands])
+        yield _line([*_scan_cells(row), *_result_cells(first), *described], bands)
         if duplicates and row.sample_id not in seen:
             seen.add(row.sample_id)
             for analysis in duplicates:
-                yield _line([*_scan_cells(ExportRow(row.sample_id)), *_result_cells(analysis), *described, *no_bands])
+                yield _line([*_scan_cells(ExportRow(row.sample_id)), *_result_cells(analysis), *described], no_bands)
 
 
 def _value_header(name: str) -> str:
@@ -91,10 +91,11 @@ def _number(value: float) -> str:
 
 
 def _text(cell: str | None) -> str:
-    """Quoted around any separator, not only the comma, since a reader has to work out which one is in use."""
-    text = as_text(cell or "")
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]', text) else text
+    return as_text(cell or "")
 
 
-def _line(cells: Iterable[str]) -> bytes:
-    return (",".join(cells) + "\r\n").encode()
+def _line(cells: Iterable[str], numbers: Iterable[str]) -> bytes:
+    """Numbers need no quotes, and joining them is faster than having `csv` look at each."""
+    text = io.StringIO()
+    csv.writer(text).writerow(cells)
+    return (",".join([text.getvalue().removesuffix("\r\n"), *numbers]) + "\r\n").encode()

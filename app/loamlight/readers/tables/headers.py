@@ -99,16 +99,16 @@ def quantity_in(header: str) -> Quantity | None:
     return "absorbance" if re.search(r"\b(abs|absorbance|log ?1 r)\b", words(header)) else None
 
 
-class Property(NamedTuple):
+class Heading(NamedTuple):
     name: str
     unit: str | None = None
     method: str | None = None
 
 
-def property_in(header: str) -> Property:
+def property_in(header: str) -> Heading:
     """`SOC (g/kg)` has a unit and `SOC (Walkley-Black)` a method, while `pH (H2O)` is all name."""
     if header.lower().startswith(AS_VALUE):
-        return Property(column_name(header[len(AS_VALUE) :]))
+        return Heading(column_name(header[len(AS_VALUE) :]))
     name, unit, method = printable(from_text(header)[:LONGEST_HEADER]).translate(_FULL_WIDTH), None, None
     for brackets in _BRACKETS.finditer(name):
         inside = (brackets[1] or brackets[2] or "").strip()
@@ -123,6 +123,6 @@ def property_in(header: str) -> Property:
         name, unit = trailing[1], trailing[2]
     elif unit is None and name.startswith("%"):
         name, unit = name[1:], "%"
-    return Property(
+    return Heading(
         column_name(plain(name)).strip(" ,._:") or column_name(header), unit and units.usual_spelling(unit), method
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from loamlight.readers.context import Context
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import is_missing, is_number
 from loamlight.readers.tables.frame import Frame
@@ -13,14 +13,14 @@ SAMPLED_CELLS = 1_000
 _NEARLY_A_NUMBER = re.compile(r"[(~≈] ?\d+[.,]?\d*\)?|\d+([.,]\d+)? ?(-|\*+|(±|\+/?-).*)|\d+[.,]\d+ ?[a-z]{1,2}")
 
 
-def named_id_column(frame: Frame, context: Context) -> int | None:
+def named_id_column(frame: Frame, state: ReadState) -> int | None:
     """By the upload's field, or by a usual header. The tables of one upload need not all have the field's column."""
     words = ["" if headers.is_literal(header) else headers.words(header) for header in frame.headers]
-    if wanted := context.options.id_column:
+    if wanted := state.options.id_column:
         exact = [column for column, header in enumerate(frame.headers) if header.lower() == wanted.lower()]
         alike = [column for column, text in enumerate(words) if text and text == headers.words(wanted)]
         if exact or alike:
-            context.id_column_found = True
+            state.id_column_found = True
             return (exact or alike)[0]
     named = [column for pattern in headers.SAMPLE_IDS for column, text in enumerate(words) if pattern.fullmatch(text)]
     return min(named, key=lambda column: not any(frame.column(column)), default=None)

@@ -10,9 +10,9 @@ import numpy as np
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.context import Context
 from loamlight.readers.names import without_suffixes
 from loamlight.readers.problems import Problems
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import label_in, ungrouped, unit_in
 from loamlight.readers.tables.cells import is_number
@@ -24,14 +24,14 @@ from loamlight.readers.tables.numeric import NumericBlock
 from loamlight.schemas.names import quoted
 
 
-def frame_of(table: Table, layout: Layout, name: str, context: Context, problems: Problems) -> Frame:
+def frame_of(table: Table, layout: Layout, name: str, state: ReadState, problems: Problems) -> Frame:
     """Rows that are labelled with a wavelength hold the spectra, and any others hold reference values or metadata."""
     columns = _spectrum_columns(layout)
     attributes: list[list[str]] = []
-    block = NumericBlock(table, layout.header, columns, context, problems)
+    block = NumericBlock(table, layout.header, columns, state, problems)
     at = block.other_columns.index(layout.axis_column)
     positions, has_values = [], []
-    for row in block.read(_band_lines(table, layout, attributes, context, problems)):
+    for row in block.read(_band_lines(table, layout, attributes, state, problems)):
         if label := label_in(row.others[at]):
             positions.append(label[1])
             has_values.append(row.has_values)
@@ -59,14 +59,14 @@ def frame_of(table: Table, layout: Layout, name: str, context: Context, problems
     return frame
 
 
-def transposed(table: Table, layout: Layout, context: Context) -> Table:
+def transposed(table: Table, layout: Layout, state: ReadState) -> Table:
     """A table of results with its samples in rows."""
     rows = [["sample_id", *layout.header[1:]]]
     for line in table.lines():
         if line.number > layout.header_line and len(cells := table.cells(line.text)) > 1:
             rows.append(cells)
             limits.enforce(len(rows), limits.OTHER_COLUMNS, "properties")
-            context.other_cells.check(len(rows) * max(len(cells), len(rows[0])))
+            state.other_cells.check(len(rows) * max(len(cells), len(rows[0])))
     text = io.StringIO()
     csv.writer(text, delimiter=table.separator).writerows(zip_longest(*rows, fillvalue=""))
     content = text.getvalue().encode(errors="replace")
@@ -99,7 +99,7 @@ def _spectrum_columns(layout: Layout) -> list[int]:
 
 
 def _band_lines(
-    table: Table, layout: Layout, attributes: list[list[str]], context: Context, problems: Problems
+    table: Table, layout: Layout, attributes: list[list[str]], state: ReadState, problems: Problems
 ) -> Iterator[Line]:
     """The other lines go to `attributes`, if they come first or hold text."""
     started = False
@@ -115,5 +115,5 @@ def _band_lines(
                 problems.add(f"row {line.number}: {quoted(text)} is not a wavelength like those above it; correct it.")
             elif text and not says(headers.UNIT, text) and not says(headers.WAVELENGTH, text):
                 attributes.append(cells)
-                context.other_cells.spend(len(layout.header))
+                state.other_cells.spend(len(layout.header))
                 limits.enforce(len(attributes), limits.OTHER_COLUMNS, "rows that are not bands")

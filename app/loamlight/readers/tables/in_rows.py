@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
 from loamlight.readers.axis import SHORTEST_NM
-from loamlight.readers.context import Context
 from loamlight.readers.problems import Problems
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers, units
 from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, label_in, unit_in
 from loamlight.readers.tables.cells import is_missing, is_number
@@ -21,12 +21,12 @@ REMARK_CHARACTERS = 500
 NEAR_NM = 100
 
 
-def frame_of(table: Table, layout: Layout, context: Context, problems: Problems) -> Frame:
+def frame_of(table: Table, layout: Layout, state: ReadState, problems: Problems) -> Frame:
     bands = bands_in(tuple(layout.header))
-    block = NumericBlock(table, layout.header, bands.indices if bands else [], context, problems)
+    block = NumericBlock(table, layout.header, bands.indices if bands else [], state, problems)
     kept = {at: column for at, column in enumerate(block.other_columns) if not (bands and column in bands.ignored)}
     frame = Frame([layout.header[column] for column in kept.values()])
-    if not (bands and context.spectra_only):
+    if not (bands and state.spectra_only):
         _refuse_stray_bands(frame.headers, bands)
     limits.enforce(len(kept), limits.OTHER_COLUMNS, "columns that are not bands")
 

@@ -7,7 +7,7 @@ from typing import cast
 from loamlight.errors import InputError
 from loamlight.readers.problems import Problems
 from loamlight.readers.quantity import NAMES
-from loamlight.readers.scans import Label
+from loamlight.readers.scans import ScanFacts
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import from_text
 from loamlight.readers.tables.frame import Frame
@@ -33,11 +33,13 @@ def stated_quantity(frame: Frame, columns: dict[str, int]) -> Quantity | None:
     return cast(Quantity, stated.pop()) if stated else None
 
 
-def labels_of(frame: Frame, ids: list[str], columns: dict[str, int], problems: Problems, lenient: bool) -> list[Label]:
+def labels_of(
+    frame: Frame, ids: list[str], columns: dict[str, int], problems: Problems, lenient: bool
+) -> list[ScanFacts]:
     labels = []
     for record, sample_id in zip(frame.records, ids, strict=True):
         if record.scanned:
-            labels.append(Label(sample_id, place=record.place))
+            labels.append(ScanFacts(sample_id, place=record.place))
             if columns:
                 with (Problems() if lenient else problems).gathering(record.place):
                     cells = {name: from_text(record.cells[column]) for name, column in columns.items()}
@@ -45,7 +47,7 @@ def labels_of(frame: Frame, ids: list[str], columns: dict[str, int], problems: P
     return labels
 
 
-def _described(sample_id: str, place: str, cells: dict[str, str]) -> Label:
+def _described(sample_id: str, place: str, cells: dict[str, str]) -> ScanFacts:
     splices, time = cells.get("splices", ""), cells.get("taken_at", "")
     try:
         wavelengths = [float(splice) for splice in re.split(r"[ ;,/|]+", splices) if splice][:MOST_SPLICES]
@@ -56,7 +58,7 @@ def _described(sample_id: str, place: str, cells: dict[str, str]) -> Label:
     except ValueError:
         raise InputError(f"`taken_at` is {quoted(time)}; write it as `2024-05-17T09:30:00`, or clear it.") from None
     warnings = at_most(TEXT_CHARACTERS, printable(cells.get("scan_warnings", "")))
-    return Label(
+    return ScanFacts(
         name=clean_id(cells.get("scan_name") or sample_id),
         sample_id=sample_id,
         place=place,

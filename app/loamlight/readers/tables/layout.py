@@ -94,7 +94,9 @@ def _of_spectra(rows: Sequence[_Row]) -> Layout | None:
             named = row.filled > 1 and says(headers.WAVELENGTH, row.cells[column])
             if named and (down := _bands_down(below, column)):
                 return Layout("spectra in columns", _titles(rows, index, column), row.line.number, column, down.affixes)
-        if (data_rows := data_rows + (row.numbers >= MANY)) > MANY:
+        if row.numbers >= MANY:
+            data_rows += 1
+        if data_rows > MANY:
             break
     return None
 

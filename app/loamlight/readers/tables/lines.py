@@ -5,16 +5,16 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
+from loamlight.readers.decoding import lines_of
 
 DELIMITERS = "\t;,|"  # the comma is late, since it may be a decimal mark
 SPACES = " "  # as a delimiter: any run of them
 PADDING = " \t\n\0\x1a\xa0\u3000\ufeff\u200b"
-BLOCK_CHARACTERS = 2**18
 _SPACED_NUMBER = re.compile(r"\S +-?\d*\.\d")
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -47,13 +47,33 @@ class Table:
 
     def lines(self) -> Iterator[Line]:
         """The rows that are not empty. One with a line break inside quotes is a single `Line`."""
-        physical, empty = physical_lines(self.content, self.encoding), PADDING + self.delimiter + '"'
-        for number, text in enumerate(physical, 1):
+        physical, empty = enumerate(lines_of(self.content, self.encoding), 1), PADDING + self.delimiter + '"'
+        for number, text in physical:
             limits.enforce(number, limits.ROWS, "table rows")
-            if '"' in text and text.count('"') % 2 and self._split(text + "\n")[-1].endswith("\n"):
-                text = _to_closing_quote(number, text, physical)
+            if '"' in text and text.count('"') % 2:
+                text = self._whole_row(number, text, (following for _, following in physical))
             if text.lstrip(empty):
                 yield Line(number, "\t".join(re.findall(r'"[^"]*"|\S+', text)) if self.delimiter == SPACES else text)
+
+    def _whole_row(self, number: int, text: str, following: Iterator[str]) -> str:
+        """The lines that `csv` takes to finish a row."""
+        taken = io.StringIO()
+
+        def offered() -> Iterator[str]:
+            for line in chain([text], following):
+                taken.write(line + "\n")
+                if taken.tell() > limits.LINE_CHARACTERS:
+                    break
+                yield line + "\n"
+            raise csv.Error  # it asks for more only inside quotes
+
+        try:
+            next(csv.reader(offered(), delimiter=self.delimiter, skipinitialspace=True))
+        except csv.Error:
+            raise InputError(
+                f"A quotation mark in row {number} is never closed, as in a truncated file; close or remove it."
+            ) from None
+        return taken.getvalue().removesuffix("\n")
 
     def cells(self, text: str) -> list[str]:
         """Trimmed, and without the empty ones at the end."""
@@ -79,22 +99,6 @@ class Table:
             raise InputError("A cell is far too long, or its quotation marks do not pair up; correct it.") from None
 
 
-def physical_lines(content: bytes, encoding: str) -> Iterator[str]:
-    stream, rest = io.TextIOWrapper(io.BytesIO(content), encoding), ""
-    try:
-        while block := stream.read(BLOCK_CHARACTERS):  # `readline` is slow on lines this long
-            rest, start = rest + block, 0
-            while (end := rest.find("\n", start)) >= 0:
-                yield rest[start:end].lstrip("\ufeff")
-                start = end + 1
-            rest = rest[start:]
-            limits.enforce(len(rest), limits.LINE_CHARACTERS, "characters in a line")
-        if rest:
-            yield rest
-    except UnicodeError:
-        raise InputError(f"The text is not in {encoding}; name its code page in the `encoding` field.") from None
-
-
 def delimiter_of(sample: Sequence[str]) -> str:
     """The one that runs through the most lines in a row. `csv.Sniffer` is misled by titles and decimal commas."""
     lines = [_QUOTED.sub("", line) if '"' in line else line for line in sample]
@@ -115,14 +119,3 @@ def delimiter_of(sample: Sequence[str]) -> str:
 
 def _longest_run(values: Iterable[int]) -> int:
     return max((len(list(run)) for value, run in groupby(values) if value), default=0)
-
-
-def _to_closing_quote(number: int, text: str, following: Iterator[str]) -> str:
-    parts, length = [text], len(text)
-    for part in following:
-        parts.append(part)
-        if part.count('"') % 2:
-            return "\n".join(parts)
-        if (length := length + len(part) + 1) > limits.LINE_CHARACTERS:
-            break
-    raise InputError(f"A quotation mark in row {number} is never closed, as in a truncated file; close or remove it.")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.readers.context import Context
 from loamlight.readers.problems import Problems
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables.cells import NO_DATA_CODES, is_missing, plain
 from loamlight.readers.tables.lines import PADDING, Line, Table
 from loamlight.schemas.names import quoted
@@ -25,9 +25,9 @@ class Row(NamedTuple):
 
 class NumericBlock:
     def __init__(
-        self, table: Table, header: Sequence[str], columns: Sequence[int], context: Context, problems: Problems
+        self, table: Table, header: Sequence[str], columns: Sequence[int], state: ReadState, problems: Problems
     ) -> None:
-        self.table, self.header, self.columns, self.context, self.problems = table, header, columns, context, problems
+        self.table, self.header, self.columns, self.state, self.problems = table, header, columns, state, problems
         self.other_columns = sorted(set(range(len(header))).difference(columns))
         self._contiguous = bool(columns) and columns[-1] - columns[0] + 1 == len(columns)
         self._values = bytearray()  # grows in place, where joining arrays would hold everything twice
@@ -39,10 +39,11 @@ class NumericBlock:
 
     def read(self, lines: Iterable[Line]) -> Iterator[Row]:
         for batch in _batches(lines):
-            self.context.band_values.check(len(self._values) // 8 + len(batch) * len(self.columns))
-            self.context.other_cells.spend(len(batch) * len(self.other_columns))
-            self.context.rows.spend(len(batch))
-            yield from (self._contiguous and self._clean(batch)) or filter(None, map(self._carefully, batch))
+            self.state.band_values.check(len(self._values) // 8 + len(batch) * len(self.columns))
+            self.state.other_cells.spend(len(batch) * len(self.other_columns))
+            self.state.rows.spend(len(batch))
+            rows = self._clean(batch) if self._contiguous else None
+            yield from rows or filter(None, map(self._carefully, batch))
 
     def _clean(self, batch: Sequence[Line]) -> list[Row] | None:
         with suppress(ValueError):
@@ -97,8 +98,11 @@ class NumericBlock:
             try:
                 numbers.append(float(plain(cell).replace(",", ".").replace("_", "?")))
             except ValueError:
-                numbers.append(np.nan if is_missing(cell) else STAND_IN)
-                faults += [] if is_missing(cell) else [(column, cell)]
+                if is_missing(cell):
+                    numbers.append(np.nan)
+                else:
+                    numbers.append(STAND_IN)
+                    faults.append((column, cell))
         if faults:
             column, cell = faults[0]
             name = quoted(self.header[column]) if self.header[column] else column + 1

@@ -9,10 +9,10 @@ from loamlight.readers.options import ReadOptions
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables import cells, headers, units
 from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, Result, from_text, is_missing, result_in
+from loamlight.readers.tables.columns import Columns
 from loamlight.readers.tables.frame import Frame, Record
-from loamlight.readers.tables.headers import Property
+from loamlight.readers.tables.headers import Heading
 from loamlight.readers.tables.lines import Table
-from loamlight.readers.tables.roles import Roles
 from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, printable, quoted
 from loamlight.schemas.readings import Reference
 
@@ -20,9 +20,9 @@ SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), 
 
 
 class Results:
-    def __init__(self, frame: Frame, roles: Roles, table: Table, options: ReadOptions, problems: Problems) -> None:
-        self.frame, self.roles, self.options, self.problems = frame, roles, options, problems
-        texts = {cell for column in roles.values for cell in frame.column(column.index)}.union(frame.number_samples)
+    def __init__(self, frame: Frame, columns: Columns, table: Table, options: ReadOptions, problems: Problems) -> None:
+        self.frame, self.columns, self.options, self.problems = frame, columns, options, problems
+        texts = {cell for column in columns.values for cell in frame.column(column.index)}.union(frame.number_samples)
         self.parsed = {text: result_in(from_text(text)) for text in texts}
         self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, table.delimiter)
         if table.points_are_decimal:
@@ -45,7 +45,7 @@ class Results:
 
     def _all(self, ids: list[str]) -> Iterator[tuple[Record, Reference]]:
         for record, sample_id in zip(self.frame.records, ids, strict=True):
-            for position, column in enumerate(self.roles.values):
+            for position, column in enumerate(self.columns.values):
                 if is_missing(record.cells[column.index]):
                     continue
                 try:
@@ -55,7 +55,7 @@ class Results:
                     self.problems.add(f"{record.place}, column {quoted(self.frame.headers[column.index])}: {error}")
 
     def _reference(self, record: Record, position: int, sample_id: str) -> Reference | None:
-        column = self.roles.values[position]
+        column = self.columns.values[position]
         cell = record.cells[column.index]
         result = self.parsed[cell]
         value, treatment = self._value(cell, result)
@@ -90,9 +90,9 @@ class Results:
 
     def _about(
         self, column: int, name: str | None, unit: str | None, method: str | None, unit_in_cell: str | None
-    ) -> Property:
-        """From the header of a column of `roles.values`, and from the cells beside a result."""
-        about, unit_column = self.roles.values[column].property, self.roles.values[column].unit_column
+    ) -> Heading:
+        """From the header of a column of `columns.values`, and from the cells beside a result."""
+        about, unit_column = self.columns.values[column].property, self.columns.values[column].unit_column
         exported = unit_column is not None and headers.is_literal(self.frame.headers[unit_column])
         unit, method = (
             printable(from_text(text)) if text and (exported or not is_missing(text)) else None
@@ -100,14 +100,14 @@ class Results:
         )
         if name is not None:
             named = headers.property_in(name)
-            about = Property(named.name, named.unit or about.unit, named.method or about.method)
+            about = Heading(named.name, named.unit or about.unit, named.method or about.method)
         if not about.name:
             raise InputError("The value has no property; name it.")
         stated = [units.usual_spelling(printable(text)) for text in (unit, about.unit, unit_in_cell) if text]
         if len(set(stated)) > 1:
             raise InputError(f"The value is given in both {' and '.join(map(quoted, stated))}; keep to one unit.")
         unit = unit if unit and exported else next(iter(stated), None)
-        about = Property(about.name, unit, method or printable(about.method or "") or None)
+        about = Heading(about.name, unit, method or printable(about.method or "") or None)
         for text in about:
             at_most(NAME_CHARACTERS, text or "")
         return about

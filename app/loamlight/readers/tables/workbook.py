@@ -13,11 +13,11 @@ from pathlib import Path
 
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.readers import archives, limits
-from loamlight.readers.context import Context
 from loamlight.readers.merging import merged
 from loamlight.readers.names import stem
 from loamlight.readers.problems import NoTableError, Problems
 from loamlight.readers.reading import Reading
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables import workbook_child
 from loamlight.readers.tables.lines import Table
 from loamlight.readers.tables.table import read_table
@@ -28,22 +28,22 @@ OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _PROSE_SHEET = re.compile(r"read ?_?me|notes?|info(rmation)?|about|legend|instructions?|cover", re.IGNORECASE)
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     return archives.is_zip(file) or file.content.startswith(OLD_EXCEL)  # other zip files were unpacked
 
 
-def read(file: File, context: Context) -> Reading:
-    sheets, problems = _sheets(file.content, context), Problems()
+def read(file: File, state: ReadState) -> Reading:
+    sheets, problems = _sheets(file.content, state), Problems()
     parts: list[tuple[str | None, Reading]] = []
     skipped = []
     for name, (text, points_are_decimal) in sheets.items():
-        table = Table("workbook", text.encode(), "utf_8", "\t", points_are_decimal)
-        context.unpacked_bytes.spend(len(table.content))
+        table = Table("workbook", text.encode(), "utf-8", "\t", points_are_decimal)
+        state.unpacked_bytes.spend(len(table.content))
         with problems.gathering(f"sheet {quoted(name)}"):
             try:
                 if len(sheets) > 1 and _PROSE_SHEET.fullmatch(name):
                     raise NoTableError
-                part = read_table(table, stem(file.name) + (f" {printable(name)}" if len(sheets) > 1 else ""), context)
+                part = read_table(table, stem(file.name) + (f" {printable(name)}" if len(sheets) > 1 else ""), state)
                 parts.append((f"sheet {quoted(name)}", part))
             except NoTableError:
                 if len(sheets) == 1:
@@ -59,14 +59,14 @@ def read(file: File, context: Context) -> Reading:
     return reading
 
 
-def _sheets(content: bytes, context: Context) -> dict[str, tuple[str, bool]]:
-    context.workbooks.spend(1)
-    wanted = context.options.sheet
+def _sheets(content: bytes, state: ReadState) -> dict[str, tuple[str, bool]]:
+    state.workbooks.spend(1)
+    wanted = state.options.sheet
     request = {
         "sheet": wanted,
         "memory": limits.WORKBOOK_MEMORY,
         "cells": limits.WORKBOOK_CELLS,
-        "characters": context.unpacked_bytes.limit - context.unpacked_bytes.spent,
+        "characters": state.unpacked_bytes.left,
     }
     too_large = TooLargeError(
         f"The workbook is damaged, or its sheets span more than {limits.WORKBOOK_CELLS:,} cells; clear any cells far"

@@ -8,7 +8,7 @@ from loamlight.readers.options import ReadOptions
 from loamlight.schemas.readings import File
 
 
-class Context:
+class ReadState:
     def __init__(self, sent: Sequence[File], options: ReadOptions, spectra_only: bool) -> None:
         self.options, self.spectra_only = options, spectra_only
 

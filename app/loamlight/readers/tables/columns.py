@@ -10,7 +10,7 @@ from loamlight.readers.options import ReadOptions
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import is_below_unstated_limit, is_missing
 from loamlight.readers.tables.frame import Frame
-from loamlight.readers.tables.headers import Property, says
+from loamlight.readers.tables.headers import Heading, says
 from loamlight.readers.tables.ids import is_text
 from loamlight.schemas.names import NAME_CHARACTERS, at_most, quoted
 
@@ -20,19 +20,19 @@ class ValueColumn:
     """A column of results. What its header does not say about them may stand in other columns."""
 
     index: int
-    property: Property
+    property: Heading
     name_column: int | None = None  # in a long table
     unit_column: int | None = None
     method_column: int | None = None
 
 
 @dataclass(frozen=True)
-class Roles:
+class Columns:
     values: list[ValueColumn]
     metadata: dict[int, str]
 
 
-def roles_of(frame: Frame, taken: set[int], options: ReadOptions) -> Roles:
+def columns_of(frame: Frame, taken: set[int], options: ReadOptions) -> Columns:
     free = {column: header for column, header in enumerate(frame.headers) if column not in taken and header}
     unnamed = [column for column, header in enumerate(frame.headers) if column not in taken and column and not header]
     if any(any(frame.column(column)) for column in unnamed):
@@ -48,7 +48,7 @@ def roles_of(frame: Frame, taken: set[int], options: ReadOptions) -> Roles:
         column: at_most(NAME_CHARACTERS, headers.column_name(header).removeprefix(headers.AS_METADATA).strip())
         for column, header in free.items()
     }
-    return Roles(values, {column: name for column, name in metadata.items() if name})
+    return Columns(values, {column: name for column, name in metadata.items() if name})
 
 
 def all_as_metadata(frame: Frame, taken: set[int]) -> dict[int, str]:
@@ -98,7 +98,7 @@ def _wide(frame: Frame, free: dict[int, str], options: ReadOptions) -> list[Valu
     for column, header in free.items():
         about = headers.property_in(header)
         if not stated & {headers.words(header), headers.words(about.name)} and _holds_results(frame, column, about):
-            about = Property(
+            about = Heading(
                 about.name, about.unit or frame.units.get(column), about.method or frame.methods.get(column)
             )
             values.append(
@@ -117,7 +117,7 @@ def _wide(frame: Frame, free: dict[int, str], options: ReadOptions) -> list[Valu
     return values
 
 
-def _holds_results(frame: Frame, column: int, about: Property) -> bool:
+def _holds_results(frame: Frame, column: int, about: Heading) -> bool:
     header = frame.headers[column]
     if headers.is_literal(header):
         return header.lower().startswith(headers.AS_VALUE)
