@@ -144,8 +144,8 @@ def envi_files(wavelengths, spectra, *, dtype="<f4", extra="") -> tuple[bytes, b
     return np.array(list(spectra.values())).astype(dtype).tobytes(), header.encode()
 
 
-def opus_file(wavenumbers, values, *, kind="absorbance") -> bytes:
-    """Only the ends of `wavenumbers` are stored. `kind` is absorbance, reflectance or single channel."""
+def opus_file(wavenumbers, values, *, kind="absorbance", derivative=None) -> bytes:
+    """Only the ends of `wavenumbers` are stored. A `derivative` follows the spectrum, if that has `values`."""
 
     def parameters(**fields):
         packed = b""
@@ -155,18 +155,31 @@ def opus_file(wavenumbers, values, *, kind="absorbance") -> bytes:
             packed += struct.pack("<4s2h", key.encode(), code, len(body) // 2) + body
         return packed + b"END\0\0\0\0\0"
 
-    channel, quantity = {"absorbance": (3, 4), "reflectance": (3, 12), "single channel": (1, 1)}[kind]
+    results = {"absorbance": 4, "transmittance": 5, "Kubelka-Munk": 6, "reflectance": 12}
+    channel, quantity = (1, 1) if kind == "single channel" else (3, results[kind])
     data_type = 3 | channel << 2 | quantity << 10
-    axis = {"NPT": len(values), "FXV": float(wavenumbers[0]), "LXV": float(wavenumbers[-1]), "DXU": "WN"}
-    time = {"DAT": f"{TAKEN_AT:%d/%m/%Y}", "TIM": f"{TAKEN_AT:%H:%M:%S} (GMT+1)"}
-    blocks = {
-        2 << 4: parameters(INS="MPA", SRN="2593"),
-        data_type | 1 << 4: parameters(DPF=1, CSF=1.0, **axis, **time),
-        data_type: np.asarray(values, "<f4").tobytes(),
+    axis = {
+        "NPT": len(derivative if values is None else values),
+        "FXV": float(wavenumbers[0]),
+        "LXV": float(wavenumbers[-1]),
+        "DXU": "WN",
     }
+    time = {"DAT": f"{TAKEN_AT:%d/%m/%Y}", "TIM": f"{TAKEN_AT:%H:%M:%S} (GMT+1)"}
+    blocks = {2 << 4: parameters(INS="MPA", SRN="2593")}
+    for block_type, numbers in ((data_type, values), (data_type | 1 << 17, derivative)):
+        if numbers is not None:
+            blocks[block_type | 1 << 4] = parameters(DPF=1, CSF=1.0, **axis, **time)
+            blocks[block_type] = np.asarray(numbers, "<f4").tobytes()
     directory, start = b"", 24 + 12 * len(blocks)
     for block_type, block in blocks.items():
         directory += struct.pack("<3i", block_type, len(block) // 4, start)
         start += len(block)
     header = b"\n\n\xfe\xfe" + struct.pack("<d3i", 920622.0, 24, len(blocks), len(blocks))
     return header + directory + b"".join(blocks.values())
+
+
+def jcamp_file(table, *, form="XYDATA=(X++(Y..Y))", **records) -> bytes:
+    """`table` is the lines of numbers, as text. `records` add to or replace the header's."""
+    usual = {"TITLE": "soil", "JCAMP-DX": "4.24", "XUNITS": "1/CM", "YUNITS": "REFLECTANCE"}
+    header = [f"##{label}={value}" for label, value in (usual | records).items()]
+    return "\r\n".join([*header, f"##{form}", table, "##END=", ""]).encode()

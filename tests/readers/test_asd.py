@@ -104,3 +104,10 @@ def test_a_truncated_text_export_is_refused():
     whole = viewspec_file(nm, {"a.asd": soil_like(nm)})
     assert "truncated" in refusal(whole[: whole.index(b"\r\n420") + 2])
     assert "truncated" in refusal(whole[whole.index(b"Wavelength") : whole.index(b"\r\n420") - 6])
+
+
+def test_a_version_1_file_of_absorbance_is_asked_about():
+    content = bytearray(asd_file([1.0, 2.0], version=1))
+    content[186] = 8
+    assert "saved as absorbance" in refusal(bytes(content))
+    assert read(bytes(content), quantity="absorbance").scans[0].reflectance.tolist() == pytest.approx([0.1, 0.01])

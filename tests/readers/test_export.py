@@ -12,7 +12,25 @@ from loamlight.schemas.names import printable
 from tests.files import TAKEN_AT
 from tests.readers.support import NM, SOIL, read, results
 
-AWKWARD = ["007", "=1+1", "'=1", "'a", "-3.2", "@x", "NA", "Total", "a,b", "a;b;c", '5" core', "#1", "1.0", "%", "mean"]
+AWKWARD = [
+    "007",
+    "=1+1",
+    "'=1",
+    "'a",
+    "-3.2",
+    "@x",
+    "NA",
+    "Total",
+    "a,b",
+    "a;b;c",
+    '5" core',
+    "#1",
+    "1.0",
+    "%",
+    "mean",
+    "a;=1;",
+    "a;'=1",
+]
 NAMES = [
     "soc",
     "depth",
@@ -92,3 +110,22 @@ def test_a_column_added_to_an_export_is_read():
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "'=1"])
 def test_formulas_become_text(cell):
     assert as_text(cell) == "'" + cell
+
+
+@pytest.mark.parametrize("cell", ["a;=1+1;", 'a;"=1+1";', "a; @x", "a\n=1"])
+def test_no_formula_appears_when_a_line_is_split_at_semicolons(cell):
+    text = io.StringIO()
+    csv.writer(text).writerow(["id", as_text(cell)])
+    for row in csv.reader(io.StringIO(text.getvalue()), delimiter=";"):
+        assert not any(part.lstrip(' "').startswith(("=", "@")) for part in row)
+
+
+def test_a_thousand_properties_upload_again_with_their_labels():
+    labels = ["pH", "SOC", "E", "N", "soc_ppm", "sampleNo", "Wl", *(f"Peak {number}" for number in range(993))]
+    rows = [
+        ExportRow(name, SOIL, references=[Reference(name, label.lower(), value) for label in labels])
+        for value, name in enumerate("ABCD")
+    ]
+    reading = read(b"".join(write_table(NM.astype(float), rows, properties=labels)))
+    assert reading.references == [reference for row in rows for reference in row.references]
+    assert [reference.label for reference in reading.references] == labels * len(rows)

@@ -1,3 +1,4 @@
+import re
 import struct
 
 import numpy as np
@@ -114,3 +115,73 @@ def test_opus_that_would_make_the_library_loop_is_refused():
     looping = whole.replace(struct.pack("<4s2h", b"DPF", 0, 2), struct.pack("<4s2h", b"DPF", 0, -4))
     assert "damaged" in refusal(looping)
     assert "truncated" in refusal(whole[:-4])
+
+
+def test_opus_derivatives_are_not_the_spectrum():
+    reading = read(opus_file(WAVENUMBERS, SOIL, kind="reflectance", derivative=np.gradient(SOIL)))
+    assert_spectra(reading, SOIL, wavelengths=1e7 / WAVENUMBERS)
+    assert "only a derivative" in refusal(opus_file(WAVENUMBERS, None, derivative=np.gradient(SOIL)))
+
+
+@pytest.mark.parametrize("kind", ["transmittance", "Kubelka-Munk"])
+def test_other_opus_results_are_to_be_converted(kind):
+    assert re.search(f"{kind}.*convert it", refusal(opus_file(WAVENUMBERS, SOIL, kind=kind)))
+
+
+@pytest.mark.parametrize("start", [1908, 1900])
+@pytest.mark.parametrize("first_overlap", [40, 0])
+def test_an_overlap_of_one_band_is_cut_too(start, first_overlap):
+    detectors = np.arange(350, 1011, 10), np.arange(1011 - first_overlap, 1912, 20), np.arange(start, 2521, 20)
+    percent = np.repeat([10, 20, 30], [len(detector) for detector in detectors])
+    (scan,) = read(sig_file(np.concatenate(detectors), percent)).scans
+    assert (np.diff(scan.reflectance) >= 0).all()
+    assert scan.splices[-1] == 1891
+
+
+def test_the_raw_file_beside_a_sed_is_skipped():
+    files = {"a.RAW": sed_file(NM, COUNTS), "a.sed": sed_file(NM, {"Reflect. %": 100 * SOIL})}
+    assert_spectra(read(files), SOIL)
+
+
+@pytest.mark.parametrize(
+    ("units", "positions", "options"),
+    [
+        ("Angstroms", 10 * NM, {}),
+        ("Millimeters", NM / 1e6, {}),
+        ("Nanometers", NM / 1000, {}),
+        ("Unknown", NM, {}),
+        ("Unknown", 1e7 / NM, {"axis_unit": "cm-1"}),
+        ("Index", NM, {"axis_unit": "nm"}),
+        ("Wavenumber", 1e7 / NM, {}),
+    ],
+)
+def test_envi_units(units, positions, options):
+    assert_spectra(read(envi(positions, extra=f"wavelength units = {units}"), **options), SOIL, DARK)
+
+
+@pytest.mark.parametrize(
+    ("units", "positions", "cause"),
+    [("Index", NM, "`axis_unit`"), ("Unknown", 1e7 / NM, "`axis_unit`"), ("Unknown", range(1, 86), "band numbers")],
+)
+def test_envi_units_that_leave_doubt(units, positions, cause):
+    assert cause in refusal(envi(positions, extra=f"wavelength units = {units}"))
+
+
+@pytest.mark.parametrize("written", ["c(400,401,\n402)", "400:402", "400, 401,\n; the second detector\n402"])
+def test_envi_lists_with_comments_or_as_r_writes_them(written):
+    files = envi([400, 401, 402], {"a": SOIL[:3]})
+    files["lib.hdr"] = b"; by hand\n" + files["lib.hdr"].replace(b"400, 401, 402", written.encode())
+    assert_spectra(read(files), SOIL[:3], wavelengths=[400, 401, 402])
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "make"),
+    [
+        ("a.SPA", b"Spectral Data File", "Thermo"),
+        ("a.sp", b"PEPE2D constant interval DataSet file", "Perkin Elmer"),
+        ("a", b"\0K\4\x80\xbc\2\0\0", "Galactic"),
+        ("a.nir", b"\1\0\x14\0", "Foss"),
+    ],
+)
+def test_other_makers_binaries_are_refused_with_the_export_to_use(name, start, make):
+    assert re.search(f"{make}.*JCAMP-DX", refusal({name: start + bytes(600)}))

@@ -69,7 +69,9 @@ def test_sample_numbers_are_not_wavelengths(header):
     assert (len(reading.scans), len(reading.references)) == (0, 60)
 
 
-@pytest.mark.parametrize("cell", ["", "NA", "n.d.", "-", "#N/A", "-9999", "<0.1", "<LOD", ">100"])
+@pytest.mark.parametrize(
+    "cell", ["", "NA", "n.d.", "-", "#N/A", "-9999", "<0.1", "<LOD", "<  LOD", "<\xa0L.Q.", ">100"]
+)
 def test_cells_without_a_value(cell):
     reading = read(f"id,soc\nA,{cell}\nB,2\n")
     assert results(reading) == [("B", "soc", 2)]
@@ -95,7 +97,7 @@ def test_a_result_below_the_limit_on_request(rule, value):
 )
 def test_number_spellings(cents, marks, minus):
     spelling = str.maketrans({",": marks[0].strip("_"), ".": marks[1], "-": minus})
-    rows = [["id", "ca"], *(["A", f"{value / 100:,.2f}".translate(spelling)] for value in cents)]
+    rows = [["id", "ca"], *([f"A{row}", f"{value / 100:,.2f}".translate(spelling)] for row, value in enumerate(cents))]
     assert [r.value for r in read(csv_file(rows, separator=";")).references] == [value / 100 for value in cents]
 
 
@@ -124,7 +126,8 @@ def test_the_other_cells_settle_a_number_like_1_234(text, options, value):
         ("id,soc\nA,inf\nB,1\n", "not a number"),
         ("id,soc\nA,1e999\n", "too large"),
         ("id,soc,SOC\nA,1,2\n", "More than one column"),
-        ("id,soc (%),soc (g/kg)\nA,1,10\n", "more than one unit"),
+        ("id,soc (%),soc (g/kg)\nA,1,10\n", "More than one column"),
+        ("id,property,value,unit\nA,soc,1,%\nB,soc,10,g/kg\n", "more than one unit"),
         ("id,soc (%)\nA,10 g/kg\n", "one unit"),
         ("id,property,value,method\nA,soc,1,LOI\nB,soc,1,Dumas\n", "more than one method"),
         ("id,soc\n,1\n", "row 2: The sample id is empty"),

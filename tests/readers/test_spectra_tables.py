@@ -186,7 +186,7 @@ def test_every_problem_is_reported_with_its_place():
         (changed(NM, 9, NM[8]), "more than one band at 600"),
         (changed(NM, 0, ""), "Column 2"),
         (changed(NM, 9, "625x"), "625x"),
-        ([f"V{band + 1}" for band in range(len(NM))], "wavelength"),
+        ([f"V{band + 1}" for band in range(len(NM))], "band numbers"),
     ],
 )
 def test_faulty_band_headers_are_refused(header, cause):
@@ -260,3 +260,52 @@ def test_a_prediction_keeps_every_other_column_as_text():
     rows = [["id", "Profile", "core", "core", "x" * 101, "remarks", *NM], ["A", "07", 1.5, 2, 1, "x" * 2001, *SOIL]]
     files = {"scans.csv": csv_file(rows), "sites.csv": "id,plot\nA,12\n", "broken.csv": "id,plot\n,1\n"}
     assert read(files, spectra_only=True).metadata == {"A": {"profile": "07", "core": "1.5", "plot": "12"}}
+
+
+@pytest.mark.parametrize("separator", ["\t", ";", " "])
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("step", [1, 1.37])
+def test_two_columns_with_a_noisy_start(separator, mark, step):
+    nm = np.round(178 + step * np.arange(700), 2)
+    percent = np.round(100 * soil_like(nm), 3)
+    percent[:130] = np.round(np.random.default_rng(0).normal(400, 600, 130), 3)
+    lines = [f"{band:.2f}{separator}{value:.3f}".replace(".", mark) for band, value in zip(nm, percent, strict=True)]
+    reading = read({"A1.txt": "\n".join(["Date: May 17, 2024", ">>>>>Begin Spectral Data<<<<<", *lines, ""])})
+    assert ids(reading) == ["A1"]
+    assert_spectra(reading, percent / 100, wavelengths=nm)
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ["Sample", "Dark", "Reference", "Reflectance"],
+        ["Target", "Dark", "White", "%R"],
+        ["Absorbance", "SD", "n", "Reflectance"],
+    ],
+)
+def test_only_the_reflectance_column_of_one_scan_is_read(titles):
+    rows = [["Wave", *titles], ["[nm]", *["[counts]"] * 3, "[%]"], *zip(NM, NM, NM, NM, 100 * SOIL, strict=True)]
+    assert_spectra(read(csv_file(rows, separator=";")), SOIL)
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        (range(1, len(NM) + 1), "band numbers"),
+        (range(len(NM)), "band numbers"),
+        (NM / 10, "ten times too small"),
+        (np.linspace(110, 250, len(NM)), "ten times too small"),
+    ],
+)
+def test_an_axis_that_is_not_in_wavelengths_is_refused_with_its_cause(header, cause):
+    assert cause in refusal(table(SOIL, header=header))
+    assert cause in refusal(table(SOIL, header=header), spectra_only=True)
+    assert cause in refusal(csv_file([["", "site", *header], [1, "hill", *SOIL], [2, "hill", *DARK]]))
+    assert cause in refusal(csv_file([["Wavelength", "a"], *zip(header, SOIL, strict=True)]))
+
+
+def test_the_shared_range_on_request():
+    ragged = table(changed(SOIL, 0, ""), [*DARK[:-2], "", ""])
+    assert "`shared_range`" in refusal(ragged)
+    assert_spectra(read(ragged, shared_range=True), SOIL[1:-2], DARK[1:-2], wavelengths=NM[1:-2])
+    assert "no value at 500 nm; fill" in refusal(table(SOIL, changed(DARK, 4, "")), shared_range=True)

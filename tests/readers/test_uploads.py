@@ -167,3 +167,13 @@ def test_names_in_a_zip_that_are_not_marked_as_unicode(name, encoding, stated):
     stand_in = "x" * len(written)
     archive = zip_file(scans(stand_in)).replace(stand_in.encode(), written)
     assert ids(read(archive, encoding=stated)) == [name]
+
+
+@pytest.mark.parametrize("pattern", ["Bad [1].asd", "day/bad*", "day.zip/day/bad [1].asd, bad*"])
+def test_a_refused_file_inside_an_archive_can_be_left_out(pattern):
+    files = {"day.zip": zip_file(scans("day/a", "day/not bad") | {"day/bad [1].asd": SCAN[:600]})}
+    assert "`leave_out`" in refusal(files)
+    reading = read(files, leave_out=pattern)
+    assert ids(reading) == ["a", "not bad"]
+    assert noted(reading, "bad [1].asd: Left out")
+    assert "No file is called 'b.asd'" in refusal(files, leave_out=f"{pattern},b.asd")

@@ -14,6 +14,7 @@ from loamlight.spectra import grid
 Unit = Literal["nm", "um", "cm-1"]
 
 SHORTEST_NM, LONGEST_NM = 100, 100_000
+LEAST_END_NM = 300  # no instrument for soils or plants stops short of it
 LONGEST_UM = 30
 LONGEST_UNSTATED_NM = 3_500  # an axis that runs further and names no unit is more likely in wavenumbers
 MOST_DETECTORS = 4
@@ -23,29 +24,28 @@ MOST_DETECTORS = 4
 class Axis:
     wavelengths: Floats  # read-only, since scans share it
     order: Indices | slice  # picks the file's bands in that order
-    range: str
     splices: tuple[float, ...]  # where overlapping detectors were cut
     notes: tuple[str, ...]
 
 
-def axis_of(positions: Floats, unit: Unit | None) -> Axis:
+def axis_of(positions: Floats, unit: Unit | None, *, by_detector: bool = False) -> Axis:
+    """`by_detector` says that the bands are in the instrument's own order, so that any step back is an overlap."""
     limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
-    return _axis_of(positions, unit)
+    return _axis_of(positions, unit, by_detector)
 
 
 @grid.per_grid
-def _axis_of(positions: Floats, unit: Unit | None) -> Axis:
+def _axis_of(positions: Floats, unit: Unit | None, by_detector: bool) -> Axis:
     if len(positions) < 2:
         raise InputError("A spectrum needs at least two bands with values; send the whole scan.")
+    if are_band_numbers(positions):
+        raise InputError(why_not_wavelengths(positions))
     if not ((positions > 1e-3) & (positions < 1e7)).all():
         raise InputError("Some wavelengths are missing, zero or absurd; give every band its wavelength in nm.")
     nanometres, notes = _in_nanometres(positions, unit)
-    if nanometres.min() < SHORTEST_NM or nanometres.max() > LONGEST_NM:
-        raise InputError(
-            f"The bands run from {positions.min():g} to {positions.max():g}, which are not wavelengths of light;"
-            " give them in nm."
-        )
-    order, splices = _ascending(nanometres)
+    if nanometres.min() < SHORTEST_NM or not LEAST_END_NM <= nanometres.max() <= LONGEST_NM:
+        raise InputError(why_not_wavelengths(positions))
+    order, splices = _ascending(nanometres, by_detector)
     if splices:
         notes += (f"Overlapping detectors were cut after {listed(f'{splice:g}' for splice in splices)} nm.",)
     wavelengths = nanometres[order].copy()
@@ -55,10 +55,33 @@ def _axis_of(positions: Floats, unit: Unit | None) -> Axis:
             " keep one band for each wavelength."
         )
     wavelengths.flags.writeable = False
-    return Axis(wavelengths, order, grid.describe(wavelengths), splices, notes)
+    return Axis(wavelengths, order, splices, notes)
 
 
-def _ascending(nanometres: Floats) -> tuple[Indices | slice, tuple[float, ...]]:
+def are_band_numbers(positions: Floats) -> bool:
+    return bool(positions[0] in (0, 1) and (np.diff(positions) == 1).all())
+
+
+def why_not_wavelengths(positions: Floats) -> str:
+    lowest, highest = positions.min(), positions.max()
+    span = f"The bands run from {lowest:g} to {highest:g}"
+    if are_band_numbers(positions):
+        return f"{span}, which are band numbers, not wavelengths; give each band its wavelength in nm."
+    if any(LEAST_END_NM <= 10 * unit * lowest < 10 * unit * highest <= LONGEST_UNSTATED_NM for unit in (1, 1000)):
+        return f"{span}, which is ten times too small for wavelengths; check the decimal mark, and give them in nm."
+    return f"{span}, which are not wavelengths of light; give them in nm."
+
+
+@grid.per_grid
+def described(wavelengths: Floats, unit: Unit | None) -> str:
+    """The range in nm, after that in wavenumbers for a file that has them."""
+    if unit != "cm-1":
+        return grid.describe(wavelengths)
+    runs = (1e7 / wavelengths[run] for run in grid.segments(wavelengths))
+    return ", ".join(f"{run[0]:g}-{run[-1]:g}" for run in runs) + f" cm-1 ({grid.describe(wavelengths)})"
+
+
+def _ascending(nanometres: Floats, by_detector: bool) -> tuple[Indices | slice, tuple[float, ...]]:
     """Sorting would interleave detectors that overlap, so each is kept up to the middle of the overlap."""
     steps = np.diff(nanometres)
     if (steps > 0).all():
@@ -70,12 +93,13 @@ def _ascending(nanometres: Floats) -> tuple[Indices | slice, tuple[float, ...]]:
     if not 0 < len(starts) < MOST_DETECTORS:
         return nanometres.argsort(), ()
     detectors = np.split(bands, starts)
-    cuts = []
-    for lower, upper in pairwise(nanometres[detector] for detector in detectors):
-        shared = min((lower >= upper[0]).sum(), (upper <= lower[-1]).sum())
-        if not 2 <= shared < min(len(lower), len(upper)) / 2:  # merely out of order
-            return nanometres.argsort(), ()
-        cuts.append((lower[-1] + upper[0]) / 2)
+    neighbours = list(pairwise(nanometres[detector] for detector in detectors))
+    shared = np.array([min((lower >= upper[0]).sum(), (upper <= lower[-1]).sum()) for lower, upper in neighbours])
+    halves = np.array([min(len(lower), len(upper)) / 2 for lower, upper in neighbours])
+    # Two swapped bands look like an overlap of one, so that counts only beside a wider one.
+    if (shared >= halves).any() or (shared.max() < 2 and not by_detector):
+        return nanometres.argsort(), ()
+    cuts = [(lower[-1] + upper[0]) / 2 for lower, upper in neighbours]
     kept = [
         detector[(nanometres[detector] > start) & (nanometres[detector] <= end)]
         for detector, (start, end) in zip(detectors, pairwise([0, *cuts, np.inf]), strict=True)

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from loamlight.readers.instruments import asd, envi, opus, sed, sig, viewspec
+from loamlight.readers.instruments import asd, envi, jcamp, opus, sed, sig, unsupported, viewspec
 from loamlight.readers.reading import Reading
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables import delimited, workbook
@@ -23,5 +23,7 @@ FORMATS: tuple[Format, ...] = (
     sed,
     sig,
     viewspec,
+    jcamp,
+    unsupported,
     delimited,  # last, since it tries anything
 )

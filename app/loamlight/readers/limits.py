@@ -17,6 +17,7 @@ WORKBOOK_CELLS = 20_000_000  # in the rectangles of a workbook's sheets, empty o
 WORKBOOK_MEMORY = 2 * 2**30
 WORKBOOK_SECONDS = 120
 INSTRUMENT_TEXT_BYTES = 16 * 2**20  # of a .sed, .sig or .hdr file, or of a text export's headers
+JCAMP_BYTES = 128 * 2**20
 
 BANDS = 20_000
 SCANS = 200_000
@@ -24,6 +25,7 @@ BAND_VALUES = 150_000_000
 ROWS = 1_100_000  # of all tables; just more than a full sheet in Excel
 COLUMNS = 100_000
 OTHER_COLUMNS = 1_000  # those of one table that are not bands
+EXPORTED_COLUMNS = 5 * OTHER_COLUMNS  # in an export, each property has columns for its unit and method
 OTHER_CELLS = 5_000_000  # in such columns, in all tables
 LINE_CHARACTERS = 4 * 2**20
 JSON_METADATA = 50  # entries of one spectrum

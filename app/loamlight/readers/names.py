@@ -3,7 +3,8 @@
 import re
 
 _SUFFIXES = re.compile(
-    r"(?<=.)(\.(asd|sco|ref|rad|sed|sig|sli|hdr|txt|csv|tsv|xlsx|xlsm|xlsb|xls|ods|gz)){1,5}$", re.IGNORECASE
+    r"(?<=.)(\.(asd|sco|ref|rad|sed|sig|sli|hdr|jdx|dx|jcm|jcamp|txt|csv|tsv|xlsx|xlsm|xlsb|xls|ods|gz)){1,5}$",
+    re.IGNORECASE,
 )
 
 

@@ -63,6 +63,21 @@ class ReadOptions(BaseModel):
         pattern=_PRINTABLE,
         description="Headers of further columns to keep as metadata although they hold numbers, separated by commas.",
     )
+    duplicates: Literal["check", "average"] | None = Field(
+        None,
+        description="What happens where a sample has very different values of one property: they are refused as a"
+        " likely slip in an id (`check`, the default), or averaged like any duplicate analyses.",
+    )
+    shared_range: bool | None = Field(
+        None, description="Where some spectra of a file lack bands at the ends, keep only the range that all have."
+    )
+    leave_out: str | None = Field(
+        None,
+        max_length=TEXT_CHARACTERS,
+        pattern=_PRINTABLE,
+        description="Files to leave out, also inside archives, separated by commas: names, paths, or patterns such"
+        " as `*.spa`.",
+    )
     panel_correction: bool | None = Field(
         None, description="Multiply ASD scans by the white panel's own reflectance, where the file carries it."
     )

@@ -12,6 +12,7 @@ class Problems:
 
     def __init__(self) -> None:
         self._found: dict[str, None] = {}
+        self._advice: dict[str, None] = {}
 
     def add(self, problem: str) -> None:
         if len(self._found) >= limits.PROBLEMS:
@@ -19,20 +20,25 @@ class Problems:
         self._found[problem] = None
 
     @contextmanager
-    def gathering(self, place: str = "") -> Iterator[None]:
-        """Keep the problems of a refusal, each under the name of its place, and carry on. A limit ends all reading."""
+    def gathering(self, place: str = "", advice: str | None = None) -> Iterator[None]:
+        """Keep the problems of a refusal, each under the name of its place, and carry on. A limit ends all reading.
+
+        `advice` is given once, after all the problems.
+        """
         prefix = f"{place}: " if place else ""
         try:
             yield
         except TooLargeError as error:
             raise TooLargeError(*(prefix + problem for problem in error.problems)) from None
         except InputError as error:
+            if advice:
+                self._advice[advice] = None
             for problem in error.problems:
                 self.add(prefix + problem)
 
     def raise_any(self) -> None:
         if self._found:
-            raise InputError(*self._found)
+            raise InputError(*self._found, *self._advice)
 
 
 class NoTableError(InputError):

@@ -1,20 +1,33 @@
 """Telling what a file's values are, and turning them into reflectance as a fraction."""
 
+import re
+from typing import Literal
+
 import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
+from loamlight.readers.shape import shape_of
 from loamlight.schemas.readings import Quantity
 
-FRACTION_MEDIANS = (0.0, 1.2)  # a white panel reads a little above 1
-PERCENT_MEDIANS = (2.0, 120.0)
-SAMPLED_VALUES = 2**18  # enough for a median, without copying a large table
-WATER_BANDS = ((1340, 1420, 1540), (1840, 1925, 2030))  # shoulder, centre and shoulder, nm
-WINDOW_NM = 20
-CLEAR_PEAK = 0.002  # above the line between the shoulders, as a share of their level
-NOISE_RATIO = 3  # a peak is clear when it is this many times the roughness of its band
-CLEAR_SHARE = 0.75  # of a file's spectra
+# What a header or title calls the values. "Reflectance" heads fractions and percentages alike.
+Mention = Literal["reflectance", "absorbance", "transmittance", "Kubelka-Munk units", "derivatives"]
 
+FRACTION_MEDIANS = (0.003, 1.2)  # nothing is darker than soot, and a white panel reads a little above 1
+PERCENT_MEDIANS = (2.0, 120.0)
+HIGHEST_ABSORBANCE = 4.0
+# Below each median, the share of negative values that noise in a scan's weakest bands can explain.
+NOISY_SHARES = ((0.05, 0.03), (0.15, 0.12), (np.inf, 0.2))
+MID_INFRARED_NM = 2_600  # where most bands lie beyond it, absorbance is as usual as reflectance
+SAMPLED_VALUES = 2**18  # enough for a median, without copying a large table
+
+_MENTIONS: dict[Mention, re.Pattern[str]] = {
+    "derivatives": re.compile(r"\bderiv(atives?)?\b(?!( order)? (0|no|none|off)\b)"),
+    "Kubelka-Munk units": re.compile(r"\bkubelka"),
+    "absorbance": re.compile(r"\b(absorb[aâ]n[cz]\w*|log ?(10 )?1 r)\b|^abs\b|\babs$"),
+    "transmittance": re.compile(r"\btransmittance\b|^transmission$"),
+    "reflectance": re.compile(r"\breflect[aâ]n[cz]|^(refl?|r)$"),
+}
 NAMES: dict[Quantity, str] = {
     "reflectance": "reflectance as a fraction",
     "percent": "reflectance in percent",
@@ -22,23 +35,51 @@ NAMES: dict[Quantity, str] = {
 }
 
 
-def guess_quantity(wavelengths: Floats, values: Floats) -> Quantity:
-    """By the median of the whole file: single rows can be dark, and single bands can be wild."""
+def mention_in(text: str) -> Mention | None:
+    """None for text that names several, as "reflectance, from absorbance" does. A derivative is always of another."""
+    words = " ".join(re.findall(r"[^\W_]+", text.lower()))
+    found = [mention for mention, pattern in _MENTIONS.items() if pattern.search(words)]
+    return found[0] if len(found) == 1 or "derivatives" in found else None
+
+
+def guess_quantity(wavelengths: Floats, values: Floats, mention: Mention | None) -> Quantity:
+    """By the whole file: single rows can be dark, and single bands can be wild."""
+    if mention not in (None, "reflectance", "absorbance"):
+        raise InputError(
+            f"The file calls its values {mention}; export reflectance or absorbance instead or, if they are one of"
+            " these after all, say which in the `quantity` field."
+        )
     sample = values[:: 1 + values.size // SAMPLED_VALUES]
     median = float(np.partition(sample, sample.size // 2, axis=None)[sample.size // 2])
-    if all(_is_peak(wavelengths, sample, band) for band in WATER_BANDS):
+    negative = np.count_nonzero(sample < 0) / sample.size
+    if median < FRACTION_MEDIANS[0] or any(median < level and negative > share for level, share in NOISY_SHARES):
         raise InputError(
-            "The water bands near 1400 and 1900 nm are peaks, as in absorbance, not dips; set the `quantity` field"
-            " to absorbance, or to reflectance or percent if that is what the values are."
+            f"The values lie around zero (their median is {median:.2g}, and {negative:.0%} are negative), as"
+            " derivatives and centred spectra do; send the spectra as measured, and leave such steps to the recipe."
+            " If they are as measured, name what they are in the `quantity` field."
         )
-    if FRACTION_MEDIANS[0] < median <= FRACTION_MEDIANS[1]:
+
+    shape = shape_of(wavelengths, sample)
+    if mention == "absorbance":
+        if shape == "dips" or median > HIGHEST_ABSORBANCE:
+            raise _in_doubt("The file mentions absorbance, but its values look like reflectance")
+        return "absorbance"
+    if shape == "peaks" and median <= PERCENT_MEDIANS[1]:
+        raise _in_doubt("The values peak where samples absorb, as at the water bands, so they look like absorbance")
+    if shape == "unclear" and not mention and median <= HIGHEST_ABSORBANCE and np.median(wavelengths) > MID_INFRARED_NM:
+        raise _in_doubt("These mid-infrared values may be absorbance or reflectance")
+    if median <= FRACTION_MEDIANS[1]:
         return "reflectance"
     if PERCENT_MEDIANS[0] <= median <= PERCENT_MEDIANS[1]:
         return "percent"
     raise InputError(
         f"The median value is {median:.4g}, which is reflectance neither as a fraction nor in percent; export"
-        " reflectance rather than raw counts or derivatives, or name what the values are in the `quantity` field."
+        " reflectance rather than raw counts, or name what the values are in the `quantity` field."
     )
+
+
+def _in_doubt(cause: str) -> InputError:
+    return InputError(f"{cause}; set the `quantity` field to absorbance, reflectance or percent, whichever they are.")
 
 
 def as_reflectance(values: Floats, quantity: Quantity) -> Floats:
@@ -51,18 +92,3 @@ def as_reflectance(values: Floats, quantity: Quantity) -> Floats:
         with np.errstate(under="ignore"):
             np.power(10.0, np.negative(values, out=values), out=values)
     return values
-
-
-def _is_peak(wavelengths: Floats, values: Floats, band: tuple[int, int, int]) -> bool:
-    starts = wavelengths.searchsorted([place - WINDOW_NM for place in band])
-    ends = wavelengths.searchsorted([place + WINDOW_NM for place in band], side="right")
-    if (starts == ends).any():
-        return False
-    windows = [values[:, start:end] for start, end in zip(starts, ends, strict=True)]
-    left, centre, right = (window.sum(axis=1) / window.shape[1] for window in windows)
-    baseline = left + (right - left) * ((band[1] - band[0]) / (band[2] - band[0]))
-    height = centre - baseline
-    clear = height > CLEAR_PEAK * np.abs(baseline)
-    if clear.any() and windows[1].shape[1] > 8:  # field spectra have only noise here
-        clear &= height > NOISE_RATIO * np.abs(np.diff(windows[1], 2)).mean(axis=1)
-    return bool(np.count_nonzero(clear) >= CLEAR_SHARE * len(clear))

@@ -9,9 +9,9 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
-from loamlight.readers.axis import Unit, axis_of
+from loamlight.readers.axis import Unit, axis_of, described
 from loamlight.readers.options import ReadOptions
-from loamlight.readers.quantity import NAMES, as_reflectance, guess_quantity
+from loamlight.readers.quantity import NAMES, Mention, as_reflectance, guess_quantity
 from loamlight.readers.reading import Reading
 from loamlight.schemas.names import clean_id, quoted
 from loamlight.schemas.readings import Quantity, Source
@@ -46,18 +46,26 @@ def read_scans(
     *,
     unit: Unit | None = None,
     quantity: Quantity | None = None,
+    mention: Mention | None = None,
+    by_detector: bool = False,
 ) -> Reading:
-    """Takes over `values` (spectra, bands), in which a hole is NaN. `unit` and `quantity` are as the file states."""
-    axis = axis_of(positions, unit or options.axis_unit)
+    """Takes over `values` (spectra, bands), in which a hole is NaN.
+
+    `unit` and `quantity` are as the file states, and outrank the options. `mention` is weighed with the values.
+    """
+    unit = unit or options.axis_unit
+    axis = axis_of(positions, unit, by_detector=by_detector)
     values, cuts, notes = values[:, axis.order], axis.splices, [*axis.notes]
     if not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
-        wavelengths, values, dropped = _without_empty_bands(axis.wavelengths, values, labels)
-        axis = axis_of(wavelengths, "nm")
-        notes.append(f"Bands that have no value in any spectrum were dropped: {grid.describe(dropped)}.")
+        kept = _complete_bands(axis.wavelengths, values, labels, bool(options.shared_range))
+        lacking = "some spectra lack" if options.shared_range else "have no value in any spectrum"
+        notes.append(f"Bands that {lacking} were dropped: {grid.describe(axis.wavelengths[~kept])}.")
+        axis, values = axis_of(axis.wavelengths[kept], "nm"), values.compress(kept, axis=1)
     quantity = quantity or options.quantity
     if quantity is None:
-        quantity = guess_quantity(axis.wavelengths, values)
-        notes.append(f"The quantity is not stated; by their median, the values were taken as {NAMES[quantity]}.")
+        quantity = guess_quantity(axis.wavelengths, values, mention)
+        reason = "As the file says" if quantity == "absorbance" else "The quantity is not stated; by their median"
+        notes.append(f"{reason}, the values were taken as {NAMES[quantity]}.")
     first, last = float(axis.wavelengths[0]), float(axis.wavelengths[-1])
     names = [clean_id(label.name) for label in labels]
     values = as_reflectance(np.ascontiguousarray(values), quantity)
@@ -74,7 +82,7 @@ def read_scans(
         )
         for label, name, reflectance in zip(labels, names, values, strict=True)
     ]
-    source = Source(format, 1, None, len(scans), quantity, len(axis.wavelengths), axis.range)
+    source = Source(format, 1, None, len(scans), quantity, len(axis.wavelengths), described(axis.wavelengths, unit))
     return Reading(scans=scans, sources=[source], notes=notes)
 
 
@@ -84,19 +92,24 @@ def ratio(target: Floats, white: Floats) -> Floats:
         return target / white
 
 
-def _without_empty_bands(
-    wavelengths: Floats, values: Floats, labels: Sequence[ScanFacts]
-) -> tuple[Floats, Floats, Floats]:
+def _complete_bands(wavelengths: Floats, values: Floats, labels: Sequence[ScanFacts], shared_range: bool) -> np.ndarray:
+    """Which bands to keep. Any hole among them is refused."""
     known = (values > -LARGEST_VALUE) & (values < LARGEST_VALUE)
-    kept = known.any(axis=0)
+    kept = np.asarray(known.any(axis=0))
     if not kept.any():
         raise InputError("No band has a value; export the spectra again.")
-    if (holed := np.flatnonzero(known.sum(axis=1) < kept.sum())).size:
-        problems = [
-            f"Spectrum {labels[row]} has no value at"
-            f" {listed(f'{band:g}' for band in wavelengths[kept & ~known[row]])} nm; fill the holes, or remove"
-            " that spectrum or those bands."
-            for row in holed[: limits.PROBLEMS + 1]
-        ]
+    complete = np.asarray(known.all(axis=0))
+    shared = np.logical_or.accumulate(complete) & np.logical_or.accumulate(complete[::-1])[::-1]
+    if shared_range and shared.any():
+        kept &= shared
+    problems = []
+    for row in np.flatnonzero((kept & ~known).any(axis=1))[: limits.PROBLEMS + 1]:
+        holes = kept & ~known[row]
+        remedy = "fill the holes, or remove that spectrum or those bands"
+        if shared.any() and not (holes & shared).any():
+            remedy = "remove that spectrum, or set `shared_range` to keep only the range that all spectra have"
+        bands = listed(f"{band:g}" for band in wavelengths[holes])
+        problems.append(f"Spectrum {labels[row]} has no value at {bands} nm; {remedy}.")
+    if problems:
         raise InputError(*problems)
-    return wavelengths[kept], values.compress(kept, axis=1), wavelengths[~kept]
+    return kept

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from loamlight.readers import limits
+from loamlight.readers.leaving_out import LeftOut
 from loamlight.readers.limits import Allowance
 from loamlight.readers.options import ReadOptions
 from loamlight.schemas.readings import File
@@ -11,6 +12,7 @@ from loamlight.schemas.readings import File
 class ReadState:
     def __init__(self, sent: Sequence[File], options: ReadOptions, spectra_only: bool) -> None:
         self.options, self.spectra_only = options, spectra_only
+        self.left_out = LeftOut(options.leave_out)
 
         in_proportion = limits.UNPACKED_FREELY + limits.UNPACKED_RATIO * sum(len(file.content) for file in sent)
         self.unpacked_bytes = Allowance(min(in_proportion, limits.UNPACKED_BYTES), "bytes once unpacked")
@@ -24,3 +26,4 @@ class ReadState:
         self.by_name: dict[str, File] = {}  # every unpacked file, by its name in lower case
         self.sample_of_file: dict[str, str] = {}  # from a table of replicates, by the file's stem
         self.id_column_found = False
+        self.exported_ids: set[str] = set()  # of the samples in Loamlight's own exports

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from loamlight.errors import InputError
-from loamlight.readers import archives, limits
+from loamlight.readers import archives, leaving_out, limits
+from loamlight.readers.duplicates import refuse_false_duplicates
 from loamlight.readers.formats import FORMATS
+from loamlight.readers.instruments import sed
 from loamlight.readers.merging import merged
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
@@ -36,10 +38,13 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
         (position, member) for position, file in enumerate(files) for member in _unpacked(file, state, problems)
     ]
     state.by_name = {file.name.lower(): file for _, file in unpacked}
+    with problems.gathering():
+        state.left_out.refuse_unmatched()
 
     parts: list[tuple[str | None, Reading]] = []
     for position, file in unpacked:
-        with problems.gathering(file.name):
+        in_archive = file.name.startswith(f"{files[position].name}/")
+        with problems.gathering(file.name, advice=leaving_out.ADVICE if in_archive else None):
             part = _read(file, state)
             part.scans = [replace(scan, upload=position, file=file.name) for scan in part.scans]
             parts.append((file.name, part))
@@ -53,14 +58,17 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
         raise InputError(advice, *reading.notes)
     if options.id_column and not state.id_column_found:
         raise InputError(f"No table has a column {quoted(options.id_column)}; correct or clear the `id_column` field.")
-    return group_replicates(reading, options.replicates, state.sample_of_file)
+    reading = group_replicates(reading, options.replicates, state.sample_of_file)
+    refuse_false_duplicates(reading.references, options, state.exported_ids)
+    return reading
 
 
 def _unpacked(file: File, state: ReadState, problems: Problems, depth: int = 0) -> Iterator[File]:
     file = File(printable(file.name).replace("\\", "/")[-PATH_CHARACTERS:] or "file", file.content)
     members: list[File] | None = []
     with problems.gathering(file.name):
-        members = None if CLUTTER.search(file.name) else archives.members(file, state)
+        skipped = CLUTTER.search(file.name) or state.left_out.includes(file.name)
+        members = None if skipped else archives.members(file, state)
         if members:
             limits.enforce(depth + 1, limits.ARCHIVE_DEPTH, "archives one inside another")
     if members is None:
@@ -70,6 +78,10 @@ def _unpacked(file: File, state: ReadState, problems: Problems, depth: int = 0) 
 
 
 def _read(file: File, state: ReadState) -> Reading:
+    if state.left_out.includes(file.name):
+        return Reading(notes=["Left out, as asked."])
+    if sed.is_companion(file, state):
+        return Reading(notes=["Skipped, as the raw counts of the .sed file beside it."])
     if CLUTTER.search(file.name):
         return Reading(notes=["Skipped, as neither a scan nor a table."])
     if not file.content:

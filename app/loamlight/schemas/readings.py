@@ -21,6 +21,7 @@ class Reference:
     value: float
     unit: str | None = None
     method: str | None = None
+    label: str | None = field(default=None, compare=False)  # the property as the lab wrote it, such as pH
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
 from loamlight.readers.scans import ScanFacts, ratio, read_scans
 from loamlight.readers.state import ReadState
-from loamlight.schemas.readings import File
+from loamlight.schemas.readings import File, Quantity
 
 HEADER_BYTES = 484
-REFLECTANCE = 1  # the data type
+REFLECTANCE, ABSORBANCE = 1, 8  # data types
+OTHER_DATA = {2: "radiance", 4: "irradiance", 6: "transmittance"}
 SAMPLE_TYPES = {0: "<f4", 1: "<i2", 2: "<f8"}
 PANEL_REFLECTANCE = 0  # the kind of a calibration array
 ALARMS = {
@@ -43,6 +44,7 @@ def read(file: File, state: ReadState) -> Reading:
         raise InputError("The ASD header is damaged; copy the file from the instrument's computer again.")
     values = body.floats(SAMPLE_TYPES[sample_type], bands)
 
+    quantity: Quantity = "reflectance"
     # Whether versions 2 to 5 always have a reference block is not documented.
     if version >= 6 or (version > 1 and body.offset < len(content)):
         # Both arrays are raw counts whatever the data type says, and only the flag tells whether the second is valid.
@@ -50,9 +52,10 @@ def read(file: File, state: ReadState) -> Reading:
         body.skip_strings(1)
         values = ratio(values, body.floats(SAMPLE_TYPES[sample_type], bands))
     else:
-        has_white_reference = content[186] == REFLECTANCE
+        has_white_reference = content[186] in (REFLECTANCE, ABSORBANCE)
         if version > 1 and not (np.abs(values) < 2).mean() > 0.5:
-            body.skip(1)  # these are counts, so the reference block was cut off
+            raise body.truncated()  # these are counts, so the reference block was cut off
+        quantity = _stored_quantity(content[186], options.quantity)
     if not has_white_reference:
         raise InputError(
             "No white reference was taken for this scan, so it holds no reflectance; take one and scan again."
@@ -71,11 +74,23 @@ def read(file: File, state: ReadState) -> Reading:
 
     # The header's float32 numbers stand for short decimals.
     wavelengths = round(first, 4) + round(step, 6) * np.arange(bands, dtype=float)
-    reading = read_scans(
-        "ASD binary", wavelengths, values[None], [_label(file)], options, unit="nm", quantity="reflectance"
-    )
+    reading = read_scans("ASD binary", wavelengths, values[None], [_label(file)], options, unit="nm", quantity=quantity)
     reading.notes += notes
     return reading
+
+
+def _stored_quantity(data_type: int, stated: Quantity | None) -> Quantity:
+    """For a file without a reference block. How absorbance is stored is not documented, so the sender confirms it."""
+    if data_type in OTHER_DATA:
+        raise InputError(f"This ASD file holds {OTHER_DATA[data_type]}; save the scan as reflectance.")
+    if data_type != ABSORBANCE:
+        return "reflectance"
+    if stated is None:
+        raise InputError(
+            "This old ASD file was saved as absorbance; set the `quantity` field to absorbance if its values are"
+            " log10(1/R), or export it from ViewSpec as reflectance."
+        )
+    return stated
 
 
 def _label(file: File) -> ScanFacts:
@@ -102,10 +117,13 @@ class _Cursor:
         """Returns where the skipped bytes start."""
         start, self.offset = self.offset, self.offset + size
         if self.offset > len(self.content):
-            raise InputError(
-                f"The ASD file is truncated: it ends after {len(self.content):,} bytes; copy it again in full."
-            )
+            raise self.truncated()
         return start
+
+    def truncated(self) -> InputError:
+        return InputError(
+            f"The ASD file is truncated: it ends after {len(self.content):,} bytes; copy it again in full."
+        )
 
     def number(self, layout: str) -> Any:
         return struct.unpack_from(layout, self.content, self.skip(struct.calcsize(layout)))[0]

@@ -10,17 +10,20 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import Unit
+from loamlight.readers.axis import LONGEST_UM, Unit
 from loamlight.readers.decoding import encoding_of, lines_of
 from loamlight.readers.names import base_name, stem
+from loamlight.readers.quantity import mention_in
 from loamlight.readers.reading import Reading
 from loamlight.readers.scans import ScanFacts, ratio, read_scans
 from loamlight.readers.state import ReadState
-from loamlight.schemas.readings import File
+from loamlight.readers.tables.bands import unit_in
+from loamlight.schemas.names import quoted
+from loamlight.schemas.readings import File, Quantity
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 DATA_SUFFIXES = ("", ".sli", ".slb", ".esl", ".lib", ".spl", ".dat", ".img")
-UNITS: dict[str, Unit] = {"wavenumber": "cm-1"}  # nm and µm are told by their size, since headers often confuse them
+NM_PER_UNIT = {"angstroms": 0.1, "millimeters": 1e6, "mm": 1e6, "centimeters": 1e7, "cm": 1e7, "meters": 1e9, "m": 1e9}
 _FIELD = re.compile(r"^([^=;\n]{1,80})=[ \t]*(?:\{([^{}]*)\}|(.*))", re.MULTILINE)
 
 
@@ -38,7 +41,8 @@ def read(file: File, state: ReadState) -> Reading:
     if header is None:
         raise InputError(f"An ENVI library needs its header; send {base_name(file.name)}.hdr with it.")
     limits.enforce(len(header.content), limits.INSTRUMENT_TEXT_BYTES, "bytes in an ENVI header")
-    text = "\n".join(lines_of(header.content, state.options.encoding or encoding_of(header.content)))
+    lines = lines_of(header.content, state.options.encoding or encoding_of(header.content))
+    text = "\n".join(line for line in lines if not line.lstrip().startswith(";"))  # comments stand even inside lists
     fields = {key.strip().lower(): (braced or plain).strip() for key, braced, plain in _FIELD.findall(text)}
     try:
         return _library(file, fields, state)
@@ -77,23 +81,50 @@ def _library(file: File, fields: dict[str, str], state: ReadState) -> Reading:
     # A factor of 1 is every program's default, and says nothing.
     scale = float(fields.get("reflectance scale factor", 1)) or 1
 
-    names = [" ".join(name.split()) for name in fields.get("spectra names", "").split(",") if name.strip()]
+    names = _items(fields.get("spectra names", ""))
     if names and len(names) != count:
         raise InputError(f"The header names {len(names)} spectra of {count}; remove any commas from their names.")
     labels = [ScanFacts(name) for name in names or (f"{stem(file.name)} row {row + 1}" for row in range(count))]
-    unit = UNITS.get(fields.get("wavelength units", "").lower(), "nm" if wavelengths.min() > 100 else None)
-    if scale == 1:
-        return read_scans("ENVI library", wavelengths, values, labels, state.options, unit=unit)
-    values = ratio(values, np.array(scale))
-    return read_scans("ENVI library", wavelengths, values, labels, state.options, unit=unit, quantity="reflectance")
+    wavelengths, unit = _axis(wavelengths, fields.get("wavelength units", "").lower(), state)
+    quantity: Quantity | None = None
+    if scale != 1:
+        values, quantity = ratio(values, np.array(scale)), "reflectance"
+    mention = mention_in(fields.get("z plot titles", ""))
+    return read_scans(
+        "ENVI library", wavelengths, values, labels, state.options, unit=unit, quantity=quantity, mention=mention
+    )
+
+
+def _axis(positions: Floats, stated: str, state: ReadState) -> tuple[Floats, Unit | None]:
+    if stated in NM_PER_UNIT:
+        with np.errstate(over="ignore"):
+            return np.round(positions * NM_PER_UNIT[stated], 6), "nm"
+    unit = unit_in(stated)
+    if unit in ("nm", "um"):  # headers often confuse the two, so the size decides
+        return positions, "um" if positions.max() < LONGEST_UM else "nm"
+    if not (unit or state.options.axis_unit or stated in ("", "unknown", "<unspecified>")):
+        raise InputError(
+            f"The header's `wavelength units` are {quoted(stated)}, as for band numbers; give the wavelengths in nm or,"
+            " if these are wavelengths, their unit in the `axis_unit` field."
+        )
+    return positions, unit
+
+
+def _items(text: str) -> list[str]:
+    """Those of a list in braces, which R may have wrapped in `c(...)`."""
+    vector = re.fullmatch(r"c\((.*)\)", text, re.DOTALL)
+    items = [item.strip().strip('"') for item in vector[1].split(",")] if vector else text.split(",")
+    return [" ".join(item.split()) for item in items if item.strip()]
 
 
 def _numbers(text: str) -> Floats:
-    return np.array([float(number) for number in text.replace(",", " ").split()])
+    if run := re.fullmatch(r"(?:c\()?(\d{1,5}):(\d{1,5})\)?", text):  # as R writes consecutive numbers
+        return np.arange(int(run[1]), int(run[2]) + 1, dtype=float)
+    return np.array([float(number) for item in _items(text) for number in item.split()])
 
 
 def _is_header(file: File) -> bool:
-    return bool(re.match(rb"(\xef\xbb\xbf)?ENVI[ \t]*[\r\n]", file.content))
+    return bool(re.match(rb"(\xef\xbb\xbf)?(\s*[;#][^\r\n]*[\r\n])*\s*ENVI[ \t]*[\r\n]", file.content[:4096]))
 
 
 def _header_of(file: File, state: ReadState) -> File | None:

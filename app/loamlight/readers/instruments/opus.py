@@ -26,6 +26,7 @@ with warnings.catch_warnings(action="ignore"):  # its docstrings hold invalid es
     from brukeropus.file.parse import parse_directory, parse_header
 
 QUANTITIES: dict[int, Quantity] = {4: "absorbance", 12: "reflectance"}  # by the fourth number of a block's type
+OTHER_RESULTS = {5: "transmittance", 6: "Kubelka-Munk units", 15: "log reflectance", 16: "ATR units"}
 RESULT = 3  # the second number, for a ratio of sample to reference and not a single channel
 INSTRUMENT_PARAMETERS = 2  # the third
 UNITS: dict[str, Unit] = {"WN": "cm-1", "MI": "um", "NM": "nm"}
@@ -41,7 +42,9 @@ def recognises(file: File, state: ReadState) -> bool:
 def read(file: File, state: ReadState) -> Reading:
     try:
         with np.errstate(all="ignore"):
-            blocks = _blocks(file.content)
+            directory = _directory(file.content)
+            _refuse_other_results([kind for kind, _, _ in directory])
+            blocks = _blocks(file.content, directory)
             spectrum = _latest_result(blocks)
             values = spectrum.y.astype(float)
         unit = UNITS[spectrum.params.dxu]
@@ -61,16 +64,42 @@ def read(file: File, state: ReadState) -> Reading:
     return read_scans("Bruker OPUS", spectrum.x, values[None], [label], state.options, unit=unit, quantity=quantity)
 
 
-def _blocks(content: bytes) -> list[Any]:
+def _directory(content: bytes) -> list[tuple[Any, int, int]]:
+    """The type, size and start of each block."""
     _, directory, capacity, _ = parse_header(content)
     end = directory + 12 * min(capacity, MOST_BLOCKS)
     if not 0 < directory < end <= len(content):
         raise InputError(DAMAGED)
+    entries = list(parse_directory(content[directory:end]))
+    if any(size < 0 or start + size > len(content) for _, size, start in entries):
+        raise InputError(DAMAGED)
+    return entries
+
+
+def _is_usable(kind: Any) -> bool:
+    """The fifth number of a block's type is the order of its derivative."""
+    return kind[1] == RESULT and kind[3] in QUANTITIES and not kind[4]
+
+
+def _refuse_other_results(kinds: list[Any]) -> None:
+    if any(map(_is_usable, kinds)):
+        return
+    for kind in kinds:
+        if kind[3] in OTHER_RESULTS and not kind[4]:
+            raise InputError(
+                f"The OPUS file holds its spectrum in {OTHER_RESULTS[kind[3]]}; in OPUS, convert it to absorbance or"
+                " reflectance and save it again."
+            )
+    if any(kind[4] for kind in kinds):
+        raise InputError(
+            "The OPUS file holds only a derivative; send the spectrum as measured, and leave derivatives to the recipe."
+        )
+
+
+def _blocks(content: bytes, directory: list[tuple[Any, int, int]]) -> list[Any]:
     blocks = []
-    for kind, size, start in parse_directory(content[directory:end]):
-        if size < 0 or start + size > len(content):
-            raise InputError(DAMAGED)
-        if (kind[1] == RESULT and kind[3] in QUANTITIES) or kind[2] == INSTRUMENT_PARAMETERS:
+    for kind, size, start in directory:
+        if _is_usable(kind) or kind[2] == INSTRUMENT_PARAMETERS:
             block = FileBlock(content, kind, min(size, PARAMETER_BYTES if kind[2] else 8 * limits.BANDS), start)
             if block.is_param():
                 _check_parameters(block.bytes)

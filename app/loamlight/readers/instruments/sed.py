@@ -30,6 +30,12 @@ def recognises(file: File, state: ReadState) -> bool:
     return all(re.search(rb"[\r\n]%b:" % key, head) for key in (b"Version", b"Instrument", b"(Detectors|Measurement)"))
 
 
+def is_companion(file: File, state: ReadState) -> bool:
+    """The instrument can save a .raw file beside each scan."""
+    root, _, suffix = file.name.lower().rpartition(".")
+    return suffix == "raw" and f"{root}.sed" in state.by_name
+
+
 def read(file: File, state: ReadState) -> Reading:
     header, lines = text.header_and_data(file.content, ":")
     names = [name.replace(" ", "").lower() for name in lines[0][1].split("\t")] if lines else []
@@ -61,7 +67,7 @@ def _reflectance(columns: dict[str, Floats]) -> tuple[Floats, Quantity, list[str
     for name, target in columns.items():
         if "(target)" in name and (white := columns.get(name.replace("(target)", "(ref.)"))) is not None:
             values = ratio(target, white)
-            if FRACTION_MEDIANS[0] < np.sort(values)[len(values) // 2] <= FRACTION_MEDIANS[1]:
+            if 0 < np.sort(values)[len(values) // 2] <= FRACTION_MEDIANS[1]:
                 return values, "reflectance", ["There is no reflectance column, so it is target over white reference."]
     raise InputError(
         f"The columns ({listed(map(quoted, columns))}) hold neither reflectance nor a usable white reference;"

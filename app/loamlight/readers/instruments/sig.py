@@ -43,4 +43,13 @@ def read(file: File, state: ReadState) -> Reading:
         instrument=text.instrument("SVC", serial[1] if serial else model),
         taken_at=text.time_of(text.of_target(header.get("time", "")), *TIME_LAYOUTS),
     )
-    return read_scans("SVC", wavelengths, percent[None].copy(), [label], state.options, unit="nm", quantity="percent")
+    return read_scans(
+        "SVC",
+        wavelengths,
+        percent[None].copy(),
+        [label],
+        state.options,
+        unit="nm",
+        quantity="percent",
+        by_detector=True,
+    )

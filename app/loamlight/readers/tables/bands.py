@@ -37,6 +37,15 @@ class Bands:
     def are_usual(self) -> bool:
         return bool(_USUAL_AFFIXES.fullmatch(self.affixes))
 
+    @property
+    def is_misnumbered(self) -> bool:
+        """Whether the numbers rise or fall evenly, as those of bands do, but are too small for nm."""
+        if len(self.positions) < MANY or not (np.abs(self.positions) < 1e7).all():
+            return False
+        steps = np.diff(self.positions)
+        one_way = (steps > 0).all() or (steps < 0).all()
+        return bool(one_way and self.positions.min() < SHORTEST_NM and np.ptp(steps) < np.abs(steps).mean())
+
 
 def label_in(text: str) -> tuple[str, float] | None:
     """A label's affixes and its number."""

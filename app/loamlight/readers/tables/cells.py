@@ -15,8 +15,13 @@ _SIGNS = ("", "-", "--", "\u2013", "\u2014", ".", "?")
 _WORDS = ("na", "n.a.", "n/a", "#n/a", "#nv", "<na>", "nan", "nd", "n.d.", "n.d", "n/d", "n.b.", "null", "missing")
 MISSING = frozenset((*_SIGNS, *_WORDS, "none"))
 NO_DATA_CODES = (-999.0, -9999.0, -99999.0)
-_BELOW_UNSTATED_LIMIT = re.compile(r"< ?(lod|loq|m?dl|rl|lor|bg|ng)|bdl|n\.n\.|trace", re.IGNORECASE)
-_FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
+_BELOW_UNSTATED_LIMIT = re.compile(
+    r"[<≤]\s*[^\W\d][^<]{0,30}|b\.?d\.?l\.?|below\s+(lo[dq]|detection.*)|n\.n\.|trace", re.IGNORECASE
+)
+# A spreadsheet that splits a line at semicolons starts a cell after each, whatever the quotes.
+_CELL_START = r"(?:^|(?<=[;\r\n]))"
+_FORMULA = r"""(?=['" ]*[-=+@\t\r\n\uff1d\uff0b\uff0d\uff20])"""
+_UNGUARDED, _GUARD = re.compile(_CELL_START + _FORMULA), re.compile(_CELL_START + "'" + _FORMULA)
 
 _RESULT = re.compile(
     rf"""(?P<bound>[<>]=?|[≤≥])?\ *(?P<digits>[-+]?(?:
@@ -32,15 +37,11 @@ LONGEST_NUMBER = 60
 
 def as_text(cell: str) -> str:
     """A CSV cell that no spreadsheet takes for a formula. Reading a table takes the apostrophe off again."""
-    return "'" + cell if _looks_like_formula(cell) else cell
+    return _UNGUARDED.sub("'", cell)
 
 
 def from_text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _looks_like_formula(cell) else cell
-
-
-def _looks_like_formula(cell: str) -> bool:
-    return cell.lstrip("' ").startswith(_FORMULA_STARTS)
+    return _GUARD.sub("", cell) if "'" in cell else cell
 
 
 def is_missing(cell: str) -> bool:

@@ -38,11 +38,14 @@ class ExportRow:
 def write_table(
     wavelengths: Floats, rows: Iterable[ExportRow], *, properties: Sequence[str] = (), metadata: Sequence[str] = ()
 ) -> Iterator[bytes]:
-    """A line at a time. A property's first result stands beside each scan, and its duplicates on rows without one."""
+    """A line at a time. A property's first result stands beside each scan, and its duplicates on rows without one.
+
+    `properties` are written as given, such as `pH`, and match the references' names without case.
+    """
     unit = " nm" if len(wavelengths) and wavelengths[-1] > LONGEST_UNSTATED_NM else ""
     names = [headers.EXPORTED_ID, *headers.SCAN_COLUMNS]
-    for name in properties:
-        names += [_value_header(name), headers.UNIT_OF + name, headers.METHOD_OF + name]
+    for label in properties:
+        names += [_value_header(label), headers.UNIT_OF + label, headers.METHOD_OF + label]
     names += [headers.AS_METADATA + name for name in metadata]
     yield BYTE_ORDER_MARK.encode() + _line(map(_text, names), (_number(band) + unit for band in wavelengths.tolist()))
 
@@ -51,7 +54,8 @@ def write_table(
         results: defaultdict[str, list[Reference | None]] = defaultdict(list)
         for reference in row.references:
             results[reference.property].append(reference)
-        first, *duplicates = zip_longest(*(results[name] or [None] for name in properties)) if properties else [()]
+        analyses = list(zip_longest(*(results[label.lower()] or [None] for label in properties)))
+        first, duplicates = analyses[0] if analyses else (), analyses[1:]
         bands = no_bands if row.reflectance is None else map(repr, row.reflectance.tolist())
         described = [_text(row.metadata.get(name)) for name in metadata]
         yield _line([*_scan_cells(row), *_result_cells(first), *described], bands)
@@ -61,11 +65,14 @@ def write_table(
                 yield _line([*_scan_cells(ExportRow(row.sample_id)), *_result_cells(analysis), *described], no_bands)
 
 
-def _value_header(name: str) -> str:
-    """The bare name, unless reading would take it for something else."""
-    bare = re.fullmatch(r"[a-z]+(_[a-z]+)*\d?", name) and not name.endswith(("_unit", "_method"))
-    taken = name in (*headers.SCAN_COLUMNS, "x") or headers.says(headers.VALUE, name) or is_reserved(name)
-    return name if bare and not taken and not headers.says(headers.WAVELENGTH, name) else headers.AS_VALUE + name
+def _value_header(label: str) -> str:
+    """The bare label, unless reading would take it for something else."""
+    name = label.lower()
+    simple = re.fullmatch(r"[a-z]+(_[a-z]+)*\d?", name) and headers.property_in(label).label == label
+    taken = name in (*headers.SCAN_COLUMNS, "x") or name.endswith(("_unit", "_method")) or is_reserved(label)
+    if simple and not (taken or headers.says(headers.VALUE, name) or headers.says(headers.WAVELENGTH, label)):
+        return label
+    return headers.AS_VALUE + label
 
 
 def _scan_cells(row: ExportRow) -> list[str]:
@@ -83,7 +90,10 @@ def _scan_cells(row: ExportRow) -> list[str]:
 
 def _result_cells(references: Iterable[Reference | None]) -> Iterator[str]:
     for reference in references:
-        yield from (_number(reference.value), _text(reference.unit), _text(reference.method)) if reference else [""] * 3
+        if reference is None:
+            yield from ("", "", "")
+        else:
+            yield from (_number(reference.value), _text(reference.unit), _text(reference.method))
 
 
 def _number(value: float) -> str:

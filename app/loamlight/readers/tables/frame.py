@@ -7,7 +7,7 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.readers.axis import Unit
-from loamlight.schemas.readings import Quantity
+from loamlight.readers.quantity import Mention
 
 
 class Record(NamedTuple):
@@ -25,7 +25,7 @@ class Frame:
     positions: Floats = field(default_factory=lambda: np.empty(0))
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # a row for each scanned record
     unit: Unit | None = None
-    quantity: Quantity | None = None  # as the headers suggest
+    mention: Mention | None = None  # what the headers call the band values
     number_samples: list[str] = field(default_factory=list)  # band cells, which show the decimal mark
     notes: list[str] = field(default_factory=list)
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from loamlight.readers.tables import units
 from loamlight.readers.tables.cells import from_text, plain
 from loamlight.schemas.names import printable
-from loamlight.schemas.readings import Quantity
 
 # Each pattern is matched against a header's `words`.
 SAMPLE_IDS = tuple(  # best first
@@ -19,17 +18,29 @@ SAMPLE_IDS = tuple(  # best first
             r"lab ?no",
             r"(sample|lab|laboratory|specimen) ?(id|name|no|nr|num|number|code|label|ref|identifier)|samples|ssn",
             r"proben? ?(id|nr|nummer|name)?|(id )?(muestra|amostra|[eé]chantillon|campione)|样品(编号)?|样本(编号)?",
+            r"id (sample|probe|lab)( \w+)*",  # the Open Soil Spectral Library's start with `id.`
+            r"id layer uuid( \w+)?",
+            r"id layer local( \w+)?",
+            r"(\w+ )?((sample|samp|smp|specimen) ?(id|name|no|nr|num|number|code)|lab ?id)|pidn",
         ),
     )
 )
-ROW_NUMBER = re.compile(r"no|nr|num|number|index|row|unnamed \d+|")
+ANY_ID = re.compile(r"(.* )?(id|uu?id|guid|identifier|barcode)( .*)?|(point|site|plot|core|soil|layer|object|row)id")
+# These are a sample's id in one table, and in another that of a place with several samples.
+LIKELY_SAMPLE_ID = re.compile(r"(point|soil|layer|lay|core|leaf|plant) ?id|id (point|soil|layer|core|leaf|plant)")
+LAYER = re.compile(r".*\b(depth|horizon|tiefe|profundidade?|profondeur)\b.*|(top|bottom|upper|lower|layer)( cm)?")
+ROW_NUMBER = re.compile(r"(s[lr]? |row )?(no|nr|num|number)|n[º°]|index|row( ?names?)?|fid|obs|seq|unnamed \d+|")
 FILE = re.compile(r"((scan|spectrum|spectra|asd) )?file ?(name)?|scan( name| id)?|spectrum( name| id)?")
 WAVELENGTH = re.compile(
     r"(wave ?(length|number)s?|wave|wavel|wvl|wl|wn|lambda|λ|wellenl(ä|ae)nge|longueur d onde|longitud de onda"
     r"|comprimento de onda|波长|nanometers?|micrometers?|microns?|nm|[uµμ]m|cm 1)( \D{1,20}1?)?"
 )
 BAND_NUMBER = re.compile(r"(band|chan|channel|pixel)( no| number)?|fwhm.*")
-SPECTRUM = re.compile(r"(reflectance|reflectivity|reflect|refl|r|absorbance|abs|log ?1 r|values?|y)( percent| factor)?")
+SPECTRUM = re.compile(
+    r"(relative |percent )?(reflectance|reflectivity|reflect|refl|r|absorbance|abs|log ?1 r|transmittance|values?|y)"
+    r"( percent| factor| a ?u| units?)?"
+)
+COUNTS = re.compile(r"(dark|white|ref|reference|background|target|raw|scope|intensity|counts?|dn)( \w+)?|.* counts")
 PROPERTY = re.compile(r"(property|parameter|analyte|determinand|variable|attribute|test|analysis|element)( name)?")
 VALUE = re.compile(r"(measured |reported |final )?(value|result|concentration)")
 UNIT = re.compile(r"units?|uom|einheit")
@@ -46,13 +57,17 @@ COMMON_PROPERTY = re.compile(
 )
 METADATA = re.compile(
     # Anywhere in a header,
-    r".*\b(depth|date|datum|time|timestamp|year|lat|latitude|lon|lng|longitude|easting|northing|utm|coord\w*|gps"
-    r"|elevation|altitude|horizon|replicate|id|code|serial|barcode|tiefe|profundidad|profondeur)\b.*"
+    r".*\b(depth|date|datum|time|timestamp|year|lat|lon|lng|easting|northing|utm|coord\w*|gps"
+    r"|elevation|altitude|horizon|replicate|id|code|serial|barcode|tiefe|profundidad|profondeur|location"
+    r"|(th|gps|point) long|long (dd|deg\w*)|latitude?|longitude?"
+    r"|[xy]coord\w*|wgs ?84|epsg|rechtswert|hochwert|sequence|fecha"
+    r"|(sampl(e|ing)|survey|scan)date)\b.*"
     # or as the whole of it, since `field capacity` is a property.
-    r"|(site|plot|subplot|field|farm|paddock|location|station|region|country|zone|block|batch|lot|run|tray|plate|job"
+    r"|(site|plot|subplot|field|farm|paddock|station|region|country|zone|block|batch|lot|run|tray|plate|job"
     r"|order|transect|point|profile|pedon|pit|core|layer|group|class|cluster|split|set|fold|treatment|rep|repeat"
     r"|duplicate|dup|scan|sample|lab|month|day|doy|week|season|campaign|long|elev|alt|top|bottom|upper|lower|from|to"
-    r"|operator|instrument|version|remarks?|comments?|notes?|standort|jahr|sample n)"
+    r"|operator|instrument|version|remarks?|comments?|notes?|standort|jahr|sample n"
+    r"|(sampl|collect|receiv|analy[sz]|scann)ed( on| at)?)"
     r"( ?(no|nr|num|number|name|id|cm|m))?"
 )
 
@@ -90,25 +105,30 @@ def is_literal(header: str) -> bool:
     return header.lower().startswith((AS_VALUE, AS_METADATA, UNIT_OF, METHOD_OF))
 
 
+def as_written(header: str) -> str:
+    return " ".join(printable(from_text(header)).split())
+
+
 def column_name(header: str) -> str:
-    return " ".join(printable(from_text(header)).lower().split())
-
-
-def quantity_in(header: str) -> Quantity | None:
-    """Only absorbance is believed: "reflectance" heads fractions and percentages alike, and so does "%"."""
-    return "absorbance" if re.search(r"\b(abs|absorbance|log ?1 r)\b", words(header)) else None
+    return as_written(header).lower()
 
 
 class Heading(NamedTuple):
-    name: str
+    """What a header says about the results below it."""
+
+    label: str  # the property, as written
     unit: str | None = None
     method: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.label.lower()
 
 
 def property_in(header: str) -> Heading:
     """`SOC (g/kg)` has a unit and `SOC (Walkley-Black)` a method, while `pH (H2O)` is all name."""
     if header.lower().startswith(AS_VALUE):
-        return Heading(column_name(header[len(AS_VALUE) :]))
+        return Heading(as_written(header[len(AS_VALUE) :]))
     name, unit, method = printable(from_text(header)[:LONGEST_HEADER]).translate(_FULL_WIDTH), None, None
     for brackets in _BRACKETS.finditer(name):
         inside = (brackets[1] or brackets[2] or "").strip()
@@ -124,5 +144,15 @@ def property_in(header: str) -> Heading:
     elif unit is None and name.startswith("%"):
         name, unit = name[1:], "%"
     return Heading(
-        column_name(plain(name)).strip(" ,._:") or column_name(header), unit and units.usual_spelling(unit), method
+        as_written(plain(name)).strip(" ,._:") or as_written(header), unit and units.usual_spelling(unit), method
+    )
+
+
+def is_plainly_property(header: str) -> bool:
+    """By its unit, or by a name such as `Clay`, `pH_H2O` or `oc_usda.c729_w.pct`."""
+    about = property_in(header)
+    return (
+        about.unit is not None
+        or says(COMMON_PROPERTY, about.name)
+        or says(COMMON_PROPERTY, words(about.name).partition(" ")[0])
     )

@@ -1,6 +1,7 @@
 """Which column of a table holds the sample ids."""
 
 import re
+from itertools import chain
 
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
@@ -10,6 +11,7 @@ from loamlight.readers.tables.headers import says
 from loamlight.schemas.names import quoted
 
 SAMPLED_CELLS = 1_000
+MOST_ID_COLUMNS = 10  # each is compared with all other columns
 _NEARLY_A_NUMBER = re.compile(r"[(~≈] ?\d+[.,]?\d*\)?|\d+([.,]\d+)? ?(-|\*+|(±|\+/?-).*)|\d+[.,]\d+ ?[a-z]{1,2}")
 
 
@@ -23,11 +25,12 @@ def named_id_column(frame: Frame, state: ReadState) -> int | None:
             state.id_column_found = True
             return (exact or alike)[0]
     named = [column for pattern in headers.SAMPLE_IDS for column, text in enumerate(words) if pattern.fullmatch(text)]
-    return min(named, key=lambda column: not any(frame.column(column)), default=None)
+    filled = [column for column in named if not all(map(is_missing, frame.column(column)))]
+    return next(iter(filled or named), None)
 
 
 def guessed_id_column(frame: Frame) -> int | None:
-    """The first column of text without repeats, or else one of row numbers that are not just a count."""
+    """One headed like an id that fits the rows, or else text without repeats, or else numbers that are no count."""
     columns = {column: frame.column(column) for column in range(len(frame.headers))}
     whole = [
         column
@@ -40,11 +43,29 @@ def guessed_id_column(frame: Frame) -> int | None:
         for column in whole
         if says(headers.ROW_NUMBER, frame.headers[column]) and (frame.headers[column] or not _counts(columns[column]))
     )
-    found = next(texts, next(numbers, None))
+    id_like = [
+        column
+        for column, header in enumerate(frame.headers)
+        if says(headers.ANY_ID, header) and not headers.is_literal(header) and not any(map(is_missing, columns[column]))
+    ]
+    samples = (column for column in id_like[:MOST_ID_COLUMNS] if _names_samples(frame, column))
+    found = next(chain(samples, texts, (column for column in id_like if column in whole), numbers), None)
     if found is not None:
         header = quoted(frame.headers[found]) if frame.headers[found] else "without a header"
         frame.notes.append(f"Sample ids were taken from the column {header}; `id_column` names another.")
     return found
+
+
+def _names_samples(frame: Frame, column: int) -> bool:
+    """Rows with the same id are one sample unless their depths or results differ, as they do within a site."""
+    ids = frame.column(column)
+    samples = len(set(ids))
+    layers = [other for other, header in enumerate(frame.headers) if says(headers.LAYER, header)]
+    results = [other for other, header in enumerate(frame.headers) if headers.is_plainly_property(header)]
+    if any(len(set(zip(ids, frame.column(other), strict=True))) > samples for other in layers + results):
+        return False
+    shown_by_results = samples < len(ids) and any(len(set(frame.column(other))) > 1 for other in results)
+    return shown_by_results or says(headers.LIKELY_SAMPLE_ID, frame.headers[column])
 
 
 def is_text(cells: list[str]) -> bool:

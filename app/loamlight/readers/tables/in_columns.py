@@ -12,6 +12,7 @@ from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.names import without_suffixes
 from loamlight.readers.problems import Problems
+from loamlight.readers.quantity import Mention, mention_in
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import label_in, ungrouped, unit_in
@@ -46,7 +47,7 @@ def frame_of(table: Table, layout: Layout, name: str, state: ReadState, problems
         positions=ungrouped(np.array(positions)),
         values=values if scanned.all() else values[scanned],
         unit=unit_in(layout.affixes) or unit_in(layout.header[layout.axis_column]),
-        quantity=headers.quantity_in(titles[0]) if says(headers.SPECTRUM, titles[0]) else None,
+        mention=_mention(titles) or mention_in(layout.header[layout.axis_column]),
     )
     for column, title, has_scan in zip(columns, titles, scanned.tolist(), strict=True):
         if title or has_scan:
@@ -79,7 +80,9 @@ def _spectrum_columns(layout: Layout) -> list[int]:
     in_pairs = any(
         says(headers.WAVELENGTH, title) and headers.words(title).split()[:1] == axis for title in titles.values()
     )
-    if in_pairs or (len(titles) > 1 and any(map(headers.names_samples, titles.values()))):
+    has_counts = any(says(headers.COUNTS, title) for title in titles.values())  # of which `Sample` is then one
+    has_samples = len(titles) > 1 and any(map(headers.names_samples, titles.values()))
+    if in_pairs or (has_samples and not has_counts):
         raise InputError(
             "The wavelengths are listed again for each sample; give them once, with a column for each spectrum, or"
             " as headers, with a row for each."
@@ -93,9 +96,26 @@ def _spectrum_columns(layout: Layout) -> list[int]:
     ]
     if not columns:
         raise InputError("There are wavelengths but no spectra beside them; export the table again.")
-    # Beside a column called Reflectance stand its counts or its error, not other samples.
-    spelled_out = [c for c in columns if says(headers.SPECTRUM, titles[c]) and len(headers.words(titles[c])) > 6]
-    return spelled_out if len(spelled_out) == 1 else columns
+    # Beside a column called Reflectance stand its counts, its error or its absorbance, not other samples.
+    named = [
+        column
+        for column in columns
+        if says(headers.SPECTRUM, titles[column]) and (has_counts or len(headers.words(titles[column])) > 6)
+    ]
+    for quantity in ("reflectance", "absorbance"):
+        if of_quantity := [column for column in named if mention_in(titles[column]) == quantity]:
+            return of_quantity
+    if len(named) == 1:
+        return named
+    if has_samples:
+        raise InputError("The columns hold raw counts, and none reflectance; export the scan as reflectance.")
+    return columns
+
+
+def _mention(titles: list[str]) -> Mention | None:
+    """What all of the titles call their values, as `A1 absorbance` and `A2 absorbance` do."""
+    mentions = {mention_in(title) for title in titles if title}
+    return mentions.pop() if len(mentions) == 1 else None
 
 
 def _band_lines(

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
-from loamlight.readers.axis import SHORTEST_NM
+from loamlight.readers.axis import SHORTEST_NM, why_not_wavelengths
 from loamlight.readers.problems import Problems
+from loamlight.readers.quantity import Mention, mention_in
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers, units
 from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, label_in, unit_in
@@ -28,7 +29,8 @@ def frame_of(table: Table, layout: Layout, state: ReadState, problems: Problems)
     frame = Frame([layout.header[column] for column in kept.values()])
     if not (bands and state.spectra_only):
         _refuse_stray_bands(frame.headers, bands)
-    limits.enforce(len(kept), limits.OTHER_COLUMNS, "columns that are not bands")
+    most = limits.EXPORTED_COLUMNS if headers.is_export(frame.headers) else limits.OTHER_COLUMNS
+    limits.enforce(len(kept), most, "columns that are not bands")
 
     last: Line | None = None
     for row in block.read(_data_lines(table, layout, frame, list(kept.values()))):
@@ -48,11 +50,23 @@ def frame_of(table: Table, layout: Layout, state: ReadState, problems: Problems)
                 )
         frame.positions, frame.values = bands.positions, block.values
         frame.unit = unit_in(bands.affixes) or next(map(unit_in, filter(_names_axis, frame.headers[:1])), None)
-        frame.quantity = headers.quantity_in(bands.affixes)
+        frame.mention = mention_in(bands.affixes) or _mention_beside(frame)
         if bands.ignored:
             first = quoted(layout.header[min(bands.ignored)])
             frame.notes.append(f"A second set of bands, from {first}, runs past the near infrared and was skipped.")
     return frame
+
+
+def _mention_beside(frame: Frame) -> Mention | None:
+    """In the table's corner, or all the way down a column such as `Mode`."""
+    for column in range(len(frame.headers)):
+        first = frame.records[0].cells[column] if frame.records else ""
+        if len(first) > 3 and says(headers.SPECTRUM, first) and set(frame.column(column)) == {first}:
+            return mention_in(first)
+    corner = frame.headers[0] if frame.headers else ""
+    return (
+        None if headers.is_literal(corner) or _are_fractional(frame.column(0) if corner else []) else mention_in(corner)
+    )
 
 
 def _is_mislabelled_band(header: str, column: int, bands: Bands) -> bool:
@@ -76,6 +90,8 @@ def _refuse_stray_bands(names: list[str], bands: Bands | None) -> None:
     """Otherwise they would be stored as properties."""
     for family in families_in(tuple(names)):
         if not family.affixes or (len(family.indices) >= 2 * MANY and not bands):
+            if not bands and family.is_misnumbered:
+                raise InputError(why_not_wavelengths(family.positions))
             examples = listed((quoted(names[index]) for index in family.indices), 3)
             raise InputError(
                 f"The headers {examples} are neither wavelengths nor names of properties. Head each band with its"

@@ -1,21 +1,24 @@
 """Where a table starts, below any titles, and which way it runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from loamlight.errors import InputError
+from loamlight.readers import limits
+from loamlight.readers.axis import SHORTEST_NM, why_not_wavelengths
 from loamlight.readers.problems import NoTableError
 from loamlight.readers.tables import headers
-from loamlight.readers.tables.bands import MANY, Bands, bands_in
+from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in
 from loamlight.readers.tables.cells import is_missing, is_number
 from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.lines import SPACES, Line, Table
 
 HEAD_LINES = 150
+TITLE_CHARACTERS = 500  # of a line
 HEAD_CHARACTERS = 2**22
 SAMPLED_CELLS = 40
 SEARCHED_CELLS = 200
@@ -32,6 +35,7 @@ class Layout:
     header_line: int  # the table's cells come after it
     axis_column: int = 0  # for spectra in columns
     affixes: str = ""  # of the wavelengths in that column
+    title: str = ""  # the text around the header
 
     @property
     def has_bands(self) -> bool:
@@ -61,16 +65,27 @@ class _Row:
 
 
 def layout_of(table: Table, id_column: str | None) -> Layout:
-    rows, length = [], 0
-    for line in table.lines():
-        rows.append(_Row(table, line))
-        if len(rows) == HEAD_LINES or ((length := length + len(line.text)) > HEAD_CHARACTERS and len(rows) > MANY):
-            break
+    rows = _head(table, HEAD_LINES)
     if not rows:
         raise NoTableError("The file holds no table; export it again.")
     if headers.is_export(rows[0].cells):
         return Layout("samples in rows", rows[0].cells, rows[0].line.number)
-    return _of_spectra(rows) or _with_unnamed_axis(rows, id_column) or _of_results(rows, id_column)
+    layout = _of_spectra(rows) or _with_unnamed_axis(rows, id_column) or _of_results(rows, id_column)
+    above = [row.line.text[:TITLE_CHARACTERS] for row in rows if row.line.number < layout.header_line]
+    if layout.shape == "spectra in columns":  # a second row of the header, or one of units
+        beside = (row for row in rows if 0 <= row.line.number - layout.header_line <= 1 and not row.numbers)
+        above += [row.line.text[:TITLE_CHARACTERS] for row in beside if row.cells != layout.header]
+    return replace(layout, title=" ".join(above))
+
+
+def _head(table: Table, count: int) -> list[_Row]:
+    rows, length = [], 0
+    for line in table.lines():
+        rows.append(_Row(table, line))
+        length += len(line.text)
+        if len(rows) == count or (length > HEAD_CHARACTERS and len(rows) > MANY):
+            break
+    return rows
 
 
 def _of_spectra(rows: Sequence[_Row]) -> Layout | None:
@@ -122,14 +137,42 @@ def _with_unnamed_axis(rows: Sequence[_Row], id_column: str | None) -> Layout | 
     names = header.cells if header else [""] * len(first.cells)
     if (id_column and _names_ids(names[0], id_column)) or any(map(_is_property, names[1:])):
         return None
-    values = _numbers([rows[index] for index in down.indices])
-    if values is None or np.median(np.abs(np.diff(values, 2, axis=0))) > SMOOTH * np.median(np.abs(values)):
+    # Samples have whole numbers, while a scan may start with hundreds of bands of noise.
+    fractional = len(down.indices) >= LONG_RUN and down.positions.min() >= SHORTEST_NM and (down.positions % 1).any()
+    if not (fractional or _are_smooth([rows[index] for index in down.indices]) or _are_smooth_later(first.table)):
         return None
     return Layout("spectra in columns", names, header.line.number if header else first.line.number - 1, 0, down.affixes)
 
 
+def _are_smooth(rows: Sequence[_Row]) -> bool:
+    values = _numbers(rows)
+    return values is not None and bool(
+        np.median(np.abs(np.diff(values, 2, axis=0))) <= SMOOTH * np.median(np.abs(values))
+    )
+
+
+def _are_smooth_later(table: Table) -> bool:
+    later = _head(table, 5 * HEAD_LINES)[HEAD_LINES:]
+    return len(later) > LONG_RUN and _are_smooth([row for row in later if is_number(row.cell(0))])
+
+
+def _refuse_misnumbered_bands(rows: Sequence[_Row]) -> None:
+    """A first column that is headed as bands, but holds no wavelengths."""
+    for index, row in enumerate(rows[: -2 * MANY]):
+        if row.filled > 1 and (says(headers.WAVELENGTH, row.cell(0)) or says(headers.BAND_NUMBER, row.cell(0))):
+            down = _misnumbered([below.cell(0) for below in _head(row.table, limits.BANDS)[index + 1 :]])
+            if down and not any(map(headers.names_samples, row.cells)):
+                raise InputError(why_not_wavelengths(down.positions))
+            return
+
+
+def _misnumbered(labels: list[str]) -> Bands | None:
+    return next((family for family in families_in(tuple(labels)) if family.is_misnumbered), None)
+
+
 def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
     """The header is the fullest row that names the ids, or else the fullest row of text above the numbers."""
+    _refuse_misnumbered_bands(rows)
     widest = max(row.filled for row in rows)
     if widest < 2:
         raise NoTableError(
@@ -141,7 +184,10 @@ def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
     if found is None:
         start = next((i for i in full if rows[i].numbers and rows[i].filled >= widest - 1), len(rows))
         found = max((i for i in full if i < start), key=lambda index: rows[index].filled, default=start)
-        if found == start and not (bands_in(tuple(rows[start].cells)) or says(headers.PROPERTY, rows[start].cell(0))):
+        if found == start and not _is_header_of_numbers(rows[start]):
+            across = [_misnumbered(row.cells) for row in rows[start : start + 2]]
+            if across[0] and across[1:] == [None]:  # a smooth spectrum can rise evenly too, but then so does the next
+                raise InputError(why_not_wavelengths(across[0].positions))
             raise InputError(
                 f"Row {rows[start].line.number} holds numbers where the header should be; add a first row with"
                 " `sample_id` and the names of the properties, or the wavelengths in nm."
@@ -151,6 +197,13 @@ def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
     if _lists_properties(rows[found], rows[found + 1 :]):
         return Layout("results in columns", rows[found].cells, rows[found].line.number)
     return _in_rows(rows, found)
+
+
+def _is_header_of_numbers(row: _Row) -> bool:
+    """A few bare numbers are a row of data, such as a wavelength and its value, even where they could be bands."""
+    if all(map(is_number, row.cells)) and len(row.cells) < MANY:
+        return False
+    return bands_in(tuple(row.cells)) is not None or says(headers.PROPERTY, row.cell(0))
 
 
 def _continues_header(upper: _Row, lower: _Row) -> bool:

@@ -16,6 +16,7 @@ DELIMITERS = "\t;,|"  # the comma is late, since it may be a decimal mark
 SPACES = " "  # as a delimiter: any run of them
 PADDING = " \t\n\0\x1a\xa0\u3000\ufeff\u200b"
 _SPACED_NUMBER = re.compile(r"\S +-?\d*\.\d")
+_COMMA_NUMBER = re.compile(r" *-?\d+(,\d+)?([eE][-+]?\d+)? *")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -103,10 +104,13 @@ def delimiter_of(sample: Sequence[str]) -> str:
     """The one that runs through the most lines in a row. `csv.Sniffer` is misled by titles and decimal commas."""
     lines = [_QUOTED.sub("", line) if '"' in line else line for line in sample]
     last = [line for line in lines if line.strip()][-3:]
-    if not any(delimiter in line for line in last for delimiter in DELIMITERS) and any(
-        map(_SPACED_NUMBER.search, last)
-    ):
+    undelimited = not any(delimiter in line for line in last for delimiter in DELIMITERS)
+    if undelimited and any(map(_SPACED_NUMBER.search, last)):
         return SPACES
+    # No title outweighs lines that hold nothing but numbers with decimal commas.
+    for delimiter in (";", "\t", SPACES):
+        if sum(_are_comma_numbers(line, delimiter) for line in lines) > len(lines) / 2:
+            return delimiter
 
     def score(delimiter: str) -> int:
         counts = [line.count(delimiter) for line in lines if line.strip()]
@@ -115,6 +119,11 @@ def delimiter_of(sample: Sequence[str]) -> str:
     scores = {delimiter: score(delimiter) for delimiter in DELIMITERS if any(delimiter in line for line in lines)}
     best = max(scores.values(), default=0)
     return next((delimiter for delimiter, score in scores.items() if score >= best - 1), ",")
+
+
+def _are_comma_numbers(line: str, delimiter: str) -> bool:
+    cells = [cell for cell in line[:200].split(delimiter) if cell.strip()][:3]
+    return len(cells) > 1 and "," in cells[1] and all(map(_COMMA_NUMBER.fullmatch, cells))
 
 
 def _longest_run(values: Iterable[int]) -> int:

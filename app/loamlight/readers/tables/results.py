@@ -64,10 +64,8 @@ class Results:
         if result is None or value is None:
             return None
         companions = column.name_column, column.unit_column, column.method_column
-        name, unit, method = self.about(
-            position, *[None if at is None else record.cells[at] for at in companions], result.unit
-        )
-        return Reference(sample_id, name, value, unit, method)
+        about = self.about(position, *[None if at is None else record.cells[at] for at in companions], result.unit)
+        return Reference(sample_id, about.name, value, about.unit, about.method, about.label)
 
     def _value(self, cell: str, result: Result | None) -> tuple[float | None, str | None]:
         """The value, and what was done to get it where that is not obvious."""
@@ -100,15 +98,15 @@ class Results:
         )
         if name is not None:
             named = headers.property_in(name)
-            about = Heading(named.name, named.unit or about.unit, named.method or about.method)
+            about = Heading(named.label, named.unit or about.unit, named.method or about.method)
         if not about.name:
             raise InputError("The value has no property; name it.")
         stated = [units.usual_spelling(printable(text)) for text in (unit, about.unit, unit_in_cell) if text]
-        if len(set(stated)) > 1:
+        if not all(units.agree(stated[0], other) for other in stated[1:]):
             raise InputError(f"The value is given in both {' and '.join(map(quoted, stated))}; keep to one unit.")
         unit = unit if unit and exported else next(iter(stated), None)
-        about = Heading(about.name, unit, method or printable(about.method or "") or None)
-        for text in about:
+        about = Heading(about.label, unit, method or printable(about.method or "") or None)
+        for text in (about.name, about.unit, about.method):
             at_most(NAME_CHARACTERS, text or "")
         return about
 

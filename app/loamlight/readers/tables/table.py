@@ -3,6 +3,7 @@
 from loamlight.errors import InputError, listed
 from loamlight.readers.names import stem
 from loamlight.readers.problems import NoTableError, Problems
+from loamlight.readers.quantity import mention_in
 from loamlight.readers.reading import Reading
 from loamlight.readers.scans import read_scans
 from loamlight.readers.state import ReadState
@@ -28,14 +29,18 @@ def read_table(table: Table, name: str, state: ReadState) -> Reading:
         return _read(table, layout, name, state)
     try:
         metadata = _read(table, layout, name, state).metadata
-    except InputError:  # a lab sheet that came with the scans must not stop their prediction
-        return Reading(notes=[f"{NO_BANDS}, so the table was skipped."])
+    except InputError as error:  # a lab sheet that came with the scans must not stop their prediction
+        return Reading(notes=[f"{NO_BANDS}, so the table was skipped.", error.problems[0]])
     return Reading(metadata=metadata, notes=[f"{NO_BANDS}, so the table gave only metadata."])
 
 
 def _read(table: Table, layout: Layout, name: str, state: ReadState) -> Reading:
     options, problems = state.options, Problems()
     frame = _frame_of(table, layout, name, state, problems)
+    # A file's name may hold "abs" for any reason, so only the whole word counts there.
+    frame.mention = (
+        frame.mention or mention_in(layout.title) or ("absorbance" if "absorbance" in name.lower() else None)
+    )
     named_column = named_id_column(frame, state)
     _drop_summaries(frame, named_column)
     if not frame.records:
@@ -48,6 +53,8 @@ def _read(table: Table, layout: Layout, name: str, state: ReadState) -> Reading:
             f"{NO_BANDS}, and no column holds sample ids; head it `sample_id`, or name it in `id_column`."
         )
     ids = _ids(frame, id_column, name, problems)
+    if headers.is_export(frame.headers):
+        state.exported_ids.update(ids)
 
     reading = Reading(sources=[Source(f"{table.format} of reference values", 1, None, 0)])
     taken = set() if id_column is None else {id_column}
@@ -126,9 +133,16 @@ def _scans(
     table: Table, frame: Frame, ids: list[str], columns: dict[str, int], state: ReadState, problems: Problems
 ) -> Reading:
     described = labels.labels_of(frame, ids, columns, problems, lenient=state.spectra_only)
-    quantity = labels.stated_quantity(frame, columns) or state.options.quantity or frame.quantity
+    quantity = labels.stated_quantity(frame, columns)
     return read_scans(
-        table.format, frame.positions, frame.values, described, state.options, unit=frame.unit, quantity=quantity
+        table.format,
+        frame.positions,
+        frame.values,
+        described,
+        state.options,
+        unit=frame.unit,
+        quantity=quantity,
+        mention=frame.mention,
     )
 
 

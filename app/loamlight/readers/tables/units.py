@@ -1,6 +1,7 @@
 """Units and reference methods, as tables write them."""
 
 import re
+import unicodedata
 
 _AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
 _PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
@@ -16,6 +17,8 @@ _METHOD = re.compile(
     r"|laser( diffraction)?|scheibler|tyurin",
     re.IGNORECASE,
 )
+# Tonnes come by area or cubic metre. `Mg/L` is only mg/L at the start of a cell.
+_MEGA = re.compile(r"\bMg(?![a-z]).*(?<![a-z])(?i:ha|k?m|acre)(?![a-z])|\bM(?:Pa|J)\b")
 # Letter case can matter (Mg/ha is not mg/ha), so only these are put right.
 _USUAL = ("g/kg", "mg/kg", "mg/g", "g/100g", "mg/L", "dS/m", "mS/m", "mS/cm", "µS/cm", "cmol/kg", "g/cm3", "ppm")
 _SPELLINGS = {unit.casefold(): unit for unit in _USUAL}
@@ -36,8 +39,13 @@ def usual_spelling(unit: str) -> str:
 
 def agree(first: str | None, second: str | None) -> bool:
     """Whether two units or methods can be the same. `g kg-1` is `g/kg`, and an unstated one contradicts nothing."""
+    if first is None or second is None:
+        return True
+    # Letter case tells only mega from milli, and not even that in text that is all capitals.
+    same_prefix = first.isupper() or second.isupper() or bool(_MEGA.search(first)) == bool(_MEGA.search(second))
+    return same_prefix and _caseless(first) == _caseless(second)
 
-    def plain(text: str) -> str:
-        return re.sub(r"[\s_-]", "", re.sub(r"[ ·.](\w+)(\^?-1|⁻¹)$", r"/\1", text)).casefold()
 
-    return first is None or second is None or plain(first) == plain(second)
+def _caseless(text: str) -> str:
+    text = re.sub(r"[ ·.](\w+)(\^?-1|⁻¹)$", r"/\1", text)
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text)).casefold().replace("μ", "u")

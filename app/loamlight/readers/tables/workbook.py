@@ -5,7 +5,6 @@ child process turns the sheets into text, which is then read like any other tabl
 """
 
 import json
-import re
 import signal
 import subprocess
 import sys
@@ -19,13 +18,13 @@ from loamlight.readers.problems import NoTableError, Problems
 from loamlight.readers.reading import Reading
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables import workbook_child
+from loamlight.readers.tables.legends import legends_among
 from loamlight.readers.tables.lines import Table
 from loamlight.readers.tables.table import read_table
 from loamlight.schemas.names import printable, quoted
 from loamlight.schemas.readings import File
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_PROSE_SHEET = re.compile(r"read ?_?me|notes?|info(rmation)?|about|legend|instructions?|cover", re.IGNORECASE)
 
 
 def recognises(file: File, state: ReadState) -> bool:
@@ -36,12 +35,12 @@ def read(file: File, state: ReadState) -> Reading:
     sheets, problems = _sheets(file.content, state), Problems()
     parts: list[tuple[str | None, Reading]] = []
     skipped = []
-    for name, (text, points_are_decimal) in sheets.items():
-        table = Table("workbook", text.encode(), "utf-8", "\t", points_are_decimal)
+    legends = legends_among(sheets, state.options.id_column)
+    for name, table in sheets.items():
         state.unpacked_bytes.spend(len(table.content))
         with problems.gathering(f"sheet {quoted(name)}"):
             try:
-                if len(sheets) > 1 and _PROSE_SHEET.fullmatch(name):
+                if name in legends:
                     raise NoTableError
                 part = read_table(table, stem(file.name) + (f" {printable(name)}" if len(sheets) > 1 else ""), state)
                 parts.append((f"sheet {quoted(name)}", part))
@@ -59,7 +58,7 @@ def read(file: File, state: ReadState) -> Reading:
     return reading
 
 
-def _sheets(content: bytes, state: ReadState) -> dict[str, tuple[str, bool]]:
+def _sheets(content: bytes, state: ReadState) -> dict[str, Table]:
     state.workbooks.spend(1)
     wanted = state.options.sheet
     request = {
@@ -85,7 +84,10 @@ def _sheets(content: bytes, state: ReadState) -> dict[str, tuple[str, bool]]:
     if wanted and not reply["sheets"]:
         names = listed(map(quoted, reply["names"]))
         raise InputError(f"There is no sheet {quoted(wanted)} with cells in it; set `sheet` to one of {names}.")
-    return dict(reply["sheets"])
+    return {
+        name: Table("workbook", text.encode(), "utf-8", "\t", points_are_decimal)
+        for name, (text, points_are_decimal) in reply["sheets"].items()
+    }
 
 
 def _refuse_copies(parts: list[tuple[str | None, Reading]]) -> None:
