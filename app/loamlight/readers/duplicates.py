@@ -30,9 +30,10 @@ def refuse_false_duplicates(references: Sequence[Reference], options: ReadOption
             continue
         share, least_gap = _tolerance([results[0].value for results in by_sample.values()])
         for results in repeated:
-            if (problem := _named_differently(results)) or (
-                options.duplicates != "average" and (problem := _far_apart(results, share, least_gap))
-            ):
+            problem = _named_differently(results)
+            if not problem and options.duplicates != "average":
+                problem = _far_apart(results, share, least_gap)
+            if problem:
                 problems.add(problem)
     problems.raise_any()
 

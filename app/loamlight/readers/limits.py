@@ -17,7 +17,7 @@ WORKBOOK_CELLS = 20_000_000  # in the rectangles of a workbook's sheets, empty o
 WORKBOOK_MEMORY = 2 * 2**30
 WORKBOOK_SECONDS = 120
 INSTRUMENT_TEXT_BYTES = 16 * 2**20  # of a .sed, .sig or .hdr file, or of a text export's headers
-JCAMP_BYTES = 128 * 2**20
+JCAMP_BYTES = 64 * 2**20
 
 BANDS = 20_000
 SCANS = 200_000

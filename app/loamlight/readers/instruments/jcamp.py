@@ -29,7 +29,7 @@ Block = dict[str, list[str]]  # the lines of each record, by its label without s
 
 
 def recognises(file: File, state: ReadState) -> bool:
-    return bool(re.search(rb"(?im)(^|\r)[ \t]*## *JCAMP[- _]?DX *=", file.content[:2048].removeprefix(b"\xef\xbb\xbf")))
+    return bool(re.search(rb"(?i)## *JCAMP[- _]?DX *=", file.content[:4096]))
 
 
 def read(file: File, state: ReadState) -> Reading:
@@ -57,6 +57,7 @@ def _blocks(lines: Iterator[str], state: ReadState) -> Iterator[Block]:
     unfinished: list[Block] = []
     record: list[str] = []
     for line in lines:
+        state.rows.spend(1)
         line = line.partition("$$")[0].strip()
         if not line.startswith("##"):
             if line:
@@ -64,7 +65,6 @@ def _blocks(lines: Iterator[str], state: ReadState) -> Iterator[Block]:
             continue
         label, _, value = line[2:].partition("=")
         label, record = re.sub(r"[-/_ ]", "", label.upper()), [value.strip()]
-        state.rows.spend(1)
         if label == "END":
             if unfinished:
                 yield unfinished.pop()

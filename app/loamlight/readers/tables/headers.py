@@ -21,7 +21,7 @@ SAMPLE_IDS = tuple(  # best first
             r"id (sample|probe|lab)( \w+)*",  # the Open Soil Spectral Library's start with `id.`
             r"id layer uuid( \w+)?",
             r"id layer local( \w+)?",
-            r"(\w+ )?((sample|samp|smp|specimen) ?(id|name|no|nr|num|number|code)|lab ?id)|pidn",
+            r"(?!sub |parent )(\w+ )?((sample|samp|smp|specimen) ?(id|name|no|nr|num|number|code)|lab ?id)|pidn",
         ),
     )
 )
