@@ -115,13 +115,18 @@ def test_duplicates_near_zero_may_differ_by_a_large_share():
     assert len(read("id,CaCO3\nA,0\nA,0.1\nB,20\n").references) == 3
 
 
-@pytest.mark.parametrize("name", ["Metadata", "Variablen"])
-def test_a_sheet_that_explains_the_columns_is_skipped(name):
-    legend = [["Variable", "Description", "Unit"], ["pH", "In a 1:5 slurry", ""], ["SOC", "Organic carbon", "%"]]
+@pytest.mark.parametrize(
+    "legend",
+    [
+        [["Nr", "Spalte", "Bedeutung", "Grenze"], [1, "pH", "in Wasser", "keine"], [2, "SOC", "Kohlenstoff", 0.1]],
+        [["Parameter", "Description"], ["Organic carbon", "Sieved to 2 mm"], ["Clay", "Below 2 µm"]],
+    ],
+)
+def test_a_sheet_that_explains_the_columns_is_skipped(legend):
     lab = [["sample_id", "pH", "SOC (%)"], ["A", 6.5, 1.2]]
-    reading = read(xlsx_file({name: legend, "Data": lab}))
+    reading = read(xlsx_file({"Key": legend, "Data": lab}))
     assert results(reading) == [("A", "ph", 6.5), ("A", "soc", 1.2, "%")]
-    assert noted(reading, name)
+    assert noted(reading, "Key")
 
 
 def test_a_sheet_of_results_in_columns_is_no_legend():

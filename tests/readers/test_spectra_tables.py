@@ -302,6 +302,7 @@ def test_an_axis_that_is_not_in_wavelengths_is_refused_with_its_cause(header, ca
     assert cause in refusal(table(SOIL, header=header), spectra_only=True)
     assert cause in refusal(csv_file([["", "site", *header], [1, "hill", *SOIL], [2, "hill", *DARK]]))
     assert cause in refusal(csv_file([["Wavelength", "a"], *zip(header, SOIL, strict=True)]))
+    assert cause in refusal(csv_file(zip(header, SOIL, strict=True)))
 
 
 def test_the_shared_range_on_request():
@@ -309,3 +310,12 @@ def test_the_shared_range_on_request():
     assert "`shared_range`" in refusal(ragged)
     assert_spectra(read(ragged, shared_range=True), SOIL[1:-2], DARK[1:-2], wavelengths=NM[1:-2])
     assert "no value at 500 nm; fill" in refusal(table(SOIL, changed(DARK, 4, "")), shared_range=True)
+
+
+def test_commas_as_both_decimal_mark_and_separator_are_refused():
+    text = "".join(f"{nm:.2f},{100 * value:.3f}\n" for nm, value in zip(NM, SOIL, strict=True))
+    assert "both the decimal mark and the separator" in refusal(text.replace(".", ","))
+
+
+def test_a_property_with_a_number_in_its_name_may_stand_beside_the_bands():
+    assert results(read(table([1.5, *SOIL], header=["oc_usda.c729_w.pct", *NM]))) == [("S1", "oc_usda.c729_w.pct", 1.5)]

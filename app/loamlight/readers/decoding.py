@@ -1,6 +1,7 @@
 """Turning bytes into text. Nothing else in the readers does."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 
@@ -16,6 +17,8 @@ UNKNOWN = (
     " workbook, or a zip or gzip archive of these. If it is a text table, name its code page in the `encoding` field."
 )
 _FOREIGN_WORD = re.compile(rb"[\xa1-\xff]{4}")  # no Western language has four accented letters in a row
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every binary file, which is refused anyway
 
 
 def encoding_of(content: bytes, code_page: str = WINDOWS) -> str:

@@ -17,8 +17,8 @@ CLEAR_SHARE = 0.75  # of a file's spectra
 
 # Where those bands tell nothing: where samples absorb strongly and where weakly, in nm. The first clear one counts.
 CONTRASTS = (
-    ((2780, 3030), (3700, 4400)),  # O-H at 3600-3300 cm-1, against 2700-2270
     ((6060, 7400), (3700, 4800)),  # water, organic matter and carbonate at 1650-1350 cm-1
+    ((2780, 3030), (3700, 4400)),  # O-H at 3600-3300 cm-1, against 2700-2270
     ((400, 550), (700, 1000)),  # iron oxides, humus and pigments
     ((900, 1100), (1550, 1750)),  # their tail, in dry soils with hardly a water band
 )

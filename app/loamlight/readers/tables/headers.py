@@ -67,7 +67,7 @@ METADATA = re.compile(
     r"|order|transect|point|profile|pedon|pit|core|layer|group|class|cluster|split|set|fold|treatment|rep|repeat"
     r"|duplicate|dup|scan|sample|lab|month|day|doy|week|season|campaign|long|elev|alt|top|bottom|upper|lower|from|to"
     r"|operator|instrument|version|remarks?|comments?|notes?|standort|jahr|sample n"
-    r"|(sampl|collect|receiv|analy[sz]|scann)ed( on| at)?)"
+    r"|(sampl|collect|receiv|analy[sz]|scann)ed( on| at)?|(sampling|collection) (day|week|month))"
     r"( ?(no|nr|num|number|name|id|cm|m))?"
 )
 

@@ -20,6 +20,7 @@ from loamlight.schemas.names import quoted
 
 REMARK_CHARACTERS = 500
 NEAR_NM = 100
+SLIP_CHARACTERS = 8
 
 
 def frame_of(table: Table, layout: Layout, state: ReadState, problems: Problems) -> Frame:
@@ -75,7 +76,11 @@ def _is_mislabelled_band(header: str, column: int, bands: Bands) -> bool:
     if is_missing(header) or header.lower() in ("inf", "infinity") or header.startswith("#"):
         return True
     lowest, highest = max(SHORTEST_NM, bands.positions.min() - NEAR_NM), bands.positions.max() + NEAR_NM
-    return (label := label_in(header)) is not None and bool(lowest <= label[1] <= highest)
+    if (label := label_in(header)) is None:
+        return False
+    affixes, number = label
+    # A long name such as `oc_usda.c729_w.pct` holds its number by chance.
+    return (len(affixes) <= SLIP_CHARACTERS or affixes[:4] == bands.affixes[:4]) and bool(lowest <= number <= highest)
 
 
 def _are_fractional(cells: list[str]) -> bool:
