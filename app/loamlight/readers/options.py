@@ -9,7 +9,6 @@ from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS
 from loamlight.schemas.readings import Quantity
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
-_NOT_CODE_PAGES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
 
 
 class ReadOptions(BaseModel):
@@ -64,6 +63,21 @@ class ReadOptions(BaseModel):
         pattern=_PRINTABLE,
         description="Headers of further columns to keep as metadata although they hold numbers, separated by commas.",
     )
+    duplicates: Literal["check", "average"] | None = Field(
+        None,
+        description="What happens where a sample has very different values of one property: they are refused as a"
+        " likely slip in an id (`check`, the default), or averaged like any duplicate analyses.",
+    )
+    shared_range: bool | None = Field(
+        None, description="Where some spectra of a file lack bands at the ends, keep only the range that all have."
+    )
+    leave_out: str | None = Field(
+        None,
+        max_length=TEXT_CHARACTERS,
+        pattern=_PRINTABLE,
+        description="Files to leave out, also inside archives, separated by commas: names, paths, or patterns such"
+        " as `*.spa`.",
+    )
     panel_correction: bool | None = Field(
         None, description="Multiply ASD scans by the white panel's own reflectance, where the file carries it."
     )
@@ -79,10 +93,11 @@ class ReadOptions(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _is_a_text_encoding(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
         try:
-            if name and codecs.lookup(name).name in _NOT_CODE_PAGES:
-                raise LookupError(name)
-            "".encode(name or "utf-8")  # fails for codecs such as zlib
+            name = codecs.lookup(name).name
+            "..".encode(name)  # fails for codecs that are not for running text, such as zlib and idna
         except (LookupError, ValueError):
             raise ValueError("there is no such text encoding; use a name such as utf-8, cp1250 or gb18030") from None
         return name

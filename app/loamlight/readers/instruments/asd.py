@@ -9,14 +9,15 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
-from loamlight.readers.context import Context
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
-from loamlight.readers.scans import Label, ratio, read_scans
-from loamlight.schemas.readings import File
+from loamlight.readers.scans import ScanFacts, ratio, read_scans
+from loamlight.readers.state import ReadState
+from loamlight.schemas.readings import File, Quantity
 
 HEADER_BYTES = 484
-REFLECTANCE = 1  # the data type
+REFLECTANCE, ABSORBANCE = 1, 8  # data types
+OTHER_DATA = {2: "radiance", 4: "irradiance", 6: "transmittance"}
 SAMPLE_TYPES = {0: "<f4", 1: "<i2", 2: "<f8"}
 PANEL_REFLECTANCE = 0  # the kind of a calibration array
 ALARMS = {
@@ -28,13 +29,13 @@ ALARMS = {
 }
 
 
-def recognises(file: File, context: Context) -> bool:
+def recognises(file: File, state: ReadState) -> bool:
     # A table can begin with "ASD" too, but it holds no NUL.
     return bool(re.match(rb"ASD|as[1-9]", file.content)) and file.content.find(0, 3, HEADER_BYTES) > 0
 
 
-def read(file: File, context: Context) -> Reading:
-    content, options = file.content, context.options
+def read(file: File, state: ReadState) -> Reading:
+    content, options = file.content, state.options
     body = _Cursor(content)
     body.skip(HEADER_BYTES)
     version = 1 if content[:3] == b"ASD" else int(content[2:3])
@@ -43,6 +44,7 @@ def read(file: File, context: Context) -> Reading:
         raise InputError("The ASD header is damaged; copy the file from the instrument's computer again.")
     values = body.floats(SAMPLE_TYPES[sample_type], bands)
 
+    quantity: Quantity = "reflectance"
     # Whether versions 2 to 5 always have a reference block is not documented.
     if version >= 6 or (version > 1 and body.offset < len(content)):
         # Both arrays are raw counts whatever the data type says, and only the flag tells whether the second is valid.
@@ -50,9 +52,10 @@ def read(file: File, context: Context) -> Reading:
         body.skip_strings(1)
         values = ratio(values, body.floats(SAMPLE_TYPES[sample_type], bands))
     else:
-        has_white_reference = content[186] == REFLECTANCE
+        has_white_reference = content[186] in (REFLECTANCE, ABSORBANCE)
         if version > 1 and not (np.abs(values) < 2).mean() > 0.5:
-            body.skip(1)  # these are counts, so the reference block was cut off
+            raise body.truncated()  # these are counts, so the reference block was cut off
+        quantity = _stored_quantity(content[186], options.quantity)
     if not has_white_reference:
         raise InputError(
             "No white reference was taken for this scan, so it holds no reflectance; take one and scan again."
@@ -71,21 +74,33 @@ def read(file: File, context: Context) -> Reading:
 
     # The header's float32 numbers stand for short decimals.
     wavelengths = round(first, 4) + round(step, 6) * np.arange(bands, dtype=float)
-    reading = read_scans(
-        "ASD binary", wavelengths, values[None], [_label(file)], options, unit="nm", quantity="reflectance"
-    )
+    reading = read_scans("ASD binary", wavelengths, values[None], [_label(file)], options, unit="nm", quantity=quantity)
     reading.notes += notes
     return reading
 
 
-def _label(file: File) -> Label:
+def _stored_quantity(data_type: int, stated: Quantity | None) -> Quantity:
+    """For a file without a reference block. How absorbance is stored is not documented, so the sender confirms it."""
+    if data_type in OTHER_DATA:
+        raise InputError(f"This ASD file holds {OTHER_DATA[data_type]}; save the scan as reflectance.")
+    if data_type != ABSORBANCE:
+        return "reflectance"
+    if stated is None:
+        raise InputError(
+            "This old ASD file was saved as absorbance; set the `quantity` field to absorbance if its values are"
+            " log10(1/R), or export it from ViewSpec as reflectance."
+        )
+    return stated
+
+
+def _label(file: File) -> ScanFacts:
     (serial,) = struct.unpack_from("<H", file.content, 400)
     second, minute, hour, day, month, year = struct.unpack_from("<6h", file.content, 160)
     try:
         taken_at = datetime(1900 + year, month + 1, day, hour, minute, second)  # noqa: DTZ001
     except ValueError:
         taken_at = None
-    return Label(
+    return ScanFacts(
         stem(file.name),
         splices=struct.unpack_from("<2f", file.content, 444),
         instrument=f"ASD {serial}" if serial else None,
@@ -102,10 +117,13 @@ class _Cursor:
         """Returns where the skipped bytes start."""
         start, self.offset = self.offset, self.offset + size
         if self.offset > len(self.content):
-            raise InputError(
-                f"The ASD file is truncated: it ends after {len(self.content):,} bytes; copy it again in full."
-            )
+            raise self.truncated()
         return start
+
+    def truncated(self) -> InputError:
+        return InputError(
+            f"The ASD file is truncated: it ends after {len(self.content):,} bytes; copy it again in full."
+        )
 
     def number(self, layout: str) -> Any:
         return struct.unpack_from(layout, self.content, self.skip(struct.calcsize(layout)))[0]

@@ -1,28 +1,35 @@
 """Where a table starts, below any titles, and which way it runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from loamlight.errors import InputError
+from loamlight.readers.axis import SHORTEST_NM
 from loamlight.readers.problems import NoTableError
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import MANY, Bands, bands_in
-from loamlight.readers.tables.cells import is_missing, is_number
+from loamlight.readers.tables.cells import is_number
+from loamlight.readers.tables.faults import are_split_numbers, refuse_misnumbered_bands, why_no_header
+from loamlight.readers.tables.head import (
+    HEAD_LINES,
+    LONG_RUN,
+    SAMPLED_CELLS,
+    HeadRow,
+    are_smooth,
+    are_smooth_later,
+    head_of,
+    runs_down,
+)
 from loamlight.readers.tables.headers import says
-from loamlight.readers.tables.lines import SPACES, Line, Table
+from loamlight.readers.tables.lines import SPACES, Table
 
-HEAD_LINES = 150
-HEAD_CHARACTERS = 2**22
-SAMPLED_CELLS = 40
+TITLE_CHARACTERS = 500  # of a line
 SEARCHED_CELLS = 200
 FEWEST_UNNAMED_BANDS = 6
-LONG_RUN = 100
 NARROW_NM = 200
-SMOOTH = 0.05  # the usual bend from band to band, as a share of the level; results of unrelated samples bend more
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Layout:
     header_line: int  # the table's cells come after it
     axis_column: int = 0  # for spectra in columns
     affixes: str = ""  # of the wavelengths in that column
+    title: str = ""  # the text around the header
 
     @property
     def has_bands(self) -> bool:
@@ -39,41 +47,21 @@ class Layout:
         return in_header or self.shape == "spectra in columns"
 
 
-class _Row:
-    def __init__(self, table: Table, line: Line) -> None:
-        self.table, self.line = table, line
-
-    @cached_property
-    def cells(self) -> list[str]:
-        return self.table.cells(self.line.text)
-
-    @cached_property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @cached_property
-    def numbers(self) -> int:
-        """At either end, which is enough to tell a header from data."""
-        return sum(map(is_number, self.cells[:SAMPLED_CELLS] + self.cells[SAMPLED_CELLS:][-SAMPLED_CELLS:]))
-
-    def cell(self, column: int) -> str:
-        return self.table.cell(self.line.text, column)
-
-
 def layout_of(table: Table, id_column: str | None) -> Layout:
-    rows, length = [], 0
-    for line in table.lines():
-        rows.append(_Row(table, line))
-        if len(rows) == HEAD_LINES or ((length := length + len(line.text)) > HEAD_CHARACTERS and len(rows) > MANY):
-            break
+    rows = head_of(table, HEAD_LINES)
     if not rows:
         raise NoTableError("The file holds no table; export it again.")
     if headers.is_export(rows[0].cells):
         return Layout("samples in rows", rows[0].cells, rows[0].line.number)
-    return _of_spectra(rows) or _with_unnamed_axis(rows, id_column) or _of_results(rows, id_column)
+    layout = _of_spectra(rows) or _with_unnamed_axis(rows, id_column) or _of_results(rows, id_column)
+    above = [row.line.text[:TITLE_CHARACTERS] for row in rows if row.line.number < layout.header_line]
+    if layout.shape == "spectra in columns":  # a second row of the header, or one of units
+        beside = (row for row in rows if 0 <= row.line.number - layout.header_line <= 1 and not row.numbers)
+        above += [row.line.text[:TITLE_CHARACTERS] for row in beside if row.cells != layout.header]
+    return replace(layout, title=" ".join(above))
 
 
-def _of_spectra(rows: Sequence[_Row]) -> Layout | None:
+def _of_spectra(rows: Sequence[HeadRow]) -> Layout | None:
     """A header that holds many bands, or names a column of them."""
     data_rows = 0
     for index, row in enumerate(rows):
@@ -86,7 +74,7 @@ def _of_spectra(rows: Sequence[_Row]) -> Layout | None:
             if (
                 down
                 and len(down.indices) >= (LONG_RUN if plain else MANY)
-                and _runs_down([below[i] for i in down.indices])
+                and runs_down([below[i] for i in down.indices])
             ):
                 return Layout("spectra in columns", row.cells, row.line.number, 0, down.affixes)
             return _in_rows(rows, index)
@@ -94,12 +82,14 @@ def _of_spectra(rows: Sequence[_Row]) -> Layout | None:
             named = row.filled > 1 and says(headers.WAVELENGTH, row.cells[column])
             if named and (down := _bands_down(below, column)):
                 return Layout("spectra in columns", _titles(rows, index, column), row.line.number, column, down.affixes)
-        if (data_rows := data_rows + (row.numbers >= MANY)) > MANY:
+        if row.numbers >= MANY:
+            data_rows += 1
+        if data_rows > MANY:
             break
     return None
 
 
-def _titles(rows: Sequence[_Row], index: int, axis_column: int) -> list[str]:
+def _titles(rows: Sequence[HeadRow], index: int, axis_column: int) -> list[str]:
     """Where every column is headed `Reflectance`, the samples are named in the row above."""
     titles, above = rows[index].cells, rows[index - 1].cells
     generic = all(says(headers.SPECTRUM, title) for column, title in enumerate(titles) if column != axis_column)
@@ -108,7 +98,7 @@ def _titles(rows: Sequence[_Row], index: int, axis_column: int) -> list[str]:
     return titles
 
 
-def _with_unnamed_axis(rows: Sequence[_Row], id_column: str | None) -> Layout | None:
+def _with_unnamed_axis(rows: Sequence[HeadRow], id_column: str | None) -> Layout | None:
     """A first column of 350, 351, 352 is either wavelengths or sample numbers. The values beside it tell which."""
     down = _bands_down(rows, 0)
     if not down or len(down.indices) < FEWEST_UNNAMED_BANDS:
@@ -120,14 +110,22 @@ def _with_unnamed_axis(rows: Sequence[_Row], id_column: str | None) -> Layout | 
     names = header.cells if header else [""] * len(first.cells)
     if (id_column and _names_ids(names[0], id_column)) or any(map(_is_property, names[1:])):
         return None
-    values = _numbers([rows[index] for index in down.indices])
-    if values is None or np.median(np.abs(np.diff(values, 2, axis=0))) > SMOOTH * np.median(np.abs(values)):
+    if not header and are_split_numbers([rows[index] for index in down.indices]):
+        raise InputError(
+            "Commas seem to be both the decimal mark and the separator; save the file with semicolons or tabs."
+        )
+    # Samples have whole numbers, while a scan may start with hundreds of bands of noise.
+    fractional = len(down.indices) >= LONG_RUN and down.positions.min() >= SHORTEST_NM and (down.positions % 1).any()
+    if headers.names_samples(names[0]):
+        fractional = False
+    if not (fractional or are_smooth([rows[index] for index in down.indices]) or are_smooth_later(first.table)):
         return None
     return Layout("spectra in columns", names, header.line.number if header else first.line.number - 1, 0, down.affixes)
 
 
-def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
+def _of_results(rows: Sequence[HeadRow], id_column: str | None) -> Layout:
     """The header is the fullest row that names the ids, or else the fullest row of text above the numbers."""
+    refuse_misnumbered_bands(rows)
     widest = max(row.filled for row in rows)
     if widest < 2:
         raise NoTableError(
@@ -139,24 +137,30 @@ def _of_results(rows: Sequence[_Row], id_column: str | None) -> Layout:
     if found is None:
         start = next((i for i in full if rows[i].numbers and rows[i].filled >= widest - 1), len(rows))
         found = max((i for i in full if i < start), key=lambda index: rows[index].filled, default=start)
-        if found == start and not (bands_in(tuple(rows[start].cells)) or says(headers.PROPERTY, rows[start].cell(0))):
-            raise InputError(
-                f"Row {rows[start].line.number} holds numbers where the header should be; add a first row with"
-                " `sample_id` and the names of the properties, or the wavelengths in nm."
-            )
+        if found == start and not _is_header_of_numbers(rows[start]):
+            raise InputError(why_no_header(rows[start:]))
     if found + 1 < len(rows) and _continues_header(rows[found], rows[found + 1]):
         return _in_rows(rows, found + 1)
     if _lists_properties(rows[found], rows[found + 1 :]):
+        if not any(row.numbers for row in rows[found + 1 :]):
+            raise NoTableError("The table lists properties without any result, as a legend does; leave it out.")
         return Layout("results in columns", rows[found].cells, rows[found].line.number)
     return _in_rows(rows, found)
 
 
-def _continues_header(upper: _Row, lower: _Row) -> bool:
+def _is_header_of_numbers(row: HeadRow) -> bool:
+    """A few bare numbers are a row of data, such as a wavelength and its value, even where they could be bands."""
+    if all(map(is_number, row.cells)) and len(row.cells) < MANY:
+        return False
+    return bands_in(tuple(row.cells)) is not None or says(headers.PROPERTY, row.cell(0))
+
+
+def _continues_header(upper: HeadRow, lower: HeadRow) -> bool:
     """As when one cell is merged over the names of several properties."""
     return not lower.numbers and not lower.cells[0] and len(lower.cells) > len(upper.cells)
 
 
-def _in_rows(rows: Sequence[_Row], index: int) -> Layout:
+def _in_rows(rows: Sequence[HeadRow], index: int) -> Layout:
     row, names = rows[index], list(rows[index].cells)
     if row.line.text.startswith("# ") or (names[0] == "#" and row.table.delimiter == SPACES):  # as numpy writes it
         names[:1] = [names[0][2:]] if row.table.delimiter != SPACES else []
@@ -180,7 +184,7 @@ def _is_property(name: str) -> bool:
     return says(headers.COMMON_PROPERTY, name.partition("(")[0]) or headers.property_in(name).unit is not None
 
 
-def _lists_properties(header: _Row, below: Sequence[_Row]) -> bool:
+def _lists_properties(header: HeadRow, below: Sequence[HeadRow]) -> bool:
     """Whether the first column names properties, and the header samples."""
     names = header.cells[1:SAMPLED_CELLS]
     if any(headers.names_samples(name) or headers.is_literal(name) or _is_property(name) for name in names):
@@ -191,26 +195,8 @@ def _lists_properties(header: _Row, below: Sequence[_Row]) -> bool:
     return says(headers.PROPERTY, header.cells[0]) or sum(map(_is_property, labels)) > len(labels) / 2
 
 
-def _bands_down(rows: Sequence[_Row], column: int) -> Bands | None:
+def _bands_down(rows: Sequence[HeadRow], column: int) -> Bands | None:
     try:
         return bands_in(tuple(row.cell(column) for row in rows), partial=True)
     except InputError:  # sample ids such as A101 and B101
         return None
-
-
-def _runs_down(rows: Sequence[_Row]) -> bool:
-    """Whether values change less from row to row than from column to column."""
-    values = _numbers(rows)
-    if values is None or values.shape[1] < 2:
-        return False
-    return bool(0 < np.median(np.abs(np.diff(values, axis=0))) < np.median(np.abs(np.diff(values, axis=1))))
-
-
-def _numbers(rows: Sequence[_Row]) -> np.ndarray | None:
-    """The cells beside the first column, if they are all numbers."""
-    cells = [row.cells[1:SAMPLED_CELLS] for row in rows if not all(map(is_missing, row.cells[1:SAMPLED_CELLS]))]
-    try:
-        values = np.array([[cell.replace(",", ".") for cell in row] for row in cells], float)
-    except ValueError:
-        return None
-    return values if len(values) > 2 and (np.abs(values) < 1e30).all() else None
