@@ -32,9 +32,9 @@ def measure(database, parts):
                 ok(service.get(f"/v1/datasets/soils/{plot}")) for plot in ("spectra", "scores")
             ],
         }
-        for name, db in works.items():
+        for name, work in works.items():
             with resident_mb(service) as memory:
-                seconds = median_time(db, 1)
+                seconds = median_time(work, 1)
             yield name, seconds, max(memory)
 
 

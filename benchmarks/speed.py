@@ -40,9 +40,9 @@ WIDE, Y = SPECTRA.values[:320, 50:2051].copy(), CARBON[:320]
 RESAMPLED = Recipe.of("soil_carbon").apply(SPECTRA[:300]).values
 
 
-def report(db, ours, peer, theirs, megabytes):
+def report(work, ours, peer, theirs, megabytes):
     ratio = f"{theirs / ours:.3g} x faster" if theirs > 2 * ours else f"{ours / theirs:.2g} x as long"
-    print_row(db, duration(ours), peer, duration(theirs), ratio, f"{megabytes:.0f} MB")
+    print_row(work, duration(ours), peer, duration(theirs), ratio, f"{megabytes:.0f} MB")
 
 
 def on_its_best_threads(call, repeats):
@@ -64,12 +64,12 @@ def ikpls_leave_one_out():
 
 
 def library():
-    def beside(db, ours, peer, theirs):
-        report(db, on_its_best_threads(ours, 9), peer, theirs, allocated_mb(ours))
+    def beside(work, ours, peer, theirs):
+        report(work, on_its_best_threads(ours, 9), peer, theirs, allocated_mb(ours))
 
-    db, ours = "PLSR leave-one-out, 320 x 2,001", partial(cross_validated_estimates, WIDE, Y, np.arange(320), 20)
-    beside(db, ours, "ikpls", ikpls_leave_one_out())
-    beside(db, ours, "scikit-learn", 320 * on_its_best_threads(partial(one_fold, PLSRegression(20, scale=False)), 9))
+    work, ours = "PLSR leave-one-out, 320 x 2,001", partial(cross_validated_estimates, WIDE, Y, np.arange(320), 20)
+    beside(work, ours, "ikpls", ikpls_leave_one_out())
+    beside(work, ours, "scikit-learn", 320 * on_its_best_threads(partial(one_fold, PLSRegression(20, scale=False)), 9))
 
     X, y, unlabeled, new = RESAMPLED[:80], Y[:80], RESAMPLED[80:164], RESAMPLED[164:165]
     ours = partial(CoLSSVMR(300, 5e4).fit, X, y, Context(unlabeled=unlabeled))
@@ -86,11 +86,11 @@ def library():
 
 
 def over_http(service):
-    def beside(db, ours, peer, theirs, **turns):
+    def beside(work, ours, peer, theirs, **turns):
         with resident_mb(service) as memory:
             ours()
         our_time, their_time = in_turns(ours, theirs, **turns)
-        report(db, our_time, peer, their_time, max(memory))
+        report(work, our_time, peer, their_time, max(memory))
 
     def sender(method, path, **content):
         request = service.http.build_request(method, path, **content)

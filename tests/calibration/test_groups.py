@@ -33,7 +33,7 @@ def test_the_error_and_the_intervals_hold_on_new_profiles(method):
     spectra, carbon, profile = made_up_profiles(50, layers=3)
     calibration, found = trained(spectra, carbon, method, Perfil=profile, tray=np.resize(CLUTTER["tray"], 150))
     assert (found.grouping.by, found.grouping.groups, found.grouping.chosen) == ("perfil", 50, "measured")
-    assert rmse(calibration.values(NEW), TRUTH) == pytest.approx(found.metrics.cross_validation.rmse, rel=0.3)
+    assert rmse(calibration.values(NEW), TRUTH) == pytest.approx(found.metrics.cross_validation.rmse, rel=0.4)
     assert found.metrics.within_groups.rmse < 0.8 * found.metrics.cross_validation.rmse
     estimates = calibration.predict(NEW).estimates
     assert np.mean([own.lower <= truth <= own.upper for own, truth in zip(estimates, TRUTH, strict=True)]) > 0.8

@@ -11,7 +11,7 @@ from loamlight.demo.soils import load_soils
 from loamlight.regressors import Auto, Context
 from loamlight.regressors.auto import process, regressor
 from loamlight.regressors.auto.embedding import embeddings
-from loamlight.regressors.auto.process import LENGTHS, fit_process, kernels
+from loamlight.regressors.auto.process import LENGTHS, Modes, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.views import VIEWS, viewer
 
@@ -63,22 +63,24 @@ class TestProcess:
         return np.average(estimates, axis=0, weights=belief)
 
     def test_is_kriging_averaged_by_likelihood(self):
-        fitted = fit_process(self.points, self.y[:, None])
+        fitted = fit_process(Modes.of(self.points), self.y[:, None])
         np.testing.assert_allclose(estimate(fitted, self.new)[:, 0], self.averaged(slice(None), self.new), rtol=1e-6)
 
     @pytest.mark.parametrize("row", [0, 11, 24])
     def test_held_out_estimates_equal_refits(self, row):
-        fitted = fit_process(self.points, self.y[:, None])
+        fitted = fit_process(Modes.of(self.points), self.y[:, None])
         refit = self.averaged(np.arange(25) != row, self.points[[row]])
         np.testing.assert_allclose(fitted.held_out[row], refit, rtol=1e-6)
 
     def test_held_out_estimates_leave_whole_groups_out(self):
         groups = np.minimum(np.arange(25), 21)
-        fitted = fit_process(self.points, self.y[:, None], groups=groups)
+        fitted = fit_process(Modes.of(self.points), self.y[:, None], groups=groups)
         np.testing.assert_allclose(fitted.held_out[21:, 0], self.averaged(groups < 21, self.points[21:]), rtol=1e-5)
 
     def test_approximation_is_exact_when_every_sample_is_a_centre(self):
-        exact, built = (fit_process(self.points, self.y[:, None], centres) for centres in (None, self.points[::-1]))
+        exact, built = (
+            fit_process(Modes.of(self.points, centres), self.y[:, None]) for centres in (None, self.points[::-1])
+        )
         np.testing.assert_allclose(estimate(built, self.new), estimate(exact, self.new), rtol=1e-4)
         np.testing.assert_allclose(built.held_out, exact.held_out, rtol=1e-4)
 

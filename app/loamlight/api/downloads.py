@@ -55,6 +55,10 @@ def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = (), *,
     return download(f"{name}.csv", text.getvalue().encode("utf-8-sig" if marked else "utf-8"), CSV)
 
 
+def sheet_to_fill(name: str, sample_ids: Iterable[str], columns: Sequence[str]) -> Response:
+    return csv_download(f"{name}-work-list", [{"sample_id": own} for own in sample_ids], ["sample_id", *columns])
+
+
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"constant_memory": True}) as workbook:

@@ -100,6 +100,9 @@ class Calibration:
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
         values, novelty, notes, given = found.values, found.novelty, found.notes, np.isfinite(found.values)
+        # Reference values beyond the ceiling show that it is none, as for water in per cent of dry mass.
+        ceiling = criteria.ceiling if criteria.ceiling and self.highest <= criteria.ceiling else np.inf
+        values = np.minimum(values, ceiling)
         half_widths, known = self.intervals.half_widths(values, novelty, level), np.zeros(len(values), bool)
         if half_widths is None:
             half_widths, notes = np.full(len(values), np.nan), (*notes, self.intervals.shortfall(level))
@@ -109,7 +112,7 @@ class Calibration:
         ):
             known = self.known_groups.hold(found.ids, metadata or {})
             half_widths = np.where(known, narrower, half_widths)
-        lower, upper = floored(values - half_widths, self.lowest), values + half_widths
+        lower, upper = floored(values - half_widths, self.lowest), np.minimum(values + half_widths, ceiling)
         flags = dict(found.flags)
         flags["weak_model"], flags["no_interval"] = given & self.is_weak, given & np.isnan(half_widths)
 
@@ -185,5 +188,5 @@ class Calibration:
         probes = Spectra.of(self.wavelengths, self.probes)
         there, back = grid.Interpolation(self.wavelengths, bands), grid.Interpolation(bands, self.wavelengths)
         before, after = self.values(probes), self.values(probes.with_values(back(there(self.probes))))
-        usual = rmse(self.intervals.misses, np.zeros(1)) * self.intervals.sizes(before, np.ones(len(before)))
-        return rmse((after - before) / usual, np.zeros(1)) > COARSE_HARM
+        usual = self.intervals.usual_errors(before, np.ones(len(before)))
+        return rmse(after / usual, before / usual) > COARSE_HARM

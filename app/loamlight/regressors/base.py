@@ -9,6 +9,7 @@ from pydantic import ConfigDict
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from loamlight.arrays import Floats, Indices
+from loamlight.regressors.memo import Memo
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import filtered
 
@@ -22,6 +23,7 @@ class Context:
     unlabeled_ids: Sequence[str] | None = None
     groups: Indices | None = None  # rows with the same number must not validate each other
     validation: tuple[Floats, Floats] | None = None  # to report on, never to learn from
+    memo: Memo | None = None
 
 
 NO_CONTEXT = Context()

@@ -1,8 +1,9 @@
 """What all requests and replies share."""
 
-from typing import Generic, TypeVar
+from datetime import datetime
+from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 T = TypeVar("T")
 
@@ -22,3 +23,12 @@ class Body(BaseModel):
     """A misspelt field is refused, never ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def _in_living_memory(moment: datetime) -> datetime:
+    if not 1900 < moment.year < 9000:
+        raise ValueError("give a date between 1900 and 9000")
+    return moment
+
+
+Moment = Annotated[datetime, AfterValidator(_in_living_memory)]

@@ -64,7 +64,10 @@ def is_usda(classes: Classes) -> bool:
 def in_unit(stored: Classes | dict[str, Any] | None, unit: str | None) -> Classes | None:
     """The classes as they apply to values in this unit. USDA's are converted, and are void if it is no conductivity."""
     classes = Classes.model_validate(stored) if stored else None
-    if classes is None or unit is None or not is_usda(classes):
+    if classes is None or not is_usda(classes):
+        return classes
+    classes = NAMED_CLASSES["usda_salinity"]
+    if unit is None:
         return classes
     plain = re.sub(r"[ .·]?(c?m)(\^?[-\u2212]1|⁻¹)$", r"/\1", unit.casefold()).replace(" ", "").replace("\u03bc", "u")
     if (factor := _CONDUCTIVITIES.get(plain.replace("//", "/"))) is None:

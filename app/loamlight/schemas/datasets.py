@@ -6,11 +6,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.classes import Classes, ClassesName
-from loamlight.schemas.names import Name, ShortText
+from loamlight.schemas.names import Keyword, Name, ShortText
 
 
 class PropertyView(View):
     name: str
+    label: str | None = Field(description="the name as the lab wrote it")
+    keyword: str | None = Field(description="heads its column in a SENAITE file")
     unit: str | None
     method: str | None
     decimals: int | None
@@ -28,6 +30,8 @@ class PropertyChange(BaseModel):
         extra="forbid", json_schema_extra={"examples": [{"unit": "dS/m", "classes": "usda_salinity"}]}
     )
 
+    label: ShortText | None = Field(None, description="the name in another letter case, such as pH")
+    keyword: Keyword | None = Field(None, description="the LIMS's, with its letter case; by default from the label")
     unit: ShortText | None = None
     method: ShortText | None = Field(None, description="the reference method, such as dry combustion")
     decimals: int | None = Field(None, ge=0, le=12, description="to which exports round")

@@ -15,6 +15,7 @@ Flag = Literal[
     "replicates_disagree",
     "unseen_instrument",
     "instrument_warning",
+    "control_failed",
     "weak_model",
     "uncertain_class",
     "beyond_tolerance",
@@ -55,6 +56,10 @@ FLAGS: dict[Flag, tuple[Status, str]] = {
         "No calibration sample was scanned on this instrument. Transfer the model to it, or retrain with its scans.",
     ),
     "instrument_warning": ("review", "The instrument reported a fault, such as a saturated detector. Scan again."),
+    "control_failed": (
+        "review",
+        "The control soil of this run read outside its limits. Check the instrument, and scan again.",
+    ),
     "weak_model": (
         "review",
         "In cross-validation the model was hardly better than the mean. Check its reference values and retrain.",

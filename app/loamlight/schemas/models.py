@@ -33,6 +33,8 @@ class ModelView(View):
     property: str
     unit: str | None
     served_version: int
+    label: str = Field(description="the property's name as the lab wrote it")
+    failed_checks: list[str] = Field([], description="those that the served version fails on later reference values")
     versions: list[VersionView]
 
 
@@ -41,6 +43,7 @@ class Trained(BaseModel):
     version: int
     served: bool = Field(description="only a model's first version is served without a promotion")
     property: str
+    label: str | None
     unit: str | None
     metrics: Metrics
     grouping: Grouping | None
@@ -49,14 +52,6 @@ class Trained(BaseModel):
     suspect_references: list[Suspect]
     excluded: list[Exclusion]
     notes: list[str]
-
-
-CHECK_DATASET = "holds the later reference values; by default the data set that the version was trained on"
-
-
-class Correction(Body):
-    slope: bool = Field(False, description="correct the slope as well as the bias")
-    dataset: Name | None = Field(None, description=CHECK_DATASET)
 
 
 class Transfer(Body):

@@ -56,3 +56,24 @@ ShortText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=N
 LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=TEXT_CHARACTERS, pattern=PRINTABLE)]
 # Of properties and metadata columns: spelled as the readers spell a table's headers.
 ColumnName = Annotated[ShortText, AfterValidator(lambda name: " ".join(printable(name).lower().split()))]
+
+_NOT_IN_KEYWORDS = re.compile(r"[^a-zA-Z0-9_+.-]")  # SENAITE drops these from a header before matching it
+
+
+def keyword_from(name: str) -> str:
+    return _NOT_IN_KEYWORDS.sub("", name)
+
+
+def _keyword(text: str) -> str:
+    if not text or text == "end" or text[0] in "+-" or keyword_from(text) != text:
+        raise ValueError(
+            "a SENAITE keyword has only letters a-z, digits and _ . + -, starts with none of + -, and is not `end`"
+        )
+    return text
+
+
+Keyword = Annotated[ShortText, AfterValidator(_keyword)]
+
+
+def heading(name: str, unit: str | None) -> str:
+    return f"{name} ({unit})" if unit else name

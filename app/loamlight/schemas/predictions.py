@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field, computed_field
+from pydantic import AliasChoices, Field, computed_field
 
 from loamlight.schemas.base import View
 from loamlight.schemas.estimates import FLAGS, Estimate, Flag
@@ -12,7 +12,12 @@ from loamlight.schemas.readings import Source
 
 class PredictionView(Estimate, View):
     class_name: str | None = Field(None, alias="class")
-    scans: list[str] = Field(description="the SHA-256 of each scan")
+    scans: list[str] = Field(description="the SHA-256 of each scan, under which it is kept")
+    files: list[str] = Field(description="the names of the files that held its scans")
+    metadata: dict[str, str] = Field(
+        validation_alias=AliasChoices("attributes", "metadata"), description="as sent with the scans"
+    )
+    texture_class: str | None = Field(None, description="USDA's, for clay, silt and sand in a panel")
 
     @computed_field(description="each flag in plain words")  # type: ignore[prop-decorator]
     @property
@@ -25,6 +30,7 @@ class BatchHeading(View):
     model: str
     version: int
     property: str
+    label: str | None = Field(description="the property's name as the lab wrote it")
     unit: str | None
     decimals: int = Field(description="to which exports round")
     level: float
@@ -55,15 +61,24 @@ ExportFormat = Literal["csv", "xlsx", "senaite", "senaite_omitted"]
 
 class Awaiting(View):
     sample_id: str
-    value: float | None
-    lower: float | None
-    upper: float | None
     flags: list[Flag]
 
 
 class WorkList(View):
     """Predicted samples to send to the wet lab."""
 
-    property: str
-    unit: str | None
+    columns: list[str] = Field(description="the properties to analyse, as a lab sheet heads them")
     samples: list[Awaiting]
+
+
+class KeptScan(View):
+    sha256: str
+    sample_id: str
+    name: str
+    file_name: str | None
+    created_at: datetime
+    instrument: str | None
+    taken_at: datetime | None
+    splices: list[float]
+    wavelengths: list[float]
+    reflectance: list[float]

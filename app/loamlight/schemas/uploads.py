@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import Body, View
+from loamlight.schemas.names import SampleId
 from loamlight.schemas.readings import Source
 from loamlight.schemas.samples import Replicates
 
@@ -63,4 +64,19 @@ class PreviewedScan(BaseModel):
 class Preview(BaseModel):
     spectra: list[PreviewedScan]
     read: list[Source]
+    notes: list[str]
+
+
+class Adoption(Body):
+    sample_ids: list[SampleId] | None = Field(
+        None, min_length=1, max_length=100_000, description="by default all that this data set's models predicted"
+    )
+
+
+class Adoptable(View):
+    sample_ids: list[str]
+
+
+class Adopted(Adoptable):
+    adopted: int
     notes: list[str]

@@ -28,6 +28,9 @@ class Origin(BaseModel):
 class Adjustment(BaseModel):
     kind: Literal["bias", "bias_and_slope", "transfer"]
     sample_ids: list[str]
+    samples: int
+    offset: float | None = Field(None, description="a corrected estimate is offset + slope x the estimate before")
+    slope: float | None = None
     rmse_before: float = Field(
         description="against reference values, or for a transfer the first instrument's estimates"
     )
@@ -38,6 +41,8 @@ class Adjustment(BaseModel):
 class Summary(BaseModel):
     dataset: str
     property: ShortText
+    label: ShortText | None = Field(None, description="the property's name as the lab wrote it")
+    keyword: ShortText | None = None
     unit: ShortText | None
     reference_method: str | None
     classes: Classes | None

@@ -41,6 +41,8 @@ class Property(Numbered, Base):
     decimals: Mapped[int | None]
     classes: Mapped[dict[str, Any] | None]
     tolerance: Mapped[float | None]
+    label: Mapped[str | None]  # the name as the lab wrote it
+    keyword: Mapped[str | None]  # in a LIMS
 
 
 class Sample(Numbered, Base):
@@ -142,6 +144,7 @@ class Batch(Dated, Base):
     version_id: Mapped[int] = mapped_column(ForeignKey("model_versions.id"), index=True)
     created_by: Mapped[str]
     property: Mapped[str]
+    label: Mapped[str | None]
     unit: Mapped[str | None]
     decimals: Mapped[int]
     level: Mapped[float]
@@ -162,8 +165,82 @@ class Prediction(Numbered, Base):
     known_group: Mapped[bool] = mapped_column(server_default=false())
     class_name: Mapped[str | None]
     class_probabilities: Mapped[dict[str, Any] | None]
+    texture_class: Mapped[str | None]
     flags: Mapped[list[Any]]
     scans: Mapped[list[Any]]
+    files: Mapped[list[Any]] = mapped_column(server_default="[]")
+    attributes: Mapped[dict[str, Any]] = mapped_column(server_default="{}")  # the API's `metadata`
+
+
+class RunDetail(Base):
+    """A predicted sample's metadata once more, without letter case, so that an index can find it."""
+
+    __tablename__ = "run_details"
+    __table_args__ = (Index(None, "name", "text"),)
+    run_id: Mapped[str] = mapped_column(primary_key=True)
+    sample_id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
+
+
+class Grid(Base):
+    __tablename__ = "grids"
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    wavelengths: Mapped[Floats] = mapped_column(Array)
+
+
+class PredictedScan(Numbered, Dated, Base):
+    """A scan that was sent for prediction, exactly as it was read."""
+
+    __tablename__ = "predicted_scans"
+    __table_args__ = (Index(None, "created_at"),)
+    run_id: Mapped[str]
+    sample_id: Mapped[str]
+    loose_id: Mapped[str] = mapped_column(index=True)  # equal for near matches
+    name: Mapped[str]
+    file_name: Mapped[str | None]
+    sha256: Mapped[str] = mapped_column(index=True)
+    grid: Mapped[str] = mapped_column(ForeignKey("grids.sha256"))
+    splices: Mapped[list[Any]]
+    instrument: Mapped[str | None]
+    taken_at: Mapped[datetime | None] = mapped_column(DateTime)
+    warnings: Mapped[list[Any]]
+    reflectance: Mapped[Floats] = mapped_column(Array)
+
+
+class Control(Numbered, Dated, Base):
+    """A control soil."""
+
+    __tablename__ = "controls"
+    sample_id: Mapped[str]
+    loose_id: Mapped[str] = mapped_column(unique=True)
+    limits_since: Mapped[datetime | None]  # earlier scans do not set its limits
+
+
+class ControlCheck(Base):
+    """What a control soil read in one run, against the limits of that day."""
+
+    __tablename__ = "control_checks"
+    loose_id: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[str] = mapped_column(primary_key=True)
+    failed: Mapped[bool]
+    readings: Mapped[list[Any]]
+
+
+class Panel(Numbered, Base):
+    __tablename__ = "panels"
+    name: Mapped[str] = mapped_column(unique=True)
+    served_version: Mapped[int]
+
+
+class PanelVersion(Numbered, Dated, Base):
+    __tablename__ = "panel_versions"
+    __table_args__ = (UniqueConstraint("panel_id", "number"),)
+    panel_id: Mapped[int] = mapped_column(ForeignKey("panels.id"))
+    number: Mapped[int]
+    created_by: Mapped[str]
+    members: Mapped[dict[str, Any]]  # each model's version, by its name
+    wholes: Mapped[list[Any]]
 
 
 class Job(Dated, Base):

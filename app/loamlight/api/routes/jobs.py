@@ -40,7 +40,8 @@ def get_job(call: Analyst, job_id: str, format: Literal["json", "csv"] = "json")
     if job.result is None:
         raise ConflictError(f"The job is {job.status}, so it has no result to download.")
     return csv_download(
-        f"{job.dataset}-{job.kind}", job.result.get("rows") or job.result.get("samples") or [job.result]
+        f"{job.dataset}-{job.kind}",
+        job.result.get("rows") or job.result.get("models") or job.result.get("samples") or [job.result],
     )
 
 

@@ -4,16 +4,16 @@ from fastapi import Query, Response
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Predictor
-from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered
+from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, sheet_to_fill
 from loamlight.api.intake import described
-from loamlight.api.parameters import Paging, Sent, Version, VersionNumber
+from loamlight.api.parameters import Paging, Sent, VersionNumber
 from loamlight.errors import InputError, NotFoundError
-from loamlight.lab.models import adjusting, versions
+from loamlight.lab.models import adjusting, checking, privacy, versions
 from loamlight.lab.predictions import review
 from loamlight.schemas.base import Page
-from loamlight.schemas.models import CHECK_DATASET, Correction, ModelView, Transfer, VersionDetail, VersionView
+from loamlight.schemas.models import ModelView, Transfer, VersionDetail, VersionView
 from loamlight.schemas.names import Name
-from loamlight.schemas.performance import PerformanceView
+from loamlight.schemas.performance import Correction, PerformanceQuery, PerformanceView
 from loamlight.schemas.predictions import WorkList
 
 router = access.router("/v1/models", "models")
@@ -22,13 +22,15 @@ router = access.router("/v1/models", "models")
 @router.get("")
 def list_models(call: Predictor, window: Paging) -> Page[ModelView]:
     with call.read() as db:
-        return versions.page(db, window)
+        return privacy.as_seen_by(call.caller, checking.with_outcomes(db, versions.page(db, window)))
 
 
 @router.get("/{name}")
 def get_model(call: Predictor, name: str) -> ModelView:
     with call.read() as db:
-        return versions.describe(db, versions.find(db, name))
+        return privacy.as_seen_by(
+            call.caller, checking.with_outcome(db, versions.describe(db, versions.find(db, name)))
+        )
 
 
 @router.post("/{name}/versions", status_code=201, openapi_extra=described())
@@ -41,15 +43,17 @@ def import_version(call: Analyst, name: Name, sent: Sent) -> VersionView:
 
 @router.get("/{name}/versions/{version}")
 def get_version(call: Predictor, name: str, version: VersionNumber) -> VersionDetail:
-    """All that is recorded about a version, with its training samples and their values."""
+    """All that is recorded about a version, with its training samples and their values for an analyst."""
     with call.read() as db:
-        return versions.detail(db, name, version)
+        return privacy.as_seen_by(call.caller, versions.detail(db, name, version))
 
 
 @router.get("/{name}/versions/{version}/tables/{table}", response_class=Response, responses=offered(CSV))
 def download_table(
     call: Predictor, name: str, version: VersionNumber, table: Literal["samples", "importance", "trace"]
 ) -> Response:
+    if table != "importance":
+        call.caller.require("analyst")
     detail = get_version(call, name, version)
     rows = {
         "samples": [dict(sample) for sample in detail.samples],
@@ -78,35 +82,25 @@ def promote_version(call: Analyst, name: str, version: VersionNumber) -> ModelVi
 
 
 @router.get("/{name}/performance")
-def get_performance(
-    call: Analyst,
-    name: str,
-    version: Version = None,
-    dataset: Annotated[str | None, Query(description=CHECK_DATASET)] = None,
-) -> PerformanceView:
-    """Bias, slope, SEP and a control chart, from reference values of samples that the version predicted."""
+def get_performance(call: Analyst, name: str, query: Annotated[PerformanceQuery, Query()]) -> PerformanceView:
+    """Bias, slope, SEP and a chart of errors, from reference values of samples that the version predicted."""
     with call.read() as db:
-        return adjusting.performance(db, name, version, dataset)
+        return checking.performance(db, name, query.version, query)
 
 
 @router.get("/{name}/work-list", response_model=WorkList, responses=offered(CSV))
 def get_work_list(call: Analyst, name: str, format: Literal["json", "csv"] = "json") -> WorkList | Response:
     """Samples whose results only an analysis can settle. The CSV is a sheet to fill in and upload."""
     with call.read() as db:
-        found = review.work_list(db, name)
-    if format == "json":
-        return found
-    column = f"{found.property} ({found.unit})" if found.unit else found.property
-    return csv_download(
-        f"{name}-work-list", [{"sample_id": own.sample_id} for own in found.samples], ["sample_id", column]
-    )
+        found = review.work_list(db, [name])
+    return found if format == "json" else sheet_to_fill(name, [own.sample_id for own in found.samples], found.columns)
 
 
 @router.post("/{name}/versions/{version}/correct", status_code=201)
 def correct_version(call: Analyst, name: str, version: VersionNumber, body: Correction) -> VersionView:
     """Add a version that corrects this one's bias, and perhaps its slope."""
     with call.read() as db:
-        adjusted = adjusting.corrected(db, name, version, body.dataset, slope=body.slope)
+        adjusted = adjusting.corrected(db, name, version, body)
     return call.write(adjusted.save)
 
 

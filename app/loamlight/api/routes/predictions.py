@@ -1,22 +1,26 @@
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import Query, Response
-from pydantic import AfterValidator
 
 from loamlight.api import access, lims
-from loamlight.api.access import Predictor
-from loamlight.api.downloads import CSV, XLSX, offered
+from loamlight.api.access import Call, Predictor
+from loamlight.api.downloads import BYTES, CSV, XLSX, download, offered
 from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Paging, Sent, Version
 from loamlight.calibration.model import DEFAULT_LEVEL
+from loamlight.errors import InputError
 from loamlight.lab.models import versions
-from loamlight.lab.predictions import results, serving
+from loamlight.lab.predictions import kept_scans, results, runs, serving
 from loamlight.lab.predictions.results import ResultFilter
-from loamlight.schemas.base import Body, Page
+from loamlight.lab.predictions.runs import Computed
+from loamlight.lab.predictions.serving import Served
+from loamlight.readers import ExportRow, write_table
+from loamlight.schemas.base import Body, Moment, Page
 from loamlight.schemas.estimates import Status
-from loamlight.schemas.predictions import BatchView, ExportFormat, Result, Run
-from loamlight.store.database import Transaction
+from loamlight.schemas.panels import Whole
+from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, Result, Run
 
 router = access.router("/v1", "predictions")
 
@@ -25,41 +29,57 @@ Format = Literal["json", ExportFormat]
 SCANS = described(Body, JsonSpectra)
 
 
-def _in_living_memory(moment: datetime) -> datetime:
-    if not 1900 < moment.year < 9000:
-        raise ValueError("give a date between 1900 and 9000")
-    return moment
-
-
-Moment = Annotated[datetime, AfterValidator(_in_living_memory)]
-
-
 @router.post("/models/{name}/predictions", response_model=BatchView, openapi_extra=SCANS)
 def predict(call: Predictor, name: str, sent: Sent, version: Version = None, level: Level = DEFAULT_LEVEL) -> Response:
     """Estimate the model's property for each sample, and record the batch."""
-    served = serving.served(call.store, name, version)
-    reading, _ = receive(sent, Body, JsonSpectra, spectra_only=True)
-    (batch,) = serving.predict([served], reading, level, call.caller.name)
-    return access.as_json(call.write(lambda db: serving.record(db, served, batch)))
+    computed = _computed(call, [serving.served(call.store, name, version)], sent, level)
+    return access.as_json(call.write(lambda db: runs.record(db, computed).batches[0]))
 
 
 @router.post("/predictions", response_model=Run, openapi_extra=SCANS)
 def predict_with_several(
     call: Predictor,
-    model: Annotated[list[str], Query(min_length=1, max_length=30)],
     sent: Sent,
+    model: Annotated[list[str] | None, Query(max_length=30)] = None,
+    panel: str | None = None,
+    version: Annotated[
+        int | None, Query(ge=1, le=LARGEST_ID, description="of the panel; by default as it is served")
+    ] = None,
     level: Level = DEFAULT_LEVEL,
 ) -> Response:
-    """Apply several served models to the same scans, all or none. Repeat `model` for each."""
-    served = [serving.served(call.store, name, None) for name in dict.fromkeys(model)]
+    """Apply a panel, served models or both to the same scans, all or none. Repeat `model` for each."""
+    if not (panel or (model and not version)):
+        raise InputError("Name a `panel`, perhaps with its `version`, or else one or more `model`.")
+    served, wholes = serving.served_panel(call.store, panel, version) if panel else ([], [])
+    others = [name for name in dict.fromkeys(model or ()) if all(own.model != name for own in served)]
+    computed = _computed(
+        call, [*served, *(serving.served(call.store, name, None) for name in others)], sent, level, wholes
+    )
+    return access.as_json(call.write(lambda db: runs.record(db, computed)))
+
+
+def _computed(call: Call, versions: list[Served], sent: Sent, level: float, wholes: Sequence[Whole] = ()) -> Computed:
     reading, _ = receive(sent, Body, JsonSpectra, spectra_only=True)
-    batches = serving.predict(served, reading, level, call.caller.name)
+    return runs.compute(call.store, versions, reading, level, call.caller.name, wholes)
 
-    def record(db: Transaction) -> Run:
-        recorded = [serving.record(db, *pair) for pair in zip(served, batches, strict=True)]
-        return Run(run_id=batches[0].run_id, batches=recorded)
 
-    return access.as_json(call.write(record))
+@router.get("/scans/{sha256}", response_model=KeptScan, responses=offered(CSV, BYTES))
+def get_kept_scan(
+    call: Predictor, sha256: str, format: Literal["json", "csv", "bytes"] = "json"
+) -> KeptScan | Response:
+    """A scan that was sent for prediction. As `bytes` it is the very file that has this SHA-256."""
+    with call.read() as db:
+        scan = kept_scans.find(db, sha256)
+    if format == "csv":
+        row = ExportRow(
+            scan.sample_id, np.array(scan.reflectance), scan.name, scan.splices, scan.instrument, scan.taken_at
+        )
+        return download(f"{sha256}.csv", b"".join(write_table(np.array(scan.wavelengths), [row])), CSV)
+    return (
+        scan
+        if format == "json"
+        else download(f"{sha256}.bin", np.array([scan.wavelengths, scan.reflectance], "<f8").tobytes())
+    )
 
 
 @router.get("/predictions", response_model=Page[Result], responses=offered(CSV, XLSX))

@@ -7,7 +7,7 @@ from loamlight.api.downloads import printable_page
 from loamlight.api.parameters import Version, VersionNumber
 from loamlight.documents import figures
 from loamlight.documents.report import calibration_report
-from loamlight.lab.models import versions
+from loamlight.lab.models import privacy, versions
 from loamlight.schemas.assessment import SampleSet
 from loamlight.studies.fitted_line import FittedLine
 
@@ -18,7 +18,7 @@ router = access.router("/v1/models", "models")
 def get_report(call: Predictor, name: str, version: Version = None) -> Response:
     """A version's calibration report, as one self-contained and printable HTML file."""
     with call.read() as db:
-        model = versions.detail(db, name, version)
+        model = privacy.as_seen_by(call.caller, versions.detail(db, name, version))
     return printable_page(f"{name}-{model.version}-report", calibration_report(model))
 
 
@@ -26,4 +26,5 @@ def get_report(call: Predictor, name: str, version: Version = None) -> Response:
 def get_fitted_lines(call: Predictor, name: str, version: VersionNumber) -> dict[SampleSet, FittedLine | None]:
     """The report's lines and bands, for the model's page to draw."""
     with call.read() as db:
-        return {role: own.line() for role, own in figures.sets_of(versions.detail(db, name, version)).items()}
+        model = privacy.as_seen_by(call.caller, versions.detail(db, name, version))
+    return {name: own.line() for name, own in figures.sets_of(model).items()}

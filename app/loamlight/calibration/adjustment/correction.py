@@ -21,7 +21,7 @@ def correct(
     """Fit reference = offset + slope x predicted on check samples. Intervals are sized anew on their errors."""
     if len(ids) < FEWEST_CHECKS:
         raise InputError(
-            f"A correction needs {FEWEST_CHECKS} samples that this version predicted as ok and was not trained on,"
+            f"A correction needs {FEWEST_CHECKS} samples that this version predicted from sound scans and never saw,"
             f" with reference values; there are {len(ids)}."
         )
     if abs(np.mean(predicted - reference)) > calibration.highest - calibration.lowest:
@@ -50,6 +50,9 @@ def correct(
     return adjusted, Adjustment(
         kind="bias_and_slope" if slope else "bias",
         sample_ids=ids,
+        samples=len(ids),
+        offset=offset,
+        slope=gradient,
         rmse_before=rmse(predicted, reference),
         rmse_after=rmse(corrected, reference),
         expected_sep=float(np.std(corrected - reference, ddof=1)),

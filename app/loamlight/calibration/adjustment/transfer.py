@@ -50,6 +50,7 @@ def transfer(
     return adjusted, Adjustment(
         kind="transfer",
         sample_ids=list(first.ids),
+        samples=len(first),
         rmse_before=rmse(calibration.values(second), wanted),
         rmse_after=added,
         expected_sep=widened,

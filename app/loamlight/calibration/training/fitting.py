@@ -1,6 +1,7 @@
 """Fit a calibration, and measure it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from loamlight.arrays import Floats, Indices
@@ -18,6 +19,7 @@ from loamlight.errors import TooLargeError
 from loamlight.progress import Progress, silent
 from loamlight.regressors import Regressor, build
 from loamlight.regressors.folds import sampled_rows
+from loamlight.regressors.memo import Memo
 from loamlight.schemas.assessment import Assessment, Grouping
 from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import remembering_splices
@@ -28,6 +30,14 @@ WEAK = (
     "This model is hardly better than the mean of its reference values, so all its estimates will be marked for review."
     " Check that the values belong to these scans and share one unit, or add samples."
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Shared:
+    """What the properties of a panel have in common."""
+
+    folds: Mapping[str, int]  # by sample id
+    memo: Memo
 
 
 def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, labels: Labels, probe: Spectra) -> None:
@@ -58,6 +68,7 @@ def calibrate(
     former_groups: str | None = None,
     keep_strays: bool = False,
     leave_out_outliers: bool = False,
+    shared: Shared | None = None,
     progress: Progress = silent,
 ) -> tuple[Calibration, Assessment]:
     """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned.
@@ -71,9 +82,9 @@ def calibrate(
     groups = screening.grouped(pools, validation, former_groups)
     steps = remembering_splices(given or regressor.default_recipe(pools.labeled), pools.labeled)
     bands = steps.needed_bands(pools.labeled.wavelengths)
-    parts = split(groups.pools, validation, bands)
+    parts = split(groups.pools, validation, bands, shared.folds if shared else None)
     within = folds_within_groups(parts.calibration, groups.finer)
-    trial = run_trial(regressor, steps, parts, progress, within)
+    trial = run_trial(regressor, steps, parts, progress, within, shared.memo if shared else None)
 
     labels = parts.calibration.labels
     calibration = _with_limits(trial, parts, bands, within, groups.grouping)

@@ -9,7 +9,7 @@ from scipy import stats
 
 from loamlight.calibration.pools import FEWEST_LABELS, Labels
 from loamlight.regressors.auto.embedding import overall_coordinates
-from loamlight.regressors.auto.process import fit_process
+from loamlight.regressors.auto.process import Modes, fit_process
 from loamlight.regressors.folds import sampled_rows
 from loamlight.schemas.assessment import Suspect
 from loamlight.spectra import Spectra
@@ -28,7 +28,7 @@ def suspects(spectra: Spectra, labels: Labels) -> list[Suspect]:
         return []
     points = overall_coordinates(spectra)
     centres = points[sampled_rows(len(y), MOST_CENTRES)] if len(y) > MOST_CENTRES else None
-    estimates = 10 ** fit_process(points, np.log10(y)[:, None], centres).held_out[:, 0]
+    estimates = 10 ** fit_process(Modes.of(points, centres), np.log10(y)[:, None]).held_out[:, 0]
     errors, powers = np.abs(estimates - y), np.log10(y / estimates)
     usual = np.median(np.abs(powers))
     far = np.abs(powers) > max(TIMES_THE_ERROR * usual, np.log10(LEAST_RATIO))

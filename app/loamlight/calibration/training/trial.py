@@ -12,6 +12,7 @@ from loamlight.calibration.training.validation import Split
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import Context, Regressor
 from loamlight.regressors.folds import sampled_rows, splits
+from loamlight.regressors.memo import Memo
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.spectra import Recipe, Spectra
 
@@ -31,7 +32,12 @@ class Trial:
 
 
 def run_trial(
-    regressor: Regressor, recipe: Recipe, parts: Split, progress: Progress = silent, within: Indices | None = None
+    regressor: Regressor,
+    recipe: Recipe,
+    parts: Split,
+    progress: Progress = silent,
+    within: Indices | None = None,
+    memo: Memo | None = None,
 ) -> Trial:
     """`within` are further folds, which split the groups. A sample in fold -1 is never held out."""
     pools, y = parts.calibration, parts.calibration.labels.values
@@ -49,6 +55,7 @@ def run_trial(
             wavelengths=processed.wavelengths,
             unlabeled=X[pool],
             unlabeled_ids=unlabeled.ids,
+            memo=memo,
             groups=None if parts.groups is None else parts.groups[rows],
             validation=(X[validation], parts.validation.labels.values) if final and parts.validation else None,
         )

@@ -1,6 +1,6 @@
 """Validation schemes: which samples are held out, and how the rest are folded."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -15,6 +15,7 @@ from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools, check_coun
 from loamlight.calibration.sampling import kennard_stone
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.regressors.folds import assign_folds, splits
+from loamlight.spectra import Spectra
 
 MOST_LEFT_OUT = 5_000
 WITHIN_FOLDS, ENOUGH_WITHIN = 5, 400  # once so many samples are tried, more folds only cost time
@@ -155,23 +156,29 @@ class Split:
     groups: Indices | None
 
 
-def split(pools: Pools, scheme: Scheme, bands: Floats) -> Split:
-    """Kennard-Stone measures reflectance at `bands`, so that recipes over the same range get the same split."""
+def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] | None = None) -> Split:
+    """Kennard-Stone measures reflectance at `bands`, so that recipes over the same range get the same split.
+
+    `folds`, by sample id, are those that other properties use too.
+    """
     scheme.check(pools.labels)
-    groups = inseparable(pools, pools.labels.groups)
+    groups = inseparable(pools.labeled, pools.labels.groups)
     held_out = scheme.held_out(pools.labels, pools.labeled.on_grid(bands, "the split").values, groups)
     calibration, groups = pools.only(~held_out) if held_out.any() else pools, groups[~held_out]
     calibration.labels.check()
     _check_groups(groups)
     fold_of = assign_folds(len(groups), scheme.fold_count(), groups)
+    if folds:
+        shared = np.unique([folds[name] for name in calibration.labels.ids], return_inverse=True)[1]
+        fold_of = shared if len(shared) - np.bincount(shared).max() >= FEWEST_TRAINING else fold_of
     grouped = len(np.unique(groups)) < len(groups)
     return Split(calibration, pools.only(held_out) if held_out.any() else None, fold_of, groups if grouped else None)
 
 
-def inseparable(pools: Pools, groups: Sequence[str] | None) -> Indices:
+def inseparable(spectra: Spectra, groups: Sequence[str] | None) -> Indices:
     """Number the sets of samples that share a group, an id or a spectrum, and so cannot validate each other."""
-    rows = len(pools.labels)
-    kinds: list[Sequence[Hashable]] = [pools.labeled.fingerprints(), pools.labels.ids, numbered(groups or ()).tolist()]
+    rows = len(spectra)
+    kinds: list[Sequence[Hashable]] = [spectra.fingerprints(), spectra.ids, numbered(groups or ()).tolist()]
     links = np.array([(row, own[0]) for keys in kinds for own in rows_by(keys).values() for row in own])
     graph = coo_array((np.ones(len(links)), links.T), shape=(rows, rows))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
@@ -192,7 +199,7 @@ def folds_within_groups(pools: Pools, finer: str | None) -> Indices | None:
         return None
     groups, parts = (
         numbered(labels.groups),
-        inseparable(pools, cells(finer, labels.ids, labels.columns) if finer else None),
+        inseparable(pools.labeled, cells(finer, labels.ids, labels.columns) if finer else None),
     )
     fold_of = assign_folds(len(labels), WITHIN_FOLDS, parts)
     for train, test in splits(fold_of.copy()):

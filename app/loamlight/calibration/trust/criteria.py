@@ -18,6 +18,7 @@ MISSED_SHARE = 0.1  # of the samples that truly are worse, at most so many may p
 class Criteria:
     classes: Classes | None = None
     tolerance: float | None = None  # the widest half-width of an interval that is still of use
+    ceiling: float | None = None  # the most that the property can be
 
 
 def class_numbers(classes: Classes, values: Floats) -> Indices:

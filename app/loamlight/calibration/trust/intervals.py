@@ -74,6 +74,10 @@ class Intervals:
     def sizes(self, estimates: Floats, novelty: Floats) -> Floats:
         return np.exp(self._log_factors(estimates, novelty) @ self.powers)
 
+    def usual_errors(self, estimates: Floats, novelty: Floats) -> Floats:
+        """The RMSE to expect of each sample."""
+        return np.asarray(np.sqrt(np.mean(self.misses**2)) * self.sizes(estimates, novelty))
+
     def half_widths(self, estimates: Floats, novelty: Floats, level: float) -> Floats | None:
         """None when there are too few errors to know so high a quantile."""
         rank = max(ceil((len(self.ratios) + 1) * level - 1e-9), 1)

@@ -13,6 +13,14 @@ from loamlight.store.database import Store, Transaction
 
 # Runs in the transaction that marks the job as succeeded, and returns its result.
 Publish = Callable[[Transaction], BaseModel]
+KeepStrays = Annotated[bool, Field(description="learn also from scans that are plainly another material")]
+
+
+def glance(selection: Selection) -> tuple[Labels, Spectra]:
+    """The labels and one spectrum, which is all that a check may read."""
+    labels = selection.labels()
+    labels.check()
+    return labels, selection.spectra(selection.labeled[:1])
 
 
 class BaseJob(BaseModel):
@@ -41,7 +49,7 @@ class BaseJob(BaseModel):
 
 class PropertyJob(BaseJob):
     property: ColumnName
-    keep_strays: bool = Field(False, description="learn also from scans that are plainly another material")
+    keep_strays: KeepStrays = False
 
     def selection(self, db: Transaction) -> Selection:
         return selected(db, self.dataset, self.property, self.where)
@@ -50,11 +58,7 @@ class PropertyJob(BaseJob):
         return len(self.selection(db).labeled)
 
     def glance(self, db: Transaction) -> tuple[Labels, Spectra]:
-        """The labels and one spectrum, which is all that a check may read."""
-        selection = self.selection(db)
-        labels = selection.labels()
-        labels.check()
-        return labels, selection.spectra(selection.labeled[:1])
+        return glance(self.selection(db))
 
     def pools(self, store: Store, most_unlabeled: int = 0) -> Pools:
         with store.read() as db:

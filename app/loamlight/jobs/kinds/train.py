@@ -1,96 +1,113 @@
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
-from loamlight.calibration import calibrate
-from loamlight.calibration.training import fitting
+from loamlight.calibration.training import fitting, panel
 from loamlight.calibration.training.validation import TEN_FOLDS, Validation
-from loamlight.jobs.kinds.base import PropertyJob, Publish
+from loamlight.calibration.wholes import find_wholes
+from loamlight.errors import InputError
+from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish, glance
 from loamlight.lab.datasets import catalogue, properties
-from loamlight.lab.models import versions
+from loamlight.lab.datasets.selection import selected
+from loamlight.lab.models import panels, training, versions
+from loamlight.lab.models.training import Material
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
-from loamlight.schemas.classes import in_unit
 from loamlight.schemas.models import Trained
-from loamlight.schemas.names import Name
-from loamlight.schemas.version_records import Exclusion, Record, Summary
-from loamlight.spectra import Recipe, RecipeSpec, grid
+from loamlight.schemas.names import ColumnName, Name
+from loamlight.schemas.panels import TrainedPanel
+from loamlight.schemas.version_records import Summary
+from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.store.database import Store, Transaction
-from loamlight.store.tables import Property, StoredScan
+from loamlight.store.tables import Property
 
+MOST_PROPERTIES = 30
 Method = Annotated[str, Field(json_schema_extra={"enum": [*METHODS]})]
 
 
-class Train(PropertyJob):
-    """Train a calibration, and save it as the next version of a model."""
+class Train(BaseJob):
+    """Train one property as the next version of a model, or several as the next version of a panel."""
 
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"kind": "train", "dataset": "soils", "property": "soc", "model": "soc"}]}
     )
 
     kind: Literal["train"]
-    model: Name
+    property: ColumnName | None = None
+    model: Name | None = None
+    properties: list[ColumnName] | None = Field(None, min_length=1, max_length=MOST_PROPERTIES)
+    panel: Name | None = Field(None, description="its models are named PANEL-PROPERTY")
     method: Method = "auto"
     recipe: RecipeSpec | None = None
     parameters: dict[str, Any] = Field({}, description="those left out are tuned")
     validation: Validation = TEN_FOLDS
     leave_out_outliers: bool = Field(False, description="screen the labeled samples by ROBPCA first")
+    keep_strays: KeepStrays = False
+
+    @model_validator(mode="after")
+    def _is_of_one_form(self) -> Self:
+        given = {name for name in ("property", "model", "properties", "panel") if getattr(self, name)}
+        if given not in ({"property", "model"}, {"properties", "panel"}):
+            raise ValueError("give a `property` and a `model`, or else `properties` and a `panel`")
+        return self
+
+    def models(self) -> dict[str, str]:
+        """By property."""
+        if self.property and self.model:
+            return {self.property: self.model}
+        return panels.model_names(self.panel or "", list(dict.fromkeys(self.properties or ())))
+
+    def size(self, db: Transaction) -> int:
+        return max(len(selected(db, self.dataset, name, self.where).labeled) for name in self.models())
 
     def check(self, db: Transaction) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
-        fitting.check(regressor, recipe, self.validation, *self.glance(db))
-        versions.check_fits(db, self.model, self.property, self._measured(db).unit)
+        if self.panel:
+            panel.check(self.validation)
+            panels.check_names(db, self.panel, self.models().values())
+        for name, model in self.models().items():
+            with self._naming(name):
+                fitting.check(regressor, recipe, self.validation, *glance(selected(db, self.dataset, name, self.where)))
+            versions.check_fits(db, model, name, self._measured(db, name).unit)
 
     def run(self, store: Store, progress: Progress) -> Publish:
+        models, regressor = self.models(), build(self.method, self.parameters)
         with store.read() as db:
-            selection, measured = self.selection(db), self._measured(db)
-            wanted = build(self.method, self.parameters).pool_size(len(selection.unlabeled))
-            pools = selection.pools(wanted)
-            former = versions.latest_summary(db, self.model)
-            hashes = selection.of_scans(selection.labeled, StoredScan.sha256)
-        excluded = [Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded]
-        calibration, assessment = calibrate(
-            pools,
-            self.method,
-            recipe=self.recipe,
-            parameters=self.parameters,
-            validation=self._validation_after(former),
-            former_groups=former.grouping.by if former and former.grouping else None,
-            keep_strays=self.keep_strays,
-            leave_out_outliers=self.leave_out_outliers,
-            progress=progress,
+            wanted = regressor.pool_size(regressor.most_unlabeled)
+            materials = {
+                name: Material.of(selected(db, self.dataset, name, self.where), self._measured(db, name), wanted)
+                for name in models
+            }
+            former = next(filter(None, (versions.latest_summary(db, model) for model in models.values())), None)
+        options: dict[str, Any] = {
+            "recipe": self.recipe,
+            "parameters": self.parameters,
+            "validation": self._validation_after(former),
+            "former_groups": former.grouping.by if former and former.grouping else None,
+            "keep_strays": self.keep_strays,
+            "leave_out_outliers": self.leave_out_outliers,
+            "progress": progress,
+        }
+        pools = {name: material.pools for name, material in materials.items()}
+        if self.panel:
+            fitted = panel.calibrate_panel(pools, self.method, **options)
+        else:
+            fitted = {name: fitting.calibrate(own, self.method, **options) for name, own in pools.items()}
+        wholes = find_wholes(
+            {name: dict(zip(own.labels.ids, own.labels.values, strict=True)) for name, own in pools.items()}
         )
-        excluded += [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in assessment.outliers]
-        excluded += [Exclusion(sample_id=name, reason="Another material or quantity") for name in assessment.strays]
 
-        def publish(db: Transaction) -> Trained:
-            record = Record(
-                **dict(assessment),
-                dataset=self.dataset,
-                property=measured.name,
-                unit=measured.unit,
-                reference_method=measured.method,
-                classes=in_unit(measured.classes, measured.unit),
-                tolerance=measured.tolerance,
-                decimals=measured.decimals,
-                wavelength_range=grid.describe(calibration.wavelengths),
-                value_range=(calibration.lowest, calibration.highest),
-                instruments=pools.instruments,
-                trained_by=db.actor,
-                where=self.where,
-                excluded=excluded,
-                scans={sample.sample_id: hashes[sample.sample_id] for sample in assessment.samples},
-            )
-            db.lock(f"dataset {self.dataset}")
-            still_there = db.get(Property, measured.id)  # the data set may have been removed meanwhile
-            saved = versions.save(
-                db, self.model, calibration, record, measured.id if still_there else None, "model.train"
-            )
-            return Trained(
-                **dict(saved),
-                **record.model_dump(include={"suspect_references", "excluded", "notes"}),
-                confusion=versions.confusion_of(record, record.classes),
-            )
+        def publish(db: Transaction) -> Trained | TrainedPanel:
+            if self.panel:
+                db.lock(f"panel {self.panel}")
+            where = self.model_dump(mode="json")["where"]
+            saved = [training.save(db, models[name], materials[name], *fitted[name], where) for name in models]
+            if not self.panel:
+                return saved[0]
+            number = panels.save(db, self.panel, {own.model: own.version for own in saved}, wholes).number
+            return TrainedPanel(panel=self.panel, version=number, served=number == 1, models=saved, wholes=wholes)
 
         return publish
 
@@ -99,5 +116,13 @@ class Train(PropertyJob):
             return self.validation.model_copy(update={"group_by": False})
         return self.validation
 
-    def _measured(self, db: Transaction) -> Property:
-        return properties.find(db, catalogue.find(db, self.dataset), self.property)
+    def _measured(self, db: Transaction, name: str) -> Property:
+        return properties.find(db, catalogue.find(db, self.dataset), name)
+
+    @contextmanager
+    def _naming(self, name: str) -> Iterator[None]:
+        """In a panel, a refusal says which property it is about."""
+        try:
+            yield
+        except InputError as error:
+            raise type(error)(*(f"{name}: {own}" if self.panel else own for own in error.problems)) from None

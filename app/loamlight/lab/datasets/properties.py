@@ -5,10 +5,12 @@ from statistics import median
 
 from sqlalchemy import delete, exists, select
 
+from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.readers import agree, limits
 from loamlight.schemas.classes import NAMED_CLASSES, Classes, in_unit, is_usda
 from loamlight.schemas.datasets import PropertyChange, PropertyView
+from loamlight.schemas.names import keyword_from
 from loamlight.schemas.readings import Reference
 from loamlight.store.database import Transaction
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
@@ -43,6 +45,7 @@ def _describe(db: Transaction, row: Property) -> PropertyView:
     analyses = db.scalars(query).all()
     duplicates = [results for results in analyses if len(results) > 1]
     view = PropertyView.model_validate(row)
+    view.label, view.keyword = row.label or row.name, keyword_of(row)
     view.classes = in_unit(row.classes, row.unit)
     view.labeled, view.duplicated = len(analyses), len(duplicates)
     view.laboratory_error = laboratory_error(duplicates)
@@ -61,8 +64,21 @@ def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange)
     db.add(row)
     db.flush()
     _check_classes(db, row)
+    _check_names(db, dataset, row)
     db.audit("property.change", f"dataset:{dataset.name}", property=name, before=before, after=fields)
     return _describe(db, row)
+
+
+def keyword_of(row: Property) -> str:
+    return keyword_from(row.keyword or row.label or row.name)
+
+
+def _check_names(db: Transaction, dataset: Dataset, row: Property) -> None:
+    if row.label and plain(row.label) != plain(row.name):
+        raise InputError(f"A label changes only the letter case of {row.name}; for a LIMS's own name, set the keyword.")
+    others = (own for own in of_dataset(db, dataset).values() if own is not row)
+    if row.keyword and (twin := next((own for own in others if keyword_of(own) == row.keyword), None)):
+        raise InputError(f"The keyword {row.keyword} is that of {twin.name} already; give each property its own.")
 
 
 def _check_classes(db: Transaction, row: Property) -> None:
@@ -92,7 +108,9 @@ def remove(db: Transaction, dataset: Dataset, name: str) -> None:
 def register(db: Transaction, dataset: Dataset, references: Iterable[Reference]) -> dict[str, Property]:
     """The data set's properties, with any new ones. Refuses to mix units or reference methods."""
     known, problems = of_dataset(db, dataset), []
-    for name, unit, method in dict.fromkeys((item.property, item.unit, item.method) for item in references):
+    for name, label, unit, method in dict.fromkeys(
+        (own.property, own.label, own.unit, own.method) for own in references
+    ):
         row = known.setdefault(name, Property(dataset_id=dataset.id, name=name))
         if not agree(row.unit, unit):
             problems.append(
@@ -100,7 +118,13 @@ def register(db: Transaction, dataset: Dataset, references: Iterable[Reference])
             )
         if not agree(row.method, method):
             problems.append(f"The reference method of {name} is {row.method}, not {method}; name another property.")
+        if row.label and label and _are_namesakes(row.label, label):
+            problems.append(
+                f"This data set has {row.label}, and {label} may be another analysis. Spell the header as {row.label}"
+                " if it is the same, or else give it another name."
+            )
         row.unit, row.method = row.unit or unit, row.method or method
+        row.label = row.label or (label if label != name else None)
     if len(known) > limits.OTHER_COLUMNS:
         problems.append(f"A data set holds at most {limits.OTHER_COLUMNS} properties; leave some columns out.")
     if problems:
@@ -108,3 +132,9 @@ def register(db: Transaction, dataset: Dataset, references: Iterable[Reference])
     db.add_all(known.values())
     db.flush()
     return known
+
+
+def _are_namesakes(first: str, second: str) -> bool:
+    """As `SB`, the sum of bases, and `Sb`, antimony. In longer names and in `pH`, letter case means nothing."""
+    spellings = {own for own in (first, second) if len(own) == 2 and own[0].isupper() and own.isalpha()}
+    return len(spellings) == 2 and first.lower() not in ("ph", "ec", "om", "oc", "tn", "tc", "bd")

@@ -18,6 +18,8 @@ LOADED_MODELS = 32
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     column = record["validation"].get("group_by")
     recipe = [step | {"mode": "shift"} if step["step"] == "splice" else step for step in record["recipe"]]
+    if adjustment := record.get("adjustment"):
+        record = record | {"adjustment": adjustment | {"samples": len(adjustment["sample_ids"])}}
     return record | {
         "recipe": recipe,
         "grouping": {"by": column, "groups": None, "chosen": "given"} if column else None,

@@ -43,10 +43,15 @@ def page(db: Transaction, window: Window) -> Page[ModelView]:
 
 def describe(db: Transaction, model: Model) -> ModelView:
     query = select(ModelVersion).where(ModelVersion.model_id == model.id).options(undefer(ModelVersion.summary))
-    versions = [_view(model, version) for version in db.scalars(query.order_by(ModelVersion.number))]
+    versions = [view(model, version) for version in db.scalars(query.order_by(ModelVersion.number))]
     served = next(version for version in versions if version.served)
     return ModelView(
-        name=model.name, property=served.property, unit=served.unit, served_version=served.version, versions=versions
+        name=model.name,
+        property=served.property,
+        label=served.label or served.property,
+        unit=served.unit,
+        served_version=served.version,
+        versions=versions,
     )
 
 
@@ -60,6 +65,11 @@ def detail(db: Transaction, name: str, number: int | None = None) -> VersionDeta
         else record.classes
     )
     return VersionDetail(**dict(record), **_identity(model, version), confusion=confusion_of(record, classes))
+
+
+def with_record(db: Transaction, name: str, number: int | None) -> tuple[ModelVersion, Record]:
+    version = find_version(db, name, number)[1]
+    return version, Record.model_validate(current(version.record))
 
 
 def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
@@ -127,7 +137,7 @@ def _publish(
     db.add(version)
     db.flush()
     db.audit(action, f"model:{name}", version=version.number, sha256=sha256, dataset=record.dataset)
-    return _view(model, version)
+    return view(model, version)
 
 
 def _latest(db: Transaction, model: Model) -> int:
@@ -139,5 +149,5 @@ def _identity(model: Model, version: ModelVersion) -> dict[str, Any]:
     return {"model": model.name, "version": version.number, "served": version.number == model.served_version, **stamps}
 
 
-def _view(model: Model, version: ModelVersion) -> VersionView:
+def view(model: Model, version: ModelVersion) -> VersionView:
     return VersionView(**current(version.summary), **_identity(model, version))

@@ -1,13 +1,16 @@
 """The predicted samples that still need the wet lab."""
 
-from sqlalchemy import func, select
+from collections.abc import Sequence
+
+from sqlalchemy import Select, func, select
 
 from loamlight.lab.models import versions
 from loamlight.lab.models.loading import current
 from loamlight.schemas.estimates import Flag
+from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import Awaiting, WorkList
 from loamlight.store.database import Transaction
-from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, ReferenceValue, Sample
+from loamlight.store.tables import IS_CURRENT, Batch, Model, ModelVersion, Prediction, ReferenceValue, Sample
 
 MOST_LISTED = 10_000
 # Flags that an analysis settles. The others ask for a new scan.
@@ -20,20 +23,30 @@ FOR_ANALYSIS: set[Flag] = {
 }
 
 
-def work_list(db: Transaction, name: str) -> WorkList:
-    """Those whose latest result is for review and that have no reference value yet, the widest interval first."""
-    model, served = versions.find_version(db, name)
-    of_model = select(func.max(Prediction.id)).join(Batch).join(ModelVersion).where(ModelVersion.model_id == model.id)
-    query = select(Prediction).where(
-        Prediction.id.in_(of_model.group_by(Prediction.sample_id)), Prediction.status == "review"
-    )
+def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
+    """Those whose latest result from one of the models is for review and has no reference value yet."""
+    columns: list[str] = []
+    flags: dict[str, dict[Flag, None]] = {}
+    for name in models:
+        model, served = versions.find_version(db, name)
+        summary = current(served.summary)
+        columns.append(heading(summary.get("label") or summary["property"], summary["unit"]))
+        for row in db.scalars(_for_review(model, served)):
+            if FOR_ANALYSIS.intersection(row.flags):
+                flags.setdefault(row.sample_id, {}).update(dict.fromkeys(row.flags))
+    return WorkList(columns=columns, samples=[Awaiting(sample_id=name, flags=list(own)) for name, own in flags.items()])
+
+
+def _for_review(model: Model, served: ModelVersion) -> Select[Prediction]:
+    """The widest interval first."""
+    latest = select(func.max(Prediction.id)).join(Batch).join(ModelVersion).where(ModelVersion.model_id == model.id)
     analysed = (
         select(Sample.name).join(ReferenceValue).where(ReferenceValue.property_id == served.property_id, IS_CURRENT)
     )
-    query = query.where(Prediction.sample_id.not_in(analysed)).order_by(
-        (Prediction.upper - Prediction.lower).desc().nulls_first(), Prediction.id
+    return (
+        select(Prediction)
+        .where(Prediction.id.in_(latest.group_by(Prediction.sample_id)), Prediction.status == "review")
+        .where(Prediction.sample_id.not_in(analysed))
+        .order_by((Prediction.upper - Prediction.lower).desc().nulls_first(), Prediction.id)
+        .limit(MOST_LISTED)
     )
-    rows = db.scalars(query.limit(MOST_LISTED))
-    summary = current(served.summary)
-    samples = [Awaiting.model_validate(row) for row in rows if FOR_ANALYSIS.intersection(row.flags)]
-    return WorkList(property=summary["property"], unit=summary["unit"], samples=samples)

@@ -1,23 +1,20 @@
-"""Making and recording predictions."""
+"""The versions that answer a request, ready to predict."""
 
 from dataclasses import dataclass
 from typing import Any
-from uuid import uuid4
 
 from sqlalchemy import bindparam, func, select
 
 from loamlight.calibration import Calibration
 from loamlight.calibration.trust.criteria import Criteria
-from loamlight.lab.datasets import scans
-from loamlight.lab.models import versions
+from loamlight.calibration.wholes import ceiling
+from loamlight.lab.models import panels, versions
 from loamlight.lab.models.loading import loaded
-from loamlight.lab.webhooks import outbox
-from loamlight.readers import Reading, agree
+from loamlight.readers import agree
 from loamlight.schemas.classes import in_unit
-from loamlight.schemas.predictions import BatchView, PredictionView
-from loamlight.store.columns import now
-from loamlight.store.database import Store, Transaction
-from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property
+from loamlight.schemas.panels import Whole
+from loamlight.store.database import Store
+from loamlight.store.tables import Model, ModelVersion, Property
 
 
 @dataclass(frozen=True)
@@ -29,14 +26,16 @@ class Served:
     version_id: int
     calibration: Calibration
     property: str
+    label: str
     unit: str | None
     decimals: int
+    error: float
     criteria: Criteria
 
 
 _VERSION = (
     select(ModelVersion.id, ModelVersion.number, ModelVersion.sha256, ModelVersion.property_id)
-    .add_columns(Property.unit, Property.decimals, Property.classes, Property.tolerance)
+    .add_columns(Property.unit, Property.decimals, Property.classes, Property.tolerance, Property.label)
     .select_from(ModelVersion)
     .join(Model)
     .outerjoin(Property)
@@ -60,54 +59,19 @@ def served(store: Store, name: str, number: int | None) -> Served:
         version_id=row.id,
         calibration=calibration,
         property=summary.property,
+        label=current.label or summary.property,
         unit=unit,
         decimals=summary.usual_decimals() if current.decimals is None else current.decimals,
-        criteria=Criteria(in_unit(current.classes, unit), current.tolerance),
+        error=summary.expected_error,
+        criteria=Criteria(in_unit(current.classes, unit), current.tolerance, ceiling(summary.property, unit)),
     )
 
 
-def predict(served_versions: list[Served], reading: Reading, level: float, actor: str) -> list[BatchView]:
-    """One batch a version. Nothing is recorded yet."""
-    hashes: dict[str, list[str]] = {}
-    for scan, digest in zip(reading.scans, scans.hashes(reading.scans), strict=True):
-        hashes.setdefault(scan.sample_id, []).append(digest)
-    run_id, moment, batches = str(uuid4()), now(), []
-    for version in served_versions:
-        found = version.calibration.predict_scans(
-            reading.scans, level, metadata=reading.metadata, criteria=version.criteria
+def served_panel(store: Store, name: str, number: int | None) -> tuple[list[Served], list[Whole]]:
+    """Unless a version of the panel is named, each model answers with its served version, which may be a correction."""
+    with store.read() as db:
+        version = panels.find_version(db, name, number)[1]
+        numbers = (
+            version.members if number else {model: versions.find(db, model).served_version for model in version.members}
         )
-        predictions = [
-            PredictionView(
-                **vars(estimate),
-                scans=hashes[estimate.sample_id],
-            )
-            for estimate in found.estimates
-        ]
-        batches.append(
-            BatchView(
-                id=str(uuid4()),
-                run_id=run_id,
-                model=version.model,
-                version=version.number,
-                property=version.property,
-                unit=version.unit,
-                decimals=version.decimals,
-                level=level,
-                created_at=moment,
-                created_by=actor,
-                predictions=predictions,
-                sources=reading.sources,
-                notes=[*reading.notes, *found.notes],
-            )
-        )
-    return batches
-
-
-def record(db: Transaction, version: Served, batch: BatchView) -> BatchView:
-    heading = batch.model_dump(by_alias=False, exclude={"predictions", "model", "version"})
-    db.insert(Batch, [{**heading, "version_id": version.version_id}])
-    db.insert(Prediction, [{**vars(item), "batch_id": batch.id} for item in batch.predictions])
-    summary = {"id": batch.id, "version": batch.version, "samples": len(batch.predictions)}
-    db.audit("model.predict", f"model:{batch.model}", **summary)
-    outbox.announce(db, "prediction.recorded", {**summary, "run_id": batch.run_id, "model": batch.model})
-    return batch
+    return [served(store, *member) for member in numbers.items()], [Whole.model_validate(own) for own in version.wholes]

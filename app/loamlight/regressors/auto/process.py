@@ -5,6 +5,7 @@ residuals (5.4) and for the subset of regressors (8.3.1).
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -41,19 +42,31 @@ def kernels(points: Floats, centres: Floats, lengths: Floats = LENGTHS) -> Float
     return np.asarray(result)
 
 
-def fit_process(
-    points: Floats, targets: Floats, centres: Floats | None = None, groups: Indices | None = None
-) -> Process:
-    """Fit each column of `targets`. Given `centres`, the estimate rests on those alone, and time is linear."""
-    count, means = len(points), targets.mean(axis=0)
+@dataclass(frozen=True)
+class Modes:
+    """The centred kernel of some points, decomposed. It serves any target."""
+
+    centres: Floats
+    column_means: Floats
+    variances: Floats  # (LENGTHS, modes)
+    modes: Floats  # (LENGTHS, samples, modes)
+    duals: Floats  # (LENGTHS, centres, modes)
+
+    @classmethod
+    def of(cls, points: Floats, centres: Floats | None = None) -> Self:
+        """Given `centres`, the estimate rests on those alone, and time is linear."""
+        grams = kernels(points, points if centres is None else centres)
+        column_means = grams.mean(axis=1, keepdims=True)
+        grams -= column_means  # centring stands in for an intercept with a flat prior
+        if centres is None:
+            return cls(points, column_means, *_exact_modes(grams))
+        return cls(centres, column_means, *_approximate_modes(grams, kernels(centres, centres)))
+
+
+def fit_process(kernel: Modes, targets: Floats, groups: Indices | None = None) -> Process:
+    """Fit each column of `targets`."""
+    count, means, variances, modes = len(targets), targets.mean(axis=0), kernel.variances, kernel.modes
     targets = targets - means
-    grams = kernels(points, points if centres is None else centres)
-    column_means = grams.mean(axis=1, keepdims=True)
-    grams -= column_means  # centring stands in for an intercept with a flat prior
-    if centres is None:
-        variances, modes, duals = _exact_modes(grams)
-    else:
-        variances, modes, duals = _approximate_modes(grams, kernels(centres, centres))
 
     # One decomposition serves every noise and target. The axes are (lengths, noises, modes or samples, targets).
     inverse = 1 / (variances[:, None] + NOISES[:, None])
@@ -73,9 +86,9 @@ def fit_process(
             log_likelihood = -TEMPERATURE * independent / 2 * np.log((residuals**2).sum(axis=2) + 1e-300)
     belief = softmax(log_likelihood / TEMPERATURE, axis=(0, 1))
     held_out = targets - np.einsum("lnt,lnst->st", belief, residuals)
-    alpha = duals @ (inverse.mT @ belief * loadings)
-    bias = means - (column_means @ alpha).sum(axis=(0, 1))
-    return Process(points if centres is None else centres, alpha, bias, held_out + means)
+    alpha = kernel.duals @ (inverse.mT @ belief * loadings)
+    bias = means - (kernel.column_means @ alpha).sum(axis=(0, 1))
+    return Process(kernel.centres, alpha, bias, held_out + means)
 
 
 def _without_groups(residuals: Floats, modes: Floats, kept: Floats, groups: Indices) -> Floats:

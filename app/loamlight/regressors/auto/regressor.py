@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,11 +11,11 @@ from loamlight.arrays import Floats, Indices
 from loamlight.regressors.auto import scales
 from loamlight.regressors.auto.blend import blend_weights, stretch
 from loamlight.regressors.auto.embedding import Embedding, embeddings
-from loamlight.regressors.auto.process import LENGTHS, Process, fit_process, kernels
+from loamlight.regressors.auto.process import LENGTHS, Modes, Process, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
-from loamlight.regressors.auto.views import VIEWS, Viewing, looks_like_reflectance, viewer
+from loamlight.regressors.auto.views import VIEWS, Viewer, Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
-from loamlight.regressors.folds import tuning_groups
+from loamlight.regressors.folds import sampled_rows, tuning_groups
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import VIS_NIR
@@ -43,8 +44,13 @@ class Auto(Regressor):
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
         self.viewing_, self.lengths_ = Viewing.of(self.wavelengths_), LENGTHS
-        views = viewer(self.wavelengths_, self.viewing_)(pool, self.is_reflectance_)
-        members, processes = _best_members(list(embeddings(views)), views[:, : len(y)], y, context.groups)
+        audition = partial(Audition.of, viewer(self.wavelengths_, self.viewing_), pool, len(y), self.is_reflectance_)
+        prepared = (
+            context.memo.once([X, pool, self.wavelengths_], audition, Audition.size(len(y)))
+            if context.memo
+            else audition()
+        )
+        members, processes = _best_members(prepared, y, context.groups)
 
         held_out = _held_out(processes, y)
         self.weights_ = blend_weights(
@@ -105,30 +111,47 @@ class Auto(Regressor):
         return target.bounded(self.slope_ * blended + self.intercept_)
 
 
-def _best_members(
-    candidates: list[Embedding], views: Floats, y: Floats, groups: Indices | None
-) -> tuple[list[Embedding], list[Process]]:
-    """Try every candidate on some of the labels, or all if they are few, and fit the best on all of them."""
-    random, targets = np.random.default_rng(0), Scales.of(y).forward(y)
-    rows = np.sort(random.permutation(len(y))[:MOST_AUDITION_LABELS])
-    audition = views[:, rows]
-    trials = [
-        fit_process(candidate(audition), targets[rows], None, tuning_groups(groups, rows)) for candidate in candidates
-    ]
-    shares = np.array([candidate.share for candidate in candidates])
+@dataclass(frozen=True, eq=False)
+class Audition:
+    """Every candidate, ready to be tried on some of the labels, or on all if they are few. It needs no values."""
+
+    views: Floats  # of the labeled rows
+    candidates: list[Embedding]
+    rows: Indices
+    kernels: list[Modes]
+
+    @classmethod
+    def of(cls, view: Viewer, pool: Floats, labeled: int, is_reflectance: bool) -> Self:
+        views, rows = view(pool, is_reflectance), sampled_rows(labeled, MOST_AUDITION_LABELS)
+        candidates, tried = list(embeddings(views)), views[:, rows]
+        return cls(
+            views[:, :labeled].copy(), candidates, rows, [Modes.of(candidate(tried)) for candidate in candidates]
+        )
+
+    @staticmethod
+    def size(labeled: int) -> int:
+        """Roughly, in bytes."""
+        return 4_000_000 + 15_000 * labeled + 1_700 * min(labeled, MOST_AUDITION_LABELS) ** 2
+
+
+def _best_members(audition: Audition, y: Floats, groups: Indices | None) -> tuple[list[Embedding], list[Process]]:
+    """The best candidates of the audition, fitted on all the labels."""
+    random, targets, rows = np.random.default_rng(0), Scales.of(y).forward(y), audition.rows
+    trials = [fit_process(kernel, targets[rows], tuning_groups(groups, rows)) for kernel in audition.kernels]
+    shares = np.array([candidate.share for candidate in audition.candidates])
     weights = blend_weights(_held_out(trials, y), y[rows], shares, tuning_groups(groups, rows)).sum(axis=1)
     best = np.argsort(-weights, kind="stable")[:MOST_MEMBERS]
     best = best[weights[best] >= LEAST_WEIGHT * weights.max()]
-    members = [candidates[number] for number in best]
+    members = [audition.candidates[number] for number in best]
     if len(rows) == len(y):
         return members, [trials[number] for number in best]
 
     def refit(points: Floats) -> Process:
         # Each member draws its own centres, so the blend averages out much of what they miss.
         centres = random.choice(points, MOST_CENTRES, replace=False) if len(y) > MOST_CENTRES else None
-        return fit_process(points, targets, centres, tuning_groups(groups))
+        return fit_process(Modes.of(points, centres), targets, tuning_groups(groups))
 
-    return members, [refit(member(views)) for member in members]
+    return members, [refit(member(audition.views)) for member in members]
 
 
 def _held_out(processes: Sequence[Process], y: Floats) -> Floats:

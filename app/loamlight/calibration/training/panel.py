@@ -1,0 +1,64 @@
+"""Several properties of the same samples, validated on the same groups and folds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from loamlight.calibration import LeaveOneOut, Pools
+from loamlight.calibration.groups import cells
+from loamlight.calibration.model import Calibration
+from loamlight.calibration.training import screening
+from loamlight.calibration.training.fitting import Shared, calibrate
+from loamlight.calibration.training.validation import TEN_FOLDS, KFold, Validation, inseparable
+from loamlight.errors import InputError
+from loamlight.progress import Progress, part, silent
+from loamlight.regressors.folds import assign_folds
+from loamlight.regressors.memo import Memo
+from loamlight.schemas.assessment import Assessment
+from loamlight.spectra import Spectra
+
+
+def check(validation: Validation) -> None:
+    if not isinstance(validation, KFold | LeaveOneOut):
+        raise InputError(
+            "A panel is validated on shared folds; use k_fold or leave_one_out, or train each property alone."
+        )
+
+
+def calibrate_panel(
+    pools: Mapping[str, Pools],
+    method: str = "auto",
+    *,
+    validation: Validation = TEN_FOLDS,
+    former_groups: str | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> dict[str, tuple[Calibration, Assessment]]:
+    """`pools` are by property, each with the samples that have it. `options` are those of `calibrate`."""
+    check(validation)
+    found = [screening.grouped(own, validation, former_groups).grouping for own in pools.values()]
+    coarsest = min(filter(None, found), key=lambda grouping: grouping.groups or 0, default=None)
+    column = coarsest.by if coarsest else None
+    shared, results = Shared(_folds(list(pools.values()), column, validation.fold_count()), Memo()), {}
+    for number, (name, own) in enumerate(pools.items()):
+        step = part(progress, number, len(pools))
+        results[name] = calibrate(
+            own, method, validation=validation, former_groups=column, shared=shared, progress=step, **options
+        )
+        if coarsest and (grouping := results[name][1].grouping) and grouping.by == column:
+            grouping.chosen = coarsest.chosen
+    return results
+
+
+def _folds(pools: Sequence[Pools], column: str | None, count: int | None) -> dict[str, int]:
+    """Of every sample that has any of the properties."""
+    groups: dict[str, str] = {}
+    spectra = []
+    for own in pools:
+        labels = own.labels
+        spectra.append(own.labeled[np.array([name not in groups for name in labels.ids])])
+        groups |= zip(labels.ids, labels.groups or cells(column or "", labels.ids, labels.columns), strict=True)
+    everyone = Spectra.stack(spectra)
+    sets = inseparable(everyone, [groups[name] for name in everyone.ids])
+    return dict(zip(everyone.ids, assign_folds(len(everyone), count, sets).tolist(), strict=True))

@@ -1,0 +1,124 @@
+"""A version against reference values that arrived after its predictions."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+import numpy as np
+from sqlalchemy import select
+
+from loamlight.arrays import Floats
+from loamlight.calibration.adjustment.monitoring import monitor
+from loamlight.errors import InputError, NotFoundError
+from loamlight.lab.datasets import catalogue, properties
+from loamlight.lab.models import versions
+from loamlight.readers import agree
+from loamlight.schemas.base import Page
+from loamlight.schemas.estimates import Flag
+from loamlight.schemas.models import ModelView
+from loamlight.schemas.performance import CheckSamples, Performance, PerformanceView
+from loamlight.schemas.version_records import Record
+from loamlight.store.database import Transaction
+from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, Property, ReferenceValue, Sample
+
+# These doubt the scan. Other flags doubt the model, which is just what a check is for.
+SCAN_FAULTS: set[Flag] = {"noisy_scan", "coarse_scan", "replicates_disagree", "instrument_warning", "control_failed"}
+RECENT = 50  # check samples, on which a list judges a model; among thousands, even a harmless bias is significant
+
+
+@dataclass(frozen=True, eq=False)
+class LaterValues:
+    """One entry a sample, in order of prediction."""
+
+    ids: list[str]
+    moments: list[datetime]
+    predicted: Floats
+    reference: Floats
+    novelty: Floats
+    left_out: dict[str, int]
+
+    def since(self, start: int) -> Self:
+        arrays = (self.predicted[start:], self.reference[start:], self.novelty[start:])
+        return type(self)(self.ids[start:], self.moments[start:], *arrays, self.left_out)
+
+    def monitored(self, record: Record) -> Performance:
+        return monitor(self.ids, self.moments, self.predicted, self.reference, record.expected_sep())
+
+
+def performance(db: Transaction, name: str, number: int | None, wanted: CheckSamples) -> PerformanceView:
+    version, record = versions.with_record(db, name, number)
+    checks, dataset = later_values(db, version, record, wanted), wanted.dataset or record.dataset
+    return PerformanceView(
+        **dict(checks.monitored(record)), model=name, version=version.number, dataset=dataset, left_out=checks.left_out
+    )
+
+
+def with_outcome(db: Transaction, model: ModelView) -> ModelView:
+    version, record = versions.with_record(db, model.name, None)
+    with suppress(InputError, NotFoundError):  # there is nothing to check it against
+        checks = later_values(db, version, record, CheckSamples())
+        model.failed_checks = checks.since(-RECENT).monitored(record).failures()
+    return model
+
+
+def with_outcomes(db: Transaction, page: Page[ModelView]) -> Page[ModelView]:
+    return Page(items=[with_outcome(db, model) for model in page.items], total=page.total)
+
+
+def later_values(db: Transaction, version: ModelVersion, record: Record, wanted: CheckSamples) -> LaterValues:
+    """Each sample's latest usable prediction in the period, unless the sample shaped or validated the version."""
+    owner = _comparable_property(db, record, wanted.dataset or record.dataset)
+    query = (
+        select(Prediction.sample_id, Prediction.value, Prediction.novelty, Prediction.status, Prediction.flags)
+        .add_columns(Batch.created_at, Sample.exclusion, ReferenceValue.value.label("reference"))
+        .join(Batch)
+        .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == owner.dataset_id))
+        .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
+        .where(Batch.version_id == version.id, ReferenceValue.property_id == owner.id, IS_CURRENT)
+    )
+    query = query.where(Batch.created_at >= wanted.since) if wanted.since else query
+    query = query.where(Batch.created_at < wanted.until) if wanted.until else query
+    seen = {own.sample_id: "trained_on" if own.set == "calibration" else "validated_on" for own in record.samples}
+    seen |= dict.fromkeys(record.corrected_on, "corrected_on")
+    latest: dict[str, Any] = {}
+    reasons: dict[str, str] = {}
+    for row in db.execute(query.order_by(Prediction.id.desc())):
+        if reason := seen.get(row.sample_id) or _reason_to_leave_out(row, wanted):
+            reasons.setdefault(row.sample_id, reason)
+        else:
+            latest.setdefault(row.sample_id, row)
+    rows = list(latest.values())[::-1]
+    numbers = np.array([(row.value, row.reference, row.novelty) for row in rows], float).reshape(-1, 3).T
+    left_out = Counter(reason for name, reason in reasons.items() if name not in latest)
+    return LaterValues(
+        [row.sample_id for row in rows],
+        [row.created_at for row in rows],
+        numbers[0],
+        numbers[1],
+        numbers[2],
+        dict(left_out),
+    )
+
+
+def _reason_to_leave_out(row: Any, wanted: CheckSamples) -> str | None:
+    if row.exclusion:
+        return "excluded"
+    if row.status == "rejected" or SCAN_FAULTS.intersection(row.flags):
+        return "faulty_scan"
+    return "flagged" if row.status != "ok" and not wanted.flagged else None
+
+
+def _comparable_property(db: Transaction, record: Record, dataset: str) -> Property:
+    try:
+        owner = properties.find(db, catalogue.find(db, dataset), record.property)
+    except NotFoundError:
+        raise NotFoundError(
+            f"To check this model, upload {record.property} values of samples it predicted to a data set {dataset!r}."
+        ) from None
+    if not agree(owner.unit, record.unit):
+        raise InputError(f"The model estimates in {record.unit}, but these reference values are in {owner.unit}.")
+    if not agree(owner.method, record.reference_method):
+        raise InputError(f"The model follows {record.reference_method}, but these values are by {owner.method}.")
+    return owner

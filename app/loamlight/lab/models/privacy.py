@@ -1,0 +1,31 @@
+"""What a key that may only predict does not see of a model: its samples' ids and reference values."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from loamlight.lab.access.keys import Caller
+from loamlight.schemas.version_records import Record, Summary
+
+V = TypeVar("V")
+
+
+def as_seen_by(caller: Caller, reply: V) -> V:
+    """The same reply, with every version in it stripped if need be."""
+    if not caller.may("analyst"):
+        _strip(reply)
+    return reply
+
+
+def _strip(part: object) -> None:
+    if isinstance(part, Summary):
+        part.validation = {name: value for name, value in part.validation.items() if name != "sample_ids"}
+        if part.adjustment:
+            part.adjustment.sample_ids = []
+        if isinstance(part, Record):
+            part.samples, part.suspect_references, part.excluded, part.corrected_on = [], [], [], []
+            part.strays, part.outliers, part.notes, part.scans, part.where = [], [], [], {}, {}
+            part.details = {name: value for name, value in part.details.items() if name != "trace"}
+    elif isinstance(part, BaseModel | list):
+        for inner in dict(part).values() if isinstance(part, BaseModel) else part:
+            _strip(inner)

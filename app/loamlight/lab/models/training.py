@@ -1,0 +1,79 @@
+"""From a data set's samples to a saved version, with the computing in between left to the caller."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from loamlight.calibration import Pools
+from loamlight.calibration.model import Calibration
+from loamlight.lab.datasets import properties
+from loamlight.lab.datasets.selection import Selection
+from loamlight.lab.models import versions
+from loamlight.lab.uploads import adoption
+from loamlight.schemas.assessment import Assessment
+from loamlight.schemas.classes import in_unit
+from loamlight.schemas.models import Trained
+from loamlight.schemas.version_records import Exclusion, Record
+from loamlight.spectra import grid
+from loamlight.store.database import Transaction
+from loamlight.store.tables import Property, StoredScan
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """All that training one property reads from the database."""
+
+    dataset: str
+    measured: Property
+    pools: Pools
+    hashes: dict[str, list[str]]  # of each labeled sample's scans
+    excluded: list[Exclusion]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, selection: Selection, measured: Property, most_unlabeled: int) -> Self:
+        return cls(
+            dataset=selection.dataset.name,
+            measured=measured,
+            pools=selection.pools(most_unlabeled),
+            hashes=selection.of_scans(selection.labeled, StoredScan.sha256),
+            excluded=[Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded],
+            notes=adoption.unused_values(selection.db, selection.dataset, measured),
+        )
+
+
+def save(
+    db: Transaction,
+    model: str,
+    material: Material,
+    calibration: Calibration,
+    assessment: Assessment,
+    where: Mapping[str, Any],
+) -> Trained:
+    measured = material.measured
+    screened = [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in assessment.outliers]
+    screened += [Exclusion(sample_id=name, reason="Another material or quantity") for name in assessment.strays]
+    record = Record(
+        **dict(assessment) | {"notes": [*material.notes, *assessment.notes]},
+        dataset=material.dataset,
+        property=measured.name,
+        label=measured.label,
+        keyword=properties.keyword_of(measured) or None,
+        unit=measured.unit,
+        reference_method=measured.method,
+        classes=in_unit(measured.classes, measured.unit),
+        tolerance=measured.tolerance,
+        decimals=measured.decimals,
+        wavelength_range=grid.describe(calibration.wavelengths),
+        value_range=(calibration.lowest, calibration.highest),
+        instruments=material.pools.instruments,
+        trained_by=db.actor,
+        where=where,
+        excluded=[*material.excluded, *screened],
+        scans={sample.sample_id: material.hashes[sample.sample_id] for sample in assessment.samples},
+    )
+    db.lock(f"dataset {material.dataset}")
+    still_there = db.get(Property, measured.id)  # the data set may have been removed meanwhile
+    saved = versions.save(db, model, calibration, record, measured.id if still_there else None, "model.train")
+    confusion = versions.confusion_of(record, record.classes)
+    return Trained(**dict(record), model=model, version=saved.version, served=saved.served, confusion=confusion)

@@ -1,0 +1,101 @@
+"""The scans behind recorded predictions."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from functools import cache
+from operator import itemgetter
+
+import numpy as np
+from sqlalchemy import delete, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from loamlight.arrays import Floats
+from loamlight.errors import NotFoundError
+from loamlight.lab.datasets.matching import loosened
+from loamlight.schemas.predictions import KeptScan
+from loamlight.spectra.scan import Scan
+from loamlight.store.columns import now
+from loamlight.store.database import Transaction
+from loamlight.store.queries import batches
+from loamlight.store.tables import Control, Grid, PredictedScan
+
+FORGOTTEN_AT_ONCE = 500
+
+
+def grid_name(wavelengths: Floats) -> str:
+    return hashlib.sha256(np.ascontiguousarray(wavelengths, "<f8").data).hexdigest()
+
+
+def keep(db: Transaction, run_id: str, scans: Sequence[Scan], hashes: Sequence[str]) -> None:
+    grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
+    names = {key: grid_name(grid) for key, grid in grids.items()}
+    rows = sorted(
+        ({"sha256": names[key], "wavelengths": grid} for key, grid in grids.items()), key=itemgetter("sha256")
+    )
+    db.connection().execute(_NEW_GRIDS[db.is_sqlite], rows)
+    described = (
+        {
+            "run_id": run_id,
+            "sample_id": scan.sample_id,
+            "loose_id": loosened(scan.sample_id),
+            "name": scan.name,
+            "file_name": scan.file,
+            "sha256": sha256,
+            "grid": names[id(scan.wavelengths)],
+            "splices": scan.splices,
+            "instrument": scan.instrument,
+            "taken_at": scan.taken_at,
+            "warnings": scan.warnings,
+            "reflectance": scan.reflectance,
+        }
+        for scan, sha256 in zip(scans, hashes, strict=True)
+    )
+    for batch in batches(described, 100):
+        db.insert(PredictedScan, batch)
+
+
+_NEW_GRIDS = {
+    True: sqlite.insert(Grid).on_conflict_do_nothing(),
+    False: postgresql.insert(Grid).on_conflict_do_nothing(),
+}
+
+
+def find(db: Transaction, sha256: str) -> KeptScan:
+    if (
+        row := db.scalar(
+            select(PredictedScan).where(PredictedScan.sha256 == sha256).order_by(PredictedScan.id).limit(1)
+        )
+    ) is None:
+        raise NotFoundError(
+            "No kept scan has this hash. Scans predicted by release 0.1.0 were not kept, nor are those older than"
+            " LOAMLIGHT_KEEP_SCANS_DAYS."
+        )
+    arrays = {"wavelengths": db.get_one(Grid, row.grid).wavelengths.tolist(), "reflectance": row.reflectance.tolist()}
+    return KeptScan(**{name: getattr(row, name) for name in KeptScan.model_fields if name not in arrays}, **arrays)
+
+
+def as_read(db: Transaction, rows: Iterable[PredictedScan]) -> list[Scan]:
+    grid_of = cache(lambda sha256: db.get_one(Grid, sha256).wavelengths)
+    return [
+        Scan(
+            sample_id=row.sample_id,
+            name=row.name,
+            wavelengths=grid_of(row.grid),
+            reflectance=row.reflectance,
+            file=row.file_name,
+            splices=tuple(row.splices),
+            instrument=row.instrument,
+            taken_at=row.taken_at,
+            warnings=tuple(row.warnings),
+        )
+        for row in rows
+    ]
+
+
+def forget_old(db: Transaction, days: float | None) -> None:
+    """A few at a time, since workers call this often. A control soil's scans set its limits, and stay."""
+    if days:
+        old = select(PredictedScan.id).where(PredictedScan.created_at < now() - timedelta(days=days))
+        old = old.where(PredictedScan.loose_id.not_in(select(Control.loose_id))).limit(FORGOTTEN_AT_ONCE)
+        db.execute(delete(PredictedScan).where(PredictedScan.id.in_(old)))

@@ -1,0 +1,107 @@
+"""Giving samples that have a reference value and no scan the scans that they were predicted from."""
+
+from collections.abc import Collection
+from functools import cache
+from typing import NamedTuple
+
+from sqlalchemy import exists, select
+
+from loamlight.errors import InputError, listed
+from loamlight.lab.datasets import catalogue, properties
+from loamlight.lab.datasets.matching import loosened
+from loamlight.lab.models.checking import SCAN_FAULTS
+from loamlight.lab.models.loading import loaded
+from loamlight.lab.predictions import kept_scans
+from loamlight.lab.uploads import storing
+from loamlight.readers.reading import Reading
+from loamlight.schemas.uploads import Adopted
+from loamlight.store.database import Transaction
+from loamlight.store.queries import rows_among
+from loamlight.store.tables import (
+    HAS_SCANS,
+    IS_CURRENT,
+    Batch,
+    Control,
+    Dataset,
+    ModelVersion,
+    PredictedScan,
+    Prediction,
+    Property,
+    ReferenceValue,
+    Sample,
+)
+
+
+class Predicted(NamedTuple):
+    run_id: str
+    metadata: dict[str, str]
+
+
+def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None = None) -> dict[str, Predicted]:
+    """The latest run that kept sound scans of each waiting sample.
+
+    Other projects may use the same ids, so only this data set's own models count, unless the samples are named.
+    """
+    query = (
+        select(Prediction.sample_id, Prediction.flags, Prediction.attributes, Batch.run_id, Batch.version_id)
+        .join(Batch)
+        .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == dataset.id))
+        .where(~HAS_SCANS, Prediction.status != "rejected")
+        .where(exists().where(PredictedScan.loose_id == Sample.loose_name, PredictedScan.run_id == Batch.run_id))
+    )
+    if names is None:
+        own = select(ModelVersion.id).join(Property).where(Property.dataset_id == dataset.id)
+        query = query.where(Batch.version_id.in_(own), Sample.loose_name.not_in(select(Control.loose_id)))
+    is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
+    return {
+        row.sample_id: Predicted(row.run_id, row.attributes)
+        for row in db.execute(query.order_by(Prediction.id))
+        if (row.sample_id in names if names is not None else not is_transfer(row.version_id))
+        and not SCAN_FAULTS.intersection(row.flags)
+    }
+
+
+def adopt(db: Transaction, name: str, sample_ids: Collection[str] | None) -> Adopted:
+    dataset = catalogue.find_to_change(db, name)
+    origins = adoptable(db, dataset, None if sample_ids is None else set(sample_ids))
+    if lacking := [own for own in sample_ids or () if own not in origins]:
+        raise InputError(
+            f"These samples cannot be adopted: {listed(lacking)}. Each needs a reference value and no scan in this data"
+            " set, and a prediction from a sound scan that is still kept."
+        )
+    if not origins:
+        return Adopted(adopted=0, sample_ids=[], notes=[])
+    kept = rows_among(
+        db, select(PredictedScan).order_by(PredictedScan.id), PredictedScan.loose_id, set(map(loosened, origins))
+    )
+    scans = kept_scans.as_read(
+        db, [row for (row,) in kept if row.sample_id in origins and row.run_id == origins[row.sample_id].run_id]
+    )
+    analyses = properties.of_dataset(db, dataset)  # a table of scans may have carried these too
+    metadata = {
+        own: {column: text for column, text in origin.metadata.items() if column not in analyses}
+        for own, origin in origins.items()
+    }
+    report = storing.add(db, name, Reading(scans=scans, metadata=metadata), [], storing.JoinRules())
+    db.audit("dataset.adopt", f"dataset:{name}", runs={own: origin.run_id for own, origin in origins.items()})
+    return Adopted(adopted=len(origins), sample_ids=list(origins), notes=report.notes)
+
+
+def unused_values(db: Transaction, dataset: Dataset, measured: Property) -> list[str]:
+    """A note for training, if some values have no scan to go with."""
+    waiting = db.scalars(
+        select(Sample.name)
+        .join(ReferenceValue)
+        .where(ReferenceValue.property_id == measured.id, IS_CURRENT, ~HAS_SCANS)
+    ).all()
+    if not waiting:
+        return []
+    note = f"{len(waiting)} reference values were not used, since their samples have no scan in this data set."
+    if ready := len(adoptable(db, dataset).keys() & set(waiting)):
+        return [f"{note} {ready} of them were predicted: adopt their scans, and train again."]
+    return [f"{note} Upload the scans under the same ids."]
+
+
+def _is_transfer(db: Transaction, version_id: int) -> bool:
+    """Its scans are another instrument's."""
+    return loaded(db.models, db.get_one(ModelVersion, version_id).sha256)[0].standardisation is not None

@@ -1,0 +1,36 @@
+"""Panels: models of several properties that are trained, promoted and applied together."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from loamlight.schemas.base import View
+from loamlight.schemas.models import Trained, VersionView
+
+
+class Whole(BaseModel):
+    parts: list[str] = Field(description="properties whose reference values add up, so that their estimates do too")
+    total: float
+
+
+class PanelVersionView(View):
+    version: int
+    served: bool
+    created_at: datetime
+    created_by: str
+    members: list[VersionView]
+    wholes: list[Whole]
+
+
+class PanelView(View):
+    name: str
+    served_version: int
+    versions: list[PanelVersionView]
+
+
+class TrainedPanel(BaseModel):
+    panel: str
+    version: int
+    served: bool = Field(description="only a panel's first version is served without a promotion")
+    models: list[Trained]
+    wholes: list[Whole]
