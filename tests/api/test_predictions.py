@@ -126,18 +126,18 @@ def test_later_reference_values_reveal_a_bias_and_a_new_version_corrects_it(lab)
     sheet = "\n".join(["sample_id,soc", *(f"{name},{value}" for name, value in zip(NEW.ids, reference, strict=True))])
     assert all(item["predicted"] for item in ok(lab.upload(sheet.encode(), route="references"))["unmatched"])
 
-    performance = ok(lab.get("/v1/models/soc/performance"))
+    performance = ok(lab.get("/v1/models/soc/performance?flagged=false"))
     assert [point["sample_id"] for point in performance["points"]] == NEW[sound].ids
     assert performance["bias"]["value"] == pytest.approx(np.mean((predicted - reference)[sound]))
     assert not performance["bias"]["passed"]
 
-    corrected = ok(lab.post("/v1/models/soc/versions/1/correct", json={"slope": True}))
+    corrected = ok(lab.post("/v1/models/soc/versions/1/correct", json={"slope": True, "flagged": False}))
     assert (corrected["version"], corrected["served"], corrected["derived_from"]["version"]) == (2, False, 1)
     assert corrected["adjustment"]["rmse_after"] < corrected["adjustment"]["rmse_before"] / 2
     np.testing.assert_allclose(
         values(lab.predict(NEW, version=2)), np.polyval(np.polyfit(predicted[sound], reference[sound], 1), predicted)
     )
-    assert ok(lab.get("/v1/models/soc/performance?version=2"))["points"] == []
+    assert len(ok(lab.get("/v1/models/soc/performance?version=2"))["points"]) == np.count_nonzero(~sound)
 
 
 def test_values_by_another_reference_method_cannot_check_a_model(lab):

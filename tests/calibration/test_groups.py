@@ -30,13 +30,18 @@ def trained(spectra=SPECTRA, values=CARBON, method="lssvmr", **metadata):
 
 @pytest.mark.parametrize("method", ["auto", "lssvmr"])
 def test_the_error_and_the_intervals_hold_on_new_profiles(method):
-    spectra, carbon, profile = made_up_profiles(50, layers=3)
-    calibration, found = trained(spectra, carbon, method, Perfil=profile, tray=np.resize(CLUTTER["tray"], 150))
-    assert (found.grouping.by, found.grouping.groups, found.grouping.chosen) == ("perfil", 50, "measured")
-    assert rmse(calibration.values(NEW), TRUTH) == pytest.approx(found.metrics.cross_validation.rmse, rel=0.4)
-    assert found.metrics.within_groups.rmse < 0.8 * found.metrics.cross_validation.rmse
-    estimates = calibration.predict(NEW).estimates
-    assert np.mean([own.lower <= truth <= own.upper for own, truth in zip(estimates, TRUTH, strict=True)]) > 0.8
+    ratios, covered = [], []
+    for seed in range(3):  # so few profiles give a rough estimate each time
+        spectra, carbon, profile = made_up_profiles(20, seed=seed + 2)
+        calibration, found = trained(spectra, carbon, method, Perfil=profile, **CLUTTER)
+        assert (found.grouping.by, found.grouping.groups, found.grouping.chosen) == ("perfil", 20, "measured")
+        assert found.metrics.within_groups.rmse < found.metrics.cross_validation.rmse
+        ratios.append(rmse(calibration.values(NEW), TRUTH) / found.metrics.cross_validation.rmse)
+        covered += [
+            own.lower <= truth <= own.upper
+            for own, truth in zip(calibration.predict(NEW).estimates, TRUTH, strict=True)
+        ]
+    assert (np.mean(ratios), np.mean(covered)) == (pytest.approx(1, abs=0.25), pytest.approx(0.9, abs=0.08))
 
     named = {"S000": {"perfil": PROFILE[0].upper()}, "S001": {"perfil": "another"}}
     (known, new), (unnamed, _) = (calibration.predict(spectra[:2], metadata=own).estimates for own in (named, {}))

@@ -16,6 +16,7 @@ PAGES = (
     "tutorial",
     "lims",
     "access",
+    "controls",
     "models-in-service",
     "study-carbon",
     "study-salinity",

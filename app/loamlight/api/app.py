@@ -39,10 +39,7 @@ def create_api(store: Store) -> FastAPI:
     for resource in (
         predictions,
         spectra,
-        adoptions,
-        controls,
         datasets,
-        panels,
         samples,
         exploration,
         jobs,

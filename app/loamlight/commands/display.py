@@ -11,6 +11,7 @@ from rich.table import Table
 from loamlight.errors import listed
 from loamlight.progress import Progress
 from loamlight.schemas.models import Trained
+from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import BatchView
 from loamlight.schemas.uploads import UploadReport
 
@@ -33,15 +34,23 @@ def print_batch(batch: BatchView) -> None:
     rows = [
         (
             item.sample_id,
-            " ".join(filter(None, (shown(item.value), item.class_name))),
+            " ".join(filter(None, (shown(item.value), item.class_name or item.texture_class))),
             None if item.upper is None else f"{shown(item.lower)} to {shown(item.upper)}",
             item.status,
             " ".join(item.flags),
         )
         for item in batch.predictions
     ]
-    heading = f"{batch.property} ({batch.unit})" if batch.unit else batch.property
-    print_table(["Sample", heading, f"{100 * batch.level:g}% interval", "Status", "Flags"], rows)
+    print_table(
+        [
+            "Sample",
+            heading(batch.label or batch.property, batch.unit),
+            f"{100 * batch.level:g}% interval",
+            "Status",
+            "Flags",
+        ],
+        rows,
+    )
     explanations = {flag: text for item in batch.predictions for flag, text in item.explanations.items()}
     for note in (*(f"{flag}: {text}" for flag, text in explanations.items()), *batch.notes):
         print(note)

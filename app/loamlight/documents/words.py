@@ -61,6 +61,24 @@ ADJUSTMENTS = {
     "bias_and_slope": "corrected for bias and slope",
     "transfer": "transferred to another instrument",
 }
+# For the lab's client, who cannot rescan or retrain.
+FLAGS = {
+    "not_this_material": "The scan was not usable, so no value is given.",
+    "outside_calibration": "The sample is unlike those that the method was calibrated on.",
+    "foreign_batch": "As a whole, these samples are unlike those that the method was calibrated on.",
+    "noisy_scan": "The scan was noisy.",
+    "coarse_scan": "The scan had less detail than the method needs.",
+    "beyond_range": "The value lies beyond the calibrated range.",
+    "replicates_disagree": "Repeated scans of the sample disagreed.",
+    "unseen_instrument": "The method was not calibrated on this instrument.",
+    "instrument_warning": "The instrument reported a fault.",
+    "control_failed": "The laboratory's control sample was outside its limits.",
+    "weak_model": "The method is too weak to rely on for this property.",
+    "uncertain_class": "The class is uncertain.",
+    "beyond_tolerance": "The value is less precise than the laboratory requires.",
+    "raised_to_zero": "The estimate was below zero, and is given as 0.",
+    "no_interval": "No interval can be given.",
+}
 
 
 def method(name: str) -> Term:

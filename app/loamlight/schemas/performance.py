@@ -5,10 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from loamlight.schemas.base import Body
+from loamlight.schemas.base import Body, Moment
 from loamlight.schemas.metrics import Scores
 from loamlight.schemas.names import Name
-from loamlight.store.columns import Moment
 
 
 class CheckSamples(Body):

@@ -29,6 +29,7 @@ SECTIONS = (
     Page("models", "/models", "Models", "predictor"),
     Page("predict", "/predict", "Predict", "predictor"),
     Page("results", "/results", "Results", "predictor"),
+    Page("controls", "/controls", "Controls", "predictor"),
     Page("jobs", "/jobs", "Jobs"),
 )
 DATASET_TABS = tuple(
@@ -46,6 +47,7 @@ DATASET_TABS = tuple(
 )
 DETAILS = (
     Page("model", "/models/{model}", "Model", "predictor", under="models"),
+    Page("panel", "/panels/{panel}", "Panel", "predictor", under="models"),
     Page("batch", "/results/{batch}", "Predictions", "predictor", under="results"),
     Page("job", "/jobs/{job}", "Job", under="jobs"),
 )

@@ -46,7 +46,7 @@ def monitor(
     return performance
 
 
-def shift_start(errors: Floats) -> int | None:
+def shift_start(errors: Floats, significance: float = SIGNIFICANCE) -> int | None:
     """Where the mean error last changed, by more than chance allows anywhere in a series of this length."""
     count = len(errors)
     if count < 2 * FEWEST_TESTED:
@@ -57,10 +57,10 @@ def shift_start(errors: Floats) -> int | None:
     tamed, before = tamed - tamed.mean(), np.arange(FEWEST_TESTED, count - FEWEST_TESTED + 1)
     explained = np.cumsum(tamed)[before - 1] ** 2 * count / (before * (count - before))
     ratio = explained.max() * (count - 2) / (tamed @ tamed - explained.max() + 1e-300)
-    if stats.f.sf(ratio, 1, count - 2) * len(before) > SIGNIFICANCE:
+    if stats.f.sf(ratio, 1, count - 2) * len(before) > significance:
         return None
     start = int(before[explained.argmax()])
-    return start + (shift_start(errors[start:]) or 0)
+    return start + (shift_start(errors[start:], significance / 10) or 0)
 
 
 def _test(value: float, ideal: float, limit: float) -> Test:

@@ -19,15 +19,24 @@ export function address(route, parameters = {}) {
   return query ? `${route}?${query}` : route;
 }
 
+// A POST whose reply was lost is tried again under the same key, so the service carries it out once.
+const unanswered = new Map();
+const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const described = ([name, value]) => [name, value instanceof File ? [value.name, value.size, value.lastModified] : value];
+const sameness = (route, content) => JSON.stringify([route, content instanceof FormData ? [...content].map(described) : content]);
+
 async function send(method, route, content) {
   const isJson = content !== undefined && !(content instanceof FormData);
   const headers = { "X-CSRF-Token": csrf, ...(isJson && { "Content-Type": "application/json" }) };
+  const request = method === "POST" && sameness(route, content);
+  if (request) headers["Idempotency-Key"] = unanswered.get(request) ?? unanswered.set(request, randomKey()).get(request);
   const response = await fetch(route, { method, headers, body: isJson ? JSON.stringify(content) : content }).catch(
     () => {
       const changed = content instanceof FormData ? " If a file changed since you chose it, choose it again." : "";
       throw new Refusal([`The service did not answer. Check that it is running, and try again.${changed}`]);
     },
   );
+  if (response.status < 500) unanswered.delete(request);
   if (response.ok) return response.status === 204 ? null : response.json();
   if (response.status === 401) location.assign(address("/sign-in", { next: location.pathname + location.search }));
   const problem = await response.json().catch(() => ({}));

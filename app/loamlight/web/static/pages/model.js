@@ -13,6 +13,7 @@ import {
   link,
   linkButton,
   nextStep,
+  notice,
 } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
@@ -38,7 +39,7 @@ function versionsCard(model, shown) {
     column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
     column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),
     column("Added", (version) => moment(version.created_at)),
-    numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.sample_ids.length ?? expected(metrics).n)),
+    numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.samples ?? expected(metrics).n)),
     numberColumn(withUnit("RMSE", model.unit), (version) => [
       figure(version.expected_error),
       h("small", evidence(version)),
@@ -51,14 +52,18 @@ function versionsCard(model, shown) {
   ];
   const help =
     "Predictions come from the served version. Errors compare fairly only on the same samples and validation.";
+  const ordered = model.versions.toReversed().sort((first, second) => second.served - first.served);
   const isMarked = ({ version }) => version === shown.version;
-  return card({ title: "Versions", help }, table(columns, model.versions.toReversed(), { isMarked, limit: 8 }));
+  return card({ title: "Versions", help }, table(columns, ordered, { isMarked, limit: 8 }));
 }
 
 function adjustmentNote(version) {
   const { adjustment, unit } = version;
   const change = `from ${amount(adjustment.rmse_before, unit)} to ${amount(adjustment.rmse_after, unit)}`;
-  return `${origin(version)}: the RMSE on ${counted(adjustment.sample_ids.length, "sample")} went ${change}. The plots here are from before that.`;
+  const line = adjustment.offset === null ? "" : ` Each estimate is ${figure(adjustment.offset)} + ${figure(adjustment.slope)} × the one before.`;
+  const samples = adjustment.sample_ids.length > 0 && disclosure("Its samples", adjustment.sample_ids.join(", "));
+  const text = `${origin(version)}: the RMSE on ${counted(adjustment.samples, "sample")} went ${change}.${line} The plots here are from before that.`;
+  return [caution(text), samples];
 }
 
 function recordCard(version) {
@@ -73,7 +78,7 @@ function recordCard(version) {
     facts(
       [
         "Data set",
-        `${version.dataset}: ${whole(version.samples.length)} labeled and ${whole(version.unlabeled)} unlabeled samples`,
+        `${version.dataset}: ${whole(version.metrics.calibration.n + (version.metrics.validation?.n ?? 0))} labeled and ${whole(version.unlabeled)} unlabeled samples`,
       ],
       ["Recipe", recipeName(version.recipe)],
       ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
@@ -97,7 +102,7 @@ export default async function modelPage() {
   const version = await get(route);
   const report = address(path`/v1/models/${model.name}/report`, { version: version.version });
   heading({
-    summary: `Estimates ${withUnit(model.property, model.unit)} · version ${model.served_version} is served`,
+    summary: `Estimates ${withUnit(model.label, model.unit)} · version ${model.served_version} is served`,
     tools: [
       linkButton("Open the report", report),
       download("Download the report", report),
@@ -111,7 +116,8 @@ export default async function modelPage() {
     versionsCard(model, version),
     card(
       { title: `Version ${version.version}: ${methodName(version.method)}` },
-      version.adjustment && caution(adjustmentNote(version)),
+      !version.served && notice(`This version is not served. Version ${model.served_version} answers until you promote it.`),
+      version.adjustment && adjustmentNote(version),
       scoreTiles(version, version.unit),
       caution(...version.notes),
     ),

@@ -1,7 +1,7 @@
-import { get, path } from "../api.js";
+import { EVERYTHING, get, path } from "../api.js";
 import { amount, fixed, methodName, moment, rating, withUnit } from "../format.js";
-import { card, h, heading, link } from "../ui/dom.js";
-import { column, numberColumn, pagedTable } from "../ui/tables.js";
+import { badge, card, h, heading, link } from "../ui/dom.js";
+import { column, numberColumn, pagedTable, table } from "../ui/tables.js";
 import { noModels } from "../views/no-models.js";
 import { evidence, expected, withinGroups } from "../views/scores.js";
 
@@ -10,7 +10,7 @@ const scores = (model) => (served(model).adjustment ? {} : expected(served(model
 
 const COLUMNS = [
   column("Model", ({ name }) => link(name, path`/models/${name}`)),
-  column("Estimates", (model) => withUnit(model.property, model.unit)),
+  column("Estimates", (model) => withUnit(model.label, model.unit)),
   column("Served version", (model) => `${model.served_version} of ${model.versions.length}`),
   column("Method", (model) => methodName(served(model).method)),
   numberColumn("RMSE", (model) => [
@@ -20,13 +20,21 @@ const COLUMNS = [
   ]),
   numberColumn("R²", (model) => fixed(scores(model).r2, 2)),
   column("RPD category", (model) => rating(scores(model))),
+  column("Checks", ({ failed_checks: failed }) => failed.length > 0 && [badge("failed"), h("small", failed.join(", "))]),
   column("Trained", (model) => moment(served(model).trained_at)),
 ];
 
-export default function models() {
+const PANEL_COLUMNS = [
+  column("Panel", ({ name }) => link(name, path`/panels/${name}`)),
+  column("Estimates", (panel) => served(panel).members.map((own) => own.label ?? own.property).join(", ")),
+  column("Served version", (panel) => `${panel.served_version} of ${panel.versions.length}`),
+];
+
+export default async function models() {
   heading({ summary: "Each model is a series of versions, of which one is served." });
-  return card(
-    {},
-    pagedTable(COLUMNS, (window) => get("/v1/models", window), { whenEmpty: noModels() }),
-  );
+  const { items: panels } = await get("/v1/panels", EVERYTHING);
+  return [
+    panels.length > 0 && card({ title: "Panels" }, table(PANEL_COLUMNS, panels)),
+    card({}, pagedTable(COLUMNS, (window) => get("/v1/models", window), { whenEmpty: noModels() })),
+  ];
 }

@@ -1,9 +1,11 @@
-import { EVERYTHING, get, path } from "../api.js";
+import { address, EVERYTHING, get, path } from "../api.js";
+import { query } from "../context.js";
 import { fixed, moment, NONE } from "../format.js";
 import { card, empty, h, heading, link, nextStep, put } from "../ui/dom.js";
 import { choice, group, text } from "../ui/fields.js";
 import { column, numberColumn, pagedTable } from "../ui/tables.js";
-import { exports, flagsColumn, interval, levelName, sampleColumn, statusColumn } from "../views/predictions.js";
+import { asPeriod, dayFields } from "../views/period.js";
+import { classOf, exports, flagsColumn, interval, levelName, sampleColumn, statusColumn } from "../views/predictions.js";
 
 const ROUTE = "/v1/predictions";
 const STATUSES = [
@@ -23,7 +25,7 @@ const COLUMNS = [
     "Interval",
     (row) => interval(row, row.decimals) + (row.lower === null ? "" : ` (${levelName(row.level)})`),
   ),
-  column("Class", (row) => row.class ?? NONE),
+  column("Class", classOf),
   statusColumn,
   flagsColumn,
   numberColumn("Batch", (row) => link(moment(row.created_at), path`/results/${row.batch_id}`)),
@@ -32,16 +34,21 @@ const COLUMNS = [
 export default async function results() {
   heading({ summary: "Every recorded prediction, newest first." });
   const { items } = await get("/v1/models", EVERYTHING);
+  const before = Object.fromEntries(query);
   const filter = group({
-    sample_id: text("Sample id", { type: "search", placeholder: "the whole id" }),
-    model: choice("Model", [["", "Any"], ...items.map(({ name }) => [name, name])]),
-    status: choice("Status", STATUSES),
-    since: text("Since (UTC)", { type: "date" }),
+    search: text("Sample id", { type: "search", placeholder: "any part of it", value: before.search }),
+    metadata: text("Detail", { type: "search", placeholder: "client=Hill Farm", value: before.metadata }),
+    model: choice("Model", [["", "Any"], ...items.map(({ name }) => [name, name])], { value: before.model }),
+    version: text("Version", { inputmode: "numeric", value: before.version }),
+    status: choice("Status", STATUSES, { value: before.status }),
+    ...dayFields(before),
   });
   const tools = h(".row");
   async function load(window) {
-    const page = await get(ROUTE, { ...filter.read(), ...window });
-    put(tools, page.total > 0 && exports(ROUTE, filter.read()));
+    history.replaceState(null, "", address(location.pathname, filter.read())); // so that Back returns to this search
+    const wanted = asPeriod(filter.read());
+    const page = await get(ROUTE, { ...wanted, ...window });
+    put(tools, page.total > 0 && exports(ROUTE, wanted));
     return page;
   }
   const whenEmpty = empty(

@@ -41,6 +41,8 @@ function classesEditor(classes) {
 
 function propertyCard({ route, property }) {
   const details = group({
+    label: text("Written as", { value: property.label, help: "The name in its own letter case, such as pH" }),
+    keyword: text("LIMS keyword", { value: property.keyword, help: "Exactly as SENAITE spells it" }),
     unit: text("Unit", { value: property.unit, help: "It relabels the values and converts nothing." }),
     method: text("Reference method", { value: property.method, help: "Such as dry combustion" }),
     tolerance: number("Tolerance (±)", { value: property.tolerance, help: "A result with a wider interval is for review." }),
@@ -48,7 +50,7 @@ function propertyCard({ route, property }) {
   });
   const classes = classesEditor(property.classes);
   async function act() {
-    const cleared = { unit: null, method: null, tolerance: null, decimals: null };
+    const cleared = { label: null, keyword: null, unit: null, method: null, tolerance: null, decimals: null };
     await patch(route + path`/properties/${property.name}`, { ...cleared, ...details.read(), classes: classes.read() });
     await openDataset();
     return notice("Saved.");
@@ -59,7 +61,7 @@ function propertyCard({ route, property }) {
     location.assign(location.pathname);
   }
   return card(
-    { title: `The property ${property.name}`, tools: action("Remove the property…", removeProperty, "danger") },
+    { title: `The property ${property.label}`, tools: action("Remove the property…", removeProperty, "danger") },
     form({ submit: "Save", act }, details, classes),
   );
 }

@@ -1,20 +1,29 @@
 // A version's errors on samples that were analysed after it predicted them.
 
 import { address, get, path, post } from "../api.js";
-import { amount, counted, figure, withUnit } from "../format.js";
+import { amount, counted, figure, moment, withUnit } from "../format.js";
 import { BLUE, chart, GREY, ORANGE, rule } from "../ui/charts.js";
-import { badge, card, empty, h, tiles } from "../ui/dom.js";
+import { badge, card, caution, empty, h, tiles } from "../ui/dom.js";
 import { check } from "../ui/fields.js";
 import { form, region } from "../ui/regions.js";
+import { periodFields } from "./period.js";
 
 const AMBER = "#e69f00";
+const LEFT_OUT = {
+  trained_on: "that it was trained on",
+  validated_on: "that it was validated on",
+  corrected_on: "that it was corrected on",
+  excluded: "excluded",
+  faulty_scan: "with a faulty scan",
+  flagged: "flagged",
+};
 const ZONES = {
   in_control: ["In control", { color: BLUE, size: 7 }],
   warning: ["Past the warning limit", { color: AMBER, size: 9, symbol: "diamond" }],
   action: ["Past the action limit", { color: ORANGE, size: 10, symbol: "x" }],
 };
 
-function plot({ points, warning_limit: warning, action_limit: action }, unit) {
+function plot({ points, shift, warning_limit: warning, action_limit: action }, unit) {
   const placed = points.map((point, index) => ({ ...point, position: index + 1 }));
   const through = (own) => ({ x: own.map((point) => point.position), y: own.map((point) => point.error) });
   const zones = [...Map.groupBy(placed, (point) => point.zone)].map(([zone, own]) => ({
@@ -24,7 +33,7 @@ function plot({ points, warning_limit: warning, action_limit: action }, unit) {
     ...through(own),
     hover: own.map(
       (point) =>
-        `${point.sample_id}\nPredicted ${amount(point.predicted, unit)}\nMeasured ${amount(point.reference, unit)}`,
+        `${point.sample_id}, ${moment(point.predicted_at)}\nPredicted ${amount(point.predicted, unit)}\nMeasured ${amount(point.reference, unit)}`,
     ),
   }));
   const limits = [1, -1].flatMap((side) => [
@@ -33,16 +42,16 @@ function plot({ points, warning_limit: warning, action_limit: action }, unit) {
   ]);
   const reach = 1.12 * points.reduce((most, point) => Math.max(most, Math.abs(point.error)), action);
   return chart([{ ...through(placed), mode: "lines", line: { color: GREY, width: 1 }, hoverinfo: "skip" }, ...zones], {
-    x: { title: "Check sample, in order of prediction" },
+    x: { title: `Check sample, in order of prediction: ${moment(points[0].predicted_at)} to ${moment(points.at(-1).predicted_at)}` },
     y: { title: withUnit("Predicted − measured", unit), range: [-reach, reach] },
-    shapes: [rule("y", 0, { dash: "solid" }), ...limits],
+    shapes: [rule("y", 0, { dash: "solid" }), ...limits, ...(shift ? [rule("x", shift.position + 0.5)] : [])],
   });
 }
 
-function correction({ model }, route) {
+function correction({ model }, route, period) {
   const slope = check("Correct the slope too");
   async function act() {
-    const { version } = await post(`${route}/correct`, { slope: slope.read() });
+    const { version } = await post(`${route}/correct`, { slope: slope.read(), ...period.read() });
     location.assign(address(path`/models/${model}`, { version }));
   }
   return form({ submit: "Add a bias-corrected version", style: "plain", act }, slope);
@@ -50,11 +59,14 @@ function correction({ model }, route) {
 
 export function controlCard(version, route) {
   const { model, unit, dataset } = version;
+  const period = periodFields();
   const body = region(async () => {
-    const found = await get(path`/v1/models/${model}/performance`, { version: version.version });
+    const found = await get(path`/v1/models/${model}/performance`, { version: version.version, ...period.read() });
+    const counts = Object.entries(found.left_out).map(([reason, count]) => `${count} ${LEFT_OUT[reason]}`);
+    const leftOut = counts.length > 0 && h("p.quiet", `Not counted: ${counts.join(", ")}.`);
     if (!found.points.length) {
       const advice = `Have some of the samples that this version predicted analysed, and add their results to ${dataset} under the same ids.`;
-      return empty("No check samples yet", advice);
+      return [empty("No check samples yet", advice), leftOut];
     }
     const tested = (label, test, ideal, own) =>
       test && [
@@ -62,7 +74,9 @@ export function controlCard(version, route) {
         [amount(test.value, own), " ", badge(test.passed ? "passed" : "failed")],
         `${ideal} ${amount(test.limit, own)}`,
       ];
+    const { shift } = found;
     return [
+      shift && caution(`The bias went from ${amount(shift.bias_before, unit)} to ${amount(shift.bias, unit)} on ${moment(shift.since)}, at ${found.points[shift.position].sample_id}. A correction uses the samples since then.`),
       tiles(
         ["RMSE", amount(found.scores.rmse, unit), `On ${counted(found.scores.n, "check sample")}`],
         tested("Bias", found.bias, "Allowed: 0 ±", unit),
@@ -74,11 +88,14 @@ export function controlCard(version, route) {
         "p.quiet",
         `Dotted: the warning limits, ±${figure(found.warning_limit)}. Dashed: the action limits, ±${amount(found.action_limit, unit)}.`,
       ),
-      [found.bias, found.slope].some((test) => test?.passed === false) && correction(version, route),
+      leftOut,
+      (shift || [found.bias, found.slope].some((test) => test?.passed === false)) && correction(version, route, period),
     ];
   });
+  period.addEventListener("change", body.refresh);
   return card(
-    { title: "Control chart", help: "Errors on samples that the lab analysed after this version predicted them." },
+    { title: "Checks against the wet lab", help: "Errors on samples that the lab analysed after this version predicted them." },
+    period,
     body,
   );
 }

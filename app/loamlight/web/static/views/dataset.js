@@ -23,7 +23,7 @@ export async function openDataset({ byProperty = true } = {}) {
     sessionStorage.setItem(memory, target.value);
     location.reload();
   }
-  const options = dataset.properties.map(({ name, unit }) => [name, withUnit(name, unit)]);
+  const options = dataset.properties.map(({ name, label, unit }) => [name, withUnit(label, unit)]);
   const parts = [
     counted(dataset.samples, "sample"),
     dataset.scans !== dataset.samples && counted(dataset.scans, "scan"),

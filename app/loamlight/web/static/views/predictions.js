@@ -2,10 +2,12 @@
 
 import { address, path } from "../api.js";
 import { fixed, moment, NONE, phrase, whole, withUnit } from "../format.js";
-import { badge, card, caution, disclosure, download, h, tiles } from "../ui/dom.js";
-import { check } from "../ui/fields.js";
+import { badge, card, caution, disclosure, download, h, put, tiles } from "../ui/dom.js";
+import { check, choice } from "../ui/fields.js";
 import { column, numberColumn, pagedTable, pageOf } from "../ui/tables.js";
 import { sourcesTable } from "./reading.js";
+
+const MOST_CHOICES = 50;
 
 export const interval = ({ lower, upper }, decimals) =>
   lower === null ? NONE : `${fixed(lower, decimals)} to ${fixed(upper, decimals)}`;
@@ -13,10 +15,14 @@ export const levelName = (level) => `${Number((100 * level).toFixed(2))}%`;
 
 export function classOf(row) {
   const chances = Object.entries(row.class_probabilities ?? {}).filter(([, chance]) => chance >= 0.05);
-  return [row.class ?? NONE, h("small", chances.map(([name, chance]) => `${Math.round(100 * chance)}% ${name}`).join(", "))];
+  return [row.class ?? row.texture_class ?? NONE, h("small", chances.map(([name, chance]) => `${Math.round(100 * chance)}% ${name}`).join(", "))];
 }
 
-export const sampleColumn = column("Sample", (row) => row.sample_id);
+export const sampleColumn = column("Sample", (row) => [row.sample_id, h("small", Object.values(row.metadata).join(" · "))]);
+const scansColumn = column("Scans", (row) => [
+  row.scans.map((sha256, index) => [h("a", { href: address(path`/v1/scans/${sha256}`, { format: "csv" }), download: true }, `Scan ${index + 1}`), " "]),
+  h("small", row.files.join(", ")),
+]);
 export const statusColumn = column("Status", (row) => badge(row.status));
 export const flagsColumn = column("Flags", (row) =>
   row.flags.map((flag) => h("div", phrase(flag), h("small", row.explanations[flag]))),
@@ -36,14 +42,15 @@ export function batchCard(batch) {
   const rows = pagedTable(
     [
       sampleColumn,
-      numberColumn(withUnit(batch.property, batch.unit), (row) => h("strong", fixed(row.value, decimals))),
+      numberColumn(withUnit(batch.label ?? batch.property, batch.unit), (row) => h("strong", fixed(row.value, decimals))),
       numberColumn(`${levelName(batch.level)} interval`, (row) => [
         interval(row, decimals),
         row.known_group && h("small", "for a known group"),
       ]),
-      predictions.some((row) => row.class) && column("Class", classOf),
+      predictions.some((row) => row.class ?? row.texture_class) && column("Class", classOf),
       statusColumn,
       flagsColumn,
+      scansColumn,
     ],
     (window) => pageOf(onlyDoubtful.read() ? doubtful : predictions, window),
   );
@@ -63,13 +70,30 @@ export function batchCard(batch) {
     doubtful.length > 0 && onlyDoubtful,
     rows,
     disclosure("How the files were read", sourcesTable(batch.read)),
-    disclosure(
-      "Export for SENAITE",
-      h(
-        ".row",
-        download("Import file", address(route, { format: "senaite" })),
-        download("Samples it leaves out", address(route, { format: "senaite_omitted" })),
-      ),
-    ),
   );
+}
+
+/** The downloads of the whole run that a batch belongs to, for everyone or for the samples with one detail. */
+export function runCard({ run_id, predictions }) {
+  const details = predictions.flatMap((row) => Object.entries(row.metadata));
+  const shared = [...Map.groupBy(details, ([name]) => name)]
+    .map(([name, pairs]) => [name, [...new Set(pairs.map(([, value]) => value))]])
+    .filter(([, values]) => values.length > 1 && values.length <= MOST_CHOICES)
+    .flatMap(([name, values]) => values.map((value) => [`${name}=${value}`, `${name}: ${value}`]));
+  const whose = choice("Samples", [["", "All"], ...shared]);
+  const links = h(".row");
+  function offer() {
+    const as = (format) => address("/v1/predictions", { run_id, format, metadata: whose.read() });
+    put(
+      links,
+      download("Table of all properties", as("wide")),
+      download("Certificate", as("certificate")),
+      download("SENAITE import file", as("senaite")),
+      download("Samples it leaves out", as("senaite_omitted")),
+    );
+  }
+  whose.addEventListener("change", offer);
+  offer();
+  const help = "A certificate is for one client, and leaves out control soils.";
+  return card({ title: "The whole run", help }, shared.length > 0 && h(".fields", whose), links);
 }

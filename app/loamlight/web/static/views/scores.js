@@ -26,7 +26,7 @@ export function scoreTiles(version, unit) {
     amount(version.expected_error ?? scores.rmse, unit),
     "The typical error to expect from this version.",
   ];
-  if (adjustment) return tiles(headline, ["Samples", whole(adjustment.sample_ids.length), "Behind the adjustment."]);
+  if (adjustment) return tiles(headline, ["Samples", whole(adjustment.samples), "Behind the adjustment."]);
   return tiles(
     headline,
     metrics.within_groups && [
@@ -71,3 +71,6 @@ export function confusionCard(confusion) {
 
 export const withinGroups = ({ metrics, grouping, adjustment }, unit) =>
   !adjustment && metrics.within_groups && h("small", `${amount(metrics.within_groups.rmse, unit)} in a known ${grouping.by}`);
+
+export const wholesNote = (wholes) =>
+  wholes.map(({ parts, total }) => h("p.quiet", `The estimates of ${parts.join(", ")} add up to ${total}, as their reference values do.`));

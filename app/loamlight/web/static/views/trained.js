@@ -1,25 +1,55 @@
-import { address, path } from "../api.js";
-import { percent } from "../format.js";
-import { card, caution, h, linkButton, nextStep, notice } from "../ui/dom.js";
-import { confusionCard, scoreTiles, suspectsCard } from "./scores.js";
+// The result of a training job: one version, or one for each property of a panel.
 
-export function trained({ result }, unit) {
-  const { model, version, served, gain } = result;
-  const page = address(path`/models/${model}`, { version });
+import { address, get, path } from "../api.js";
+import { percent, withUnit } from "../format.js";
+import { card, caution, h, link, linkButton, nextStep, notice } from "../ui/dom.js";
+import { confusionCard, scoreTiles, suspectsCard, wholesNote } from "./scores.js";
+
+const pageOf = ({ model, version }) => address(path`/models/${model}`, { version });
+
+/** Whether it is served now, which the job's result cannot know. */
+async function service(kind, name, version, page) {
+  const { served_version: number } = await get(`/v1/${kind}s${path`/${name}`}`);
+  const served = number === version;
+  return [
+    notice(served ? "This version is served." : `Version ${number} is served, until you promote this one.`),
+    h(
+      ".row",
+      nextStep(served ? `See the ${kind}` : "Compare and promote", page),
+      served && linkButton("Predict new scans", address("/predict", { [kind]: name })),
+    ),
+  ];
+}
+
+function findings(result, title, unit, ...more) {
+  const { gain, excluded } = result;
+  const outliers = excluded.filter(({ reason }) => reason === "ROBPCA outlier").map((sample) => sample.sample_id);
   return [
     card(
-      { title: `Version ${version} of ${model} is trained` },
+      { title },
       scoreTiles(result, unit),
       gain && h("p", `Gain from the unlabeled pool: ${percent(gain.validation ?? gain.cross_validation)} of the RMSE.`),
-      notice(served ? "As the model's first version, it is served now." : "It is not served until you promote it."),
+      outliers.length > 0 && h("p", `Left out as outliers: ${outliers.join(", ")}.`),
       caution(...result.notes),
-      h(
-        ".row",
-        nextStep(served ? "See the model" : "Compare and promote", page),
-        served && linkButton("Predict new scans", address("/predict", { model })),
-      ),
+      more,
     ),
     confusionCard(result.confusion),
     suspectsCard(result.suspect_references),
   ];
+}
+
+export async function trained({ result }) {
+  const { model, panel, version } = result;
+  if (panel) {
+    return [
+      card(
+        { title: `Version ${version} of the panel ${panel} is trained` },
+        wholesNote(result.wholes),
+        await service("panel", panel, version, path`/panels/${panel}`),
+      ),
+      result.models.map((own) => findings(own, link(withUnit(own.label ?? own.property, own.unit), pageOf(own)), own.unit)),
+    ];
+  }
+  const { unit } = await get(path`/v1/models/${model}/versions/${version}`);
+  return findings(result, `Version ${version} of ${model} is trained`, unit, await service("model", model, version, pageOf(result)));
 }

@@ -1,0 +1,43 @@
+import { address, get, path, post } from "../api.js";
+import { isAnalyst, subject } from "../context.js";
+import { figure, moment, NONE, withUnit } from "../format.js";
+import { badge, card, download, h, heading, link, nextStep } from "../ui/dom.js";
+import { action } from "../ui/regions.js";
+import { column, numberColumn, table } from "../ui/tables.js";
+import { evidence, wholesNote } from "../views/scores.js";
+
+function errorColumn({ model, label, property, unit }) {
+  return numberColumn(withUnit(label ?? property, unit), ({ members }) => {
+    const own = members.find((member) => member.model === model);
+    if (!own) return NONE;
+    const page = address(path`/models/${model}`, { version: own.version });
+    return [link(figure(own.expected_error), page), h("small", evidence(own))];
+  });
+}
+
+export default async function panelPage() {
+  const route = path`/v1/panels/${subject.panel}`;
+  const { name, versions, served_version: number } = await get(route);
+  const served = versions.find((version) => version.served);
+  const members = new Map(versions.flatMap((version) => version.members).map((member) => [member.model, member]));
+  const promote = async ({ version }) => void (await post(`${route}/versions/${version}/promote`).then(() => location.reload()));
+  heading({
+    summary: `Version ${number} is served`,
+    tools: [
+      isAnalyst && download("Work list for the wet lab", address(`${route}/work-list`, { format: "csv" })),
+      nextStep("Predict new scans", address("/predict", { panel: name })),
+    ],
+  });
+  const columns = [
+    column("Version", (version) => [`Version ${version.version}`, h("small", moment(version.created_at))]),
+    ...[...members.values()].map(errorColumn),
+    column("Service", (version) => (version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)))),
+  ];
+  const replaced = served.members.filter((member) => !member.served).map((member) => member.model);
+  return card(
+    { title: "Expected error of each version", help: "Promoting a version promotes all of its models." },
+    table(columns, [served, ...versions.filter((version) => !version.served).toReversed()], { isMarked: (own) => own.served }),
+    wholesNote(served.wholes),
+    replaced.length > 0 && h("p", `Another version of ${replaced.join(", ")} was promoted on its own, and answers for this panel.`),
+  );
+}

@@ -1,0 +1,165 @@
+"""A lab's day: a panel, samples with their details, a control soil, and values that come later."""
+
+import hashlib
+import re
+
+import numpy as np
+import pytest
+
+from loamlight.calibration.texture import texture_class
+from loamlight.lab.predictions import kept_scans
+from loamlight.spectra import Spectra
+from tests.lab import files, ok, refused
+from tests.soils import made_up_soils, table
+
+NEW, TRUTH = made_up_soils(30, seed=1, prefix="N")
+PROPERTIES = ["soc", "clay", "silt", "sand"]
+
+
+def fractions(spectra):
+    clay, silt = (
+        np.interp(own, [own.min(), own.max()], [1, 48]) for own in spectra.values.T[[185, 157]] / spectra.values.T[170]
+    )
+    return {"Clay (%)": clay, "Silt (%)": silt, "Sand (%)": 100 - clay - silt}
+
+
+@pytest.fixture
+def lab(lab):
+    spectra, carbon = made_up_soils(50)
+    ok(lab.upload(table(spectra, **{"SOC (%)": carbon[:40]}, **fractions(spectra))))
+    lab.trained = lab.run(property=None, model=None, properties=PROPERTIES, panel="day")
+    return lab
+
+
+def run(lab, spectra, **columns):
+    return ok(lab.post("/v1/predictions?panel=day", files=files(day_csv=table(spectra, **columns))))
+
+
+def values(lab, ids, numbers, name="soc"):
+    references = [{"sample_id": own, "property": name, "value": value} for own, value in zip(ids, numbers, strict=True)]
+    ok(lab.post("/v1/datasets/soils/references", json={"references": references}))
+
+
+def test_a_panel_is_trained_applied_and_promoted_as_one(lab):
+    assert [own["metrics"]["cross_validation"]["n"] for own in lab.trained["models"]] == [40, 50, 50, 50]
+    _, *texture = run(lab, NEW)["batches"]
+    for parts in zip(*(batch["predictions"] for batch in texture), strict=True):
+        assert sum(own["value"] for own in parts) == pytest.approx(100)
+        assert all(0 <= own["lower"] <= own["value"] <= own["upper"] <= 100 for own in parts)
+        assert parts[0]["texture_class"] == texture_class(*(own["value"] for own in parts))
+
+    assert not lab.run(property=None, model=None, properties=PROPERTIES, panel="day", method="lssvmr")["served"]
+    assert {batch["version"] for batch in run(lab, NEW[:1])["batches"]} == {1}
+    panel = ok(lab.post("/v1/panels/day/versions/2/promote"))
+    assert [own["method"] for version in panel["versions"] for own in version["members"][:1]] == ["plsr", "lssvmr"]
+    assert {batch["version"] for batch in run(lab, NEW[:1])["batches"]} == {2}
+
+
+def test_a_panel_that_cannot_be_trained_says_why(lab):
+    panel = {"property": None, "model": None, "properties": ["soc", "rare"], "panel": "other"}
+    values(lab, ["S000", "S001"], [1, 2], "rare")
+    assert "rare: Calibration needs at least 10" in refused(lab.submit(**panel))
+    assert "or else `properties`" in refused(lab.submit(properties=["soc"]))
+    lab.run(model="other-soc")
+    assert "other-soc, which exists" in refused(lab.submit(**panel))
+
+
+def test_a_result_leads_back_to_its_details_and_its_spectrum(lab):
+    batch = run(lab, NEW[:2], Client=["Hill Farm", "Dale"], plot=[7, 8])["batches"][0]
+    first = ok(lab.get(f"/v1/predictions/{batch['id']}"))["predictions"][0]
+    assert (first["metadata"], first["files"], batch["label"]) == (
+        {"client": "Hill Farm", "plot": "7"},
+        ["day.csv"],
+        "SOC",
+    )
+    route = f"/v1/scans/{first['scans'][0]}"
+    assert ok(lab.get(route))["reflectance"] == NEW.values[0].tolist()
+    assert hashlib.sha256(lab.get(f"{route}?format=bytes").content).hexdigest() == first["scans"][0]
+    again = ok(lab.post("/v1/models/day-soc/predictions", files=files(a_csv=lab.get(f"{route}?format=csv").content)))
+    assert again["predictions"][0]["value"] == pytest.approx(first["value"])
+
+    with lab.store.write("system") as db:
+        kept_scans.forget_old(db, days=1e-9)
+    assert "No kept scan" in refused(lab.get(route), 404)
+    assert ok(lab.get(f"/v1/predictions/{batch['id']}"))["predictions"][0] == first
+
+
+def test_values_of_predicted_samples_join_the_training_data(lab):
+    run(lab, NEW, field=["north"] * 30)
+    values(lab, [*NEW.ids[:12], "never scanned"], TRUTH[:13])
+    note = lab.run()["notes"][0]
+    assert "13 reference values were not used" in note
+    assert "12 of them were predicted" in note
+    assert "never scanned" in refused(lab.post("/v1/datasets/soils/adoptions", json={"sample_ids": ["never scanned"]}))
+    assert [ok(lab.post("/v1/datasets/soils/adoptions", json={}))["adopted"] for _ in range(2)] == [12, 0]
+    sample = ok(lab.get("/v1/datasets/soils/samples/N000"))
+    assert (sample["reflectance"], sample["metadata"]) == ([NEW.values[0].tolist()], {"field": "north"})
+    assert lab.run()["metrics"]["cross_validation"]["n"] == 52
+
+
+def test_another_projects_samples_with_the_same_ids_are_adopted_only_by_name(lab):
+    run(lab, NEW[:1])
+    ok(lab.upload(b"id,soc\nN000,1", "other", "references"))
+    assert ok(lab.post("/v1/datasets/other/adoptions", json={}))["adopted"] == 0
+    assert ok(lab.post("/v1/datasets/other/adoptions", json={"sample_ids": ["N000"]}))["adopted"] == 1
+
+
+def test_a_predictor_sees_no_training_sample(lab):
+    lab.run(method="co_lssvmr", validation={"scheme": "holdout", "sample_ids": ["S001"]})
+    key = lab.bearer("predictor")
+    pages = ["models", "models/soc", "models/soc/versions/1", "models/soc/report", "panels/day"]
+    for page in (*pages, "models/soc/versions/1/fitted-lines", "models/soc/versions/1/tables/importance"):
+        reply = lab.get(f"/v1/{page}", headers=key)
+        assert reply.is_success
+        assert not re.search(r"S0\d\d|\"reference\"", reply.text), page
+    for name in ("samples", "trace"):
+        refused(lab.get(f"/v1/models/soc/versions/1/tables/{name}", headers=key), 403)
+    assert "S001" in lab.get("/v1/models/soc/versions/1").text
+
+
+def test_a_control_soil_that_fails_sends_its_run_for_review(lab):
+    random = np.random.default_rng(0)
+
+    def day(gain, name="QC1"):
+        control = Spectra.of(NEW.wavelengths, NEW.values[0] * gain * random.normal(1, 0.003), [name])
+        batches = run(lab, Spectra.stack([NEW[1:3], control]))["batches"]
+        return {"control_failed" in own["flags"] for batch in batches for own in batch["predictions"]}
+
+    assert day(1) == day(1) == {False}
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+    hook = ok(lab.post("/v1/webhooks", json={"url": "https://lims.example/hook", "events": ["control.failed"]}))
+    assert [day(gain, "qc-1") for gain in (1, 1, 1, 1, 0.9, 0.9, 1)] == [{False}] * 4 + [{True}] * 2 + [{False}]
+    points = ok(lab.get("/v1/controls/QC1"))["points"]
+    assert [point["failed"] for point in points] == [False] * 6 + [True, True, False]
+    assert [own["name"] for own in points[0]["readings"]][:2] == ["brightness", "day-soc"]
+    assert ok(lab.get(f"/v1/webhooks/{hook['id']}/deliveries"))["total"] == 2
+
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1", "restart": True}))
+    assert day(0.9) == {False}
+
+
+def test_a_bias_that_began_lately_is_corrected_from_then_on(lab):
+    later, _ = made_up_soils(121, seed=2, prefix="L")
+    predicted = [
+        own["value"] for part in (later[:106], later[106:]) for own in run(lab, part)["batches"][0]["predictions"]
+    ]
+    errors = np.random.default_rng(0).normal(0, 0.1, 121) + np.repeat([0, 0.69], [106, 15])
+    values(lab, later.ids, predicted - errors)
+    ok(lab.post("/v1/datasets/soils/exclusions", json={"sample_ids": ["L000"], "reason": "mislabelled"}))
+    run(lab, made_up_soils(50)[0][:3])
+
+    found = ok(lab.get("/v1/models/day-soc/performance"))
+    assert (found["shift"]["position"], found["left_out"]) == (105, {"excluded": 1, "trained_on": 3})
+    assert len(ok(lab.get("/v1/models/day-soc/performance", params={"since": found["shift"]["since"]}))["points"]) == 15
+    assert "shift" in ok(lab.get("/v1/models/day-soc"))["failed_checks"]
+    corrected = ok(lab.post("/v1/models/day-soc/versions/1/correct", json={}))
+    assert (corrected["adjustment"]["samples"], corrected["served"]) == (15, False)
+    assert corrected["adjustment"]["offset"] == pytest.approx(-errors[106:].mean())
+    assert corrected["expected_error"] == corrected["adjustment"]["rmse_after"]
+
+
+def test_two_analyses_that_differ_only_in_letter_case_stay_apart_across_uploads(lab):
+    ok(lab.upload(b"id,SB,pH\nS000,20,6", route="references"))
+    ok(lab.upload(b"id,sb,PH\nS001,21,7", route="references"))
+    assert "Sb may be another analysis" in refused(lab.upload(b"id,Sb\nS002,0.1", route="references"))
+    assert {"SB", "pH"} < {own["label"] for own in ok(lab.get("/v1/datasets/soils"))["properties"]}
