@@ -55,8 +55,8 @@ def for_client(db: Transaction, sheet: Sheet) -> Sheet:
         # A column such as `client ref` has a value for each sample, and names nobody.
         if len(clients) > 1 and not re.search(r"ref|sample|probe|order|note", column):
             raise InputError(
-                f"This run holds samples of {len(clients)} clients, and a certificate is for one. Choose one {column}, as"
-                f" with `metadata={column}=NAME`."
+                f"This run holds samples of {len(clients)} clients, and a certificate is for one. Choose one,"
+                f" as with `metadata={column}=NAME`."
             )
     return sheet
 
