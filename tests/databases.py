@@ -4,10 +4,11 @@ import os
 from contextlib import contextmanager
 from uuid import uuid4
 
-import psycopg
 from sqlalchemy import make_url
 
 POSTGRES = os.environ.get("LOAMLIGHT_TEST_POSTGRES")
+if POSTGRES:
+    import psycopg  # not installed everywhere
 
 
 @contextmanager
