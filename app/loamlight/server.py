@@ -51,7 +51,10 @@ def running(settings: Settings, host: str, port: int, workers: int) -> Iterator[
     configure_logging(settings.log_level)
     log = structlog.get_logger()
     with _listening(host, port) as listener, closing(Store(settings)) as store:
+        if store.space:
+            store.space.empty_log()  # a crash may have left it large
         queue.migrate(store)
+        store.give_space_back()
         if path := keys.ensure_admin(store):
             log.warning("made the first admin key; read it from this file", path=str(path))
         url = str(httpx.URL(scheme="http", host=host, port=listener.getsockname()[1]))

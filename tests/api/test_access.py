@@ -1,3 +1,4 @@
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -40,7 +41,7 @@ def test_a_revoked_key_stops_working_but_the_last_admin_stays(lab):
 def test_the_first_key_goes_to_a_private_file(store):
     store.settings.admin_key = None
     path = keys.ensure_admin(store)
-    assert path.stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or path.stat().st_mode & 0o077 == 0  # Windows has no such modes
     assert keys.authenticate(store, path.read_text().strip()).role == "admin"
     assert keys.ensure_admin(store) is None
 

@@ -89,10 +89,23 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
     """Load a backup into a new data folder or an empty Postgres database."""
     from loamlight.jobs import lifecycle
     from loamlight.jobs.queue import Queue
+    from loamlight.lab.webhooks import receivers
     from loamlight.store import backup
+    from loamlight.store.queries import Window
 
     with _store(must_exist=False) as store, closing(Queue(store)) as queue, store.write(ACTOR) as db:
         backup.restore(db, file)
         for job_id in lifecycle.unfinished(db):
             queue.enqueue(db, job_id)
+        webhooks = receivers.page(db, Window(limit=1)).total
     typer.echo(f"Restored {file}. Its keys work as before.")
+    if webhooks:
+        typer.echo("Its webhooks are paused. If this is the live service, resume each: POST /v1/webhooks/ID/resume.")
+
+
+@app.command()
+def compact() -> None:
+    """Rewrite the database without its unused space. Stop the service first."""
+    with _store() as store:
+        store.compact()
+    typer.echo("Compacted the database.")

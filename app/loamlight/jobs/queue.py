@@ -1,11 +1,14 @@
 """The DBOS queue, in the service's own database. A job's row and its place in the queue are one transaction."""
 
+from datetime import timedelta
+
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
 from loamlight.jobs import lifecycle
 from loamlight.jobs.kinds import JobRequest
 from loamlight.schemas.jobs import JobView
 from loamlight.store import migrating
+from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
 
 APPLICATION = "loamlight"
@@ -13,6 +16,8 @@ QUEUE = "jobs"
 WORKFLOW = "run_job"
 # DBOS's default is a hash of the code, which would strand interrupted jobs at every upgrade.
 APPLICATION_VERSION = "1"
+KEPT = timedelta(days=1)
+ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 def database_url(store: Store) -> str:
@@ -46,6 +51,14 @@ class Queue:
             {"workflow_name": WORKFLOW, "queue_name": QUEUE, "workflow_id": job_id, "app_version": APPLICATION_VERSION},
             job_id,
         )
+
+    def prune(self, kept: timedelta = KEPT) -> None:
+        """Drop DBOS's records of jobs that have ended. Each job's own row keeps its history and result."""
+        before = (now() - kept).isoformat()
+        while ended := self._client.list_workflows(
+            status=ENDED, end_time=before, limit=500, load_input=False, load_output=False
+        ):
+            self._client.delete_workflows([workflow.workflow_id for workflow in ended])
 
     def close(self) -> None:
         self._client.destroy()

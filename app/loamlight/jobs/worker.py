@@ -5,7 +5,7 @@ import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NoReturn
 from uuid import uuid4
 
@@ -24,6 +24,7 @@ from loamlight.store.database import Store
 
 POLL_SECONDS = 0.05
 BEATS_PER_TIMEOUT = 6
+TIDY_SECONDS = 3600
 
 
 def work_for_parent(settings: Settings) -> NoReturn:
@@ -42,6 +43,7 @@ def run_worker(store: Store, *stop_signals: signal.Signals) -> NoReturn:
     for number in stop_signals:
         signal.signal(number, lambda *_: stop.set())
     threading.Thread(target=courier.deliver_until, args=(store, stop), daemon=True).start()
+    threading.Thread(target=_keep_tidy, args=(store, stop), daemon=True).start()
     structlog.get_logger().info("worker started")
     try:
         _keep_watch(store, worker_id, stop)
@@ -78,6 +80,17 @@ def _launch(store: Store, worker_id: str, runner: Runner) -> None:
 
     DBOS.launch()
     DBOS.register_queue(queue.QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+
+
+def _keep_tidy(store: Store, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            with closing(queue.Queue(store)) as jobs:
+                jobs.prune()
+            store.give_space_back()
+        except Exception as error:  # DBOS raises its own, and the next round may succeed
+            structlog.get_logger().warning("tidying failed", cause=str(error))
+        stop.wait(TIDY_SECONDS)
 
 
 def _beat(store: Store, worker_id: str) -> list[str]:

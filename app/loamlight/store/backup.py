@@ -1,21 +1,21 @@
 """Backups: a zip of one SQLite file and the models. That form is the same for both databases, and can be migrated."""
 
+import errno
 import json
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, select, update
 
 from loamlight import __version__
-from loamlight.atomic import atomically
-from loamlight.errors import ConflictError, InputError, UnavailableError
+from loamlight.atomic import atomically, scratch_folder
+from loamlight.errors import ConflictError, DiskFullError, InputError, UnavailableError
 from loamlight.store import migrating
-from loamlight.store.database import WRITING, Store, Transaction, open_engine, sqlite_url
-from loamlight.store.tables import AuditEntry, Base, FilePart, ModelVersion, SignIn, Worker
+from loamlight.store.database import WRITING, Store, Transaction, open_engine, outages_explained, sqlite_url
+from loamlight.store.tables import AuditEntry, Base, FilePart, ModelVersion, SignIn, Webhook, Worker
 
 FORMAT = 1
 MANIFEST, DATABASE = "manifest.json", "loamlight.db"
@@ -24,9 +24,21 @@ TABLES = [table for table in Base.metadata.sorted_tables if table not in (Worker
 
 def back_up(store: Store, path: Path) -> list[str]:
     """Consistent while the service runs: one snapshot, and model files never change. Returns any damage found."""
+    try:
+        with outages_explained():
+            return _write_archive(store, path)
+    except (DiskFullError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise UnavailableError(f"{path} cannot be written ({error.strerror}); choose another folder.") from error
+        raise DiskFullError(
+            f"The disk of {path} is full, so no backup was written; it needs room for about twice the database."
+        ) from error
+
+
+def _write_archive(store: Store, path: Path) -> list[str]:
     damage = []
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        copy = Path(scratch) / DATABASE
+    with scratch_folder(path.parent) as scratch:
+        copy = scratch / DATABASE
         with _migrated(copy) as target, store.read() as db:
             _copy(db.connection(), target)
             digests = set(db.scalars(select(ModelVersion.sha256)))
@@ -43,10 +55,10 @@ def back_up(store: Store, path: Path) -> list[str]:
 
 def restore(db: Transaction, path: Path) -> None:
     """Into a migrated database that holds nothing yet."""
-    with tempfile.TemporaryDirectory(dir=db.models.folder) as scratch:
+    with scratch_folder(db.models.folder) as scratch:
         if db.scalar(select(AuditEntry.id).limit(1)):
             raise ConflictError("This database is in use; restore into a new data folder or an empty database.")
-        copy = Path(scratch) / DATABASE
+        copy = scratch / DATABASE
         try:
             with zipfile.ZipFile(path) as archive:
                 if (version := json.loads(archive.read(MANIFEST))["format"]) not in range(1, FORMAT + 1):
@@ -61,6 +73,8 @@ def restore(db: Transaction, path: Path) -> None:
             raise InputError(f"{path.name} is not a whole Loamlight backup ({error}); use another.") from error
         with _migrated(copy) as source:
             _copy(source, db.connection())
+        # A trial restore must not post to the live LIMS.
+        db.execute(update(Webhook).where(Webhook.paused.is_(None)).values(paused="restored"))
         if not db.is_sqlite:
             for table in TABLES:
                 if (counter := table.autoincrement_column) is not None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,18 @@ from loamlight.errors import DatabaseDownError, DiskFullError, InputError, Loaml
 from loamlight.settings import Settings
 from loamlight.store.model_files import ModelFiles
 from loamlight.store.queries import Query
+from loamlight.store.space import FULL, Space
 from loamlight.store.tables import AuditEntry, Base
 
 SQLITE_FILE = "loamlight.db"
 SQLITE_WAIT_SECONDS = 600  # for the one writer; the largest upload holds it for well under this
 POSTGRES_DISK_FULL = "53100"
+SEARCHED_BY = {
+    "samples": "id, dataset_id, name, loose_name",
+    "scans": "sample_id, sha256",
+    "reference_values": "sample_id, property_id, replaced_at",
+}
+ANALYSED_FROM = 1000  # rows that one transaction adds to such a table
 # How a transaction begins on SQLite. A writer takes the lock at once: one that began by reading could not wait for it.
 READING: dict[str, Any] = {"sqlite_begin": "BEGIN"}
 WRITING: dict[str, Any] = {"sqlite_begin": "BEGIN IMMEDIATE"}
@@ -58,6 +66,17 @@ class Transaction(Session):
         """For rows that nothing in this transaction needs as objects."""
         if rows:
             self.connection().execute(insert(table), rows)
+            if table.__tablename__ in SEARCHED_BY and not self.is_sqlite:
+                self._keep_statistics(table.__tablename__, len(rows))
+
+    def _keep_statistics(self, table: str, added: int) -> None:
+        """Autovacuum comes too late for an upload, and without statistics each block of ids reads the whole table."""
+        total, due = self.info.get(table, (0, ANALYSED_FROM))
+        total += added
+        if total >= due:
+            self.connection().exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table} ({SEARCHED_BY[table]})")
+            due = 10 * total
+        self.info[table] = total, due
 
 
 class Store:
@@ -68,6 +87,7 @@ class Store:
         self.settings = settings
         self.models = ModelFiles(settings.data_dir / "models_store")
         self.engine = open_engine(_url(settings))
+        self.space = Space(Path(str(self.engine.url.database))) if self.is_sqlite else None
         self._writer = threading.Lock()
         self._background = ThreadPoolExecutor(1)
         self._writing = self.engine.execution_options(**WRITING)
@@ -94,12 +114,42 @@ class Store:
     @contextmanager
     def write(self, actor: str) -> Iterator[Transaction]:
         turn = self._writer if self.is_sqlite else nullcontext()  # threads queue here; SQLite would have them poll
-        with outages_explained(), turn, Transaction(self._writing, expire_on_commit=False) as db:
-            db.actor, db.models = actor, self.models
-            yield db
-            db.commit()
-            if db.owes_checkpoint:
-                self._background.submit(self._checkpoint)
+        try:
+            with outages_explained(), turn, Transaction(self._writing, expire_on_commit=False) as db:
+                db.actor, db.models = actor, self.models
+                yield db
+                if self.space and db.in_transaction():
+                    db.flush()
+                    self.space.check_commit(db.connection())
+                db.commit()
+                if db.owes_checkpoint:
+                    self._background.submit(self._checkpoint)
+        except DiskFullError:
+            if self.space:
+                self.space.empty_log()
+            raise
+
+    def give_space_back(self) -> None:
+        """In short steps, between which others can write. Postgres reuses its space by itself."""
+        if self.space is None:
+            return
+        more = True
+        while more:
+            with self._writer:
+                more = self.space.shrink()
+        self.space.empty_log()
+        self.space.keep_reserve()
+
+    def compact(self) -> None:
+        """Rewrite the whole database without its unused space. Writers wait meanwhile."""
+        statements = ("PRAGMA auto_vacuum=INCREMENTAL", "VACUUM") if self.is_sqlite else ("VACUUM (FULL, ANALYZE)",)
+        engine = self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        try:
+            with outages_explained(), engine.connect() as connection:
+                for statement in statements:
+                    connection.exec_driver_sql(statement)
+        finally:
+            self.give_space_back()
 
     def _checkpoint(self) -> None:
         """If this fails, the next commit does it."""
@@ -129,6 +179,11 @@ def _url(settings: Settings) -> URL:
         raise InputError(
             "LOAMLIGHT_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME; unset it for SQLite."
         )
+    if find_spec("psycopg") is None:
+        raise InputError(
+            "Postgres needs the psycopg package, which is not installed. Install PostgreSQL's client library and run"
+            " `pip install psycopg`, or unset LOAMLIGHT_DATABASE_URL for SQLite."
+        )
     return url.set(drivername="postgresql+psycopg")
 
 
@@ -152,9 +207,11 @@ def open_engine(url: URL) -> Engine:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # The page size applies only to a new file; spectra are large rows.
+    if connection.execute("PRAGMA page_count").fetchone() == (0,):
+        connection.execute("PRAGMA page_size=16384")  # spectra are large rows
+        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
     pragmas = (
-        "page_size=16384",
+        "secure_delete=FAST",  # some builds overwrite all that is deleted, which needs as much room in the log
         "journal_mode=WAL",
         "synchronous=FULL",
         "foreign_keys=ON",
@@ -183,7 +240,7 @@ def outages_explained() -> Iterator[None]:
 
 def _explained(cause: BaseException) -> LoamlightError:
     structlog.get_logger().warning("database error", cause=str(cause))
-    full = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    full = getattr(cause, "sqlite_errorcode", None) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
     if full or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL:
-        return DiskFullError("The database's disk is full, so nothing was stored; free some space and try again.")
+        return DiskFullError(FULL)
     return DatabaseDownError("The database cannot be reached or written; try again shortly. The log gives the cause.")

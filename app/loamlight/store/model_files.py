@@ -2,10 +2,9 @@
 
 import errno
 import hashlib
-import tempfile
 from pathlib import Path
 
-from loamlight.atomic import atomically
+from loamlight.atomic import atomically, scratch_name
 from loamlight.errors import DiskFullError, UnavailableError
 
 
@@ -39,9 +38,12 @@ class ModelFiles:
         return content
 
     def is_writable(self) -> bool:
+        probe = scratch_name(self.folder)
         try:
-            with tempfile.TemporaryFile(dir=self.folder, buffering=0) as probe:
-                probe.write(b"ready")
+            try:
+                probe.write_bytes(b"ready")
+            finally:
+                probe.unlink(missing_ok=True)
         except OSError:
             return False
         return True

@@ -137,7 +137,7 @@ class ModelVersion(Numbered, Dated, Base):
 
 class Batch(Dated, Base):
     __tablename__ = "batches"
-    __table_args__ = (Index(None, "created_at"),)
+    __table_args__ = (Index(None, "created_at"), Index(None, "version_id", "created_at"))
 
     id: Mapped[str] = mapped_column(primary_key=True)
     run_id: Mapped[str] = mapped_column(index=True)  # shared by the batches of one request
@@ -154,6 +154,7 @@ class Batch(Dated, Base):
 
 class Prediction(Numbered, Base):
     __tablename__ = "predictions"
+    __table_args__ = (Index(None, "status", "id", "batch_id"),)
 
     batch_id: Mapped[str] = _owned_by("batches", index=True)
     sample_id: Mapped[str] = mapped_column(index=True)  # text: a predicted sample need not be in any data set
@@ -317,10 +318,13 @@ class Webhook(Numbered, Dated, Base):
     url: Mapped[str]
     events: Mapped[list[Any]]
     secret: Mapped[str]
+    paused: Mapped[str | None]  # the reason
+    quiet_until: Mapped[datetime | None]  # as its Retry-After asked
 
 
 class Delivery(Dated, Base):
     __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "webhook_id", "due_at"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     webhook_id: Mapped[int] = _owned_by("webhooks", index=True)

@@ -5,7 +5,7 @@ from loamlight.api.access import Analyst, Call
 from loamlight.api.downloads import BYTES, CSV, download, offered
 from loamlight.api.intake import JsonReferences, JsonSpectra, described, receive
 from loamlight.api.parameters import Number, Paging, Sent
-from loamlight.lab.datasets import catalogue, export, originals, properties
+from loamlight.lab.datasets import catalogue, export, originals, properties, removal
 from loamlight.lab.uploads import storing
 from loamlight.lab.uploads.storing import JoinRules
 from loamlight.readers.names import base_name
@@ -46,7 +46,7 @@ def get_dataset(call: Analyst, name: str) -> DatasetView:
 @router.delete("/{name}", status_code=204)
 def remove_dataset(call: Analyst, name: str) -> None:
     """Remove it with all its scans and values. Models trained on it keep working."""
-    call.write(lambda db: catalogue.remove(db, name))
+    removal.remove(call.store, call.caller.name, name)
 
 
 @router.post("/{name}/spectra", openapi_extra=described(UploadFields, SpectraUpload))
