@@ -1,32 +1,78 @@
+import asyncio
+import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from email.utils import format_datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from standardwebhooks import Webhook
 
-from loamlight.jobs.courier import deliver_due
+from loamlight.client import Client
+from loamlight.errors import UnavailableError
+from loamlight.jobs import courier
 from loamlight.lab.webhooks import outbox
-from tests.lab import ok
+from loamlight.store.backup import back_up, restore
+from loamlight.store.columns import now
+from tests.conftest import lab_on, migrated_store
+from tests.lab import KEY, eventually, ok
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers with the statuses in `answers`, and then with 204. At /slow it trickles until the sender hangs up."""
+
+    def do_POST(self):
+        server = self.server
+        server.received.append((self.path, dict(self.headers), self.rfile.read(int(self.headers["content-length"]))))
+        self.send_response(server.answers.pop(0) if server.answers else 204)
+        if self.path.endswith("/slow"):
+            with suppress(OSError):
+                while not server.hung_up.wait(0.02):
+                    self.send_header("X-Wait", "1")
+                    self.flush_headers()
+            server.hung_up.set()
+            return
+        self.send_header("Location", "/elsewhere")
+        self.send_header("Retry-After", server.retry_after)
+        self.end_headers()
+
+
+@contextmanager
+def receiving(authority=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.answers, server.retry_after, server.hung_up = [], [], "soon", threading.Event()
+        server.url = f"{'https' if authority else 'http'}://127.0.0.1:{server.server_port}/hook"
+        if authority:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            authority.issue_cert("127.0.0.1").configure_cert(context)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.hung_up.set()
+            server.shutdown()
 
 
 @pytest.fixture
 def receiver():
-    """Answers with the statuses in `answers`, and then with 204."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.received.append(
-                (self.path, dict(self.headers), self.rfile.read(int(self.headers["content-length"])))
-            )
-            self.send_response(server.answers.pop(0) if server.answers else 204)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.answers, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with receiving() as server:
         yield server
-        server.shutdown()
+
+
+def deliver_due(store):
+    return asyncio.run(courier.deliver_due(store, 1))
+
+
+def announce(store, count=1):
+    with store.write("system") as db:
+        for _ in range(count):
+            outbox.announce(db, "job.finished", {})
+
+
+def deliveries(lab):
+    return ok(lab.get("/v1/webhooks/1/deliveries"))["items"]
 
 
 def test_finished_jobs_and_predictions_are_announced_with_a_signature(lab, store, receiver):
@@ -57,3 +103,97 @@ def test_a_delivery_is_retried_under_one_id_and_follows_no_redirect(
     (delivery,) = ok(lab.get(f"/v1/webhooks/{hook}/deliveries"))["items"]
     assert [(path, headers["webhook-id"]) for path, headers, _ in receiver.received] == [("/hook", delivery["id"])] * 3
     assert (delivery["delivered_at"] is not None, delivery["due_at"]) == (delivered, None)
+
+
+def test_a_trickle_meets_the_deadline(lab, store, receiver, monkeypatch):
+    monkeypatch.setattr(courier, "DEADLINE_SECONDS", 0.3)
+    ok(lab.post("/v1/webhooks", json={"url": f"{receiver.url}/slow"}))
+    announce(store)
+    deliver_due(store)
+    assert "did not answer within" in deliveries(lab)[0]["error"]
+
+
+def test_a_slow_receiver_holds_up_no_other_and_is_dropped_when_removed(lab, store, receiver, monkeypatch):
+    monkeypatch.setattr(courier, "DEADLINE_SECONDS", 600)
+    for url in (f"{receiver.url}/slow", receiver.url):
+        ok(lab.post("/v1/webhooks", json={"url": url}))
+    announce(store, 20)
+    stop = threading.Event()
+    sender = threading.Thread(target=courier.deliver_until, args=(store, stop))
+    sender.start()
+    try:
+        eventually(lambda: len(receiver.received) == 20 + courier.AT_ONCE)
+        assert not receiver.hung_up.is_set()
+        ok(lab.delete("/v1/webhooks/1"))
+        eventually(receiver.hung_up.is_set)
+    finally:
+        stop.set()
+        sender.join()
+
+
+def test_a_receiver_that_is_gone_gets_nothing_until_it_is_resumed(lab, store, receiver, monkeypatch):
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", (0,))
+    receiver.answers = [410]
+    ok(lab.post("/v1/webhooks", json={"url": receiver.url}))
+    announce(store)
+    assert (deliver_due(store), deliver_due(store)) == (1, 0)
+    announce(store)
+    assert (ok(lab.get("/v1/webhooks"))["items"][0]["paused"], len(deliveries(lab))) == ("gone", 1)
+    assert ok(lab.post("/v1/webhooks/1/resume"))["paused"] is None
+    assert deliver_due(store) == 1
+
+
+@pytest.mark.parametrize(("header", "hours"), [("7200", 2), ("a date", 2), ("9" * 400, 24)], ids=["s", "date", "huge"])
+def test_retry_after_quiets_the_whole_receiver(lab, store, receiver, header, hours):
+    asked = now() + timedelta(hours=hours)
+    receiver.answers, receiver.retry_after = [429], header.replace("a date", format_datetime(asked, usegmt=True))
+    ok(lab.post("/v1/webhooks", json={"url": receiver.url}))
+    announce(store)
+    deliver_due(store)
+    assert abs(datetime.fromisoformat(deliveries(lab)[0]["due_at"]) - asked) < timedelta(minutes=10)
+    announce(store)
+    assert deliver_due(store) == 0
+
+
+def test_retries_are_spread(lab, store, receiver, monkeypatch):
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", (86_400,))
+    receiver.answers = [500] * 5
+    ok(lab.post("/v1/webhooks", json={"url": receiver.url}))
+    announce(store, 5)
+    deliver_due(store)
+    moments = [datetime.fromisoformat(item["due_at"]) for item in deliveries(lab)]
+    assert max(moments) - min(moments) > timedelta(minutes=1)
+
+
+def test_a_labs_own_authority_is_trusted_once_the_system_has_it(lab, store, monkeypatch, tmp_path):
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", (0,))
+    monkeypatch.setattr(Client._send.retry, "sleep", lambda _: None)
+    authority = pytest.importorskip("trustme").CA()
+    with receiving(authority) as receiver:
+        ok(lab.post("/v1/webhooks", json={"url": receiver.url}))
+        announce(store)
+        deliver_due(store)
+        assert "certificate is not trusted" in deliveries(lab)[0]["error"]
+        with Client(receiver.url, KEY) as client, pytest.raises(UnavailableError, match="certificate is not trusted"):
+            client.model("soc")
+
+        authority.cert_pem.write_to_path(tmp_path / "lab.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "lab.pem"))
+        deliver_due(store)
+        assert deliveries(lab)[0]["delivered_at"]
+        with Client(receiver.url, KEY) as client:
+            assert client.http.post("/", content=b"x").is_success
+
+
+def test_a_restored_webhook_waits_for_an_admin(app, lab, store, receiver, tmp_path):
+    ok(lab.post("/v1/webhooks", json={"url": receiver.url}))
+    announce(store)
+    back_up(store, tmp_path / "backup.zip")
+    with migrated_store(tmp_path / "restored", None) as restored:
+        with restored.write("system") as db:
+            restore(db, tmp_path / "backup.zip")
+        with lab_on(app, restored) as copy:
+            announce(restored)
+            assert (ok(copy.get("/v1/webhooks"))["items"][0]["paused"], deliver_due(restored)) == ("restored", 0)
+            ok(copy.post("/v1/webhooks/1/resume"))
+            assert deliver_due(restored) == 2

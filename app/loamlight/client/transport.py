@@ -11,6 +11,7 @@ import httpx
 from pydantic import BaseModel
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from loamlight import tls
 from loamlight.errors import BY_STATUS, InputError, TooLargeError, UnavailableError
 from loamlight.progress import Progress, silent
 from loamlight.schemas.readings import File
@@ -23,7 +24,8 @@ class Transport:
     """Retries are safe: each POST has an Idempotency-Key."""
 
     def __init__(self, url: str, key: str, *, timeout: float = 900) -> None:
-        self.http = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=timeout)
+        headers = {"Authorization": f"Bearer {key}"}
+        self.http = httpx.Client(base_url=url, headers=headers, timeout=timeout, verify=tls.system_trust())
 
     def __enter__(self) -> Self:
         return self
@@ -56,11 +58,14 @@ class Transport:
         try:
             response = self.http.send(request)
         except httpx.TransportError as error:
+            if failure := tls.failure(error):
+                raise UnavailableError(f"{self.http.base_url}: {failure}") from error
             raise UnavailableError(f"No Loamlight answers at {self.http.base_url} ({error}); is it running?") from error
         if response.is_success:
             return response.content
         if response.headers.get("content-type") == "application/problem+json":
-            usual = UnavailableError if response.is_server_error else InputError
+            passes = response.is_server_error or response.status_code == httpx.codes.REQUEST_TIMEOUT
+            usual = UnavailableError if passes else InputError
             raise BY_STATUS.get(response.status_code, usual)(*response.json()["problems"])
         # Only its size can make a proxy refuse a request for good.
         kind = TooLargeError if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else UnavailableError

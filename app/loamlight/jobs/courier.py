@@ -1,48 +1,91 @@
-"""Sends webhooks, signed as the Standard Webhooks specification asks."""
+"""Sends webhooks as the Standard Webhooks specification asks. Each receiver has a lane, so it can delay only itself."""
 
+import asyncio
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from typing import TypeVar
 
 import httpx
 import structlog
+from anyio import to_thread
 from standardwebhooks import Webhook
 
+from loamlight import tls
 from loamlight.errors import UnavailableError
 from loamlight.lab.webhooks import outbox
-from loamlight.lab.webhooks.outbox import Parcel
+from loamlight.lab.webhooks.outbox import Outcome, Parcel
 from loamlight.store.columns import now
-from loamlight.store.database import Store
+from loamlight.store.database import Store, Transaction
 
-AT_ONCE = 8
-TIMEOUT_SECONDS = 10
+T = TypeVar("T")
+
+AT_ONCE = 8  # to one receiver
+DEADLINE_SECONDS = 15.0  # from looking up the name to the last header of the answer
 IDLE_SECONDS = 0.5
 
 
 def deliver_until(store: Store, stop: threading.Event) -> None:
-    while not stop.wait(IDLE_SECONDS):
+    asyncio.run(_keep_lanes(store, stop))
+
+
+async def _keep_lanes(store: Store, stop: threading.Event) -> None:
+    lanes: dict[int, asyncio.Task[None]] = {}
+    while not stop.is_set():
         with suppress(UnavailableError):
-            while not stop.is_set() and deliver_due(store):
-                pass
+            is_due = await to_thread.run_sync(_receivers, store)
+            lanes = {webhook_id: lane for webhook_id, lane in lanes.items() if not lane.done()}
+            for removed in lanes.keys() - is_due.keys():
+                lanes[removed].cancel()
+            for webhook_id, due in is_due.items():
+                if due and webhook_id not in lanes:
+                    lanes[webhook_id] = asyncio.create_task(_lane(store, webhook_id))
+        await asyncio.sleep(IDLE_SECONDS)
 
 
-def deliver_due(store: Store) -> int:
-    """Try a few due deliveries once each, and say how many."""
+def _receivers(store: Store) -> dict[int, bool]:
     with store.read() as db:
-        if not outbox.any_due(db):
-            return 0
-    with store.write("system") as db:
-        parcels = outbox.claim(db, AT_ONCE)
-    with httpx.Client(timeout=TIMEOUT_SECONDS, follow_redirects=False) as http, ThreadPoolExecutor(AT_ONCE) as threads:
-        errors = list(threads.map(lambda parcel: _send(http, parcel), parcels))
-    with store.write("system") as db:
-        for parcel, error in zip(parcels, errors, strict=True):
-            structlog.get_logger().info("webhook tried", delivery_id=parcel.id, attempt=parcel.attempt, error=error)
-            outbox.settle(db, parcel, error)
+        return outbox.due_by_receiver(db)
+
+
+async def _lane(store: Store, webhook_id: int) -> None:
+    try:
+        while await deliver_due(store, webhook_id):
+            pass
+    except Exception:  # what it had claimed is tried again when the lease ends
+        structlog.get_logger().exception("webhook lane stopped", webhook_id=webhook_id)
+
+
+async def deliver_due(store: Store, webhook_id: int) -> int:
+    """Try a few of one receiver's due deliveries once each, and say how many."""
+    parcels = await _write(store, lambda db: outbox.claim(db, webhook_id, AT_ONCE))
+    if not parcels:
+        return 0
+    # httpx's own timeouts start anew with every byte, so a trickle would never meet them.
+    async with httpx.AsyncClient(timeout=None, follow_redirects=False, verify=tls.system_trust()) as http:
+        outcomes = await asyncio.gather(*(_send(http, parcel) for parcel in parcels))
+
+    def settle(db: Transaction) -> None:
+        for parcel, outcome in zip(parcels, outcomes, strict=True):
+            log = structlog.get_logger()
+            log.info("webhook tried", delivery_id=parcel.id, attempt=parcel.attempt, error=outcome.error)
+            outbox.settle(db, parcel, outcome)
+
+    await _write(store, settle)
     return len(parcels)
 
 
-def _send(http: httpx.Client, parcel: Parcel) -> str | None:
+async def _write(store: Store, operation: Callable[[Transaction], T]) -> T:
+    def write() -> T:
+        with store.write("system") as db:
+            return operation(db)
+
+    return await to_thread.run_sync(write)
+
+
+async def _send(http: httpx.AsyncClient, parcel: Parcel) -> Outcome:
     moment = now()
     headers = {
         "content-type": "application/json",
@@ -51,9 +94,29 @@ def _send(http: httpx.Client, parcel: Parcel) -> str | None:
         "webhook-signature": Webhook(parcel.secret).sign(parcel.id, moment, parcel.body),
     }
     try:
-        with http.stream(
-            "POST", parcel.url, content=parcel.body, headers=headers
-        ) as response:  # its body is never read
-            return None if response.is_success else f"The receiver answered {response.status_code}."
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        return f"The receiver could not be reached ({type(error).__name__})."
+        async with (
+            asyncio.timeout(DEADLINE_SECONDS),
+            http.stream("POST", parcel.url, content=parcel.body, headers=headers) as answer,  # its body is never read
+        ):
+            if answer.is_success:
+                return Outcome()
+            return Outcome(
+                f"The receiver answered {answer.status_code}.",
+                gone=answer.status_code == httpx.codes.GONE,
+                wait_seconds=_seconds(answer.headers.get("retry-after", "")),
+            )
+    except TimeoutError:
+        return Outcome(f"The receiver did not answer within {DEADLINE_SECONDS:g} seconds.")
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OSError) as error:
+        return Outcome(tls.failure(error) or f"The receiver could not be reached ({type(error).__name__}).")
+
+
+def _seconds(retry_after: str) -> float:
+    """The header holds either seconds or a date."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        moment = parsedate_to_datetime(retry_after)
+        return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now()).total_seconds())
+    except (ValueError, OverflowError):
+        return 0

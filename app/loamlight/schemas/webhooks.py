@@ -15,6 +15,9 @@ class WebhookView(View):
     url: str
     events: list[Event]
     created_at: datetime
+    paused: Literal["restored", "gone"] | None = Field(
+        None, description="why nothing is sent until an admin resumes it: it came from a backup, or it answered 410"
+    )
 
 
 class NewWebhook(WebhookView):

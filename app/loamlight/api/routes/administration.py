@@ -52,6 +52,12 @@ def remove_webhook(call: Admin, webhook_id: Number) -> None:
     call.write(lambda db: receivers.remove(db, webhook_id))
 
 
+@router.post("/webhooks/{webhook_id}/resume")
+def resume_webhook(call: Admin, webhook_id: Number) -> WebhookView:
+    """Send to a paused webhook again, starting with the deliveries that have waited."""
+    return call.write(lambda db: receivers.resume(db, webhook_id))
+
+
 @router.get("/webhooks/{webhook_id}/deliveries")
 def list_deliveries(call: Admin, webhook_id: Number, window: Paging) -> Page[DeliveryView]:
     with call.read() as db:

@@ -33,6 +33,14 @@ def remove(db: Transaction, webhook_id: int) -> None:
     db.audit("webhook.remove", f"webhook:{webhook_id}")
 
 
+def resume(db: Transaction, webhook_id: int) -> WebhookView:
+    db.lock("webhooks")
+    hook = find(db, webhook_id)
+    db.audit("webhook.resume", f"webhook:{webhook_id}", paused=hook.paused)
+    hook.paused = hook.quiet_until = None
+    return WebhookView.model_validate(hook)
+
+
 def page(db: Transaction, window: Window) -> Page[WebhookView]:
     return paged(db, select(Webhook).order_by(Webhook.id), window, each(WebhookView.model_validate))
 
