@@ -1,10 +1,13 @@
 """Replies that are files. Users' text stays text, in a cell and in a file's name."""
 
+import codecs
 import csv
 import io
 import json
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -12,12 +15,15 @@ import xlsxwriter
 from fastapi import Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from loamlight.atomic import scratch_folder
 from loamlight.documents.rendering import page_headers
 from loamlight.readers import as_text
+from loamlight.store.queries import batches
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 BYTES = "application/octet-stream"
+ROWS_AT_ONCE = 1000
 
 Row = Mapping[str, Any]
 
@@ -40,19 +46,30 @@ def printable_page(name: str, html: str) -> Response:
     return HTMLResponse(html, headers=headers | {"Content-Disposition": f"inline; filename*=UTF-8''{quote(name)}.html"})
 
 
-def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = (), *, for_excel: bool = True) -> Response:
-    """Nested values spread over columns such as `metrics.validation.rmse`."""
+def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = ()) -> Response:
+    """For people. Nested values spread over columns such as `metrics.validation.rmse`."""
     flat = [dict(_cells(row)) for row in rows]
     columns = columns or list(dict.fromkeys(column for row in flat for column in row))
     # A block that is null in some rows would otherwise add an empty column of its own.
     blocks = [column for column in columns if any(other.startswith(f"{column}.") for other in columns)]
     columns = [column for column in columns if column not in blocks or any(row.get(column) is not None for row in flat)]
-    text = io.StringIO()
-    table: list[Sequence[Any]] = [columns, *([row.get(column) for column in columns] for row in flat)]
-    csv.writer(text).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in table)
-    # Excel needs a byte order mark to read UTF-8, but other programs take it for part of the first header.
-    marked = for_excel and not text.getvalue().isascii()
-    return download(f"{name}.csv", text.getvalue().encode("utf-8-sig" if marked else "utf-8"), CSV)
+    content = b"".join(_csv_blocks(flat, columns))
+    # Excel needs a byte order mark to read UTF-8.
+    return download(f"{name}.csv", content if content.isascii() else codecs.BOM_UTF8 + content, CSV)
+
+
+def csv_stream(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:
+    """For programs, which would take a byte order mark for part of the first header."""
+    return download(f"{name}.csv", _csv_blocks(rows, columns), CSV)
+
+
+def _csv_blocks(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[bytes]:
+    lines: Iterable[Sequence[Any]] = chain([columns], ([row.get(column) for column in columns] for row in rows))
+    for block in batches(lines, ROWS_AT_ONCE):
+        text = io.StringIO()
+        cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in block)
+        csv.writer(text).writerows(cells)
+        yield text.getvalue().encode()
 
 
 def sheet_to_fill(name: str, sample_ids: Iterable[str], columns: Sequence[str]) -> Response:
@@ -60,15 +77,20 @@ def sheet_to_fill(name: str, sample_ids: Iterable[str], columns: Sequence[str]) 
 
 
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:
+    """Rows wait on disk. Only the packed workbook is in memory, which is a small part of their size."""
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"constant_memory": True}) as workbook:
+    with (
+        scratch_folder(Path(tempfile.gettempdir())) as scratch,
+        xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch}) as workbook,
+    ):
         sheet = workbook.add_worksheet()
         sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))  # never a formula or a link
         sheet.freeze_panes(1, 1)
         sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
         for number, row in enumerate(rows, 1):
             sheet.write_row(number, 0, [row[column] for column in columns])
-    return download(f"{name}.xlsx", content.getvalue(), XLSX)
+    content.seek(0)
+    return download(f"{name}.xlsx", iter(lambda: content.read(2**18), b""), XLSX)
 
 
 def _cells(row: Row, prefix: str = "") -> Iterator[tuple[str, Any]]:

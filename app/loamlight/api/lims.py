@@ -1,11 +1,12 @@
 """Recorded predictions as files for a LIMS."""
 
-from collections.abc import Sequence
-from typing import Any
+import sys
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from fastapi import Response
 
-from loamlight.api.downloads import CSV, csv_download, download, xlsx_download
+from loamlight.api.downloads import CSV, csv_download, csv_stream, download, xlsx_download
 from loamlight.errors import InputError
 from loamlight.readers import as_text
 from loamlight.schemas.predictions import ExportFormat, Result
@@ -16,9 +17,16 @@ COLUMNS = (
 )
 
 
-def export(name: str, results: Sequence[Result], form: ExportFormat) -> Response:
+class _Cell(NamedTuple):
+    """All that SENAITE's table needs of a result."""
+
+    text: str = ""
+    fault: str | None = None
+
+
+def export(name: str, results: Iterable[Result], form: ExportFormat) -> Response:
     if form == "csv":
-        return csv_download(name, map(_row, results), COLUMNS, for_excel=False)
+        return csv_stream(name, map(_row, results), COLUMNS)
     if form == "xlsx":
         return xlsx_download(name, map(_row, results), COLUMNS)
     table, omitted = senaite(results)
@@ -34,19 +42,19 @@ def _row(result: Result) -> dict[str, Any]:
     return row | rounded | {"flags": " ".join(result.flags), "scans": " ".join(result.scans)}
 
 
-def senaite(results: Sequence[Result]) -> tuple[str, dict[str, str]]:
+def senaite(results: Iterable[Result]) -> tuple[str, dict[str, str]]:
     """SENAITE's two-dimensional CSV of each sample's latest results, and why other samples are not in it.
 
     Importing submits the results, and turns an empty or negative cell into 0. So a row is whole and sound, or absent.
     """
     models: dict[str, str] = {}
-    latest: dict[str, dict[str, Result]] = {}
+    latest: dict[str, dict[str, _Cell]] = {}
     for result in results:
         if models.setdefault(result.property, result.model) != result.model:
             raise InputError(
                 f"Several models estimate {result.property}, and SENAITE takes one value; name one `model`."
             )
-        latest.setdefault(result.sample_id, {})[result.property] = result
+        latest.setdefault(result.sample_id, {})[sys.intern(result.property)] = _cell(result)
     if unfit := [name for name in models if not _fits_a_cell(name)]:
         raise InputError(f"The property {unfit[0]!r} cannot be a SENAITE keyword; export as csv.")
 
@@ -55,8 +63,16 @@ def senaite(results: Sequence[Result]) -> tuple[str, dict[str, str]]:
         if reason := _reason_to_omit(sample_id, own, list(models)):
             omitted[sample_id] = reason
         else:
-            lines.append(",".join([sample_id, *(f"{own[name].value:.{own[name].decimals}f}" for name in models), ""]))
+            lines.append(",".join([sample_id, *(own[name].text for name in models), ""]))
     return "\n".join([*lines, "end" + "," * (len(models) + 1), ""]), omitted
+
+
+def _cell(result: Result) -> _Cell:
+    if result.status != "ok" or result.value is None:
+        return _Cell(fault=f"{result.status} ({' '.join(result.flags)})")
+    if result.value < 0:
+        return _Cell(fault="SENAITE would import a negative value as 0")
+    return _Cell(f"{result.value:.{result.decimals}f}")
 
 
 def _fits_a_cell(text: str) -> bool:
@@ -64,14 +80,12 @@ def _fits_a_cell(text: str) -> bool:
     return as_text(text) == text and not set(text) & set(',"') and text != "end"
 
 
-def _reason_to_omit(sample_id: str, own: dict[str, Result], properties: list[str]) -> str | None:
+def _reason_to_omit(sample_id: str, own: dict[str, _Cell], properties: list[str]) -> str | None:
     if not _fits_a_cell(sample_id):
         return "SENAITE's format cannot hold this id"
     for name in properties:
-        if (result := own.get(name)) is None:
+        if name not in own:
             return f"no prediction of {name}"
-        if result.status != "ok" or result.value is None:
-            return f"{name}: {result.status} ({' '.join(result.flags)})"
-        if result.value < 0:
-            return f"{name}: SENAITE would import a negative value as 0"
+        if own[name].fault:
+            return f"{name}: {own[name].fault}"
     return None

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from loamlight.api.problems import problem
+from loamlight.errors import LoamlightError
 
 SECONDS = Histogram("loamlight_request_seconds", "Time to answer a request", ["route", "status"])
 USABLE_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
@@ -39,7 +40,10 @@ class Observed:
                 await self.app(scope, receive, stamped)
             except ClientDisconnect:
                 status = 499
-            except Exception:
+            except Exception as error:
+                if status and isinstance(cause := error.__cause__ or error, LoamlightError):
+                    self.log.warning("download cut", cause=str(cause))
+                    return None  # the server breaks the connection, since the reply is unfinished
                 self.log.exception("request crashed")
                 if status:  # too late to answer; break the connection, so that a download is seen to be cut
                     raise

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import AliasChoices, Field, computed_field
 
-from loamlight.schemas.base import View
+from loamlight.schemas.base import Page, View
 from loamlight.schemas.estimates import FLAGS, Estimate, Flag
 from loamlight.schemas.readings import Source
 
@@ -54,6 +54,10 @@ class Result(BatchHeading, PredictionView):
     """A prediction together with what its batch says."""
 
     batch_id: str
+
+
+class ResultPage(Page[Result]):
+    total_is_exact: bool = Field(description="if false, more than `total` match, and a later page counts further")
 
 
 ExportFormat = Literal["csv", "xlsx", "senaite", "senaite_omitted"]

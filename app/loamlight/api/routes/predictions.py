@@ -17,10 +17,10 @@ from loamlight.lab.predictions.results import ResultFilter
 from loamlight.lab.predictions.runs import Computed
 from loamlight.lab.predictions.serving import Served
 from loamlight.readers import ExportRow, write_table
-from loamlight.schemas.base import Body, Moment, Page
+from loamlight.schemas.base import Body, Moment
 from loamlight.schemas.estimates import Status
 from loamlight.schemas.panels import Whole
-from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, Result, Run
+from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, ResultPage, Run
 
 router = access.router("/v1", "predictions")
 
@@ -82,7 +82,7 @@ def get_kept_scan(
     )
 
 
-@router.get("/predictions", response_model=Page[Result], responses=offered(CSV, XLSX))
+@router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX))
 def find_predictions(
     call: Predictor,
     window: Paging,
@@ -94,7 +94,7 @@ def find_predictions(
     since: Annotated[Moment | None, Query(description="inclusive; in UTC unless it has an offset")] = None,
     until: Annotated[Moment | None, Query(description="exclusive")] = None,
     format: Format = "json",
-) -> Page[Result] | Response:
+) -> ResultPage | Response:
     """Search recorded predictions. A file holds every match, not one page."""
     if format.startswith("senaite"):
         status = None  # these hold only sound results anyway, and must see when a later scan overruled one
@@ -106,13 +106,13 @@ def find_predictions(
             versions.find(db, model)
         if format == "json":
             return results.page(db, wanted, window)
-        return lims.export("predictions", results.everything(db, wanted), format)
+    return lims.export("predictions", results.everything(call.store, wanted), format)
 
 
 @router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX))
 def get_batch(call: Predictor, batch_id: str, format: Format = "json") -> BatchView | Response:
     with call.read() as db:
-        batch = results.batch(db, batch_id)
         if format == "json":
-            return batch
-        return lims.export(f"{batch.model}-{batch.id}", results.everything(db, ResultFilter(batch_id=batch.id)), format)
+            return results.batch(db, batch_id)
+        model = results.heading(db, batch_id).model
+    return lims.export(f"{model}-{batch_id}", results.everything(call.store, ResultFilter(batch_id=batch_id)), format)

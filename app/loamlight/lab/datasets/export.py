@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
+from loamlight.errors import ConflictError
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.readers import ExportRow, write_table
 from loamlight.schemas.readings import Reference
 from loamlight.store.database import Store, Transaction
-from loamlight.store.queries import batches
-from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, Sample, StoredScan
+from loamlight.store.queries import batches, count
+from loamlight.store.tables import IS_CURRENT, AuditEntry, Property, ReferenceValue, Sample, StoredScan
 
 SCAN_COLUMNS = (
     StoredScan.reflectance,
@@ -25,18 +26,34 @@ EXCLUSION_COLUMN = "loamlight exclusion"  # travels as metadata, under a name th
 
 
 def table(store: Store, name: str) -> Iterator[bytes]:
-    """One snapshot, however long the download takes."""
+    """Of the samples there are at the start. Each block has its own transaction, so a slow download holds none."""
     with store.read() as db:
         dataset = catalogue.find(db, name)
         query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion).order_by(Sample.id)
         samples = db.execute(query.where(Sample.dataset_id == dataset.id)).all()
-        lines = write_table(
-            np.empty(0) if dataset.wavelengths is None else dataset.wavelengths,
-            _rows(db, samples),
-            properties=list(properties.of_dataset(db, dataset)),
-            metadata=sorted({column for sample in samples for column in _metadata(sample)}),
-        )
-        yield from (b"".join(batch) for batch in batches(lines, 50))
+        names, corrections = list(properties.of_dataset(db, dataset)), _corrections(db, name)
+
+    def rows() -> Iterator[ExportRow]:
+        for batch in batches(samples, scans.SAMPLES_AT_ONCE):
+            with store.read() as db:
+                if _corrections(db, name) != corrections:
+                    raise ConflictError(f"The data set {name!r} was changed or removed during its export; try again.")
+                block = list(_rows(db, batch))
+            yield from block
+
+    lines = write_table(
+        np.empty(0) if dataset.wavelengths is None else dataset.wavelengths,
+        rows(),
+        properties=names,
+        metadata=sorted({column for sample in samples for column in _metadata(sample)}),
+    )
+    yield from (b"".join(batch) for batch in batches(lines, 50))
+
+
+def _corrections(db: Transaction, name: str) -> int:
+    """Uploads only add. Any other change could move a scan between a block that is sent and one that is not."""
+    changes = select(AuditEntry.id).where(AuditEntry.subject == f"dataset:{name}")
+    return count(db, changes.where(AuditEntry.action.not_in(("dataset.upload", "dataset.adopt"))))
 
 
 def _metadata(sample: Any) -> dict[str, str]:
@@ -45,18 +62,16 @@ def _metadata(sample: Any) -> dict[str, str]:
 
 def _rows(db: Transaction, samples: Sequence[Any]) -> Iterator[ExportRow]:
     values = select(ReferenceValue.sample_id, ReferenceValue.results, Property).join(Property).where(IS_CURRENT)
-    for batch in batches(samples, scans.SAMPLES_AT_ONCE):
-        names = {sample.id: sample.name for sample in batch}
-        references: dict[int, list[Reference]] = {sample_id: [] for sample_id in names}
-        for sample_id, results, owner in db.execute(values.where(ReferenceValue.sample_id.in_(names))):
-            references[sample_id] += [
-                Reference(names[sample_id], owner.name, result, owner.unit, owner.method) for result in results
-            ]
-        scans_of = dict(scans.by_sample(db, list(names), *SCAN_COLUMNS))
-        for sample in batch:
-            own = [
-                {column.key: getattr(scan, column.key) for column in SCAN_COLUMNS}
-                for scan in scans_of.get(sample.id, [])
-            ]
-            for fields in own or [{}]:
-                yield ExportRow(sample.name, references=references[sample.id], metadata=_metadata(sample), **fields)
+    names = {sample.id: sample.name for sample in samples}
+    references: dict[int, list[Reference]] = {sample_id: [] for sample_id in names}
+    for sample_id, results, owner in db.execute(values.where(ReferenceValue.sample_id.in_(names))):
+        references[sample_id] += [
+            Reference(names[sample_id], owner.name, result, owner.unit, owner.method) for result in results
+        ]
+    scans_of = dict(scans.by_sample(db, list(names), *SCAN_COLUMNS))
+    for sample in samples:
+        own = [
+            {column.key: getattr(scan, column.key) for column in SCAN_COLUMNS} for scan in scans_of.get(sample.id, [])
+        ]
+        for fields in own or [{}]:
+            yield ExportRow(sample.name, references=references[sample.id], metadata=_metadata(sample), **fields)

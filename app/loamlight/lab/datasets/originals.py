@@ -64,5 +64,7 @@ def find(db: Transaction, dataset: Dataset, file_id: int) -> FileView:
 def content(store: Store, file: FileView) -> Iterator[bytes]:
     for start in range(0, file.size, PART_BYTES):
         with store.read() as db:  # a slow download holds no connection
-            part = db.get_one(FilePart, (file.id, start)).content
+            part = db.scalar(select(FilePart.content).filter_by(file_id=file.id, position=start))
+        if part is None:
+            raise NotFoundError(f"The file {file.name!r} was removed during its download.")
         yield part

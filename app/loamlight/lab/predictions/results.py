@@ -1,19 +1,26 @@
 """Finding recorded predictions again."""
 
+import heapq
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 
 from loamlight.errors import NotFoundError, TooLargeError
-from loamlight.schemas.base import Page
-from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result
-from loamlight.store.database import Transaction
-from loamlight.store.queries import Query, Window, count, paged
+from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result, ResultPage
+from loamlight.store.database import Store, Transaction
+from loamlight.store.queries import Query, Window, batches, count, rows_among
 from loamlight.store.tables import Batch, Model, ModelVersion, Prediction
 
 MOST_EXPORTED = 200_000
+ROWS_AT_ONCE = 1000
+# While a service holds no more results than this, every total is exact. After that, counting stops past the page.
+ALWAYS_COUNTED = 100_000
+COUNTED_AHEAD = 1000
 
 
 @dataclass(frozen=True)
@@ -35,38 +42,82 @@ _HEADING: list[Any] = [
 ]
 
 
-def batch(db: Transaction, batch_id: str) -> BatchView:
+def heading(db: Transaction, batch_id: str) -> Any:
     query = select(*_HEADING, Batch.id, Batch.sources, Batch.notes).select_from(Batch).join(ModelVersion).join(Model)
-    if (heading := db.execute(query.where(Batch.id == batch_id)).first()) is None:
-        raise NotFoundError(f"There is no batch of predictions {batch_id!r}; search /v1/predictions for it.")
+    if found := db.execute(query.where(Batch.id == batch_id)).first():
+        return found
+    raise NotFoundError(f"There is no batch of predictions {batch_id!r}; search /v1/predictions for it.")
+
+
+def batch(db: Transaction, batch_id: str) -> BatchView:
+    found = heading(db, batch_id)
     rows = db.execute(select(Prediction.__table__).where(Prediction.batch_id == batch_id).order_by(Prediction.id))
-    return BatchView(**heading._mapping, predictions=[PredictionView(**row._mapping) for row in rows])
+    return BatchView(**found._mapping, predictions=[PredictionView(**row._mapping) for row in rows])
 
 
-def page(db: Transaction, wanted: ResultFilter, window: Window) -> Page[Result]:
-    """Newest first."""
-    query = _query(wanted).order_by(Prediction.id.desc())
-    return paged(db, query, window, lambda rows: (Result(**row._mapping) for row in rows))
+def page(db: Transaction, wanted: ResultFilter, window: Window) -> ResultPage:
+    """Newest first. The ids come from indexes, and only the page's own rows are read whole."""
+    end, searches = window.offset + window.limit, _searches(db, wanted)
+    # Each search can follow an index in order and stop early, which one search over several versions could not.
+    newest = heapq.merge(*(db.execute(search.limit(end)).all() for search in searches), reverse=True)
+    items = _results(db, [row.id for row in islice(newest, window.offset, end)])
+    stored = db.scalar(select(func.max(Prediction.id))) or 0
+    is_cheap = stored <= ALWAYS_COUNTED or wanted.sample_id or wanted.run_id
+    most, total = stored if is_cheap else end + COUNTED_AHEAD, 0
+    for search in searches:
+        total += count(db, search.with_only_columns(Prediction.id).order_by(None).limit(most + 1 - total))
+    return ResultPage(items=items, total=min(total, most), total_is_exact=total <= most)
 
 
-def everything(db: Transaction, wanted: ResultFilter) -> list[Result]:
-    """Oldest first."""
-    if (found := count(db, _query(wanted))) > MOST_EXPORTED:
-        raise TooLargeError(f"{found} predictions match, and an export holds {MOST_EXPORTED}; narrow the search.")
-    return [Result(**row._mapping) for row in db.execute(_query(wanted).order_by(Prediction.id))]
+def everything(store: Store, wanted: ResultFilter) -> Iterator[Result]:
+    """Oldest first. Results never change, so each block has its own transaction, and a slow download holds none."""
+    ids = array("q")
+    with store.read() as db:
+        for search in _searches(db, wanted):
+            search = search.with_only_columns(Prediction.id).order_by(None).limit(MOST_EXPORTED + 1 - len(ids))
+            ids.extend(db.scalars(search.execution_options(yield_per=10 * ROWS_AT_ONCE)))
+    if len(ids) > MOST_EXPORTED:
+        raise TooLargeError(f"More predictions match than the {MOST_EXPORTED} that an export holds; narrow the search.")
+    for block in batches(sorted(ids), ROWS_AT_ONCE):
+        with store.read() as db:
+            results = _results(db, block)
+        yield from results
 
 
-def _query(wanted: ResultFilter) -> Query:
+def _results(db: Transaction, ids: Sequence[int]) -> list[Result]:
     query = select(Prediction.__table__, *_HEADING).select_from(Prediction).join(Batch).join(ModelVersion).join(Model)
-    for column, value in (
-        (Prediction.sample_id, wanted.sample_id),
-        (Prediction.status, wanted.status),
-        (Prediction.batch_id, wanted.batch_id),
-        (Model.name, wanted.model),
-        (ModelVersion.number, wanted.version),
-        (Batch.run_id, wanted.run_id),
-    ):
-        query = query if value is None else query.where(column == value)
-    if wanted.since:
-        query = query.where(Batch.created_at >= wanted.since)
-    return query.where(Batch.created_at < wanted.until) if wanted.until else query
+    found = {row.id: Result(**row._mapping) for row in rows_among(db, query, Prediction.id, ids)}
+    return [found[key] for key in ids]
+
+
+def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
+    """The matches' keys, newest first: in one query, or in one for each version that is asked for.
+
+    SQLite cannot tell which index finds few rows. So `|| ''` and `+ 0` hide from it those that find many.
+    """
+    named = _equal(
+        (Prediction.sample_id, wanted.sample_id), (Prediction.batch_id, wanted.batch_id), (Batch.run_id, wanted.run_id)
+    )
+    of_version = _equal((Model.name, wanted.model), (ModelVersion.number, wanted.version))
+    versions = db.scalars(select(ModelVersion.id).join(Model).where(*of_version)).all() if of_version else None
+    period = [Batch.created_at >= wanted.since] if wanted.since else []
+    period += [Batch.created_at < wanted.until] if wanted.until else []
+    # Rejections are rare. Reviews are common enough to be found sooner by walking through a period.
+    by_status = not named and (wanted.status == "rejected" or (wanted.status == "review" and not period))
+    status = _equal((Prediction.status if by_status or not db.is_sqlite else Prediction.status + "", wanted.status))
+
+    query: Query = select(Prediction.id).where(*named, *period, *status)
+    if not (of_version or period or wanted.run_id is not None):
+        return [query.order_by(Prediction.id.desc())]
+    query = query.join(Batch)
+    if named or by_status:
+        if versions is not None:
+            query = query.where((Batch.version_id + 0 if db.is_sqlite else Batch.version_id).in_(versions))
+        return [query.order_by(Prediction.id.desc())]
+    query = query.with_only_columns(Batch.created_at, Prediction.id)
+    query = query.order_by(Batch.created_at.desc(), Prediction.id.desc())
+    return [query] if versions is None else [query.where(Batch.version_id == version) for version in versions]
+
+
+def _equal(*pairs: tuple[Any, object]) -> list[ColumnElement[bool]]:
+    return [column == value for column, value in pairs if value is not None]
