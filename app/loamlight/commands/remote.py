@@ -116,8 +116,8 @@ def predict(
     from loamlight.client import Client
     from loamlight.commands.display import print_batch, progress_bar
 
-    if bool(paths) == bool(watch) or (watch and (replicates or not out)):
-        raise typer.BadParameter("give scans, or else --watch IN --out OUT, which takes each file on its own")
+    if bool(paths) == bool(watch) or (watch and not out):
+        raise typer.BadParameter("give scans, or else --watch IN --out OUT")
     if out and not watch:
         _check_out(out, paths or [])
     names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
@@ -128,7 +128,8 @@ def predict(
 
             for name in names:
                 client.model(name)  # a wrong name or key should fail now, not with the first scan
-            _keep_watching(Watcher(client, names, watch, out, form, level, settle, fields))
+            fields["replicates"] = _pairs(field).get("replicates")  # as a field, it groups the scans within each file
+            _keep_watching(Watcher(client, names, watch, out, form, level, settle, fields, replicates))
         with progress_bar("Predicting") as progress:
             run = client.predict(names, _files(paths or []), level=level, progress=progress, **fields)
         for batch in run.batches:

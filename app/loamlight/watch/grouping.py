@@ -1,0 +1,63 @@
+"""Which files go in one request. The service then groups their scans by the same rule, as it does an upload's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Self
+
+from natsort import natsorted, ns
+
+from loamlight.readers.instruments.envi import DATA_SUFFIXES
+from loamlight.readers.names import stem
+from loamlight.readers.replicates import _prefix as sample_of
+from loamlight.watch.inbox import Saved
+
+LIBRARIES = (".zip", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")  # each holds whole samples
+
+
+@dataclass(frozen=True)
+class Group:
+    files: Sequence[Saved]
+    lacks: str | None = None
+
+    @classmethod
+    def run(cls, files: Sequence[Saved], length: int) -> Self:
+        return cls(files, None if len(files) == length else f"the rest of its {length} replicates")
+
+
+def groups(files: Sequence[Saved], replicates: str | None) -> Iterator[Group]:
+    """Those with a file that is not done."""
+    by_name, single = {saved.name.lower(): saved for saved in files}, dict.fromkeys(files)
+    for name, header in by_name.items():
+        partners = [name.removesuffix(".hdr") + suffix for suffix in DATA_SUFFIXES] if name.endswith(".hdr") else []
+        if library := next((by_name[partner] for partner in partners if partner in by_name), None):
+            single.pop(header, None)
+            single.pop(library, None)
+            if not (library.done and header.done):
+                yield Group([library, header])
+    scans = []
+    for saved in single:
+        is_half = saved.name.lower().endswith((".hdr", ".sli"))
+        if replicates and not is_half and not saved.name.lower().endswith(LIBRARIES):
+            scans.append(saved)
+        elif not saved.done:
+            yield Group([saved], "the other file of its ENVI library" if is_half else None)
+    if replicates:
+        yield from _by_prefix(scans) if replicates == "prefix" else _in_runs(scans, int(replicates))
+
+
+def _by_prefix(files: Sequence[Saved]) -> Iterator[Group]:
+    samples: dict[str, list[Saved]] = {}
+    for saved in files:
+        unreadable = saved.settled and saved.is_new_name is None  # it must not hold up its sample
+        if not saved.done and not unreadable:
+            samples.setdefault(sample_of(stem(saved.name)), []).append(saved)
+    return map(Group, samples.values())
+
+
+def _in_runs(files: Sequence[Saved], length: int) -> Iterator[Group]:
+    """A run holds only neighbours, and a file saved anew never joins new ones: either could mix two samples."""
+    in_order = natsorted(files, lambda saved: stem(saved.name), alg=ns.IGNORECASE)
+    for (done, _), neighbours in groupby(in_order, lambda saved: (saved.done, saved.is_new_name)):
+        own = [] if done else list(neighbours)
+        yield from (Group.run(own[start : start + length], length) for start in range(0, len(own), length))

@@ -1,0 +1,61 @@
+"""The watched folder's files, and whether each has settled."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loamlight.readers.upload import CLUTTER
+from loamlight.schemas.readings import File
+
+
+@dataclass(eq=False)
+class Saved:
+    """A file, for as long as it is unchanged."""
+
+    path: Path
+    size: int
+    changed: int
+    since: float = field(default_factory=time.monotonic)
+    settled: bool = False
+    done: bool = False
+    is_new_name: bool | None = None  # None until the ledger has been asked about it
+    announced: bool = False  # as waiting
+
+    @property
+    def name(self) -> str:
+        """A name that is not UTF-8 most likely came from a Windows machine."""
+        try:
+            return self.path.name.encode().decode()
+        except UnicodeError:
+            return os.fsencode(self.path.name).decode("cp1252", "replace")
+
+    def read(self) -> File | None:
+        """None if it is empty, or the instrument has touched it again or still holds it locked."""
+        with suppress(OSError, MemoryError):
+            content = self.path.read_bytes()
+            if content and (len(content), self.path.stat().st_mtime_ns) == (self.size, self.changed):
+                return File(self.name, content)
+        return None
+
+
+class Inbox:
+    def __init__(self, folder: Path, settle_seconds: float) -> None:
+        self.folder, self.settle_seconds = folder, settle_seconds
+        self._known: dict[tuple[Path, int, int], Saved] = {}
+
+    def look(self) -> list[Saved]:
+        before = self._known
+        self._known = {state: before.get(state) or Saved(*state) for state in self._states()}
+        for state, saved in self._known.items():
+            saved.settled = state in before and time.monotonic() - saved.since >= self.settle_seconds
+        return list(self._known.values())
+
+    def _states(self) -> Iterator[tuple[Path, int, int]]:
+        for path in sorted(self.folder.iterdir()):
+            with suppress(OSError):
+                unfinished = path.name.startswith((".", "~")) or path.suffix in (".tmp", ".part")
+                if path.is_file() and not unfinished and not CLUTTER.search(path.name):
+                    yield path, (status := path.stat()).st_size, status.st_mtime_ns

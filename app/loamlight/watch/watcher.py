@@ -1,0 +1,154 @@
+"""From settled files to requests, and from their replies to result files."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from loamlight.client import Client
+from loamlight.errors import InputError, UnavailableError, listed
+from loamlight.schemas.predictions import ExportFormat
+from loamlight.schemas.readings import File
+from loamlight.watch.grouping import Group, groups
+from loamlight.watch.inbox import Inbox, Saved
+from loamlight.watch.ledger import Ledger, Plan, write
+
+LEDGER = ".loamlight"
+REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
+SENAITE_FRAME_LINES = 2  # a file of only these holds no result
+NAME_CHARACTERS, NAME_BYTES = 80, 200  # of a scan's name in its result's; a file's name holds 255 bytes
+
+
+@dataclass
+class Watcher:
+    client: Client
+    models: Sequence[str]
+    inbox: Path
+    outbox: Path
+    format: ExportFormat = "csv"
+    level: float = 0.9
+    settle_seconds: float = 5  # a file unchanged for this long is taken to be whole
+    fields: dict[str, Any] = field(default_factory=dict)
+    replicates: str | None = None  # across files
+
+    def __post_init__(self) -> None:
+        if self.inbox.resolve() == self.outbox.resolve():
+            raise InputError("Results would be taken for scans; give --out another folder than --watch.")
+        if self.replicates and not re.fullmatch(r"prefix|[1-9][0-9]{0,3}", self.replicates):
+            raise InputError("With --watch, --replicates must be prefix or the number of scans of each sample.")
+        (self.outbox / REVIEW).mkdir(parents=True, exist_ok=True)
+        self._inbox = Inbox(self.inbox, self.settle_seconds)
+        self._ledger = Ledger(self.outbox / LEDGER, [list(self.models), self.level, sorted(self.fields.items())])
+
+    def poll(self) -> Iterator[str]:
+        """Deal with every settled file, saying what became of each. A failure is raised after the others are done."""
+        files = self._inbox.look()
+        present = {saved.name: saved for saved in files}
+        failures: list[Exception] = []
+        for plan in self._ledger.open_plans():
+            with _put_off(failures):
+                yield from self._resume(plan, present)
+        planned = {entry.name for plan in self._ledger.open_plans() for entry in plan.files}
+        files = [saved for saved in files if saved.name not in planned]
+        for saved in files:
+            if saved.settled and not saved.done and saved.is_new_name is None:
+                with _put_off(failures):
+                    yield from self._look_up(saved, present)
+        for group in groups(files, self.replicates):
+            with _put_off(failures):
+                yield from self._begin(group, present)
+        if failures:
+            raise failures[0]
+
+    def _look_up(self, saved: Saved, present: Mapping[str, Saved]) -> Iterator[str]:
+        if (file := saved.read()) is None:
+            return
+        entry = self._ledger.entry(file)
+        if self._ledger.is_done(entry.identity):
+            self._ledger.note(entry)  # release 0.1.0 noted too little to tell a rename,
+            yield from self._publish(entry.name, entry.identity)  # and made no plans
+        elif former := self._ledger.former_name(entry, present):
+            self._ledger.note(entry, instead_of=former)
+            yield f"{entry.name}: done already, as {former}"
+        else:
+            saved.is_new_name = not self._ledger.knows_name(entry.name)
+            return
+        saved.done = True
+
+    def _begin(self, group: Group, present: Mapping[str, Saved]) -> Iterator[str]:
+        if not all(saved.done or saved.is_new_name is not None for saved in group.files):
+            return
+        if group.lacks:
+            if not group.files[0].announced:
+                group.files[0].announced = True
+                yield f"{group.files[0].name}: waiting for {group.lacks}"
+        elif files := _read(group.files):
+            plan = self._ledger.plan([self._ledger.entry(file) for file in files], self.replicates)
+            yield from self._predict(plan, files)
+            yield from self._finish(plan, present)
+
+    def _resume(self, plan: Plan, present: Mapping[str, Saved]) -> Iterator[str]:
+        """With the same files, whatever has arrived since."""
+        if not self._ledger.is_done(plan.identity):
+            own = [present[entry.name] for entry in plan.files if entry.name in present]
+            if not all(saved.settled for saved in own):
+                return
+            files = _read(own)
+            if [self._ledger.entry(file) for file in files] != plan.files:
+                self._ledger.close(plan)
+                return
+            yield from self._predict(plan, files)
+        yield from self._finish(plan, present)
+
+    def _predict(self, plan: Plan, files: Sequence[File]) -> Iterator[str]:
+        names, name = listed((file.name for file in files), 3), _result_name(files[0].name, plan.identity)
+        fields: dict[str, Any] = self.fields | ({"replicates": plan.replicates} if plan.replicates else {})
+        try:
+            run = self.client.predict(self.models, files, level=self.level, idempotency_key=plan.identity, **fields)
+            result = self.client.export(run.run_id, self.format)
+            if self.format != "senaite" or len(result.splitlines()) > SENAITE_FRAME_LINES:
+                write(self._ledger.staged(plan.identity), result)
+            if self.format == "senaite" and (omitted := self.client.omitted(run.run_id)):
+                write(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
+                yield f"{names}: some samples are not fit to import; see {REVIEW}/{name}-omitted.csv"
+        except InputError as refusal:
+            write(self.outbox / REVIEW / f"{name}-refused.txt", "\n".join([*refusal.problems, ""]).encode())
+            yield f"{names}: refused. {refusal}"
+        self._ledger.commit(plan)
+
+    def _finish(self, plan: Plan, present: Mapping[str, Saved]) -> Iterator[str]:
+        for entry in plan.files:
+            self._ledger.note(entry)
+            if saved := present.get(entry.name):
+                saved.is_new_name = None  # to be looked up again, since it may have changed meanwhile
+        published = list(self._publish(plan.files[0].name, plan.identity))
+        self._ledger.close(plan)
+        yield from published
+
+    def _publish(self, scan: str, identity: str) -> Iterator[str]:
+        if (staged := self._ledger.staged(identity)).exists():
+            name = f"{_result_name(scan, identity)}.{'xlsx' if self.format == 'xlsx' else 'csv'}"
+            staged.replace(self.outbox / name)
+            yield f"{scan}: wrote {name}"
+
+
+@contextmanager
+def _put_off(failures: list[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (UnavailableError, OSError) as error:
+        failures.append(error)
+
+
+def _read(group: Sequence[Saved]) -> list[File]:
+    """All of them, or none."""
+    files = [file for saved in group if (file := saved.read())]
+    return files if len(files) == len(group) else []
+
+
+def _result_name(scan: str, identity: str) -> str:
+    """Without the characters that a Windows share refuses."""
+    short = scan[:NAME_CHARACTERS].encode()[:NAME_BYTES].decode(errors="ignore")
+    return re.sub(r'[\x00-\x1f<>:"\\|?*]', "_", short) + f"-{identity[:8]}"
