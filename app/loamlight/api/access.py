@@ -14,7 +14,8 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from loamlight.api import payloads
+from loamlight.api import json_bodies, payloads
+from loamlight.api.admission import Admission, Turn
 from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
 from loamlight.lab.access import keys
@@ -104,13 +105,15 @@ def _session_holder(store: Store, session: str) -> Caller:
 class KeyedRoute(APIRoute):
     """Checks the key and its role before any of the body is read, and replays a repeated POST.
 
-    It also limits the body, and refuses a stray query, which query models would do only on routes that have one.
+    It also limits the body, makes the request wait its turn, and refuses a stray query, which query models would do
+    only on routes that have one.
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         query_names = set(_query_names(self.dependant))
         (role,) = (own.call.role for own in self.dependant.dependencies if isinstance(own.call, Needs))
+        takes_files = any(own.call is payloads.payload_of for own in self.dependant.dependencies)
 
         async def keyed(request: Request) -> Response:
             store: Store = request.app.state.store
@@ -121,16 +124,26 @@ class KeyedRoute(APIRoute):
                     f"This route has no query parameter {listed(map(quoted, unknown))}; it has"
                     f" {listed(sorted(query_names), 20)}. Other options go in the body."
                 )
-            upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
-            # Routes that take files declare no body, and read it themselves.
-            request = payloads.limited(request, payloads.OTHER_BODY_BYTES if self.body_field else upload_limit)
-            if self.body_field and "json" not in request.headers.get("content-type", ""):
+            if self.body_field and (payloads.is_form(request) or "json" not in request.headers.get("content-type", "")):
                 raise InputError("This route takes JSON; send it with `Content-Type: application/json`.")
-            call = request.state.call = Call(store, request.app.state.queue, caller)
+            request.state.call = Call(store, request.app.state.queue, caller)
+            if request.method in ("GET", "HEAD"):
+                return await handle(request)
+            upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
+            admission: Admission = request.app.state.admission
+            with Turn(admission) as turn:
+                request = payloads.limited(request, upload_limit if takes_files else payloads.OTHER_BODY_BYTES, turn)
+                if takes_files or self.body_field or "idempotency-key" in request.headers:
+                    await payloads.payload_of(request)  # a slow sender must not count as a writer
+                async with admission.writers:
+                    return await answer(request)
+
+        async def answer(request: Request) -> Response:
             try:
                 if request.method == "POST" and "idempotency-key" in request.headers:
-                    await run_in_threadpool(_heed_idempotency_key, call, request, await payloads.payload_of(request))
-                return await handle(request)
+                    payload = await payloads.payload_of(request)
+                    await run_in_threadpool(_heed_idempotency_key, request.state.call, request, payload)
+                return await handle(await json_bodies.validated(self, request) if self.body_field else request)
             except Repeated as repeat:
                 return Response(
                     repeat.body, self.status_code or 200, {"Idempotent-Replayed": "true"}, "application/json"

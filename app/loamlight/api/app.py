@@ -4,6 +4,7 @@ from fastapi import FastAPI
 
 from loamlight import __version__
 from loamlight.api import openapi, problems
+from loamlight.api.admission import Admission
 from loamlight.api.observation import Observed
 from loamlight.api.routes import (
     administration,
@@ -35,6 +36,7 @@ def create_api(store: Store) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.store, app.state.queue = store, Queue(store)
+    app.state.admission = Admission(store.settings.large_requests)
     app.include_router(health.probes)
     for resource in (
         predictions,

@@ -18,7 +18,7 @@ DESCRIBED: set[type[BaseModel]] = {ReadOptions}
 
 
 class JsonSpectra(Body):
-    spectra: list[JsonSpectrum] = Field(min_length=1, max_length=limits.SCANS)
+    spectra: list[JsonSpectrum] = Field(min_length=1, max_length=limits.SCANS, fail_fast=True)
     quantity: Quantity | None = None
 
     def reading(self) -> Reading:
@@ -39,7 +39,7 @@ class JsonReference(Body):
 
 
 class JsonReferences(Body):
-    references: list[JsonReference] = Field(min_length=1, max_length=limits.ROWS)
+    references: list[JsonReference] = Field(min_length=1, max_length=limits.ROWS, fail_fast=True)
 
     def reading(self) -> Reading:
         return Reading(references=[Reference(**dict(item)) for item in self.references])
@@ -59,7 +59,8 @@ def receive(
         own = fields.model_validate({name: text for name, text in payload.fields.items() if name not in of_reader})
         options = ReadOptions.model_validate(of_reader)
     except ValidationError as error:
-        raise InputError(*explained(error.errors(include_input=False)[: limits.PROBLEMS])) from None
+        faults = error.errors(include_url=False, include_context=False, include_input=False)
+        raise InputError(*explained(faults[: limits.PROBLEMS])) from None
     reading = read_files(payload.files, options, spectra_only=spectra_only)
     if issubclass(body, JsonSpectra) and not reading.scans:
         raise InputError(

@@ -4,11 +4,13 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 
-from fastapi import Request
+import anyio
+from fastapi import HTTPException, Request
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartParser
 from starlette.types import Message
 
+from loamlight.api.admission import Turn
 from loamlight.errors import InputError, TooLargeError
 from loamlight.readers import limits
 from loamlight.schemas.names import printable
@@ -19,6 +21,9 @@ JSON_SPECTRA_BYTES = 128 * MIB  # parsed, JSON takes several times its size
 OTHER_BODY_BYTES = 16 * MIB
 MOST_FIELDS = 100
 LONGEST_FILE_NAME = 500
+# A sender that stalls or trickles would keep its turn from the others.
+PATIENCE_SECONDS = 60.0
+SLOWEST_BYTES_A_SECOND = 2**14
 
 MultiPartParser.spool_max_size = 64 * MIB  # files are read whole anyway, so only the largest need wait on disk
 
@@ -43,19 +48,29 @@ def is_form(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
 
 
-def limited(request: Request, most: int) -> Request:
-    """The same request, refusing a body past `most` bytes whether or not its length is declared."""
-    refusal = TooLargeError(f"This request's body may hold at most {most // MIB} MiB; send the data in smaller parts.")
-    declared, received = request.headers.get("content-length", ""), 0
-    if declared.isdecimal() and int(declared) > most:
-        raise refusal
+def limited(request: Request, most: int, turn: Turn | None = None) -> Request:
+    """The same request, whose body is read in its turn, and refused past `most` bytes whether or not it says so."""
+    too_large = f"This request's body may hold at most {most // MIB} MiB; send the data in smaller parts."
+    length = request.headers.get("content-length", "")
+    declared, received, patience = int(length) if length.isdecimal() else 0, 0, PATIENCE_SECONDS
+    if declared > most:
+        raise TooLargeError(too_large)
 
     async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
+        nonlocal received, patience
+        if turn:
+            await turn.wait(max(declared, received))
+        started = anyio.current_time()
+        try:
+            with anyio.fail_after(patience):
+                message = await request.receive()
+        except TimeoutError:
+            raise HTTPException(408, "The body stopped arriving, or came too slowly; send it again.") from None
+        size = len(message.get("body", b""))
+        received += size
+        patience = min(PATIENCE_SECONDS, patience - (anyio.current_time() - started) + size / SLOWEST_BYTES_A_SECOND)
         if received > most:
-            raise refusal
+            raise TooLargeError(too_large)
         return message
 
     return Request(request.scope, receive)

@@ -1,9 +1,11 @@
 """Every error as application/problem+json (RFC 9457)."""
 
 import errno
+import traceback
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
+import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
@@ -38,13 +40,17 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        return problem(422, errors.explained(error.errors()))
+        return problem(422, errors.explained(error.errors()[:MOST_PROBLEMS]))
 
     @app.exception_handler(HTTPException)
     async def framework(_: Request, error: HTTPException) -> Response:
-        if isinstance(error.__cause__, errors.LoamlightError):  # FastAPI wraps whatever reading a body raises
-            return problem(error.__cause__.status, error.__cause__.problems)
         return problem(422 if error.status_code == 400 else error.status_code, [error.detail], error.headers)
+
+    @app.exception_handler(MemoryError)
+    async def memory(_: Request, error: MemoryError) -> Response:
+        traceback.clear_frames(error.__traceback__)  # they hold what took the memory
+        structlog.get_logger().warning("out of memory")
+        return problem(503, ["The service ran out of memory; try again shortly, or send the data in smaller parts."])
 
     @app.exception_handler(OSError)
     async def disk(_: Request, error: OSError) -> Response:

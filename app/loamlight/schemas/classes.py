@@ -14,7 +14,7 @@ class Classes(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     names: list[Annotated[str, Field(min_length=1, max_length=100)]] = Field(min_length=2, max_length=20)
-    limits: list[float] = Field(description="ascending, one fewer than the names")
+    limits: list[float] = Field(fail_fast=True, description="ascending, one fewer than the names")
     worse: Literal["higher", "lower"] | None = Field(
         None, description="the side on which a wrong class does harm; by default both"
     )

@@ -63,7 +63,7 @@ class ScanChange(Body):
 
 
 class Restoration(Body):
-    sample_ids: list[SampleId] = Field(min_length=1, max_length=100_000)
+    sample_ids: list[SampleId] = Field(min_length=1, max_length=100_000, fail_fast=True)
 
 
 class NewExclusion(Restoration):

@@ -1,6 +1,7 @@
 from contextlib import suppress
 from typing import Literal, get_args
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 from pydantic import BaseModel
@@ -18,6 +19,7 @@ router = access.router("", "operation")
 
 JOBS = Gauge("loamlight_jobs", "Jobs by status", ["status"])
 WORKERS = Gauge("loamlight_workers", "Workers with a recent heartbeat")
+_PROBE_THREADS = CapacityLimiter(2)  # its own, since requests may have taken all the others
 
 
 class Health(BaseModel):
@@ -38,14 +40,18 @@ async def liveness() -> Health:
 
 
 @probes.get("/ready", responses={503: {"model": Readiness}})
-def readiness(request: Request, response: Response) -> Readiness:
+async def readiness(request: Request, response: Response) -> Readiness:
     """503 unless the database answers, the model store can be written and a worker is alive."""
-    store: Store = request.app.state.store
+    found = await to_thread.run_sync(_probe, request.app.state.store, limiter=_PROBE_THREADS)
+    response.status_code = 200 if found.database and found.model_store and found.worker else 503
+    return found
+
+
+def _probe(store: Store) -> Readiness:
     found = Readiness(model_store=store.models.is_writable())
     with suppress(UnavailableError), store.read() as db:
         found.worker = bool(heartbeats.living_and_dead(db, store.settings.worker_timeout_seconds)[0])
         found.database = True
-    response.status_code = 200 if found.database and found.model_store and found.worker else 503
     return found
 
 

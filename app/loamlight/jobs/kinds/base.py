@@ -30,7 +30,7 @@ class BaseJob(BaseModel):
 
     kind: str
     dataset: Name
-    where: dict[ColumnName, LongText | Annotated[list[LongText], Field(min_length=1)]] = Field(
+    where: dict[ColumnName, LongText | Annotated[list[LongText], Field(min_length=1, fail_fast=True)]] = Field(
         {}, description="only samples whose metadata column has this value, or one of these"
     )
 

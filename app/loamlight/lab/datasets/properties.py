@@ -54,7 +54,10 @@ def _describe(db: Transaction, row: Property) -> PropertyView:
 
 def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange) -> PropertyView:
     """A property can be described before it has any value."""
-    row = of_dataset(db, dataset).get(name) or Property(dataset_id=dataset.id, name=name)
+    known = of_dataset(db, dataset)
+    if name not in known and len(known) >= limits.OTHER_COLUMNS:
+        raise InputError(f"A data set holds at most {limits.OTHER_COLUMNS} properties; remove one first.")
+    row = known.get(name) or Property(dataset_id=dataset.id, name=name)
     fields = wanted.model_dump(exclude_unset=True)
     if isinstance(wanted.classes, str):
         fields["classes"] = NAMED_CLASSES[wanted.classes].model_dump()

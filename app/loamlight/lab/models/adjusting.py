@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from sqlalchemy import select
+
 from loamlight.calibration import Calibration
 from loamlight.calibration.adjustment import correction
 from loamlight.calibration.adjustment.monitoring import shift_start
@@ -14,7 +16,7 @@ from loamlight.schemas.models import VersionView
 from loamlight.schemas.performance import Correction
 from loamlight.schemas.version_records import Adjustment, Origin, Record
 from loamlight.store.database import Transaction
-from loamlight.store.tables import ModelVersion
+from loamlight.store.tables import ModelVersion, Property
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class Adjusted:
     property_id: int | None
 
     def save(self, db: Transaction) -> VersionView:
-        return versions.save(db, self.model, self.calibration, self.record, self.property_id, "model.adjust")
+        # Its data set may have been removed while it was computed.
+        owner = select(Property.id).where(Property.id == self.property_id).with_for_update(read=True, key_share=True)
+        return versions.save(db, self.model, self.calibration, self.record, db.scalar(owner), "model.adjust")
 
 
 def corrected(db: Transaction, name: str, number: int, wanted: Correction) -> Adjusted:

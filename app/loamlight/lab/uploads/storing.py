@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import select
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.lab.datasets import catalogue, corrections, matching, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
 from loamlight.lab.uploads import known_scans, plausibility
-from loamlight.readers import Reading
+from loamlight.readers import Reading, limits
 from loamlight.schemas.readings import File
 from loamlight.schemas.samples import Replicates
 from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
@@ -47,6 +47,8 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     problems: list[str] = []
     try:
         spectra = _on_the_grid(dataset, fresh, notes)
+    except TooLargeError:
+        raise
     except InputError as error:
         problems += error.problems
     try:
@@ -106,6 +108,8 @@ def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> l
     grids = rows_by_grid(fresh)
     if dataset.wavelengths is None:
         dataset.wavelengths = fresh[max(grids, key=len)[0]].wavelengths
+    made = len(fresh) * len(dataset.wavelengths)
+    limits.enforce(made, limits.BAND_VALUES, f"band values once the scans are on the grid of {dataset.name!r}")
     values = [scan.reflectance for scan in fresh]
     if others := [
         row for rows in grids if not grid.same(fresh[rows[0]].wavelengths, dataset.wavelengths) for row in rows
