@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     job_threads: int | None = Field(None, ge=1)  # by default the cores, shared among the workers that `serve` starts
     job_memory_mb: int | None = Field(None, ge=256)  # a job that needs more fails, rather than slowing the machine
+    keep_scans_days: float | None = Field(None, gt=0)  # of predictions; by default for good
     large_requests: int = Field(2, ge=1)  # with bodies over 32 MiB, worked on at once
     worker_timeout_seconds: float = Field(15, ge=1)  # a worker silent for this long is dead
 

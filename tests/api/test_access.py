@@ -12,7 +12,10 @@ from loamlight.store.tables import AuditEntry, Base
 from tests.lab import KEY, files, ok, refused
 from tests.soils import table
 
-OPEN_TO_PREDICTORS = r"(get /v1/(models(?!.*/(file|performance|work-list)$)|panels(?!.*work-list)|predictions|scans|controls).*|post .*/(predictions|preview))"
+OPEN_TO_PREDICTORS = (
+    r"get /v1/(models|panels|predictions|scans|controls)(?!.*/(file|performance|work-list)$).*"
+    r"|post .*/(predictions|preview)"
+)
 ADMINS_ONLY = r"\w+ /v1/(keys|webhooks|audit).*"
 
 

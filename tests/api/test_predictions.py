@@ -105,7 +105,7 @@ def test_several_models_export_to_senaite_without_doubtful_rows(lab):
     soc, nitrogen = (batch["predictions"][0]["value"] for batch in run["batches"])
 
     export = lab.get("/v1/predictions", params={"run_id": run["run_id"], "format": "senaite"})
-    assert export.text == f",soc,nitrogen,end\ngood,{soc:.2f},{nitrogen:.{run['batches'][1]['decimals']}f},\nend,,,\n"
+    assert export.text == f",SOC,nitrogen,end\ngood,{soc:.2f},{nitrogen:.{run['batches'][1]['decimals']}f},\nend,,,\n"
     assert export.headers["Loamlight-Omitted"] == "2"
     omitted = lab.get("/v1/predictions", params={"run_id": run["run_id"], "format": "senaite_omitted"}).text
     assert [row["sample_id"] for row in csv.DictReader(omitted.splitlines())] == ["a,b", "panel"]

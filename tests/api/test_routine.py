@@ -1,5 +1,7 @@
 """A lab's day: a panel, samples with their details, a control soil, and values that come later."""
 
+import codecs
+import csv
 import hashlib
 import re
 
@@ -7,7 +9,9 @@ import numpy as np
 import pytest
 
 from loamlight.calibration.texture import texture_class
+from loamlight.documents import words
 from loamlight.lab.predictions import kept_scans
+from loamlight.schemas.estimates import FLAGS
 from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
 from tests.soils import made_up_soils, table
@@ -163,3 +167,59 @@ def test_two_analyses_that_differ_only_in_letter_case_stay_apart_across_uploads(
     ok(lab.upload(b"id,sb,PH\nS001,21,7", route="references"))
     assert "Sb may be another analysis" in refused(lab.upload(b"id,Sb\nS002,0.1", route="references"))
     assert {"SB", "pH"} < {own["label"] for own in ok(lab.get("/v1/datasets/soils"))["properties"]}
+
+
+def test_a_run_is_one_table_and_a_certificate_for_each_client(lab):
+    ok(lab.post("/v1/controls", json={"sample_id": "N003"}))
+    scans = NEW[:4].with_values(np.vstack([NEW.values[:1], np.full((1, len(NEW.wavelengths)), 0.99), NEW.values[2:4]]))
+    done = run(lab, scans, Kunde=["Hill <b>", "hill <B>", "Dale", "the lab"], depth=["0-10", "10-30", "0-10", ""])
+    query = {"run_id": done["run_id"]}
+
+    wide = lab.get("/v1/predictions", params=query | {"format": "wide"}).content
+    assert wide.startswith(codecs.BOM_UTF8)
+    first, *others = csv.DictReader(wide.decode("utf-8-sig").splitlines())
+    assert (len(others), list(first)[:4], others[0]["SOC status"]) == (
+        3,
+        ["sample_id", "kunde", "depth", "SOC (%)"],
+        "rejected",
+    )
+    assert float(first["Clay (%)"]) == pytest.approx(done["batches"][1]["predictions"][0]["value"], abs=0.01)
+
+    assert "2 clients" in refused(lab.get("/v1/predictions", params=query | {"format": "certificate"}))
+    page = lab.get("/v1/predictions", params=query | {"format": "certificate", "metadata": "KUNDE=hill <b>"}).text
+    assert all(
+        text in page for text in ("Hill &lt;b&gt;", "N001", "10-30", "day-soc, version 1", "scan was not usable")
+    )
+    assert not any(text in page for text in ("Dale", "N002", "N003", "<b>"))
+
+
+def test_results_are_found_by_part_of_an_id_and_by_their_details(lab):
+    run(lab, NEW[:3], client=["Hill", "Dale", "Hill"])
+    run(lab, NEW[:1], client=["Dale"])
+
+    def found(**query):
+        return [
+            own["sample_id"] for own in ok(lab.get("/v1/predictions", params=query | {"model": "day-soc"}))["items"]
+        ]
+
+    assert (found(search="n002"), found(search="%"), found(metadata="client=dale")) == (["N002"], [], ["N000", "N001"])
+    long = lab.get("/v1/predictions", params={"format": "long", "metadata": "client=Hill", "model": "day-soc"})
+    assert [row["client"] for row in csv.DictReader(long.content.decode("utf-8-sig").splitlines())] == ["Hill"] * 2
+    assert lab.get("/v1/predictions?format=csv").content.startswith(b"sample_id,")
+    for route in ("predictions?format=csv", "models/day-soc/versions/1/tables/samples?", "datasets/soils/export?"):
+        assert lab.get(f"/v1/{route}&bom=true").content.removeprefix(codecs.BOM_UTF8)[:1].isalpha()
+        assert lab.get(f"/v1/{route}&bom=true").content.startswith(codecs.BOM_UTF8)
+
+
+def test_senaite_gets_each_propertys_keyword(lab):
+    query = {"run_id": run(lab, NEW[:1])["run_id"], "format": "senaite"}
+    route = "/v1/datasets/soils/properties/soc"
+    assert lab.get("/v1/predictions", params=query).text.startswith(",SOC,Clay,Silt,Sand,end")
+    ok(lab.patch(route, json={"keyword": "Corg_1"}))
+    assert lab.get("/v1/predictions", params=query).text.startswith(",Corg_1,Clay,")
+    for keyword in ("C/N", "end", "Clay"):
+        assert "keyword" in refused(lab.patch(route, json={"keyword": keyword}))
+
+
+def test_every_flag_has_words_for_a_client():
+    assert words.FLAGS.keys() == FLAGS.keys()

@@ -16,6 +16,7 @@ from starlette.concurrency import run_in_threadpool
 
 from loamlight.api import json_bodies, payloads
 from loamlight.api.admission import Admission, Turn
+from loamlight.api.downloads import marked
 from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
 from loamlight.lab.access import keys
@@ -111,7 +112,7 @@ class KeyedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        query_names = set(_query_names(self.dependant))
+        query_names = {*_query_names(self.dependant), *(["bom"] if "GET" in (self.methods or ()) else [])}
         (role,) = (own.call.role for own in self.dependant.dependencies if isinstance(own.call, Needs))
         takes_files = any(own.call is payloads.payload_of for own in self.dependant.dependencies)
 
@@ -128,7 +129,8 @@ class KeyedRoute(APIRoute):
                 raise InputError("This route takes JSON; send it with `Content-Type: application/json`.")
             request.state.call = Call(store, request.app.state.queue, caller)
             if request.method in ("GET", "HEAD"):
-                return await handle(request)
+                response = await handle(request)
+                return marked(response) if request.query_params.get("bom") == "true" else response
             upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
             admission: Admission = request.app.state.admission
             with Turn(admission) as turn:

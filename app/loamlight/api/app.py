@@ -14,6 +14,7 @@ from loamlight.api.routes import (
     exploration,
     health,
     jobs,
+    kept_scans,
     models,
     panels,
     predictions,
@@ -40,6 +41,7 @@ def create_api(store: Store) -> FastAPI:
     app.include_router(health.probes)
     for resource in (
         predictions,
+        kept_scans,
         spectra,
         datasets,
         samples,

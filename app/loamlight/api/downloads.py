@@ -5,7 +5,7 @@ import csv
 import io
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 BYTES = "application/octet-stream"
 ROWS_AT_ONCE = 1000
+DATES = {"default_date_format": 'yyyy-mm-dd hh:mm:ss "UTC"', "remove_timezone": True}
+WIDEST_COLUMN = 40  # characters
 
 Row = Mapping[str, Any]
 
@@ -63,6 +65,23 @@ def csv_stream(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Respon
     return download(f"{name}.csv", _csv_blocks(rows, columns), CSV)
 
 
+def marked(response: Response) -> Response:
+    """A CSV with a byte order mark, without which Excel shows µS/cm as ÂµS/cm. Other replies pass unchanged."""
+
+    async def blocks(rest: AsyncIterable[Any]) -> AsyncIterator[bytes]:
+        mark = codecs.BOM_UTF8
+        async for block in rest:
+            yield mark + block.removeprefix(mark)
+            mark = b""
+
+    if response.media_type == CSV and isinstance(response, StreamingResponse):
+        response.body_iterator = blocks(response.body_iterator)
+    elif response.media_type == CSV:
+        response.body = codecs.BOM_UTF8 + bytes(response.body).removeprefix(codecs.BOM_UTF8)
+        response.headers["Content-Length"] = str(len(response.body))
+    return response
+
+
 def _csv_blocks(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[bytes]:
     lines: Iterable[Sequence[Any]] = chain([columns], ([row.get(column) for column in columns] for row in rows))
     for block in batches(lines, ROWS_AT_ONCE):
@@ -81,14 +100,19 @@ def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Res
     content = io.BytesIO()
     with (
         scratch_folder(Path(tempfile.gettempdir())) as scratch,
-        xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch}) as workbook,
+        xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch, **DATES}) as workbook,
     ):
         sheet = workbook.add_worksheet()
         sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))  # never a formula or a link
         sheet.freeze_panes(1, 1)
         sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
+        widths = [len(column) for column in columns]
         for number, row in enumerate(rows, 1):
-            sheet.write_row(number, 0, [row[column] for column in columns])
+            sheet.write_row(number, 0, cells := [row[column] for column in columns])
+            if number <= ROWS_AT_ONCE:
+                widths = [max(width, len(str(cell or ""))) for width, cell in zip(widths, cells, strict=True)]
+        for place, width in enumerate(widths):
+            sheet.set_column(place, place, min(width + 2, WIDEST_COLUMN))
     content.seek(0)
     return download(f"{name}.xlsx", iter(lambda: content.read(2**18), b""), XLSX)
 

@@ -5,9 +5,8 @@ from typing import Any
 
 from loamlight.client.transport import Files, Transport, form_of, path_of
 from loamlight.progress import Progress, silent
-from loamlight.schemas.base import Page
 from loamlight.schemas.controls import ControlChart, ControlView
-from loamlight.schemas.predictions import ExportFormat, KeptScan, Result, Run
+from loamlight.schemas.predictions import ExportFormat, KeptScan, ResultPage, Run
 
 
 class Predictions(Transport):
@@ -30,9 +29,9 @@ class Predictions(Transport):
         """With `metadata`, only the samples that have it, such as one client's."""
         return self._bytes("GET", "/v1/predictions", run_id=run_id, format=format, metadata=_pairs(metadata))
 
-    def results(self, *, metadata: Mapping[str, str] | None = None, **query: Any) -> Page[Result]:
+    def results(self, *, metadata: Mapping[str, str] | None = None, **query: Any) -> ResultPage:
         """`query` is such as `search`, `model`, `since` and `limit`."""
-        return self._get(Page[Result], "/v1/predictions", metadata=_pairs(metadata), **query)
+        return self._get(ResultPage, "/v1/predictions", metadata=_pairs(metadata), **query)
 
     def kept_scan(self, sha256: str) -> KeptScan:
         return self._get(KeptScan, path_of("scans", sha256))

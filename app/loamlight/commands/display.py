@@ -10,6 +10,7 @@ from rich.table import Table
 
 from loamlight.errors import listed
 from loamlight.progress import Progress
+from loamlight.schemas.controls import ControlChart
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import BatchView
@@ -108,3 +109,18 @@ def print_training(trained: Trained) -> None:
         print(note)
     state = "served" if trained.served else "saved, and served once promoted"
     print(f"{trained.model} version {trained.version} is {state}.")
+
+
+def print_control(chart: ControlChart, latest: int = 20) -> None:
+    rows = [
+        (
+            f"{point.created_at:%F %H:%M}",
+            own.name,
+            *(x and f"{x:.4g}" for x in (own.value, own.lower, own.upper)),
+            "FAILED" if own.has_failed() else "",
+        )
+        for point in chart.points[-latest:]
+        for own in point.readings
+    ]
+    print_table(["Run (UTC)", "Reading", "Value", "Lower limit", "Upper limit", ""], rows)
+    print(f"{chart.sample_id} is a control soil, and was scanned in {len(chart.points)} runs.")

@@ -3,13 +3,16 @@
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 if TYPE_CHECKING:
+    from loamlight.schemas.predictions import ExportFormat
     from loamlight.schemas.readings import File
     from loamlight.watch import Watcher
 
@@ -51,8 +54,9 @@ def upload(
 @app.command()
 def train(
     dataset: str,
-    property: str,
+    property: Annotated[str, typer.Argument(help="With --panel, several separated by commas.")],
     key: Key,
+    panel: Annotated[str | None, typer.Option(help="Train the properties together, as this panel.")] = None,
     model: Annotated[str | None, typer.Option(help="By default the property's name.")] = None,
     method: Annotated[str, typer.Option(help="auto, plsr, rf, lssvmr, co_lssvmr, svr or slr.")] = "auto",
     recipe: Annotated[str | None, typer.Option(help="A preset's name, or steps as JSON.")] = None,
@@ -60,17 +64,52 @@ def train(
     field: Fields = None,
     url: Url = LOCAL,
 ) -> None:
-    """Train a model's next version, and print its accuracy."""
+    """Train the next version of a model or panel, and print its accuracy."""
     from loamlight.client import Client
     from loamlight.commands.display import print_training, progress_bar
 
-    given = {"model": model or property, "method": method, "recipe": recipe, **_pairs(field)}
+    given = {"model": model or (None if panel else property), "method": method, "recipe": recipe, **_pairs(field)}
     fields = {name: _json_or_text(text) for name, text in given.items() if text}
     with Client(url, key) as client, progress_bar("Training") as progress:
-        trained = client.train(dataset, property, progress=progress, **fields)
+        promotion: Callable[[], object]
+        if panel:
+            whole = client.train_panel(dataset, property.split(","), panel, progress=progress, **fields)
+            models, promotion = whole.models, partial(client.promote_panel, panel, whole.version)
+        else:
+            models = [client.train(dataset, property, progress=progress, **fields)]
+            promotion = partial(client.promote, models[0].model, models[0].version)
         if promote:
-            trained.served = client.promote(trained.model, trained.version).served_version == trained.version
-    print_training(trained)
+            promotion()
+    for trained in models:
+        print_training(trained.model_copy(update={"served": trained.served or promote}))
+
+
+@app.command()
+def adopt(dataset: str, key: Key, url: Url = LOCAL) -> None:
+    """Give samples that have a value and no scan the scans that they were predicted from."""
+    from loamlight.client import Client
+
+    with Client(url, key) as client:
+        done = client.adopt(dataset)
+    typer.echo("\n".join([*done.notes, f"{done.adopted} samples joined the training data."]))
+
+
+@app.command()
+def control(
+    sample_id: str,
+    key: Key,
+    mark: Annotated[bool, typer.Option("--mark", help="Make this id a control soil.")] = False,
+    restart: Annotated[bool, typer.Option("--restart", help="Set its limits anew from the next runs.")] = False,
+    url: Url = LOCAL,
+) -> None:
+    """Show a control soil's latest runs."""
+    from loamlight.client import Client
+    from loamlight.commands.display import print_control
+
+    with Client(url, key) as client:
+        if mark or restart:
+            client.mark_control(sample_id, restart=restart)
+        print_control(client.control(sample_id))
 
 
 @app.command()
@@ -103,7 +142,8 @@ def predict(
         Path | None, typer.Option(exists=True, file_okay=False, help="Keep predicting the scans saved in this folder.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="A result file or, with --watch, a folder for them.")] = None,
-    format: Literal["csv", "xlsx", "senaite"] | None = None,
+    panel: Annotated[bool, typer.Option("--panel", help="The name is a panel's.")] = False,
+    format: Literal["csv", "long", "wide", "certificate", "xlsx", "senaite"] | None = None,
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
     settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
     quantity: QuantityOption = None,
@@ -121,13 +161,16 @@ def predict(
     if out and not watch:
         _check_out(out, paths or [])
     names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
-    form = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
+    if panel:
+        names, fields["panel"] = [], models
+    by_suffix: dict[str, ExportFormat] = {".xlsx": "xlsx", ".html": "certificate"}
+    form = format or by_suffix.get(out.suffix if out else "", "csv")
     with Client(url, key) as client:
         if watch and out:
             from loamlight.watch import Watcher
 
-            for name in names:
-                client.model(name)  # a wrong name or key should fail now, not with the first scan
+            for name in names or [models]:  # a wrong name or key should fail now, not with the first scan
+                client.panel(name) if panel else client.model(name)
             fields["replicates"] = _pairs(field).get("replicates")  # as a field, it groups the scans within each file
             _keep_watching(Watcher(client, names, watch, out, form, level, settle, fields, replicates))
         with progress_bar("Predicting") as progress:

@@ -24,7 +24,7 @@ def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping
     if rule is None or rule == "name" or not scans:
         return reading
     if rule == "prefix":
-        samples = [_prefix(scan.sample_id) for scan in scans]
+        samples = [prefix_of(scan.sample_id) for scan in scans]
     elif rule == "table":
         samples = _from_table(scans, sample_of_file, reading.notes)
     else:
@@ -66,7 +66,7 @@ def _refuse_namesakes(scans: Sequence[Scan], samples: Sequence[str]) -> None:
         )
 
 
-def _prefix(name: str) -> str:
+def prefix_of(name: str) -> str:
     return _SCAN_NUMBER.sub("", name)
 
 

@@ -60,7 +60,7 @@ class ResultPage(Page[Result]):
     total_is_exact: bool = Field(description="if false, more than `total` match, and a later page counts further")
 
 
-ExportFormat = Literal["csv", "xlsx", "senaite", "senaite_omitted"]
+ExportFormat = Literal["csv", "long", "wide", "certificate", "xlsx", "senaite", "senaite_omitted"]
 
 
 class Awaiting(View):

@@ -9,7 +9,7 @@ from natsort import natsorted, ns
 
 from loamlight.readers.instruments.envi import DATA_SUFFIXES
 from loamlight.readers.names import stem
-from loamlight.readers.replicates import _prefix as sample_of
+from loamlight.readers.replicates import prefix_of
 from loamlight.watch.inbox import Saved
 
 LIBRARIES = (".zip", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")  # each holds whole samples
@@ -51,7 +51,7 @@ def _by_prefix(files: Sequence[Saved]) -> Iterator[Group]:
     for saved in files:
         unreadable = saved.settled and saved.is_new_name is None  # it must not hold up its sample
         if not saved.done and not unreadable:
-            samples.setdefault(sample_of(stem(saved.name)), []).append(saved)
+            samples.setdefault(prefix_of(stem(saved.name)), []).append(saved)
     return map(Group, samples.values())
 
 

@@ -57,5 +57,6 @@ class Inbox:
         for path in sorted(self.folder.iterdir()):
             with suppress(OSError):
                 unfinished = path.name.startswith((".", "~")) or path.suffix in (".tmp", ".part")
-                if path.is_file() and not unfinished and not CLUTTER.search(path.name):
+                is_sidecar = path.suffix.lower() == ".raw" and path.with_suffix(".sed").exists()
+                if path.is_file() and not unfinished and not is_sidecar and not CLUTTER.search(path.name):
                     yield path, (status := path.stat()).st_size, status.st_mtime_ns

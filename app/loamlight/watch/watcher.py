@@ -16,6 +16,7 @@ from loamlight.watch.inbox import Inbox, Saved
 from loamlight.watch.ledger import Ledger, Plan, write
 
 LEDGER = ".loamlight"
+SUFFIXES = {"xlsx": "xlsx", "certificate": "html"}
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
 SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 NAME_CHARACTERS, NAME_BYTES = 80, 200  # of a scan's name in its result's; a file's name holds 255 bytes
@@ -129,7 +130,7 @@ class Watcher:
 
     def _publish(self, scan: str, identity: str) -> Iterator[str]:
         if (staged := self._ledger.staged(identity)).exists():
-            name = f"{_result_name(scan, identity)}.{'xlsx' if self.format == 'xlsx' else 'csv'}"
+            name = f"{_result_name(scan, identity)}.{SUFFIXES.get(self.format, 'csv')}"
             staged.replace(self.outbox / name)
             yield f"{scan}: wrote {name}"
 

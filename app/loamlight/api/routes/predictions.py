@@ -1,26 +1,24 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import Query, Response
 
-from loamlight.api import access, lims
+from loamlight.api import access, result_files
 from loamlight.api.access import Call, Predictor
-from loamlight.api.downloads import BYTES, CSV, XLSX, download, offered
+from loamlight.api.downloads import CSV, XLSX, offered
 from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Paging, Sent, Version
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.errors import InputError
 from loamlight.lab.models import versions
-from loamlight.lab.predictions import kept_scans, results, runs, serving
+from loamlight.lab.predictions import results, runs, serving
 from loamlight.lab.predictions.results import ResultFilter
 from loamlight.lab.predictions.runs import Computed
 from loamlight.lab.predictions.serving import Served
-from loamlight.readers import ExportRow, write_table
 from loamlight.schemas.base import Body, Moment
 from loamlight.schemas.estimates import Status
 from loamlight.schemas.panels import Whole
-from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, ResultPage, Run
+from loamlight.schemas.predictions import BatchView, ExportFormat, ResultPage, Run
 
 router = access.router("/v1", "predictions")
 
@@ -63,30 +61,15 @@ def _computed(call: Call, versions: list[Served], sent: Sent, level: float, whol
     return runs.compute(call.store, versions, reading, level, call.caller.name, wholes)
 
 
-@router.get("/scans/{sha256}", response_model=KeptScan, responses=offered(CSV, BYTES))
-def get_kept_scan(
-    call: Predictor, sha256: str, format: Literal["json", "csv", "bytes"] = "json"
-) -> KeptScan | Response:
-    """A scan that was sent for prediction. As `bytes` it is the very file that has this SHA-256."""
-    with call.read() as db:
-        scan = kept_scans.find(db, sha256)
-    if format == "csv":
-        row = ExportRow(
-            scan.sample_id, np.array(scan.reflectance), scan.name, scan.splices, scan.instrument, scan.taken_at
-        )
-        return download(f"{sha256}.csv", b"".join(write_table(np.array(scan.wavelengths), [row])), CSV)
-    return (
-        scan
-        if format == "json"
-        else download(f"{sha256}.bin", np.array([scan.wavelengths, scan.reflectance], "<f8").tobytes())
-    )
-
-
-@router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX))
+@router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX, "text/html"))
 def find_predictions(
     call: Predictor,
     window: Paging,
     sample_id: str | None = None,
+    search: Annotated[str | None, Query(max_length=200, description="part of a sample id, in any letter case")] = None,
+    metadata: Annotated[
+        list[str] | None, Query(max_length=10, description="as client=Hill Farm; repeat for several")
+    ] = None,
     model: str | None = None,
     version: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
     status: Status | None = None,
@@ -99,20 +82,28 @@ def find_predictions(
     if format.startswith("senaite"):
         status = None  # these hold only sound results anyway, and must see when a later scan overruled one
     wanted = ResultFilter(
-        sample_id=sample_id, model=model, version=version, status=status, run_id=run_id, since=since, until=until
+        sample_id=sample_id,
+        model=model,
+        version=version,
+        status=status,
+        run_id=run_id,
+        since=since,
+        until=until,
+        search=search,
+        metadata=metadata or (),
     )
     with call.read() as db:
         if model is not None:
             versions.find(db, model)
         if format == "json":
             return results.page(db, wanted, window)
-    return lims.export("predictions", results.everything(call.store, wanted), format)
+    return result_files.export(call.store, "predictions", wanted, format)
 
 
-@router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX))
+@router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX, "text/html"))
 def get_batch(call: Predictor, batch_id: str, format: Format = "json") -> BatchView | Response:
     with call.read() as db:
         if format == "json":
             return results.batch(db, batch_id)
         model = results.heading(db, batch_id).model
-    return lims.export(f"{model}-{batch_id}", results.everything(call.store, ResultFilter(batch_id=batch_id)), format)
+    return result_files.export(call.store, f"{model}-{batch_id}", ResultFilter(batch_id=batch_id), format)

@@ -8,16 +8,21 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, func, select, tuple_
 
-from loamlight.errors import NotFoundError, TooLargeError
+from loamlight.calibration.groups import plain
+from loamlight.errors import InputError, NotFoundError, TooLargeError
+from loamlight.lab.datasets import properties
+from loamlight.lab.predictions.runs import SEARCHED_CHARACTERS
+from loamlight.schemas.names import keyword_from
 from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result, ResultPage
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import Query, Window, batches, count, rows_among
-from loamlight.store.tables import Batch, Model, ModelVersion, Prediction
+from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property, RunDetail
 
 MOST_EXPORTED = 200_000
 ROWS_AT_ONCE = 1000
+MOST_DETAILS = 200  # columns of metadata in an export
 # While a service holds no more results than this, every total is exact. After that, counting stops past the page.
 ALWAYS_COUNTED = 100_000
 COUNTED_AHEAD = 1000
@@ -33,6 +38,8 @@ class ResultFilter:
     batch_id: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    search: str | None = None  # part of a sample id
+    metadata: Sequence[str] = ()  # each as NAME=TEXT
 
 
 _HEADING: list[Any] = [
@@ -98,6 +105,8 @@ def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
     named = _equal(
         (Prediction.sample_id, wanted.sample_id), (Prediction.batch_id, wanted.batch_id), (Batch.run_id, wanted.run_id)
     )
+    named += [_having(pair) for pair in wanted.metadata]
+    part_of_id = [Prediction.sample_id.icontains(wanted.search, autoescape=True)] if wanted.search else []
     of_version = _equal((Model.name, wanted.model), (ModelVersion.number, wanted.version))
     versions = db.scalars(select(ModelVersion.id).join(Model).where(*of_version)).all() if of_version else None
     period = [Batch.created_at >= wanted.since] if wanted.since else []
@@ -106,7 +115,7 @@ def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
     by_status = not named and (wanted.status == "rejected" or (wanted.status == "review" and not period))
     status = _equal((Prediction.status if by_status or not db.is_sqlite else Prediction.status + "", wanted.status))
 
-    query: Query = select(Prediction.id).where(*named, *period, *status)
+    query: Query = select(Prediction.id).where(*named, *part_of_id, *period, *status)
     if not (of_version or period or wanted.run_id is not None):
         return [query.order_by(Prediction.id.desc())]
     query = query.join(Batch)
@@ -117,6 +126,40 @@ def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
     query = query.with_only_columns(Batch.created_at, Prediction.id)
     query = query.order_by(Batch.created_at.desc(), Prediction.id.desc())
     return [query] if versions is None else [query.where(Batch.version_id == version) for version in versions]
+
+
+def _having(pair: str) -> ColumnElement[bool]:
+    name, has_text, text = pair.partition("=")
+    if not has_text:
+        raise InputError("Give a detail as its column and its text, such as client=Hill Farm.")
+    found = select(Batch.id, RunDetail.sample_id).join(RunDetail, RunDetail.run_id == Batch.run_id)
+    found = found.where(RunDetail.name == plain(name), RunDetail.text == plain(text)[:SEARCHED_CHARACTERS])
+    return tuple_(Prediction.batch_id, Prediction.sample_id).in_(found.correlate(None))
+
+
+def detail_names(db: Transaction, wanted: ResultFilter) -> list[str]:
+    """The metadata columns of the runs that match."""
+    names: set[str] = set()
+    for search in _searches(db, wanted):
+        own = search.with_only_columns(Prediction.batch_id).order_by(None).correlate(None)
+        runs = select(Batch.run_id).where(Batch.id.in_(own))
+        names.update(db.scalars(select(RunDetail.name).where(RunDetail.run_id.in_(runs)).distinct()))
+    return sorted(names)[:MOST_DETAILS]
+
+
+def keywords(db: Transaction) -> dict[str, str]:
+    """Each model's LIMS keyword: its property's as that is now, or else as it was recorded."""
+    served = (ModelVersion.model_id == Model.id) & (ModelVersion.number == Model.served_version)
+    query = (
+        select(Model.name, ModelVersion.summary, Property)
+        .select_from(Model)
+        .join(ModelVersion, served)
+        .outerjoin(Property)
+    )
+    return {
+        name: properties.keyword_of(owner) if owner else keyword_from(summary.get("keyword") or summary["property"])
+        for name, summary, owner in db.execute(query)
+    }
 
 
 def _equal(*pairs: tuple[Any, object]) -> list[ColumnElement[bool]]:

@@ -29,7 +29,7 @@ export const flagsColumn = column("Flags", (row) =>
 );
 
 export const exports = (route, filter) =>
-  Object.entries({ csv: "CSV", xlsx: "Excel" }).map(([format, name]) =>
+  Object.entries({ long: "CSV", xlsx: "Excel" }).map(([format, name]) =>
     download(`Download ${name}`, address(route, { ...filter, format })),
   );
 

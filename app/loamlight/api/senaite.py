@@ -1,20 +1,12 @@
-"""Recorded predictions as files for a LIMS."""
+"""Recorded predictions in SENAITE's two-dimensional CSV."""
 
 import sys
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from fastapi import Response
-
-from loamlight.api.downloads import CSV, csv_download, csv_stream, download, xlsx_download
 from loamlight.errors import InputError
 from loamlight.readers import as_text
-from loamlight.schemas.predictions import ExportFormat, Result
-
-COLUMNS = (
-    *("sample_id", "property", "value", "unit", "lower", "upper", "level", "class", "status", "flags"),
-    *("model", "version", "created_at", "batch_id", "scans"),
-)
+from loamlight.schemas.predictions import Result
 
 
 class _Cell(NamedTuple):
@@ -24,26 +16,8 @@ class _Cell(NamedTuple):
     fault: str | None = None
 
 
-def export(name: str, results: Iterable[Result], form: ExportFormat) -> Response:
-    if form == "csv":
-        return csv_stream(name, map(_row, results), COLUMNS)
-    if form == "xlsx":
-        return xlsx_download(name, map(_row, results), COLUMNS)
-    table, omitted = senaite(results)
-    if form == "senaite":
-        return download(f"{name}-senaite.csv", table.encode(), CSV, **{"Loamlight-Omitted": str(len(omitted))})
-    rows = [{"sample_id": sample_id, "reason": reason} for sample_id, reason in omitted.items()]
-    return csv_download(f"{name}-omitted", rows, ("sample_id", "reason"))
-
-
-def _row(result: Result) -> dict[str, Any]:
-    row = result.model_dump(mode="json", include={*COLUMNS, "class_name"})
-    rounded = {name: round(row[name], result.decimals) for name in ("value", "lower", "upper") if row[name] is not None}
-    return row | rounded | {"flags": " ".join(result.flags), "scans": " ".join(result.scans)}
-
-
-def senaite(results: Iterable[Result]) -> tuple[str, dict[str, str]]:
-    """SENAITE's two-dimensional CSV of each sample's latest results, and why other samples are not in it.
+def table(results: Iterable[Result], keywords: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """Each sample's latest results, and why other samples are not in it. `keywords` are by model.
 
     Importing submits the results, and turns an empty or negative cell into 0. So a row is whole and sound, or absent.
     """
@@ -55,10 +29,12 @@ def senaite(results: Iterable[Result]) -> tuple[str, dict[str, str]]:
                 f"Several models estimate {result.property}, and SENAITE takes one value; name one `model`."
             )
         latest.setdefault(result.sample_id, {})[sys.intern(result.property)] = _cell(result)
-    if unfit := [name for name in models if not _fits_a_cell(name)]:
-        raise InputError(f"The property {unfit[0]!r} cannot be a SENAITE keyword; export as csv.")
+    header = [keywords[model] for model in models.values()]
+    for name, keyword in zip(models, header, strict=True):
+        if not keyword or not _fits_a_cell(keyword) or header.count(keyword) > 1:
+            raise InputError(f"The property {name!r} has no LIMS keyword of its own; set one in its settings.")
 
-    lines, omitted = [",".join(["", *models, "end"])], {}
+    lines, omitted = [",".join(["", *header, "end"])], {}
     for sample_id, own in latest.items():
         if reason := _reason_to_omit(sample_id, own, list(models)):
             omitted[sample_id] = reason
