@@ -53,7 +53,7 @@ def test_stray_bands_go():
 
 
 def test_a_range_mostly_outside_vis_nir_is_not_trimmed():
-    assert kept(soils(np.arange(2000.0, 5001, 10))) == "2000-5000 nm"
+    assert kept(soils(np.arange(2000.0, 3101, 10))) == "2000-3100 nm"
 
 
 def test_splices_are_mended_only_if_every_scan_states_them():

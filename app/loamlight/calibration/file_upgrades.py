@@ -20,14 +20,19 @@ _VIEWS_1 = (
     ("snv", "snv", 0, 0.4, 0.6, 20, [1, 2]),
 )
 _REGION_1 = {
-    "name": "vis_nir",
+    "name": "vis_nir",  # whatever the wavelengths were
+    "unit": "nm",
+    "quantity": "reflectance",
     "quiet_range": [400, 2450],
+    "room_air": [],
     "water_vapour": [[1340, 1460], [1790, 1980]],
     "dim_from": 2350,
+    "filter_scale": 1,
     "view_step": 10,
     "bin_width": 20,
     "darkest": 0.005,
     "brightest": 0.9,
+    "darker": 0,
     "quiet_roughness": 0.002,
     "leaf_contrasts": [[790, 670], [1110, 1450]],
     "leaf_margin": 0.3,
@@ -36,8 +41,9 @@ _REGION_1 = {
 }
 _STEP_CONSTANTS_1: dict[str, State] = {
     "absorbance": {"darkest": 1e-4},
-    "continuum_removal": {"darkest": 1e-4},
+    "continuum_removal": {"darkest": 1e-4, "unit": "nm"},
     "splice": {"slope_bands": 4, "mode": "shift"},
+    **{step: {"unit": "nm"} for step in ("trim", "mask", "resample", "savgol", "fractional_derivative", "detrend")},
 }
 
 
@@ -63,7 +69,7 @@ def _from_format_1(calibration: State, tensors: State) -> None:
         views = [_part("view", dict(zip(_VIEW_FIELDS, view, strict=True))) for view in _VIEWS_1]
         tensors["lengths"] = np.array([2.0, 8.0])
         calibration["regressor"]["state"] |= {
-            "viewing_": _part("viewing", {"views": views, "step": step, "darkest": 1e-3}),
+            "viewing_": _part("viewing", {"views": views, "step": step, "unit": "nm", "darkest": 1e-3}),
             "lengths_": {"tensor": "lengths"},
         }
 

@@ -3,10 +3,11 @@
 from loamlight.arrays import Floats
 from loamlight.errors import UnavailableError
 from loamlight.spectra import Spectra
+from loamlight.spectra.units import NM_PER_CM
 
 
 def load_soils(name: str = "SSP.460", target: str | None = None) -> tuple[Spectra, Floats]:
-    """One VIS-NIR set's reflectance, and its values of `target`: by default organic carbon or matter, in %."""
+    """One set's reflectance, and its values of `target`: by default organic carbon or matter, in %."""
     try:
         from LimeSoDa import load_dataset
     except ModuleNotFoundError:
@@ -14,8 +15,8 @@ def load_soils(name: str = "SSP.460", target: str | None = None) -> tuple[Spectr
             "The demo's soils are not installed. Install Loamlight with its `demo` extra, or `pip install limesoda`."
         ) from None
     table = load_dataset(name)["Dataset"]
-    bands = [column for column in table.columns if column.startswith("wl_")]
-    wavelengths = [float(band.removeprefix("wl_")) for band in bands]
+    bands = [column for column in table.columns if column.startswith(("wl_", "wn_"))]
+    wavelengths = [float(band[3:]) if band.startswith("wl_") else NM_PER_CM / float(band[3:]) for band in bands]
     ids = [f"{name.split('.')[0]}-{row + 1:03}" for row in range(len(table))]
     values = table[f"{target}_target" if target else table.columns[0]].to_numpy(float)
     return Spectra.of(wavelengths, table[bands].to_numpy(float) / 100, ids), values

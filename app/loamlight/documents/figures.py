@@ -1,6 +1,7 @@
 """The report's plots, from what is recorded about a version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.signal import find_peaks
@@ -11,11 +12,13 @@ from loamlight.documents.plot import Axis, Plot, Shape
 from loamlight.schemas.assessment import SampleSet
 from loamlight.schemas.version_records import Record
 from loamlight.spectra import Spectra
+from loamlight.spectra.region import REGIONS, wavenumbers
+from loamlight.spectra.units import NM_PER_CM, in_unit
 from loamlight.studies.fitted_line import FittedLine, fitted_line
 
 TITLES: dict[SampleSet, str] = {"calibration": "Cross-validation", "validation": "Held-out samples"}
 MOST_PEAKS = 8
-PEAKS_APART_NM = 30
+PEAKS_APART = 30  # nm or cm-1
 
 
 @dataclass(frozen=True)
@@ -48,31 +51,50 @@ def agreement(model: Record, role: SampleSet, samples: Estimated) -> Plot:
 
 
 def importance(model: Record) -> list[Plot]:
-    plots = []
+    plots, unit = [], REGIONS[model.region].unit
     for name, measure in _measures(model).items():
         label, meaning = words.importance(name, model.unit)
-        plot = Plot(
-            "", meaning, Axis.around("Wavelength (nm)", measure.wavelengths, 0.01), Axis.around(label, measure.values)
-        )
+        bands = in_unit(measure.wavelengths, unit)
+        x = replace(Axis.around(words.AXES[unit], bands, 0.01), descending=unit == "cm-1")
+        plot = Plot("", meaning, x, Axis.around(label, measure.values))
         for run in measure.segments:
-            plot.draw("line", measure.wavelengths[run], measure.values[0, run])
+            plot.draw("line", bands[run], measure.values[0, run])
         plots.append(plot)
     return plots
 
 
-def strongest_wavelengths(model: Record) -> list[float]:
-    """The bands that the method chose, or else the highest separate peaks of its best measure of importance."""
+def importance_rows(model: Record) -> list[dict[str, float]]:
+    columns = dict(model.importance)
+    if in_cm := wavenumbers(np.array(columns.get("wavelength", [])), REGIONS[model.region]):
+        columns["wavenumber"] = in_cm
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=False)]
+
+
+def parameters(model: Record) -> dict[str, Any]:
+    """With the ranges of `auto`'s members, which are recorded in nm, in the region's unit."""
+    unit = REGIONS[model.region].unit
+    if unit == "nm" or "members" not in model.parameters:
+        return model.parameters
+    members = [
+        own | {end: round(NM_PER_CM / own[end]) for end in ("start", "end")} for own in model.parameters["members"]
+    ]
+    return model.parameters | {"members": members}
+
+
+def strongest_bands(model: Record) -> list[float]:
+    """Those that the method chose, or else the highest separate peaks of its best measure, in the region's unit."""
+    unit = REGIONS[model.region].unit
     if chosen := model.details.get("wavelengths"):
-        return sorted(chosen)
+        return sorted(in_unit(np.array(chosen), unit).tolist(), reverse=unit == "cm-1")
     measure = next(iter(_measures(model).values()), None)
     if measure is None:
         return []
     heights, found = np.abs(measure.values[0]), list[float]()
     peaks = find_peaks(np.pad(heights, 1))[0] - 1
-    for wavelength in measure.wavelengths[peaks[np.argsort(-heights[peaks])]].tolist():
-        if all(abs(wavelength - other) >= PEAKS_APART_NM for other in found):
-            found.append(wavelength)
-    return sorted(found[:MOST_PEAKS])
+    for band in in_unit(measure.wavelengths[peaks[np.argsort(-heights[peaks])]], unit).tolist():
+        if all(abs(band - other) >= PEAKS_APART for other in found):
+            found.append(band)
+    return sorted(found[:MOST_PEAKS], reverse=unit == "cm-1")
 
 
 def trace(model: Record) -> Plot | None:

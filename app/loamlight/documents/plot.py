@@ -19,6 +19,7 @@ class Axis:
     title: str
     low: float
     high: float
+    descending: bool = False
 
     @classmethod
     def around(cls, title: str, values: ArrayLike, margin: float = 0.05) -> Self:
@@ -33,7 +34,8 @@ class Axis:
         return [float(step * count) for count in range(int(np.ceil(self.low / step)), int(self.high // step) + 1)]
 
     def share(self, values: ArrayLike) -> Floats:
-        return np.asarray(np.subtract(values, self.low) / (self.high - self.low), float)
+        share = np.asarray(np.subtract(values, self.low) / (self.high - self.low), float)
+        return 1 - share if self.descending else share
 
 
 @dataclass

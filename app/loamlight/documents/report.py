@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from loamlight.documents import figures
 from loamlight.documents.rendering import DOCUMENTS
 from loamlight.schemas.models import VersionDetail
+from loamlight.spectra.region import REGIONS
 from loamlight.studies.reference_values import statistics
 
 
@@ -16,6 +17,8 @@ def calibration_report(model: VersionDetail) -> str:
         statistics=[statistics(name, own.reference) for name, own in sets.items()],
         agreement=[figures.agreement(model, name, own) for name, own in sets.items()],
         importance=figures.importance(model),
-        strongest=figures.strongest_wavelengths(model),
+        strongest=figures.strongest_bands(model),
+        parameters=figures.parameters(model),
+        region=REGIONS[model.region],
         trace=figures.trace(model),
     )

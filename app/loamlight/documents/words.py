@@ -56,6 +56,7 @@ IMPORTANCE = {
     "forest_importance": Term("Importance (share)", "Each band's share of the error that the trees removed."),
     "correlation": Term("Correlation (r)", "How closely each processed band alone follows the reference values."),
 }
+AXES = {"nm": "Wavelength (nm)", "cm-1": "Wavenumber (cm⁻¹)"}
 ADJUSTMENTS = {
     "bias": "corrected for bias",
     "bias_and_slope": "corrected for bias and slope",

@@ -10,6 +10,8 @@ from loamlight.arrays import Floats, Indices
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
 from loamlight.spectra import grid
+from loamlight.spectra.region import region_of
+from loamlight.spectra.units import NM_PER_CM, in_unit
 
 Unit = Literal["nm", "um", "cm-1"]
 
@@ -51,11 +53,17 @@ def _axis_of(positions: Floats, unit: Unit | None, by_detector: bool) -> Axis:
     wavelengths = nanometres[order].copy()
     if (repeated := wavelengths[1:][np.diff(wavelengths) == 0]).size:
         raise InputError(
-            f"There is more than one band at {listed(f'{band:g}' for band in np.unique(repeated))} nm;"
+            f"There is more than one band at {named(np.unique(repeated), wavelengths)};"
             " keep one band for each wavelength."
         )
     wavelengths.flags.writeable = False
     return Axis(wavelengths, order, splices, notes)
+
+
+def named(bands: Floats, wavelengths: Floats) -> str:
+    """Some of these wavelengths, in the unit of their region."""
+    unit = region_of(wavelengths).unit
+    return f"{listed(f'{band:g}' for band in in_unit(bands, unit))} {unit}"
 
 
 def are_band_numbers(positions: Floats) -> bool:
@@ -77,8 +85,7 @@ def described(wavelengths: Floats, unit: Unit | None) -> str:
     """The range in nm, after that in wavenumbers for a file that has them."""
     if unit != "cm-1":
         return grid.describe(wavelengths)
-    runs = (1e7 / wavelengths[run] for run in grid.segments(wavelengths))
-    return ", ".join(f"{run[0]:g}-{run[-1]:g}" for run in runs) + f" cm-1 ({grid.describe(wavelengths)})"
+    return f"{grid.describe(wavelengths, 'cm-1')} ({grid.describe(wavelengths)})"
 
 
 def _ascending(nanometres: Floats, by_detector: bool) -> tuple[Indices | slice, tuple[float, ...]]:
@@ -109,7 +116,10 @@ def _ascending(nanometres: Floats, by_detector: bool) -> tuple[Indices | slice, 
 
 def _in_nanometres(positions: Floats, unit: Unit | None) -> tuple[Floats, tuple[str, ...]]:
     if unit == "cm-1":
-        return 1e7 / positions, ("Wavenumbers were converted to wavelengths in nm.",)
+        nanometres = NM_PER_CM / positions
+        if region_of(np.sort(nanometres)).unit == unit:
+            return nanometres, ()
+        return nanometres, ("Wavenumbers were converted to wavelengths in nm.",)
     if unit == "um" or (unit is None and positions.max() < LONGEST_UM):
         # Rounded, since 1.001 * 1000 is not 1001.
         return np.round(positions * 1000, 6), ("Wavelengths in µm were converted to nm.",)

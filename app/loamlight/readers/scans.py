@@ -7,15 +7,16 @@ from datetime import datetime
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import Unit, axis_of, described
+from loamlight.readers.axis import Unit, axis_of, described, named
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import NAMES, Mention, as_reflectance, guess_quantity
 from loamlight.readers.reading import Reading
 from loamlight.schemas.names import clean_id, quoted
 from loamlight.schemas.readings import Quantity, Source
 from loamlight.spectra import grid
+from loamlight.spectra.region import region_of
 from loamlight.spectra.scan import Scan
 
 LARGEST_VALUE = 1e30  # beyond it lie no-data marks such as -1.23e34, and squares that overflow
@@ -59,7 +60,8 @@ def read_scans(
     if not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
         kept = _complete_bands(axis.wavelengths, values, labels, bool(options.shared_range))
         lacking = "some spectra lack" if options.shared_range else "have no value in any spectrum"
-        notes.append(f"Bands that {lacking} were dropped: {grid.describe(axis.wavelengths[~kept])}.")
+        dropped = grid.describe(axis.wavelengths[~kept], region_of(axis.wavelengths).unit)
+        notes.append(f"Bands that {lacking} were dropped: {dropped}.")
         axis, values = axis_of(axis.wavelengths[kept], "nm"), values.compress(kept, axis=1)
     quantity = quantity or options.quantity
     if quantity is None:
@@ -108,8 +110,7 @@ def _complete_bands(wavelengths: Floats, values: Floats, labels: Sequence[ScanFa
         remedy = "fill the holes, or remove that spectrum or those bands"
         if shared.any() and not (holes & shared).any():
             remedy = "remove that spectrum, or set `shared_range` to keep only the range that all spectra have"
-        bands = listed(f"{band:g}" for band in wavelengths[holes])
-        problems.append(f"Spectrum {labels[row]} has no value at {bands} nm; {remedy}.")
+        problems.append(f"Spectrum {labels[row]} has no value at {named(wavelengths[holes], wavelengths)}; {remedy}.")
     if problems:
         raise InputError(*problems)
     return kept

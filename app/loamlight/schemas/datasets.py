@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.classes import Classes, ClassesName
 from loamlight.schemas.names import Keyword, Name, ShortText
+from loamlight.schemas.regions import RegionName, WavenumberRange
 
 
 class PropertyView(View):
@@ -50,6 +51,8 @@ class DatasetView(View):
     waiting: int = Field(description="samples that have reference values but no scan yet")
     bands: int | None
     range: str | None
+    region: RegionName | None = None
+    wavenumber_range: WavenumberRange = None
     properties: list[PropertyView]
 
 

@@ -26,8 +26,8 @@ Flag = Literal[
 FLAGS: dict[Flag, tuple[Status, str]] = {
     "not_this_material": (
         "rejected",
-        "The scan is plainly not the material or quantity this model knows. It may be the white panel, another"
-        " material, a reversed axis, or absorbance sent as reflectance. Check it and scan again.",
+        "The scan is plainly not the material or quantity this model knows. It may be a white panel or blank,"
+        " another material, a reversed axis, or absorbance sent as reflectance. Check it and scan again.",
     ),
     "outside_calibration": (
         "review",

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import View
+from loamlight.schemas.regions import RegionName, Wavenumbers
 
 
 class Suggestions(View):
@@ -26,7 +27,9 @@ class PlottedSample(View):
 
 class PlottedSpectra(View):
     total: int
+    region: RegionName
     wavelengths: list[float]
+    wavenumbers: Wavenumbers
     gaps_before: list[int] = Field(description="positions in `wavelengths` that follow a gap")
     samples: list[PlottedSample]
     notes: list[str]
@@ -46,7 +49,9 @@ class MeanSpectrum(BaseModel):
 
 
 class MeanSpectra(BaseModel):
+    region: RegionName = "vis_nir"
     wavelengths: list[float]
+    wavenumbers: Wavenumbers = None
     groups: list[MeanSpectrum]
 
 

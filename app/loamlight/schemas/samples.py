@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import ColumnName, LongText, SampleId
+from loamlight.schemas.regions import RegionName
 
 
 class ScanView(View):
@@ -24,6 +25,7 @@ class Replicates(View):
     sample_id: str
     scans: int
     spread: float = Field(description="the standard deviation between the scans at the median band, in reflectance")
+    absorbance_spread: float | None = Field(None, description="the same in absorbance; null unless mid-infrared")
     disagreeing: list[str] = Field(description="the names of scans that stand apart")
 
 
@@ -48,6 +50,7 @@ class SampleDetail(SampleView):
     scans: list[ScanView]
     replicates: Replicates | None
     history: list[PastValue]
+    region: RegionName | None = None
     wavelengths: list[float]
     reflectance: list[list[float]] = Field(description="one list a scan")
 

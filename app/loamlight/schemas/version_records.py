@@ -12,6 +12,7 @@ from loamlight.schemas.assessment import Assessment, Grouping
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import ShortText
+from loamlight.schemas.regions import RegionName, WavenumberRange
 
 
 class Exclusion(BaseModel):
@@ -56,6 +57,8 @@ class Summary(BaseModel):
     metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustment`")
     gain: Gain | None
     wavelength_range: str
+    region: RegionName = "vis_nir"
+    wavenumber_range: WavenumberRange = None
     value_range: tuple[float, float]
     instruments: list[str]
     trained_at: datetime = Field(default_factory=lambda: datetime.now(UTC))

@@ -10,6 +10,7 @@ from loamlight.spectra.region import Region, region_of
 from loamlight.spectra.steps import Absorbance, MaskBands, Resample, SavitzkyGolay, SpliceCorrection, Trim
 from loamlight.spectra.steps.bands import evenly_spaced
 from loamlight.spectra.steps.splice import MOST_SPLICES
+from loamlight.spectra.units import AxisUnit, in_unit
 from loamlight.spectra.value import Spectra
 
 NOISY = 0.005  # reflectance
@@ -21,24 +22,35 @@ MOST_ROWS = 500
 def cleaning(spectra: Spectra) -> Recipe:
     """Chosen from the spectra alone, never from reference values."""
     region = region_of(spectra.wavelengths)
-    quiet = Trim(start=region.quiet_range[0], end=region.quiet_range[1])
+    quiet = Trim(start=region.quiet_range[0], end=region.quiet_range[1], unit=region.unit)
     recipe = Recipe((quiet,) if quiet.keeps(spectra.wavelengths).mean() > 0.5 else ())
+    air = (MaskBands(start=start, end=end, unit=region.unit) for start, end in region.room_air)
+    recipe = recipe.then(*(mask for mask in air if 0.5 < mask.keeps(spectra.wavelengths).mean() < 1))
     sample = spectra[:: -(-len(spectra) // MOST_ROWS)]
     recipe = recipe.then(*_noisy_ranges(recipe.apply(sample), region))
-    recipe = recipe.then(*_stray_runs(recipe.apply(sample[:1])))
+    recipe = recipe.then(*_stray_runs(recipe.apply(sample[:1]), region.unit))
     # Correcting only some scans would set them apart from the rest.
     return recipe.then(SpliceCorrection()) if all(spectra.splices) else recipe
 
 
 def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, derivative: int = 0) -> Recipe:
-    """Clean, filter over about `width_nm` whatever the spacing, then thin out the bands that the filter made alike."""
-    recipe = cleaning(spectra).then(Absorbance()) if absorbance else cleaning(spectra)
-    first = evenly_spaced(recipe.apply(spectra[:1]))
-    spacing, shortest = grid.spacing(first.wavelengths), min(run.stop - run.start for run in first.segments)
-    window = min(max(round(width_nm / spacing) | 1, FEWEST_BANDS), (shortest - 1) | 1, 501)
+    """Clean, filter over about `width_nm` whatever the spacing, then thin out the bands that the filter made alike.
+
+    Another region than VIS-NIR scales the width to its own unit, and may always take absorbance.
+    """
+    region, recipe = region_of(spectra.wavelengths), cleaning(spectra)
+    if absorbance or region.quantity == "absorbance":
+        recipe = recipe.then(Absorbance())
+    first, width = evenly_spaced(recipe.apply(spectra[:1]), region.unit), width_nm * region.filter_scale
+    spacing, shortest = (
+        grid.spacing(first.wavelengths, region.unit),
+        min(run.stop - run.start for run in first.segments),
+    )
+    window = min(max(round(width / spacing) | 1, FEWEST_BANDS), (shortest - 1) | 1, 501)
     if shortest >= FEWEST_BANDS:
-        recipe = recipe.then(SavitzkyGolay(window=window, order=2, derivative=derivative))
-    return recipe.then(Resample(spacing=width_nm // 3)) if spacing < width_nm // 3 else recipe
+        unit = None if region.unit == "nm" else region.unit
+        recipe = recipe.then(SavitzkyGolay(window=window, order=2, derivative=derivative, unit=unit))
+    return recipe.then(Resample(spacing=width // 3, unit=region.unit)) if spacing < width // 3 else recipe
 
 
 def _noisy_ranges(spectra: Spectra, region: Region) -> list[MaskBands]:
@@ -64,10 +76,10 @@ def _noisy_ranges(spectra: Spectra, region: Region) -> list[MaskBands]:
     return [*masks, far_end] if is_noise(far_end, for_certain=bool(masks)) else masks
 
 
-def _stray_runs(spectra: Spectra) -> list[MaskBands]:
+def _stray_runs(spectra: Spectra, unit: AxisUnit) -> list[MaskBands]:
     """Runs too short to smooth, unless there is nothing else."""
-    runs = [spectra.wavelengths[run] for run in spectra.segments]
-    stray = [MaskBands(start=run[0], end=run[-1]) for run in runs if len(run) < FEWEST_BANDS]
+    runs = [in_unit(spectra.wavelengths[run], unit) for run in spectra.segments]
+    stray = [MaskBands(start=run[0], end=run[-1], unit=unit) for run in runs if len(run) < FEWEST_BANDS]
     return stray if len(stray) < len(runs) else []
 
 

@@ -8,10 +8,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from loamlight.arrays import Floats
+from loamlight.spectra.units import AxisUnit, along, in_unit
 
 GAP_RATIO = 2.5  # a step this many times its neighbours' is a gap
 NEIGHBOURS = 5
 EVEN_TOLERANCE = 0.01  # of a step; headers are often rounded
+EVEN_DRIFT = 0.1  # of a step; wavenumbers 1.93 apart are often written with one decimal
 REMEMBERED_GRIDS = 32
 
 P = ParamSpec("P")
@@ -46,15 +48,19 @@ def segments(wavelengths: Floats, cuts: tuple[float, ...] = ()) -> list[slice]:
     return [slice(start, end) for start, end in pairwise(sorted(starts))]
 
 
-def spacing(wavelengths: Floats) -> float:
-    """The usual distance between bands, in nm."""
-    return float(np.median(np.diff(wavelengths))) if len(wavelengths) > 1 else 1.0
+def spacing(wavelengths: Floats, unit: AxisUnit = "nm") -> float:
+    """The usual distance between bands."""
+    return float(np.median(np.diff(along(wavelengths, unit)))) if len(wavelengths) > 1 else 1.0
 
 
 @per_grid
-def is_even(wavelengths: Floats, cuts: tuple[float, ...] = ()) -> bool:
+def is_even(wavelengths: Floats, cuts: tuple[float, ...] = (), unit: AxisUnit = "nm") -> bool:
     """Within each run of bands."""
-    runs = (np.diff(wavelengths[run]) for run in segments(wavelengths, cuts))
+    runs = (np.diff(along(wavelengths[run], unit)) for run in segments(wavelengths, cuts))
+    if unit == "cm-1":
+        return all(
+            len(steps) < 2 or np.ptp(np.cumsum(steps - steps.mean())) <= EVEN_DRIFT * steps.mean() for steps in runs
+        )
     return all(len(steps) < 2 or np.ptp(steps) <= EVEN_TOLERANCE * steps.mean() for steps in runs)
 
 
@@ -62,10 +68,10 @@ def same(first: Floats, second: Floats) -> bool:
     return first is second or (first.shape == second.shape and bool(np.abs(first - second).max() < 1e-3))
 
 
-def describe(wavelengths: Floats) -> str:
-    """For example "400-1350, 1460-2450 nm"."""
-    runs = [wavelengths[run] for run in segments(wavelengths)]
-    return ", ".join(f"{run[0]:g}-{run[-1]:g}" for run in runs) + " nm"
+def describe(wavelengths: Floats, unit: AxisUnit = "nm") -> str:
+    """For example "400-1350, 1460-2450 nm", or "4000-600 cm-1"."""
+    runs = [in_unit(wavelengths[run], unit) for run in segments(wavelengths)]
+    return ", ".join(f"{run[0]:g}-{run[-1]:g}" for run in runs) + f" {unit}"
 
 
 def nearest_covered(source: Floats, target: Floats) -> Floats:

@@ -98,6 +98,11 @@ class Recipe:
     def apply(self, spectra: Spectra) -> Spectra:
         return _apply(self.fit(spectra).steps, spectra) if self.steps else spectra
 
+    def settled(self, spectra: Spectra) -> Self:
+        """A copy for a model file, which must leave no choice to the code."""
+        stages = _stages(self.steps, spectra[:1])
+        return type(self)(tuple(step.settled(stage) for step, stage in zip(self.steps, stages, strict=False)))
+
     def needed_bands(self, wavelengths: Floats) -> Floats:
         """The bands that outlast the leading trims and masks. A scan need not cover the others."""
         for step in self.steps:

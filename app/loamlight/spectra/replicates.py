@@ -28,13 +28,20 @@ def merged_splices(replicates: Sequence[Sequence[float]]) -> tuple[float, ...]:
 @dataclass(frozen=True)
 class Agreement:
     spread: float  # the standard deviation between scans at the median band, in reflectance
+    absorbance_spread: float | None  # the same, in a region that compares absorbance
     disagreeing: list[int]
 
 
 def agreement(replicates: Floats, region: Region) -> Agreement:
     """Compare two or more scans of one sample. Medians over bands keep noisy water bands from counting."""
-    centre = np.median(replicates, axis=0)
+    values = region.in_quantity(replicates)
+    centre = np.median(values, axis=0)
     # Two scans each lie half their difference from the centre, and nothing says which is wrong.
-    deviations = np.median(np.abs(replicates - centre), axis=1) * (2 if len(replicates) == 2 else 1)
+    deviations = np.median(np.abs(values - centre), axis=1) * (2 if len(replicates) == 2 else 1)
     limit = max(region.disagreement * float(np.median(np.abs(centre))), region.least_disagreement)
-    return Agreement(float(np.median(replicates.std(axis=0, ddof=1))), np.flatnonzero(deviations > limit).tolist())
+    absorbance_spread = _spread(values) if region.quantity == "absorbance" else None
+    return Agreement(_spread(replicates), absorbance_spread, np.flatnonzero(deviations > limit).tolist())
+
+
+def _spread(values: Floats) -> float:
+    return float(np.median(values.std(axis=0, ddof=1)))

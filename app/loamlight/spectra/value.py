@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from loamlight.arrays import Floats, Indices, Mask
 from loamlight.errors import InputError
 from loamlight.spectra import grid
+from loamlight.spectra.region import coverage, region_of
 
 Splices = tuple[float, ...]
 
@@ -102,16 +103,17 @@ class Spectra:
         positions = grid.nearest_covered(self.wavelengths, wavelengths)
         if np.isnan(positions).any():
             raise InputError(
-                f"The spectra cover {grid.describe(self.wavelengths)}, but {owner} needs {grid.describe(wavelengths)}."
+                f"The spectra cover {coverage(self.wavelengths)}, but {owner} needs {coverage(wavelengths)}."
                 " Scan that whole range, or use a data set and model made for the narrower one."
             )
-        have, need = grid.spacing(self.wavelengths), grid.spacing(wavelengths)
-        if have > max(COARSEST_NM, 3 * need):
+        if grid.spacing(self.wavelengths) > max(COARSEST_NM, 3 * grid.spacing(wavelengths)):
+            unit = region_of(wavelengths).unit
+            have, need = grid.spacing(self.wavelengths, unit), grid.spacing(wavelengths, unit)
             raise InputError(
-                f"Bands lie {have:.3g} nm apart, but {owner} has one every {need:.3g} nm; send finer ones."
+                f"Bands lie {have:.3g} {unit} apart, but {owner} has one every {need:.3g} {unit}; send finer ones."
             )
         values = grid.Interpolation(self.wavelengths, positions)(self.values)
         return replace(self, wavelengths=wavelengths, values=values).noting(
-            f"Spectra with {len(self.wavelengths)} bands over {grid.describe(self.wavelengths)} were resampled to"
-            f" the {len(wavelengths)} bands of {owner} ({grid.describe(wavelengths)})."
+            f"Spectra with {len(self.wavelengths)} bands over {coverage(self.wavelengths)} were resampled to"
+            f" the {len(wavelengths)} bands of {owner} ({coverage(wavelengths)})."
         )

@@ -18,7 +18,9 @@ from loamlight.progress import Progress, part, silent
 from loamlight.regressors import build
 from loamlight.schemas.assessment import Grouping
 from loamlight.schemas.metrics import Metrics, Scores
+from loamlight.schemas.regions import RegionName
 from loamlight.spectra import Recipe, RecipeLike, RecipeSpec, Spectra
+from loamlight.spectra.region import region_of
 
 Parameters = Mapping[str, Mapping[str, Any]]
 
@@ -42,6 +44,7 @@ class ComparisonRow(BaseModel):
 
 class Comparison(BaseModel):
     baseline: str
+    region: RegionName
     rows: list[ComparisonRow]
     best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
     held_out: list[str]
@@ -114,6 +117,7 @@ def compare(
     held_out, best_row = list(parts.validation.labels.ids if parts.validation else ()), int(np.argmin(errors))
     return Comparison(
         baseline=baseline,
+        region=region_of(pools.labeled.wavelengths).name,
         rows=rows,
         best_row=best_row,
         held_out=held_out,

@@ -113,7 +113,9 @@ def average_spectra(
     if format == "json":
         return found
     rows = [
-        {"wavelength": wavelength} | {group.name: group.values[band] for group in found.groups}
+        {"wavelength": wavelength}
+        | {group.name: group.values[band] for group in found.groups}
+        | ({"wavenumber": found.wavenumbers[band]} if found.wavenumbers else {})
         for band, wavelength in enumerate(found.wavelengths)
     ]
     return csv_download(f"{name}-mean-spectra", rows)

@@ -7,6 +7,7 @@ from loamlight.api.access import Analyst, Predictor
 from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, sheet_to_fill
 from loamlight.api.intake import described
 from loamlight.api.parameters import Paging, Sent, VersionNumber
+from loamlight.documents import figures
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.models import adjusting, checking, privacy, versions
 from loamlight.lab.predictions import review
@@ -57,9 +58,7 @@ def download_table(
     detail = get_version(call, name, version)
     rows = {
         "samples": [dict(sample) for sample in detail.samples],
-        "importance": [
-            dict(zip(detail.importance, row, strict=True)) for row in zip(*detail.importance.values(), strict=False)
-        ],
+        "importance": figures.importance_rows(detail),
         "trace": detail.details.get("trace"),
     }[table]
     if rows is None:

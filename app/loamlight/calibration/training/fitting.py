@@ -131,7 +131,7 @@ def _with_limits(
         known = KnownGroups(grouping.by, sorted(set(labels.groups or ()) - {""}), narrower)
     return Calibration(
         wavelengths=bands,
-        recipe=trial.recipe,
+        recipe=trial.recipe.settled(spectra),
         regressor=trial.regressor,
         intervals=intervals,
         domain=domain.with_batch_limit(parts.fold_of),

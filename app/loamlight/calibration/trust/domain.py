@@ -1,8 +1,8 @@
 """Whether a spectrum is like those a model learned from.
 
-The tests work on plain reflectance in wide bins, not on the recipe's output: SNV or a derivative would hide the very
-difference between a soil and a white panel. Distance alone never rejects a scan, since a soil from another region can
-lie as far away as a leaf. Rejection needs one of the specific signs in `_foreign`.
+The tests work on plain reflectance or absorbance in wide bins, not on the recipe's output: SNV or a derivative would
+hide the very difference between a soil and a white panel. Distance alone never rejects a scan, since a soil from
+another region can lie as far away as a leaf. Rejection needs one of the specific signs in `_foreign`.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ from loamlight.regressors.folds import assign_folds, sampled_rows, splits
 from loamlight.spectra import Spectra, grid
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import Region, region_of
+from loamlight.spectra.units import along
 
 FEWEST_BINS = 24
 NEIGHBOURS = 3
@@ -60,8 +61,9 @@ class Domain:
         """Also returns each calibration spectrum's novelty to the other folds."""
         kept, region = cleaning(spectra).needed_bands(spectra.wavelengths), region_of(spectra.wavelengths)
         bands = np.searchsorted(spectra.wavelengths, kept)
-        width = min(region.bin_width, np.ptp(kept) / FEWEST_BINS) or 1
-        runs = [(run.start, kept[run]) for run in grid.segments(kept)]
+        positions = along(kept, region.unit)
+        width = min(region.bin_width, np.ptp(positions) / FEWEST_BINS) or 1
+        runs = [(run.start, positions[run]) for run in grid.segments(kept)]
         starts = np.concatenate([at + np.unique((run - run[0]) // width, return_index=True)[1] for at, run in runs])
         reflectance, rows = spectra.values.take(bands, axis=1), sampled_rows(len(spectra), MOST_ROWS)
         binned = _binned(reflectance, starts)
@@ -70,12 +72,13 @@ class Domain:
         distance, likeness = domain._nearest(binned, (fold_of, fold_of[rows]))
         usual = float(np.median(distance)) or 1.0
         spread = median_abs_deviation(np.log(np.maximum(distance / usual, 1e-3)), scale="normal")
+        roughness = _roughness(region.in_quantity(reflectance))
         return replace(
             domain,
             usual_distance=usual,
             novelty_limit=float(np.clip(np.exp(NOVELTY_DEVIATIONS * spread), 2, 10)),
             likeness_limit=float(min(UNLIKE, 1 - 2 * (1 - np.quantile(likeness, 0.1)))),
-            roughness_limit=float(max(region.quiet_roughness, 5 * np.quantile(_roughness(reflectance), 0.9))),
+            roughness_limit=float(max(region.quiet_roughness, 5 * np.quantile(roughness, 0.9))),
         ), distance / usual
 
     def assess(self, spectra: Spectra) -> Familiarity:
@@ -89,7 +92,8 @@ class Domain:
             foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
         strangeness = self._mahalanobis(binned) / self.batch_limit if self.batch_limit else np.zeros(len(binned))
         outside |= strangeness > MOST_STRANGENESS
-        return Familiarity(novelty, strangeness, outside, foreign, _roughness(reflectance) > self.roughness_limit)
+        noisy = _roughness(self.region.in_quantity(reflectance)) > self.roughness_limit
+        return Familiarity(novelty, strangeness, outside, foreign, noisy)
 
     def held_out_novelty(self, spectra: Spectra, fold_of: Indices) -> Floats:
         """Of the spectra that it was fitted on, each to the other folds."""
@@ -114,12 +118,14 @@ class Domain:
 
     def typicality(self) -> Floats:
         """How like the median shape each known spectrum's is."""
-        shapes = _shapes(self.known)
+        shapes = _shapes(self.known, self.region)
         return np.asarray(shapes @ np.median(shapes, axis=0))
 
     def _foreign(self, values: Floats, binned: Floats, likeness: Floats) -> Mask:
-        level, region = binned.mean(axis=1), self.region
-        foreign: Mask = (level < region.darkest) | (level > max(region.brightest, self.known.mean(axis=1).max()))
+        region = self.region
+        level, levels = region.mean_reflectance(binned), region.mean_reflectance(self.known)
+        foreign: Mask = level < max(region.darkest, region.darker * levels.min())
+        foreign |= level > max(region.brightest, levels.max())
         foreign |= likeness < self.likeness_limit - 0.35
         backwards = self._nearest(_binned(values[:, ::-1].take(self.bands, axis=1), self.bin_starts))[1]
         foreign |= 1 - backwards < 0.8 * (1 - likeness)
@@ -138,7 +144,7 @@ class Domain:
         features = _features(self.known, self.region.darkest)
         centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
         scaled = (features - centre) / scale
-        return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known)
+        return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known, self.region)
 
     def _bins_of(self, spectra: Spectra) -> Floats:
         return _binned(spectra.values.take(self.bands, axis=1), self.bin_starts)
@@ -164,7 +170,7 @@ class Domain:
             block = slice(start, start + BLOCK_ROWS)
             rows = (_features(binned[block], self.region.darkest) - centre) / scale
             squared = np.vecdot(rows, rows)[:, None] + known_norms - 2 * rows @ known.T
-            cosines = _shapes(binned[block]) @ known_shapes.T
+            cosines = _shapes(binned[block], self.region) @ known_shapes.T
             if folds:
                 same_fold = folds[0][block, None] == folds[1]
                 squared[same_fold], cosines[same_fold] = np.inf, -1
@@ -184,9 +190,9 @@ def _features(binned: Floats, darkest: float) -> Floats:
     return np.hstack([logarithm, np.diff(logarithm)])
 
 
-def _shapes(binned: Floats) -> Floats:
+def _shapes(binned: Floats, region: Region) -> Floats:
     """Slopes, scaled to length 1, so that brightness does not count."""
-    slopes = np.diff(binned)
+    slopes = np.diff(region.in_quantity(binned))
     return np.asarray(slopes / np.sqrt(np.vecdot(slopes, slopes) + 1e-12)[:, None])
 
 
@@ -195,6 +201,6 @@ def _contrast(pairs: Floats, darkest: float) -> Floats:
     return np.asarray((bright - dark) / np.maximum(bright + dark, darkest))
 
 
-def _roughness(reflectance: Floats) -> Floats:
-    bends = np.diff(reflectance, 2)
+def _roughness(values: Floats) -> Floats:
+    bends = np.diff(values, 2)
     return np.asarray(np.sqrt(np.vecdot(bends, bends) / max(bends.shape[1], 1)))

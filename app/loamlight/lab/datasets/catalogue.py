@@ -7,6 +7,7 @@ from loamlight.lab.datasets.properties import describe_properties
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView
 from loamlight.spectra import grid
+from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, count, each, paged
 from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
@@ -56,5 +57,7 @@ def describe(db: Transaction, dataset: Dataset) -> DatasetView:
         waiting=count(db, own) - samples,
         bands=None if dataset.wavelengths is None else len(dataset.wavelengths),
         range=None if dataset.wavelengths is None else grid.describe(dataset.wavelengths),
+        region=None if dataset.wavelengths is None else region_of(dataset.wavelengths).name,
+        wavenumber_range=None if dataset.wavelengths is None else wavenumber_range(dataset.wavelengths),
         properties=describe_properties(db, dataset),
     )

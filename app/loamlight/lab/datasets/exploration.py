@@ -7,7 +7,7 @@ import numpy as np
 from loamlight.calibration.sampling import kennard_stone
 from loamlight.calibration.suggestions import MOST_CANDIDATES, MOST_LABELED, suggest
 from loamlight.errors import InputError, TooLargeError, listed
-from loamlight.lab.datasets import properties
+from loamlight.lab.datasets import properties, scans
 from loamlight.lab.datasets.selection import Member, Selection, some
 from loamlight.schemas.classes import Classes, in_unit
 from loamlight.schemas.exploration import (
@@ -21,6 +21,7 @@ from loamlight.schemas.exploration import (
 )
 from loamlight.spectra import Recipe
 from loamlight.spectra.cleaning import filtered
+from loamlight.spectra.region import region_of, wavenumbers
 from loamlight.studies.description import mean_spectra, principal_scores
 from loamlight.studies.reference_values import histogram, statistics
 
@@ -77,18 +78,22 @@ def grouped_means(selection: Selection, by: Literal["quartile", "class"], recipe
     if not members:
         raise InputError("No scanned sample has a value of this property; add reference values.")
     values = np.array([member.value for member in members])
-    return mean_spectra(recipe.apply(selection.spectra(members)), values, classes if by == "class" else None)
+    spectra, region = recipe.apply(selection.spectra(members)), region_of(scans.grid_of(selection.dataset))
+    means = mean_spectra(spectra, values, classes if by == "class" else None)
+    return means.model_copy(update={"region": region.name, "wavenumbers": wavenumbers(spectra.wavelengths, region)})
 
 
 def plotted_spectra(selection: Selection, recipe: Recipe, most: int) -> PlottedSpectra:
     members = _mostly_labeled(selection, most)
-    spectra = recipe.apply(selection.spectra(members))
+    spectra, region = recipe.apply(selection.spectra(members)), region_of(scans.grid_of(selection.dataset))
     stride = -(-len(spectra.wavelengths) // MOST_PLOTTED_BANDS)
     runs = [np.arange(run.start, run.stop, stride) for run in spectra.segments]
     bands = np.concatenate(runs)
     return PlottedSpectra(
         total=len(selection.members),
+        region=region.name,
         wavelengths=spectra.wavelengths[bands].tolist(),
+        wavenumbers=wavenumbers(spectra.wavelengths[bands], region),
         gaps_before=np.cumsum([len(run) for run in runs[:-1]]).tolist(),
         samples=_plotted(selection, members, spectra.values[:, bands].tolist()),
         notes=list(spectra.notes),

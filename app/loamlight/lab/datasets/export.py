@@ -10,6 +10,7 @@ from loamlight.errors import ConflictError
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.readers import ExportRow, write_table
 from loamlight.schemas.readings import Reference
+from loamlight.spectra.region import region_of
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import batches, count
 from loamlight.store.tables import IS_CURRENT, AuditEntry, Property, ReferenceValue, Sample, StoredScan
@@ -32,6 +33,9 @@ def table(store: Store, name: str) -> Iterator[bytes]:
         query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion).order_by(Sample.id)
         samples = db.execute(query.where(Sample.dataset_id == dataset.id)).all()
         names, corrections = list(properties.of_dataset(db, dataset)), _corrections(db, name)
+        wavelengths = np.empty(0) if dataset.wavelengths is None else dataset.wavelengths
+        region = region_of(wavelengths)
+        absorbance = region.quantity == "absorbance" and scans.all_positive(db, [sample.id for sample in samples])
 
     def rows() -> Iterator[ExportRow]:
         for batch in batches(samples, scans.SAMPLES_AT_ONCE):
@@ -42,8 +46,10 @@ def table(store: Store, name: str) -> Iterator[bytes]:
             yield from block
 
     lines = write_table(
-        np.empty(0) if dataset.wavelengths is None else dataset.wavelengths,
+        wavelengths,
         rows(),
+        unit=region.unit,
+        absorbance=absorbance,
         properties=names,
         metadata=sorted({column for sample in samples for column in _metadata(sample)}),
     )

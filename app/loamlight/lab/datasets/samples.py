@@ -11,6 +11,7 @@ from loamlight.lab.datasets import scans
 from loamlight.lab.datasets.matching import loosened
 from loamlight.schemas.base import Page
 from loamlight.schemas.samples import PastValue, SampleDetail, SampleView, ScanView
+from loamlight.spectra.region import region_of
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, paged, rows_among
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
@@ -79,6 +80,7 @@ def describe(db: Transaction, dataset: Dataset, sample: Sample) -> SampleDetail:
         scans=[ScanView.model_validate(scan) for scan in own],
         replicates=scans.replicates(dataset, sample.name, own) if len(own) > 1 else None,
         history=[PastValue.model_validate(row) for row in db.execute(history)],
+        region=region_of(scans.grid_of(dataset)).name if own else None,
         wavelengths=scans.grid_of(dataset).tolist() if own else [],
         reflectance=[scan.reflectance.tolist() for scan in own],
     )

@@ -9,30 +9,59 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, rows_by
 from loamlight.errors import InputError
 from loamlight.schemas.samples import Replicates
-from loamlight.spectra import Spectra
+from loamlight.spectra import Spectra, grid
 from loamlight.spectra.region import region_of
 from loamlight.spectra.replicates import agreement, merged_splices
-from loamlight.spectra.scan import Scan
+from loamlight.spectra.scan import Scan, rows_by_grid
 from loamlight.store.database import Transaction
-from loamlight.store.queries import batches
-from loamlight.store.tables import Dataset, StoredScan
+from loamlight.store.queries import batches, rows_among
+from loamlight.store.tables import Dataset, Sample, StoredScan
 
 SAMPLES_AT_ONCE = 250
+ROUNDING = 1e-12  # of reflectance, relative; converting to absorbance and back changes less
 
 
 def hashes(scans: Sequence[Scan]) -> list[str]:
     """SHA-256 of each scan's wavelengths and then its reflectance, as read, in little-endian float64."""
     grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
-    started = {key: hashlib.sha256(np.ascontiguousarray(grid, "<f8").data) for key, grid in grids.items()}
+    started = {key: hashlib.sha256(np.ascontiguousarray(bands, "<f8").data) for key, bands in grids.items()}
     digests = []
     for scan in scans:
         digest = started[id(scan.wavelengths)].copy()
         digest.update(np.ascontiguousarray(scan.reflectance, "<f8").data)
         digests.append(digest.hexdigest())
     return digests
+
+
+def known_hashes(db: Transaction, dataset: Dataset, scans: Sequence[Scan]) -> list[str]:
+    """As `hashes`, but a scan that its sample holds already, up to rounding, gets the stored one's.
+
+    An export has other bits than the file that was read, if it is in absorbance or the scan was resampled.
+    """
+    digests = hashes(scans)
+    if dataset.wavelengths is None:
+        return digests
+    own = select(StoredScan.sha256).join(Sample).where(Sample.dataset_id == dataset.id)
+    known = {digest for (digest,) in rows_among(db, own, StoredScan.sha256, set(digests))}
+    on_grid = (rows for rows in rows_by_grid(scans) if grid.same(scans[rows[0]].wavelengths, dataset.wavelengths))
+    doubted = [row for rows in on_grid for row in rows if digests[row] not in known]
+    sent = rows_by([scans[row].sample_id for row in doubted])
+    samples = select(Sample.id, Sample.name).where(Sample.dataset_id == dataset.id)
+    names = {sample.id: sample.name for sample in rows_among(db, samples, Sample.name, sent)}
+    for sample_id, stored in by_sample(db, list(names), StoredScan.reflectance, StoredScan.sha256):
+        for row in (doubted[position] for position in sent[names[sample_id]]):
+            alike = (old for old in stored if np.allclose(old.reflectance, scans[row].reflectance, ROUNDING, 0))
+            digests[row] = next((old.sha256 for old in alike), digests[row])
+    return digests
+
+
+def all_positive(db: Transaction, sample_ids: Sequence[int]) -> bool:
+    """Whether every scan of these samples has an absorbance in every band."""
+    found = by_sample(db, sample_ids, StoredScan.reflectance)
+    return all(scan.reflectance.min() > 0 for _, scans in found for scan in scans)
 
 
 def by_sample(db: Transaction, sample_ids: Sequence[int], *columns: Any) -> Iterator[tuple[int, list[Any]]]:
@@ -64,4 +93,10 @@ def mean_spectra(db: Transaction, dataset: Dataset, samples: Sequence[Any]) -> S
 def replicates(dataset: Dataset, sample_id: str, scans: Sequence[Any]) -> Replicates:
     found = agreement(np.array([scan.reflectance for scan in scans]), region_of(grid_of(dataset)))
     names = [scans[row].name for row in found.disagreeing]
-    return Replicates(sample_id=sample_id, scans=len(scans), spread=found.spread, disagreeing=names)
+    return Replicates(
+        sample_id=sample_id,
+        scans=len(scans),
+        spread=found.spread,
+        absorbance_spread=found.absorbance_spread,
+        disagreeing=names,
+    )

@@ -9,6 +9,7 @@ from loamlight.calibration import file
 from loamlight.calibration.model import Calibration
 from loamlight.errors import InputError, UnavailableError
 from loamlight.schemas.version_records import Summary
+from loamlight.spectra.region import region_in_text
 from loamlight.store.model_files import ModelFiles
 from loamlight.upgrades import steps_from
 
@@ -20,8 +21,11 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     recipe = [step | {"mode": "shift"} if step["step"] == "splice" else step for step in record["recipe"]]
     if adjustment := record.get("adjustment"):
         record = record | {"adjustment": adjustment | {"samples": len(adjustment["sample_ids"])}}
+    region, wavenumber_range = region_in_text(record["wavelength_range"])
     return record | {
         "recipe": recipe,
+        "region": region,
+        "wavenumber_range": wavenumber_range,
         "grouping": {"by": column, "groups": None, "chosen": "given"} if column else None,
     }
 

@@ -15,6 +15,7 @@ from loamlight.schemas.classes import in_unit
 from loamlight.schemas.models import Trained
 from loamlight.schemas.version_records import Exclusion, Record
 from loamlight.spectra import grid
+from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
 from loamlight.store.tables import Property, StoredScan
 
@@ -65,6 +66,8 @@ def save(
         tolerance=measured.tolerance,
         decimals=measured.decimals,
         wavelength_range=grid.describe(calibration.wavelengths),
+        region=region_of(calibration.wavelengths).name,
+        wavenumber_range=wavenumber_range(calibration.wavelengths),
         value_range=(calibration.lowest, calibration.highest),
         instruments=material.pools.instruments,
         trained_by=db.actor,

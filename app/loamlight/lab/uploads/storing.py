@@ -35,7 +35,7 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     dataset = catalogue.find_to_change(db, name)
     valued = dict.fromkeys(item.sample_id for item in reading.references)
     names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
-    digests = scans.hashes(reading.scans)
+    digests = scans.known_hashes(db, dataset, reading.scans)
     sifted = known_scans.sift(db, dataset, reading.scans, digests, valued)
     fresh, notes = [reading.scans[row] for row in sifted.fresh], [*reading.notes, *sifted.notes]
     added = Counter(scan.sample_id for scan in fresh)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import zip_longest
 
+import numpy as np
+
 from loamlight.arrays import Floats
 from loamlight.readers.axis import LONGEST_UNSTATED_NM
 from loamlight.readers.tables import headers
@@ -16,8 +18,10 @@ from loamlight.readers.tables.cells import as_text
 from loamlight.readers.tables.columns import is_reserved
 from loamlight.readers.tables.labels import WARNING_SEPARATOR
 from loamlight.schemas.readings import Reference
+from loamlight.spectra.units import NM_PER_CM, AxisUnit
 
 BYTE_ORDER_MARK = "\ufeff"  # without it Excel does not read UTF-8
+ABSORBANCE_DECIMALS = 14  # the logarithm's last digits are only rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +40,24 @@ class ExportRow:
 
 
 def write_table(
-    wavelengths: Floats, rows: Iterable[ExportRow], *, properties: Sequence[str] = (), metadata: Sequence[str] = ()
+    wavelengths: Floats,
+    rows: Iterable[ExportRow],
+    *,
+    unit: AxisUnit = "nm",
+    absorbance: bool = False,
+    properties: Sequence[str] = (),
+    metadata: Sequence[str] = (),
 ) -> Iterator[bytes]:
     """A line at a time. A property's first result stands beside each scan, and its duplicates on rows without one.
 
     `properties` are written as given, such as `pH`, and match the references' names without case.
     """
-    unit = " nm" if len(wavelengths) and wavelengths[-1] > LONGEST_UNSTATED_NM else ""
+    quantity = "absorbance" if absorbance else "reflectance"
     names = [headers.EXPORTED_ID, *headers.SCAN_COLUMNS]
     for label in properties:
         names += [_value_header(label), headers.UNIT_OF + label, headers.METHOD_OF + label]
     names += [headers.AS_METADATA + name for name in metadata]
-    yield BYTE_ORDER_MARK.encode() + _line(map(_text, names), (_number(band) + unit for band in wavelengths.tolist()))
+    yield BYTE_ORDER_MARK.encode() + _line(map(_text, names), _band_headers(wavelengths.tolist(), unit))
 
     no_bands, seen = [""] * len(wavelengths), set()
     for row in rows:
@@ -56,13 +66,30 @@ def write_table(
             results[reference.property].append(reference)
         analyses = list(zip_longest(*(results[label.lower()] or [None] for label in properties)))
         first, duplicates = analyses[0] if analyses else (), analyses[1:]
-        bands = no_bands if row.reflectance is None else map(repr, row.reflectance.tolist())
+        bands = no_bands if row.reflectance is None else _band_cells(row.reflectance, absorbance)
         described = [_text(row.metadata.get(name)) for name in metadata]
-        yield _line([*_scan_cells(row), *_result_cells(first), *described], bands)
+        yield _line([*_scan_cells(row, quantity), *_result_cells(first), *described], bands)
         if duplicates and row.sample_id not in seen:
             seen.add(row.sample_id)
+            unscanned = _scan_cells(ExportRow(row.sample_id), quantity)
             for analysis in duplicates:
-                yield _line([*_scan_cells(ExportRow(row.sample_id)), *_result_cells(analysis), *described], no_bands)
+                yield _line(
+                    [*_scan_cells(ExportRow(row.sample_id), quantity), *_result_cells(analysis), *described], no_bands
+                )
+
+
+def _band_headers(wavelengths: list[float], unit: AxisUnit) -> Iterator[str]:
+    suffix = " nm" if wavelengths and wavelengths[-1] > LONGEST_UNSTATED_NM else ""
+    for band in wavelengths:
+        if unit == "nm":
+            yield _number(band) + suffix
+        else:  # as the instrument wrote it, if that gives this very wavelength
+            short = round(NM_PER_CM / band, 8)
+            yield f"{_number(short if NM_PER_CM / short == band else NM_PER_CM / band)} {unit}"
+
+
+def _band_cells(reflectance: Floats, absorbance: bool) -> Iterable[str]:
+    return map(repr, (np.round(-np.log10(reflectance), ABSORBANCE_DECIMALS) if absorbance else reflectance).tolist())
 
 
 def _value_header(label: str) -> str:
@@ -75,12 +102,12 @@ def _value_header(label: str) -> str:
     return headers.AS_VALUE + label
 
 
-def _scan_cells(row: ExportRow) -> list[str]:
+def _scan_cells(row: ExportRow, quantity: str) -> list[str]:
     """The id, and then `SCAN_COLUMNS`."""
     return [
         _text(row.sample_id),
         _text(row.name),
-        "" if row.reflectance is None else "reflectance",
+        "" if row.reflectance is None else quantity,
         " ".join(map(_number, row.splices)),
         _text(row.instrument),
         row.taken_at.isoformat() if row.taken_at else "",

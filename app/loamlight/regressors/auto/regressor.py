@@ -95,7 +95,7 @@ class Auto(Regressor):
     def importance(self) -> dict[str, Floats]:
         """How far the estimate moves, in the target's unit, per standard deviation of a narrow bump at each band."""
         coarse, nudge = viewer(self.wavelengths_, self.viewing_), 1e-3
-        bumps = np.exp(-(((self.wavelengths_ - coarse.wavelengths[:, None]) / coarse.step) ** 2)) * self.spread_
+        bumps = np.exp(-(coarse.steps_to(self.wavelengths_) ** 2)) * self.spread_
         moves = np.array([self.predict(probe + nudge * bumps) - self.predict(probe[None]) for probe in self.probes_])
         sensitivity = np.sqrt(np.mean(moves**2, axis=0)) / nudge
         return {"sensitivity": np.interp(self.wavelengths_, coarse.wavelengths, sensitivity)}

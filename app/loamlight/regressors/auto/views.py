@@ -10,6 +10,7 @@ from scipy import sparse
 from loamlight.arrays import Floats
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of
+from loamlight.spectra.units import AxisUnit, along
 
 Signal = Literal["reflectance", "absorbance", "snv"]
 
@@ -45,14 +46,16 @@ class Viewing:
     """All that decides how spectra become views."""
 
     views: tuple[View, ...]
-    step: float  # of the coarse grid, nm
+    step: float  # of the coarse grid
+    unit: AxisUnit
     darkest: float
 
     @classmethod
     def of(cls, bands: Floats) -> Self:
-        span = float(np.ptp(bands))
-        step = float(np.clip(region_of(bands).view_step, span / MOST_STEPS, span / FEWEST_STEPS))
-        return cls(VIEWS, max(step, grid.spacing(bands)), DARKEST)
+        region = region_of(bands)
+        span = float(np.ptp(along(bands, region.unit)))
+        step = float(np.clip(region.view_step, span / MOST_STEPS, span / FEWEST_STEPS))
+        return cls(VIEWS, max(step, grid.spacing(bands, region.unit)), region.unit, DARKEST)
 
 
 class Viewer:
@@ -60,9 +63,9 @@ class Viewer:
 
     def __init__(self, bands: Floats, viewing: Viewing) -> None:
         self.viewing, self.step = viewing, viewing.step
-        runs = [bands[run] for run in grid.segments(bands)]
+        runs = [along(bands[run], viewing.unit) for run in grid.segments(bands)]
         coarse = [_every(self.step, run) for run in runs]
-        self.wavelengths = np.concatenate(coarse)
+        self.wavelengths = along(np.concatenate(coarse), viewing.unit)
 
         # Averaging dense bands first leaves less noise for the logarithm, and less work for each view.
         fine = [_every(self.step / 2, run) if grid.spacing(run) < self.step / 2 else run for run in runs]
@@ -76,6 +79,10 @@ class Viewer:
             for view in viewing.views
         ]
         self._filters = sparse.vstack(rows, format="csr")
+
+    def steps_to(self, bands: Floats) -> Floats:
+        """(coarse bands, bands): how many steps lie between them."""
+        return (along(bands, self.viewing.unit) - along(self.wavelengths, self.viewing.unit)[:, None]) / self.step
 
     def __call__(self, X: Floats, is_reflectance: bool) -> Floats:
         """(rows, bands) -> (views, rows, coarse bands)."""

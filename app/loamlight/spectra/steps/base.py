@@ -4,11 +4,14 @@ from typing import Annotated, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from loamlight.spectra.units import AxisUnit
 from loamlight.spectra.value import Spectra
 
 T = TypeVar("T")
 # A field that users neither see nor set. Model files store it, so a later default cannot move their estimates.
 Constant = Annotated[SkipJsonSchema[T], Field(exclude=True)]
+# A step that names no unit is in nm, and is recorded without one.
+StepUnit = Annotated[AxisUnit, Field(exclude_if=lambda unit: unit == "nm")]
 
 
 class BaseStep(BaseModel):
@@ -30,6 +33,10 @@ class BaseStep(BaseModel):
 
     def fit(self, spectra: Spectra) -> Self:
         """A copy holding whatever this step learns from calibration spectra."""
+        return self
+
+    def settled(self, spectra: Spectra) -> Self:
+        """A copy that spells out what it would choose for spectra on this grid."""
         return self
 
     @abstractmethod

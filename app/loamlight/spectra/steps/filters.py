@@ -12,15 +12,28 @@ from scipy.signal import savgol_filter
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
-from loamlight.spectra.steps.bands import evenly_spaced
+from loamlight.spectra import grid
+from loamlight.spectra.steps.bands import counting_unit, evenly_spaced
 from loamlight.spectra.steps.base import BaseStep
+from loamlight.spectra.units import AxisUnit, in_unit
 from loamlight.spectra.value import Spectra
 
 CACHED_ROWS = 16  # transforms of so few stay in the processor's cache
 
 
-class SavitzkyGolay(BaseStep):
-    """Savitzky-Golay smoothing, or its derivative per nm."""
+class Filter(BaseStep):
+    """A step that counts in evenly spaced bands."""
+
+    unit: AxisUnit | None = Field(
+        None, description="in which bands are evenly spaced; by default the data's own", exclude_if=lambda own: not own
+    )
+
+    def settled(self, spectra: Spectra) -> Self:
+        return self.model_copy(update={"unit": self.unit or counting_unit(spectra)})
+
+
+class SavitzkyGolay(Filter):
+    """Savitzky-Golay smoothing, or its derivative per nm or cm-1."""
 
     step: Literal["savgol"] = "savgol"
     window: int = Field(9, ge=3, le=501, description="bands; odd")
@@ -40,7 +53,8 @@ class SavitzkyGolay(BaseStep):
         return self.derivative == 0
 
     def apply(self, spectra: Spectra) -> Spectra:
-        spectra = evenly_spaced(spectra)
+        unit = self.unit or counting_unit(spectra)
+        spectra = evenly_spaced(spectra, unit)
         weights, half = _window_weights(self.window, self.order, self.derivative), self.window // 2
         result = np.empty_like(spectra.values)
         for run in spectra.segments:
@@ -48,13 +62,14 @@ class SavitzkyGolay(BaseStep):
             if len(wavelengths) < self.window:
                 raise InputError(
                     f"The Savitzky-Golay window of {self.window} bands is wider than the {len(wavelengths)} at"
-                    f" {wavelengths[0]:g}-{wavelengths[-1]:g} nm; use a smaller window or mask that range."
+                    f" {grid.describe(wavelengths, unit)}; use a smaller window or mask that range."
                 )
             correlate1d(values, weights[half], axis=1, output=out)
             out[:, :half] = values[:, : self.window] @ weights[:half].T
             out[:, -half:] = values[:, -self.window :] @ weights[-half:].T
             if self.derivative:
-                out /= (np.ptp(wavelengths) / (len(wavelengths) - 1)) ** self.derivative
+                first, last = in_unit(wavelengths[[0, -1]], unit)
+                out /= ((last - first) / (len(wavelengths) - 1)) ** self.derivative
         return spectra.with_values(result)
 
 
@@ -64,7 +79,7 @@ def _window_weights(window: int, order: int, derivative: int) -> Floats:
     return np.asarray(savgol_filter(np.eye(window), window, order, deriv=derivative, axis=0))
 
 
-class FractionalDerivative(BaseStep):
+class FractionalDerivative(Filter):
     """The Grünwald-Letnikov derivative with a step of one band and memory back to the first."""
 
     step: Literal["fractional_derivative"] = "fractional_derivative"
@@ -76,7 +91,7 @@ class FractionalDerivative(BaseStep):
         return self.order == 0
 
     def apply(self, spectra: Spectra) -> Spectra:
-        spectra = evenly_spaced(spectra)
+        spectra = evenly_spaced(spectra, self.unit)
         runs = [run for run in spectra.segments if run.stop - run.start > self.drop]
         if not runs:
             raise InputError(f"Dropping {self.drop} bands after the fractional derivative leaves none; drop fewer.")

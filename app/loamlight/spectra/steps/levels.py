@@ -8,7 +8,8 @@ from scipy.optimize import isotonic_regression
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
-from loamlight.spectra.steps.base import BaseStep, Constant
+from loamlight.spectra.steps.base import BaseStep, Constant, StepUnit
+from loamlight.spectra.units import along
 from loamlight.spectra.value import Spectra
 
 DARKEST = 1e-4  # reflectance below this is noise on any instrument
@@ -45,11 +46,12 @@ class ContinuumRemoval(BaseStep):
     """Divide by the upper convex hull."""
 
     step: Literal["continuum_removal"] = "continuum_removal"
+    unit: StepUnit = "nm"
     darkest: Constant[float] = Field(DARKEST, gt=0)
 
     def apply(self, spectra: Spectra) -> Spectra:
         spectra = _floored(spectra, self.darkest, "continuum removal")
-        widths = np.diff(spectra.wavelengths)
+        widths = np.diff(along(spectra.wavelengths, self.unit))
         hull = spectra.values.copy()
         for row in hull:
             # The hull's slopes are the decreasing sequence nearest to the spectrum's own.
@@ -100,16 +102,18 @@ class ScatterCorrection(BaseStep):
 
 
 class Detrend(BaseStep):
-    """Subtract each spectrum's least-squares polynomial in wavelength."""
+    """Subtract each spectrum's least-squares polynomial in wavelength or wavenumber."""
 
     step: Literal["detrend"] = "detrend"
     order: int = Field(2, ge=0, le=6)
+    unit: StepUnit = "nm"
 
     @property
     def keeps_reflectance(self) -> bool:
         return False
 
     def apply(self, spectra: Spectra) -> Spectra:
-        position = (spectra.wavelengths - spectra.wavelengths.mean()) / (np.ptp(spectra.wavelengths) or 1)
+        axis = along(spectra.wavelengths, self.unit)
+        position = (axis - axis.mean()) / (np.ptp(axis) or 1)
         basis = np.linalg.qr(np.vander(position, self.order + 1)).Q
         return spectra.with_values(spectra.values - spectra.values @ basis @ basis.T)

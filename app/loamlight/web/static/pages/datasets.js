@@ -18,7 +18,7 @@ const STEPS = {
 const COLUMNS = [
   column("Name", ({ name, samples }) => link(name, tabOf(name, samples ? "explore" : "upload"))),
   numberColumn("Samples", (dataset) => whole(dataset.samples)),
-  column("Wavelengths", (dataset) => dataset.range ?? NONE),
+  column("Range", (dataset) => dataset.wavenumber_range ?? dataset.range ?? NONE),
   column(
     "Reference values",
     ({ properties }) => properties.map(({ name, labeled }) => `${name}: ${whole(labeled)}`).join(", ") || NONE,

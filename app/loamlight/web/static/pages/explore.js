@@ -79,7 +79,7 @@ export default async function explore() {
   if (lackOfScans(dataset)) return lackOfScans(dataset);
   const { route, property } = dataset;
   const isLabeled = property?.labeled > 0;
-  const recipe = recipeEditor();
+  const recipe = recipeEditor({ dataset });
   const colour = choice("Colour by", [
     ["value", "Value"],
     ["class", "Class"],

@@ -1,4 +1,5 @@
 import { address, get, path, post } from "../api.js";
+import { shownParameters } from "../bands.js";
 import { isAnalyst, query, subject, vocabulary } from "../context.js";
 import { amount, counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
 import {
@@ -68,7 +69,7 @@ function adjustmentNote(version) {
 
 function recordCard(version) {
   const { scheme, sample_ids: _, group_by: _asked, ...validation } = version.validation;
-  const parameters = Object.entries(version.parameters).map(([name, value]) => [
+  const parameters = Object.entries(shownParameters(version)).map(([name, value]) => [
     name.replaceAll("_", " "),
     setting(value),
   ]);
@@ -85,7 +86,7 @@ function recordCard(version) {
       ["Kept together", version.grouping ? `Each ${version.grouping.by} (${GROUPS_CHOSEN[version.grouping.chosen]})` : "Only replicates"],
       [
         "Valid for",
-        `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavelength_range}`,
+        `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavenumber_range ?? version.wavelength_range}`,
       ],
       version.instruments.length > 0 && ["Instruments", version.instruments.join(", ")],
       ["Trained", `${moment(version.trained_at)} by ${version.trained_by}`],

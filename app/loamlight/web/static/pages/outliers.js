@@ -27,7 +27,7 @@ export default async function outliers() {
       h(".row", nextStep("Choose samples to analyse", "suggest")),
     ]);
   });
-  const recipe = recipeEditor({ unset: "Reflectance without its noisy bands" });
+  const recipe = recipeEditor({ dataset, unset: "Reflectance without its noisy bands" });
   const settings = group({ components: number("Components", { placeholder: "automatic", min: 1, step: 1 }) });
   const act = () => post("/v1/jobs", { ...screening, recipe: recipe.read(), ...settings.read() }).then(latest.refresh);
   const tools = form({ submit: "Screen for outliers", act });

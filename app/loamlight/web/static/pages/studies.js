@@ -6,7 +6,7 @@ import { pageOf } from "../ui/tables.js";
 import { lackOfLabels, openDataset } from "../views/dataset.js";
 import { jobsTable, KINDS, startJob } from "../views/jobs.js";
 import { METHODS } from "../views/names.js";
-import { PRESETS, recipeEditor } from "../views/recipe.js";
+import { presetsFor, recipeEditor, recipeNamed } from "../views/recipe.js";
 import { validationEditor } from "../views/validation.js";
 
 const DESIGNS = [
@@ -17,13 +17,13 @@ const DESIGNS = [
 
 // Each study gives the controls that always show, those folded away, and a way to read its request.
 
-function learningCurve() {
+function learningCurve(dataset) {
   const design = group({ design: choice("What grows", DESIGNS) });
   const sizes = group({
     counts: numbers("Counts", { placeholder: "10, 20, … and all" }),
     fixed: number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 }),
   });
-  const recipe = recipeEditor({ value: "soil_carbon" });
+  const recipe = recipeEditor({ dataset, value: "soil_carbon" });
   return {
     help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help?",
     submit: "Draw learning curves",
@@ -33,7 +33,7 @@ function learningCurve() {
   };
 }
 
-function orderSweep() {
+function orderSweep(dataset) {
   const methods = checks(
     "Methods",
     METHODS.filter(([name]) => ["plsr", "rf"].includes(name)),
@@ -44,7 +44,7 @@ function orderSweep() {
     drop: number("Start-up bands to drop", { placeholder: 0, min: 0, step: 1 }),
   });
   const studyForest = check("Use the study's own forest settings");
-  const recipe = recipeEditor({ label: "Steps that come first", unset: "Leave out noisy bands" });
+  const recipe = recipeEditor({ dataset, label: "Steps that come first", unset: "Leave out noisy bands" });
   const validation = validationEditor();
   return {
     help: "The salinity study. Which order of fractional derivative, of reflectance or absorbance, predicts best?",
@@ -61,16 +61,15 @@ function orderSweep() {
   };
 }
 
-function compare() {
+function compare(dataset) {
   const methods = checks("Methods", METHODS, ["plsr", "lssvmr", "svr", "slr"]);
-  const unnamed = { own: null, plain: [] };
   const recipes = checks(
     "Recipes",
-    [["own", "Each method's own"], ["plain", "Plain reflectance"], ...PRESETS],
+    [["own", "Each method's own"], ...presetsFor(dataset)],
     ["own"],
   );
   const baseline = group({ baseline: choice("Baseline", [["", "The first method"], ...METHODS]) });
-  const further = recipeEditor({ label: "One more recipe", unset: "None" });
+  const further = recipeEditor({ dataset, label: "One more recipe", unset: "None" });
   const validation = validationEditor();
   return {
     help: "The canopy nitrogen study. Which method and recipe do best on the same folds?",
@@ -79,7 +78,7 @@ function compare() {
     folded: [baseline, further, validation],
     read: () => ({
       methods: methods.read(),
-      recipes: [...recipes.read().map((name) => (name in unnamed ? unnamed[name] : name)), further.read()].filter(
+      recipes: [...recipes.read().map((name) => (name === "own" ? null : recipeNamed(name))), further.read()].filter(
         (own) => own !== undefined,
       ),
       ...baseline.read(),
@@ -94,7 +93,7 @@ export default async function studies() {
   const dataset = await openDataset();
   if (lackOfLabels(dataset)) return lackOfLabels(dataset);
   const forms = Object.entries(STUDIES).map(([kind, study]) => {
-    const { help, submit, shown, folded, read } = study();
+    const { help, submit, shown, folded, read } = study(dataset);
     const strays = check("Keep scans that look like another material");
     const act = () => startJob(kind, dataset, { ...read(), keep_strays: strays.read() });
     return card({ title: KINDS[kind], help }, form({ submit, act }, shown, disclosure("Options", folded, strays)));

@@ -56,7 +56,7 @@ export default async function train() {
   const target = await targetOf(dataset);
   const method = choice("Method", METHODS);
   const parameters = dependent(method, parametersOf);
-  const recipe = recipeEditor({ unset: "Let the method choose" });
+  const recipe = recipeEditor({ dataset, unset: "Let the method choose" });
   const validation = validationEditor();
   const screen = check("Leave out labeled samples that ROBPCA finds to be outliers");
   const strays = check("Keep scans that look like another material");

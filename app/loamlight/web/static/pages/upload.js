@@ -51,7 +51,9 @@ function findings(report) {
     section("Replicates that disagree", disagreeing, [
       column("Sample", (row) => row.sample_id),
       column("Scans that stand apart", (row) => row.disagreeing.join(", ")),
-      numberColumn("Spread (reflectance)", (row) => figure(row.spread)),
+      numberColumn("Spread", ({ spread, absorbance_spread: other }) =>
+        other === null ? `${figure(spread)} in reflectance` : `${figure(other)} in absorbance`,
+      ),
     ]),
   ];
 }

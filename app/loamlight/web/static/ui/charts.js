@@ -119,14 +119,12 @@ export const series = (index, dash = "solid") => ({
   marker: { symbol: SYMBOLS[index % SYMBOLS.length], size: 7 },
 });
 
-export const WAVELENGTH = { title: "Wavelength (nm)" };
-
-/** A line over wavelength that is never drawn across a gap in the bands. */
-export function spectrum(wavelengths, values, line, trace) {
-  const step = (index) => wavelengths[index] - wavelengths[index - 1] || 0;
+/** A line over wavelength or wavenumber that is never drawn across a gap in the bands. */
+export function spectrum(bands, values, line, trace) {
+  const step = (index) => Math.abs(bands[index] - bands[index - 1]) || 0;
   const followsGap = (index) => index > 0 && step(index) > GAP_STEPS * Math.max(step(index - 1), step(index + 1));
   const broken = (list) => list.flatMap((value, index) => (followsGap(index) ? [null, value] : [value]));
-  return { x: broken(wavelengths), y: broken(values), mode: "lines", line: { width: 1.5, ...line }, ...trace };
+  return { x: broken(bands), y: broken(values), mode: "lines", line: { width: 1.5, ...line }, ...trace };
 }
 
 /** A line across the whole plot, at a value of the "x" or "y" axis. */

@@ -72,7 +72,8 @@ export function described(fields, { values = {}, unset = "" } = {}) {
     const placeholder = usual === null ? unset : setting(usual);
     if (options) {
       const others = options.filter((option) => option !== usual);
-      return choice(phrase(name), [["", placeholder], ...others.map((option) => [option, option])], { help });
+      const all = [["", placeholder], ...others.map((option) => [option, option])];
+      return choice(phrase(name), all, { help, value: values[name] });
     }
     const parse = types[0] === "array" ? numericList : types[0] === "string" ? String : numeric;
     return text(phrase(name), { help, parse, placeholder, value: values[name] });

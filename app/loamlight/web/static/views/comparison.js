@@ -1,5 +1,6 @@
 // The nitrogen study's comparison of methods and recipes.
 
+import { bandList } from "../bands.js";
 import { amount, figure, fixed, methodName, percent, recipeName, withUnit } from "../format.js";
 import { chart, COLOURS } from "../ui/charts.js";
 import { card, caution, h } from "../ui/dom.js";
@@ -30,7 +31,7 @@ export function comparison(job, unit) {
   const columns = [
     column("Method", (row) => [
       methodName(row.method),
-      row.wavelengths && h("small", `${row.wavelengths.map(Math.round).join(", ")} nm`),
+      row.wavelengths && h("small", bandList(job.result, row.wavelengths)),
     ]),
     column("Recipe", (row) => recipeName(row.recipe)),
     numberColumn(withUnit("RMSE", unit), (row) => figure(row.rmse)),

@@ -27,7 +27,7 @@ export async function openDataset({ byProperty = true } = {}) {
   const parts = [
     counted(dataset.samples, "sample"),
     dataset.scans !== dataset.samples && counted(dataset.scans, "scan"),
-    dataset.range,
+    dataset.wavenumber_range ?? dataset.range,
     dataset.excluded && `${whole(dataset.excluded)} excluded`,
     dataset.waiting && `${whole(dataset.waiting)} waiting for a scan`,
   ];

@@ -1,9 +1,10 @@
 // The plots of one model version. `route` is the version's.
 
 import { get } from "../api.js";
+import { bandList, bandsOf, positions } from "../bands.js";
 import { vocabulary } from "../context.js";
 import { amount, figure, percent, withUnit } from "../format.js";
-import { BLUE, chart, COLOURS, INK, ORANGE, rule, spectrum, WAVELENGTH } from "../ui/charts.js";
+import { BLUE, chart, COLOURS, INK, ORANGE, rule, spectrum } from "../ui/charts.js";
 import { card, download, h } from "../ui/dom.js";
 import { choice } from "../ui/fields.js";
 import { region } from "../ui/regions.js";
@@ -67,7 +68,8 @@ export async function agreementCards(version, route) {
   );
 }
 
-export function importanceCard({ importance, unit, details }, route) {
+export function importanceCard(version, route) {
+  const [{ importance, unit, details }, { axis, noun }] = [version, bandsOf(version)];
   const names = Object.keys(vocabulary.importance).filter((name) => name in importance);
   const measure = choice(
     "Measure",
@@ -75,15 +77,15 @@ export function importanceCard({ importance, unit, details }, route) {
   );
   const plot = region(() => {
     const { label, help } = vocabulary.importance[measure.read()];
-    const trace = spectrum(importance.wavelength, importance[measure.read()], { color: BLUE });
+    const trace = spectrum(positions(version, importance.wavelength), importance[measure.read()], { color: BLUE });
     return [
-      chart([trace], { x: WAVELENGTH, y: { title: label.replace("{unit}", () => unit ?? "units") } }),
+      chart([trace], { x: axis, y: { title: label.replace("{unit}", () => unit ?? "units") } }),
       h("p.quiet", help),
     ];
   });
   measure.addEventListener("change", plot.refresh);
-  const help = details.wavelengths && `It chose ${details.wavelengths.map(Math.round).join(", ")} nm.`;
-  return card({ title: "Important wavelengths", help, tools: [measure, csv(route, "importance")] }, plot);
+  const help = details.wavelengths && `It chose ${bandList(version, details.wavelengths)}.`;
+  return card({ title: `Important ${noun}`, help, tools: [measure, csv(route, "importance")] }, plot);
 }
 
 export function traceCard({ details, unit, gain }, route) {

@@ -1,6 +1,7 @@
 // ROBPCA's outlier map. A point is picked in the plot or, by keyboard, in the table.
 
 import { address, EVERYTHING, get } from "../api.js";
+import { bandsOf, positions } from "../bands.js";
 import { counted, figure } from "../format.js";
 import { BLUE, chart, GREY, INK, ORANGE, rule, spectrum } from "../ui/charts.js";
 import { badge, button, card, caution, download, empty, h } from "../ui/dom.js";
@@ -28,11 +29,11 @@ const points = (name, samples, marker) => ({
 });
 
 async function otherSpectra(route) {
-  const { wavelengths, samples } = await get(`${route}/spectra`, { limit: COMPANY });
-  return samples.map(({ values }, index) =>
+  const found = await get(`${route}/spectra`, { limit: COMPANY });
+  return found.samples.map(({ values }, index) =>
     spectrum(
-      wavelengths,
-      values,
+      positions(found),
+      values.map(bandsOf(found).value),
       { color: GREY, width: 0.7 },
       { name: index ? "" : "Other samples", hoverinfo: "skip" },
     ),

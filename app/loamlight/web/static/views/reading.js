@@ -28,7 +28,7 @@ export const sourcesTable = (sources) =>
       column("File", ({ first_file: first, files }) => (files > 1 ? `${first} and ${whole(files - 1)} more` : first)),
       column("Read as", (source) => source.format),
       column("Quantity", (source) => source.quantity ?? NONE),
-      column("Wavelengths", (source) => source.range ?? NONE),
+      column("Range", (source) => source.range ?? NONE),
       numberColumn("Bands", (source) => (source.bands ? whole(source.bands) : NONE)),
       numberColumn("Scans", (source) => whole(source.scans)),
     ],

@@ -1,23 +1,44 @@
 // The recipe editor. It reads as a preset's name, a list of steps, or undefined for the method's own.
 
+import { bandsOf } from "../bands.js";
 import { vocabulary } from "../context.js";
 import { phrase } from "../format.js";
 import { button, h, put } from "../ui/dom.js";
 import { choice, described } from "../ui/fields.js";
 
 const STARTING_VALUES = {
-  trim: { start: 400, end: 2450 },
-  mask: { start: 1790, end: 1980 },
-  resample: { spacing: 10 },
-  fractional_derivative: { order: 1 },
+  nm: {
+    trim: { start: 400, end: 2450 },
+    mask: { start: 1790, end: 1980 },
+    resample: { spacing: 10 },
+    fractional_derivative: { order: 1 },
+  },
+  "cm-1": {
+    trim: { start: 4000, end: 600, unit: "cm-1" },
+    mask: { start: 2390, end: 2280, unit: "cm-1" },
+    resample: { spacing: 8, unit: "cm-1" },
+    fractional_derivative: { order: 1 },
+    continuum_removal: { unit: "cm-1" },
+    detrend: { unit: "cm-1" },
+  },
 };
 
-export const PRESETS = Object.keys(vocabulary.presets).map((name) => [name, phrase(name)]);
+const RECIPES = { plain: [], absorbance: [{ step: "absorbance" }] };
+
+/** The named recipes that suit a data set, as options. The studies' presets are all for VIS-NIR. */
+export function presetsFor(dataset) {
+  const plain = ["plain", "Plain reflectance"];
+  if (bandsOf(dataset).unit !== "nm") return [["absorbance", "Absorbance"], plain];
+  return [plain, ...Object.keys(vocabulary.presets).map((name) => [name, phrase(name)])];
+}
+
+/** What to send for one of those options. */
+export const recipeNamed = (name) => RECIPES[name] ?? name;
 
 /** `unset` names the option of giving no recipe, where that is one. It emits `change` on every edit. */
-export function recipeEditor({ label = "Recipe", unset, value = unset ? "" : "plain" } = {}) {
-  const options = [unset && ["", unset], ["plain", "Plain reflectance"], ...PRESETS, ["custom", "Your own steps"]];
-  const preset = choice(label, options.filter(Boolean), { value: Array.isArray(value) ? "custom" : value });
+export function recipeEditor({ dataset, label = "Recipe", unset, value } = {}) {
+  const options = [unset && ["", unset], ...presetsFor(dataset), ["custom", "Your own steps"]];
+  const preset = choice(label, options.filter(Boolean), { value });
   const kinds = Object.entries(vocabulary.steps).map(([name, step]) => [name, step.label]);
   const kind = choice("Step to add", kinds, { onchange: (event) => event.stopPropagation() });
   const steps = h(".stack.recipe", { onchange: () => (preset.control.value = "custom") });
@@ -43,32 +64,33 @@ export function recipeEditor({ label = "Recipe", unset, value = unset ? "" : "pl
   }
 
   function add() {
-    steps.append(stepEditor({ step: kind.read(), ...STARTING_VALUES[kind.read()] }));
+    steps.append(stepEditor({ step: kind.read(), ...STARTING_VALUES[bandsOf(dataset).unit][kind.read()] }));
     edited();
   }
 
   function read() {
-    if (preset.read() === "plain") return [];
-    return preset.read() === "custom" ? [...steps.children].map((step) => step.read()) : preset.read();
+    return preset.read() === "custom" ? [...steps.children].map((step) => step.read()) : recipeNamed(preset.read());
   }
 
   preset.addEventListener("change", () => put(steps, stepsOf(read()).map(stepEditor)));
-  put(steps, stepsOf(value).map(stepEditor));
+  put(steps, stepsOf(read()).map(stepEditor));
   return Object.assign(h(".stack.recipe", preset, steps, h(".row", kind, button("Add", add))), { read });
 }
 
 const stepsOf = (recipe) => (Array.isArray(recipe) ? recipe : (vocabulary.presets[recipe] ?? []));
 
-/** The title of the axis of what a recipe gives. */
-export function quantityAfter(recipe) {
-  const after = (quantity, { step, order, derivative }) =>
+/** The title of the axis of what a recipe gives, for a reply with a `region`. */
+export function quantityAfter(recipe, owner) {
+  const spaced = stepsOf(recipe).findLast(({ step }) => step === "resample");
+  const usual = bandsOf(owner).unit === "nm" || (spaced && !spaced.unit) ? "nm" : "cm-1";
+  const after = (quantity, { step, order, derivative, unit = usual }) =>
     ({
       absorbance: "Absorbance, log₁₀(1/R)",
       continuum_removal: "Continuum-removed reflectance (ratio)",
       snv: "Standard normal variate (SD)",
       detrend: `${quantity}, detrended`,
       fractional_derivative: order && `${quantity}, derivative of order ${order}`,
-      savgol: derivative && `${quantity}, derivative ${derivative} per nm`,
+      savgol: derivative && `${quantity}, derivative ${derivative} per ${unit}`,
     })[step] || quantity;
   return stepsOf(recipe).reduce(after, "Reflectance (fraction)");
 }

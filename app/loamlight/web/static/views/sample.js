@@ -1,8 +1,9 @@
 // One sample's scans, and the way to exclude or restore it.
 
 import { get, path, post } from "../api.js";
+import { bandsOf, positions } from "../bands.js";
 import { setting } from "../format.js";
-import { chart, COLOURS, spectrum, usualRange, WAVELENGTH } from "../ui/charts.js";
+import { chart, COLOURS, spectrum, usualRange } from "../ui/charts.js";
 import { caution, facts } from "../ui/dom.js";
 import { text } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
@@ -14,20 +15,21 @@ export const restore = (route, ids) => post(`${route}/restorations`, { sample_id
 /** `behind` are traces to compare its scans with. */
 export async function sampleView(route, id, { onChange, usualReason, behind = [] }) {
   const sample = await get(route + path`/samples/${id}`);
+  const { axis, recipe, value } = bandsOf(sample);
   const scans = sample.reflectance.map((values, index) =>
     spectrum(
-      sample.wavelengths,
-      values,
+      positions(sample),
+      values.map(value),
       { color: COLOURS[index % COLOURS.length], width: 2 },
       { name: sample.scans[index].name },
     ),
   );
   const isWild = sample.reflectance.flat().some((value) => Math.abs(value) > 1.5);
-  const range = isWild || usualRange(behind.map(({ y }) => y)) ? [0, 1.05] : undefined;
+  const range = !recipe.length && (isWild || usualRange(behind.map(({ y }) => y))) ? [0, 1.05] : undefined;
   const reason = text("Reason", { required: true, value: usualReason });
   const known = { Values: sample.references, Metadata: sample.metadata };
   return [
-    chart([...behind, ...scans], { x: WAVELENGTH, y: { title: quantityAfter([]), range } }),
+    chart([...behind, ...scans], { x: axis, y: { title: quantityAfter(recipe), range } }),
     facts(
       ["Files", [...new Set(sample.scans.map((scan) => scan.file_name ?? "sent as JSON"))].join(", ")],
       ...Object.entries(known).map(([label, values]) => setting(values) && [label, setting(values)]),

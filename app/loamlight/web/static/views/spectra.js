@@ -1,7 +1,8 @@
 // Plots of a data set's spectra.
 
+import { bandsOf, positions } from "../bands.js";
 import { amount, withUnit } from "../format.js";
-import { BLUE, chart, colourBar, GREY, ramp, spectrum, usualRange, WAVELENGTH } from "../ui/charts.js";
+import { BLUE, chart, colourBar, GREY, ramp, spectrum, usualRange } from "../ui/charts.js";
 import { quantityAfter } from "./recipe.js";
 
 export const hoverText = ({ sample_id: id, value }, unit) =>
@@ -28,31 +29,33 @@ function colouring(labeled, property, byClass) {
 const colourAmong = (names, name) => ramp(names.indexOf(name) / (names.length - 1));
 const legendEntry = (name, color) => ({ name, x: [null], y: [null], mode: "lines", line: { color, width: 3 } });
 
-export function spectraPlot({ wavelengths, samples }, property, recipe, byClass) {
+export function spectraPlot(found, property, recipe, byClass) {
+  const [{ samples }, bands] = [found, positions(found)];
   const labeled = samples.filter((sample) => sample.value !== null);
   const { colour, key } = colouring(labeled, property, byClass);
   const unlabeled = labeled.length ? GREY : BLUE;
   const lines = samples.map((sample) => {
     const line = sample.value === null ? { color: unlabeled, width: 0.6 } : { color: colour(sample), width: 1 };
-    return spectrum(wavelengths, sample.values, line, { hover: hoverText(sample, property?.unit) });
+    return spectrum(bands, sample.values, line, { hover: hoverText(sample, property?.unit) });
   });
   return chart([...lines, labeled.length < samples.length && legendEntry("Unlabeled", unlabeled), ...key], {
-    x: WAVELENGTH,
-    y: { title: quantityAfter(recipe), range: usualRange(samples.map(({ values }) => values)) },
+    x: bandsOf(found).axis,
+    y: { title: quantityAfter(recipe, found), range: usualRange(samples.map(({ values }) => values)) },
     size: "tall",
     showlegend: true,
   });
 }
 
-export function meanSpectraPlot({ wavelengths, groups }, { unit, classes }, recipe, byClass) {
+export function meanSpectraPlot(found, { unit, classes }, recipe, byClass) {
+  const { groups } = found;
   const names = byClass ? classes.names : groups.map((group) => group.name);
   const traces = groups.map(({ name, values, mean_value: mean }) =>
     spectrum(
-      wavelengths,
+      positions(found),
       values,
       { color: colourAmong(names, name), width: 2 },
       { name: `${name} (mean ${amount(mean, unit)})` },
     ),
   );
-  return chart(traces, { x: WAVELENGTH, y: { title: quantityAfter(recipe) } });
+  return chart(traces, { x: bandsOf(found).axis, y: { title: quantityAfter(recipe, found) } });
 }
