@@ -73,9 +73,7 @@ def write_table(
             seen.add(row.sample_id)
             unscanned = _scan_cells(ExportRow(row.sample_id), quantity)
             for analysis in duplicates:
-                yield _line(
-                    [*_scan_cells(ExportRow(row.sample_id), quantity), *_result_cells(analysis), *described], no_bands
-                )
+                yield _line([*unscanned, *_result_cells(analysis), *described], no_bands)
 
 
 def _band_headers(wavelengths: list[float], unit: AxisUnit) -> Iterator[str]:

@@ -38,3 +38,9 @@ export function shownParameters(version) {
   };
   return members ? { ...version.parameters, members: members.map(moved) } : version.parameters;
 }
+
+/** A version's recipe. Among wavenumbers, a step in nm has to say so. */
+export function shownRecipe(version) {
+  const isInNm = (step) => !step.unit && ("start" in step || "spacing" in step);
+  return version.recipe.map((step) => (bandsOf(version) !== VIS_NIR && isInNm(step) ? { ...step, unit: "nm" } : step));
+}

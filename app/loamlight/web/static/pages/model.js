@@ -1,5 +1,5 @@
 import { address, get, path, post } from "../api.js";
-import { shownParameters } from "../bands.js";
+import { shownParameters, shownRecipe } from "../bands.js";
 import { isAnalyst, query, subject, vocabulary } from "../context.js";
 import { amount, counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
 import {
@@ -81,7 +81,7 @@ function recordCard(version) {
         "Data set",
         `${version.dataset}: ${whole(version.metrics.calibration.n + (version.metrics.validation?.n ?? 0))} labeled and ${whole(version.unlabeled)} unlabeled samples`,
       ],
-      ["Recipe", recipeName(version.recipe)],
+      ["Recipe", recipeName(shownRecipe(version))],
       ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
       ["Kept together", version.grouping ? `Each ${version.grouping.by} (${GROUPS_CHOSEN[version.grouping.chosen]})` : "Only replicates"],
       [
