@@ -16,8 +16,6 @@ def test_replies_gain_wavenumbers_and_keep_their_nm(lab):
     assert dataset["range"] == "2500-16666.7 nm"
     plotted = ok(lab.get("/v1/datasets/soils/spectra"))
     assert (plotted["wavelengths"][0], plotted["wavenumbers"][0]) == (2500, 4000)
-    (scan,) = ok(lab.post("/v1/spectra/preview", files=files(a_csv=table(ABSORBANCE[:1]))))["spectra"]
-    assert scan["wavenumbers"] == WAVENUMBERS.tolist()
 
     lab.run()
     version = ok(lab.get("/v1/models/soc/versions/1"))

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import SampleId
 from loamlight.schemas.readings import Source
-from loamlight.schemas.regions import RegionName, Wavenumbers
 from loamlight.schemas.samples import Replicates
 
 Existing = Literal["refuse", "replace", "duplicate"]
@@ -55,9 +54,7 @@ class UploadReport(View):
 
 class PreviewedScan(BaseModel):
     sample_id: str
-    region: RegionName = "vis_nir"
     wavelengths: list[float]
-    wavenumbers: Wavenumbers = None
     values: list[float]
     splices: list[float]
     instrument: str | None

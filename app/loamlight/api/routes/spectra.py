@@ -8,7 +8,6 @@ from loamlight.errors import TooLargeError
 from loamlight.schemas.base import Body
 from loamlight.schemas.uploads import Preview, PreviewedScan
 from loamlight.spectra import Recipe
-from loamlight.spectra.region import region_of, wavenumbers
 from loamlight.spectra.scan import as_spectra, rows_by_grid
 
 router = access.router("/v1/spectra", "spectra")
@@ -36,14 +35,11 @@ def preview(call: Predictor, sent: Sent) -> Response:
             raise TooLargeError(f"A preview holds at most {MOST_VALUES:,} values; send fewer scans.")
         processed = recipe.apply(as_spectra(scans))
         notes |= dict.fromkeys(processed.notes)
-        region = region_of(scans[0].wavelengths)
-        wavelengths, in_cm = processed.wavelengths.tolist(), wavenumbers(processed.wavelengths, region)
+        wavelengths = processed.wavelengths.tolist()
         for row, scan, values in zip(rows, scans, processed.values.tolist(), strict=True):
             shown[row] = PreviewedScan.model_construct(
                 sample_id=scan.sample_id,
-                region=region.name,
                 wavelengths=wavelengths,
-                wavenumbers=in_cm,
                 values=values,
                 splices=list(scan.splices),
                 instrument=scan.instrument,

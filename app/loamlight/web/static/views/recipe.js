@@ -40,7 +40,7 @@ export function recipeEditor({ dataset, label = "Recipe", unset, value } = {}) {
   const options = [unset && ["", unset], ...presetsFor(dataset), ["custom", "Your own steps"]];
   const preset = choice(label, options.filter(Boolean), { value });
   const kinds = Object.entries(vocabulary.steps).map(([name, step]) => [name, step.label]);
-  const kind = choice("Step to add", kinds, { onchange: (event) => event.stopPropagation() });
+  const kind = choice("Step to add", kinds, { value: "trim", onchange: (event) => event.stopPropagation() });
   const steps = h(".stack.recipe", { onchange: () => (preset.control.value = "custom") });
   const edited = () => steps.dispatchEvent(new Event("change", { bubbles: true }));
 
