@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 from functools import partial
 from itertools import count
 
@@ -13,6 +15,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
+from benchmarks import results
 from benchmarks.measure import (
     allocated_mb,
     duration,
@@ -33,7 +36,7 @@ from loamlight.regressors.plsr_folds import cross_validated_estimates
 from loamlight.spectra import Recipe
 from tests import definitions
 from tests.lab import eventually, ok
-from tests.soils import ASD, as_json, made_up_soils
+from tests.soils import ASD, as_json, made_up_soils, table
 
 SPECTRA, CARBON = made_up_soils(2000, wavelengths=ASD)
 WIDE, Y = SPECTRA.values[:320, 50:2051].copy(), CARBON[:320]
@@ -113,6 +116,42 @@ def over_http(service):
     parsing = partial(JsonSpectra.model_validate_json, json.dumps(as_json(SPECTRA[1000:])).encode())
     beside("1,000 predictions, auto", thousand, "parsing the JSON", parsing, turns=7)
 
+    small, names = SPECTRA[:240], ["soc", "a", "b", "c", "d"]
+    others = {
+        name: small.values[:80, 400 * number] / small.values[:80, 1900] for number, name in enumerate(names[1:], 1)
+    }
+    ok(service.upload(table(small, soc=CARBON[:80], **others), "panel"))
+    five = partial(
+        service.run, dataset="panel", method="auto", property=None, model=None, properties=names, panel="five"
+    )
+    beside(
+        "Training a panel of five, 80 labels",
+        five,
+        "one property",
+        partial(service.run, dataset="panel", method="auto"),
+        turns=3,
+    )
+    hundred = {"json": as_json(SPECTRA[-100:])}
+    alone = sender("POST", "/v1/models/five-soc/predictions", **hundred)
+    beside(
+        "A panel of five for 100 scans",
+        sender("POST", "/v1/predictions?panel=five", **hundred),
+        "one of its models",
+        alone,
+        turns=15,
+    )
+
+    (scan := service.folder / "scan.csv").write_bytes(table(SPECTRA[-1:]))
+    imports = partial(subprocess.run, [sys.executable, "-c", "import httpx, pydantic, typer, rich.table"], check=True)
+    command = partial(service.command, "predict", "plsr", scan)
+    beside(
+        "`loamlight predict` of one file",
+        lambda: command().check_returncode(),
+        "importing its libraries",
+        imports,
+        turns=7,
+    )
+
     one, idle, busy = sender("POST", "/v1/models/auto/predictions", json=as_json(SPECTRA[-1:])), [], []
     for _ in range(3):
         idle.append(times(one, 500))
@@ -142,3 +181,4 @@ if __name__ == "__main__":
     library()
     with serving() as running:
         over_http(running)
+    results.main()

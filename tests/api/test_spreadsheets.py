@@ -26,12 +26,15 @@ def opened(paths, folder):
     if program is None and not os.environ.get("CI"):
         pytest.skip("LibreOffice is not on PATH")
     own = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    subprocess.run(
-        [program, own, "--headless", "--convert-to", "ods", "--outdir", folder, *paths],
-        check=True,
-        capture_output=True,
-        timeout=300,
-    )
+    by_its_mark = "--infilter=CSV:44,34,0"  # commas and quotes, and no encoding given
+    for options, suffix in (([], ".xlsx"), ([by_its_mark], ".csv")):
+        sources = [path for path in paths if path.suffix == suffix]
+        subprocess.run(
+            [program, own, *options, "--headless", "--convert-to", "ods", "--outdir", folder, *sources],
+            check=True,
+            capture_output=True,
+            timeout=300,
+        )
     return [
         CalamineWorkbook.from_path(folder / f"{path.stem}.ods")
         .get_sheet_by_index(0, load_merged_cells=False)

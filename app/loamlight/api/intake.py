@@ -8,7 +8,7 @@ from loamlight.api.payloads import Payload
 from loamlight.errors import InputError, explained
 from loamlight.readers import JsonSpectrum, Reading, ReadOptions, limits, read_files, read_json
 from loamlight.schemas.base import Body
-from loamlight.schemas.names import ColumnName, SampleId, ShortText
+from loamlight.schemas.names import SampleId, ShortText, printable
 from loamlight.schemas.readings import Quantity, Reference
 
 F = TypeVar("F", bound=Body)
@@ -32,17 +32,21 @@ class JsonReference(Body):
     )
 
     sample_id: SampleId
-    property: ColumnName
+    property: ShortText
     value: float
     unit: ShortText | None = None
     method: ShortText | None = None
+
+    def reference(self) -> Reference:
+        label = " ".join(printable(self.property).split())
+        return Reference(self.sample_id, label.lower(), self.value, self.unit, self.method, label=label)
 
 
 class JsonReferences(Body):
     references: list[JsonReference] = Field(min_length=1, max_length=limits.ROWS, fail_fast=True)
 
     def reading(self) -> Reading:
-        return Reading(references=[Reference(**dict(item)) for item in self.references])
+        return Reading(references=[item.reference() for item in self.references])
 
 
 def receive(
