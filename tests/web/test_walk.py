@@ -1,17 +1,17 @@
 """A new user's way from a folder of scans to results, in a real browser."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from loamlight.spectra import Spectra
+from tests.databases import POSTGRES
 from tests.files import csv_file
 from tests.lab import KEY, ok
 from tests.soils import made_up_soils, table
-from tests.web.browser import browsing, find_chromium, settle
+from tests.web.browser import browsing, downloaded, find_chromium, follow, press, settle, shows
 
 # Markup to a browser and to plotly, a template to plotly, and the end of a path.
 ODD_ID = "<b>odd</b> %{x} &amp; <img src=x>#?"
@@ -22,8 +22,8 @@ LABELED = 30
 
 @pytest.fixture
 def database_kind():
-    """Pages cannot tell the databases apart."""
-    return "sqlite"
+    """Once is enough, since the other browser tests run on SQLite."""
+    return "postgres" if POSTGRES else "sqlite"
 
 
 def test_from_a_folder_of_scans_to_results(service, tmp_path):
@@ -45,26 +45,6 @@ def test_from_a_folder_of_scans_to_results(service, tmp_path):
         cancel_a_training(page)
         read_the_api_docs(page)
     assert faults == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def follow(page, name):
-    with page.expect_navigation():
-        page.get_by_role("link", name=name, exact=True).first.click()
-    settle(page)
-
-
-def shows(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        page.get_by_role("link", name=name, exact=True).first.click()
-    return Path(download.value.path()).read_text()
 
 
 def scans_folder(parent):

@@ -1,12 +1,14 @@
 """A typed client for a running service."""
 
+from loamlight.client.administration import Administration
 from loamlight.client.datasets import Datasets
 from loamlight.client.models import Models
 from loamlight.client.predictions import Predictions
+from loamlight.client.upkeep import Upkeep
 from loamlight.errors import JobFailedError
 
 
-class Client(Datasets, Models, Predictions):
+class Client(Datasets, Models, Predictions, Upkeep, Administration):
     """A refusal raises the same error as in `loamlight.errors`."""
 
 

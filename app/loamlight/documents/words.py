@@ -31,6 +31,19 @@ STEPS = {
     "msc": "Scatter correction",
     "detrend": "Detrend",
 }
+FIELDS = {  # whose label is not simply their name
+    "at": "Splices at",
+    "counts": "Counts",
+    "dataset": "Data set",
+    "existing": "A second, different value",
+    "fixed": "Size of the pool held constant",
+    "id_column": "Column of ids",
+    "join_near_matches": "Join similar ids",
+    "labeled": "Samples",
+    "merge": "Merge as replicates",
+    "model": "Model name",
+    "sample_ids": "Samples",
+}
 SCHEMES = {
     "k_fold": "K-fold cross-validation",
     "leave_one_out": "Leave-one-out cross-validation",

@@ -15,6 +15,7 @@ from loamlight.spectra.scan import Scan
 
 # ASD software appends exactly five digits, so `plot100007` is scan 7 of `plot1`.
 _SCAN_NUMBER = re.compile(r"(?<=.)[-_. ]*(\d{5}|(?<=[-_. ])\d{1,4}|(?<!\d)\d{2,4}|(rep|scan)[-_ ]?\d+)$", re.I)
+GROUPED = "{:,} scans were grouped into {:,} samples."
 
 
 def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping[str, str]) -> Reading:
@@ -28,7 +29,7 @@ def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping
     elif rule == "table":
         samples = _from_table(scans, sample_of_file, reading.notes)
     else:
-        samples = _in_runs(scans, int(rule))
+        samples = in_runs(scans, int(rule))
         _refuse_namesakes(scans, samples)
 
     groups = set(samples)
@@ -46,7 +47,7 @@ def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping
         scans=[replace(scan, sample_id=sample) for scan, sample in zip(scans, samples, strict=True)],
         references=_following(reading.references, moved),
         metadata=metadata,
-        notes=[*reading.notes, f"{len(scans):,} scans were grouped into {len(groups):,} samples."],
+        notes=[*reading.notes, GROUPED.format(len(scans), len(groups))],
     )
 
 
@@ -70,7 +71,7 @@ def prefix_of(name: str) -> str:
     return _SCAN_NUMBER.sub("", name)
 
 
-def _in_runs(scans: Sequence[Scan], length: int) -> list[str]:
+def in_runs(scans: Sequence[Scan], length: int) -> list[str]:
     """A run takes the name of its first scan."""
     if len(scans) % length:
         raise InputError(

@@ -1,12 +1,15 @@
 """Samples, their scans and the history of their values."""
 
 from datetime import datetime
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import ColumnName, LongText, SampleId
 from loamlight.schemas.regions import RegionName
+
+Existing = Literal["refuse", "replace", "duplicate"]
 
 
 class ScanView(View):
@@ -50,6 +53,7 @@ class SampleDetail(SampleView):
     scans: list[ScanView]
     replicates: Replicates | None
     history: list[PastValue]
+    joined_ids: list[str] = Field([], description="other ids that its values came under")
     region: RegionName | None = None
     wavelengths: list[float]
     reflectance: list[list[float]] = Field(description="one list a scan")
@@ -58,11 +62,26 @@ class SampleDetail(SampleView):
 class SampleChange(Body):
     sample_id: SampleId | None = Field(None, description="a new id")
     merge: bool = Field(False, description="allow the new id to be another scanned sample's, making them replicates")
+    existing: Existing = Field("refuse", description="as in an upload, where both ids have a value")
     metadata: dict[ColumnName, LongText | None] = Field({}, max_length=100, description="null removes a column")
 
 
 class ScanChange(Body):
     sample_id: SampleId
+
+
+class Regrouping(Body):
+    replicates: Literal["prefix", "name"] | Annotated[int, Field(ge=2, le=9999)] = Field(
+        description="A scan's sample is its name without the scan number, its whole name, or its run of so many."
+    )
+    sample_ids: list[SampleId] | None = Field(None, max_length=100_000, description="by default all")
+    dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
+
+
+class Regrouped(View):
+    stored: bool = Field(description="false after a dry run")
+    samples: dict[str, list[str]] = Field(description="each new or changed sample, with the names of its scans")
+    withdrawn: list[str] = Field(description="runs that were split, whose values could be any of their scans'")
 
 
 class Restoration(Body):

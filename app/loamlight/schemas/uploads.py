@@ -1,15 +1,14 @@
 """How an upload joins what is stored, and what became of it."""
 
-from typing import Literal
+from datetime import datetime
 
 from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import SampleId
 from loamlight.schemas.readings import Source
+from loamlight.schemas.samples import Existing as Existing
 from loamlight.schemas.samples import Replicates
-
-Existing = Literal["refuse", "replace", "duplicate"]
 
 
 class ValueCounts(View):
@@ -31,9 +30,50 @@ class Unmatched(View):
     """Its values are kept, and join a scan that arrives under exactly this id."""
 
     sample_id: str
-    near_matches: list[str] = Field(description="scanned samples that differ in letter case, spaces or leading zeros")
+    near_matches: list[str] = Field(
+        description="scanned samples that differ in case, spaces, leading zeros or a file suffix"
+    )
     ambiguous: bool = Field(description="several ids resemble each other, so none can be joined")
     predicted: bool = Field(description="a model has estimated this sample, so its values check that model")
+
+
+class OddValue(View):
+    sample_id: str
+    value: float
+    impossible: bool = Field(description="for a pH or a percentage; otherwise it only lies far from the others")
+
+
+class ValueRange(View):
+    """Of one property's values in an upload."""
+
+    property: str
+    unit: str | None
+    count: int
+    least: float
+    median: float
+    most: float
+    odd: list[OddValue]
+
+
+class Replacement(View):
+    sample_id: str
+    property: str
+    before: float
+    after: float
+
+
+class WaitedValue(View):
+    sample_id: str
+    property: str
+    value: float
+    created_at: datetime
+
+
+class GroupingOffer(View):
+    """Samples whose ids look like the numbered scans of fewer samples."""
+
+    samples: dict[str, list[str]] = Field(description="each sample that they would form, with their present ids")
+    by_upload: bool = Field(description="they are just this upload's scans, so `replicates=prefix` would group them")
 
 
 class UploadReport(View):
@@ -47,8 +87,12 @@ class UploadReport(View):
     values: ValueCounts
     matched: int = Field(description="samples with values in this upload that have a scan")
     unmatched: list[Unmatched]
-    joined: dict[str, str] = Field(description="near matches that were joined, from the value's id to the scan's")
+    joined: dict[str, str] = Field(description="ids joined now or earlier, from the value's id to the scan's")
     replicates: list[Replicates]
+    ranges: list[ValueRange] = Field([], description="of each property's values")
+    replacements: list[Replacement] = Field([], description="stored values that changed")
+    waited: list[WaitedValue] = Field([], description="earlier values that the new scans now have")
+    grouping_offer: GroupingOffer | None = None
     notes: list[str]
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import DateTime, ForeignKey, Index, UniqueConstraint, exists, false, text
+from sqlalchemy import JSON, DateTime, ForeignKey, Index, UniqueConstraint, exists, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from loamlight.arrays import Floats
@@ -56,6 +56,7 @@ class Sample(Numbered, Base):
     loose_name: Mapped[str]  # equal for near matches
     attributes: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the API's `metadata`, a name SQLAlchemy keeps
     exclusion: Mapped[str | None]  # the reason
+    joined_ids: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))  # that its values once came under
 
 
 class OriginalFile(Numbered, Dated, Base):

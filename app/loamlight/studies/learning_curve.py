@@ -126,6 +126,8 @@ def learning_curve(
                 )
             )
     ids, notes = np.array(pools.labels.ids, object), [PUBLISHED_SPLIT, *strays, *copies, *processed.notes]
+    if fixed and design == "labeled_share":
+        notes.append("This design holds no pool constant, so `fixed` had no effect.")
     if any(len(pool) > CoLSSVMR.most_unlabeled for _, pool in plan):
         notes.append(f"Co-training drew {CoLSSVMR.most_unlabeled} samples at random from each larger unlabeled pool.")
     return Curve(

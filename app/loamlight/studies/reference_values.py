@@ -1,6 +1,8 @@
 """What a property's reference values say by themselves."""
 
+import re
 from collections.abc import Sequence
+from math import inf
 from statistics import fmean, median
 
 import numpy as np
@@ -12,6 +14,8 @@ from loamlight.schemas.exploration import Statistics
 ANOTHER_SCALE = 5  # times; g/kg and % are ten apart
 FEWEST_FOR_SCALE = 5  # values on each side, for their medians to say anything
 MOST_BINS = 40
+FAR_OUT = 3  # interquartile ranges beyond a quartile, as in Tukey's outer fence
+LEAP = 2.5  # times as far from the median as the value before
 
 
 def statistics(name: str, values: Floats) -> Statistics:
@@ -51,3 +55,27 @@ def differ_in_scale(first: Sequence[float], second: Sequence[float]) -> bool:
         return False
     low, high = sorted((median(first), median(second)))
     return 0 < ANOTHER_SCALE * low < high
+
+
+def possible_range(name: str, unit: str | None) -> tuple[float, float]:
+    if re.match(r"(soil.)?ph(?![a-z])", name) and not (unit and "/" in unit):
+        return 0, 14
+    return (0, 100) if unit == "%" else (-inf, inf)
+
+
+def usual_range(values: Sequence[float]) -> tuple[float, float]:
+    """Beyond it lie only values that are far out and cut off by a gap, which a skewed property's tail is not."""
+    if len(values) < FEWEST_FOR_SCALE:
+        return -inf, inf
+    ordered = np.sort(values)
+    first, last = len(ordered) - _usual_count(-ordered[::-1]), _usual_count(ordered) - 1
+    if ordered[0] > 0:  # a tenth of a small value is near it, except on a log scale
+        first = max(first, len(ordered) - _usual_count(-np.log(ordered[::-1])))
+    return float(ordered[first]), float(ordered[last])
+
+
+def _usual_count(ascending: Floats) -> int:
+    q1, middle, q3 = np.quantile(ascending, [0.25, 0.5, 0.75])
+    above = ascending - middle
+    leaps = (ascending[1:] > q3 + FAR_OUT * (q3 - q1)) & (above[1:] > LEAP * above[:-1]) & (q3 > q1)
+    return int(leaps.argmax()) + 1 if leaps.any() else len(ascending)

@@ -34,6 +34,7 @@ def vocabulary() -> Json:
         "classes": {name: classes.model_dump() for name, classes in NAMED_CLASSES.items()},
         "scores": {name: term._asdict() for name, term in words.SCORES.items()},
         "importance": {name: term._asdict() for name, term in words.IMPORTANCE.items()},
+        "fields": words.FIELDS,
         "schemes": words.SCHEMES,
         "categories": words.CATEGORIES,
         "adjustments": words.ADJUSTMENTS,

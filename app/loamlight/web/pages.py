@@ -45,6 +45,11 @@ DATASET_TABS = tuple(
         "settings": "Settings",
     }.items()
 )
+ADMINISTRATION = Page("administration", "/admin/keys", "Admin", "admin")  # a section that opens on its first tab
+ADMIN_TABS = tuple(
+    Page(name, f"/admin/{name}", title, "admin", under="administration")
+    for name, title in {"keys": "Keys", "webhooks": "Webhooks", "audit": "Audit trail"}.items()
+)
 DETAILS = (
     Page("model", "/models/{model}", "Model", "predictor", under="models"),
     Page("panel", "/panels/{panel}", "Panel", "predictor", under="models"),
@@ -74,14 +79,14 @@ def _serve(page: Page) -> None:
             title=" · ".join([page.title, *request.path_params.values()]),
             caller=caller,
             csrf=csrf,
-            sections=[section for section in SECTIONS if caller.may(section.role)],
-            tabs=DATASET_TABS if page in DATASET_TABS else (),
+            sections=[section for section in (*SECTIONS, ADMINISTRATION) if caller.may(section.role)],
+            tabs=next((tabs for tabs in (DATASET_TABS, ADMIN_TABS) if page in tabs), ()),
             subject=request.path_params,
             vocabulary=vocabulary(),
         )
 
 
-for _page in (*SECTIONS, *DATASET_TABS, *DETAILS):
+for _page in (*SECTIONS, *DATASET_TABS, *ADMIN_TABS, *DETAILS):
     _serve(_page)
 
 

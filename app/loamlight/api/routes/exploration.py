@@ -9,7 +9,7 @@ from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import json_in_text
 from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import validated
-from loamlight.lab.datasets import exploration
+from loamlight.lab.datasets import exploration, work_list
 from loamlight.lab.datasets.selection import selected
 from loamlight.schemas.base import Body
 from loamlight.schemas.exploration import (
@@ -20,7 +20,7 @@ from loamlight.schemas.exploration import (
     SplitView,
     Suggestions,
 )
-from loamlight.schemas.names import ColumnName
+from loamlight.schemas.names import ColumnName, ShortText
 from loamlight.spectra import Recipe
 
 router = access.router("/v1/datasets/{name}", "exploration")
@@ -39,29 +39,39 @@ Format = Literal["json", "csv"]
 
 
 class SuggestionRequest(Body):
-    property: ColumnName = Field(examples=["soc"])
+    property: ShortText = Field(examples=["soc"], description="as a sheet's header, which may hold the unit")
+    unit: ShortText | None = None
     count: int = Field(ge=1, le=MOST_CANDIDATES, examples=[20])
 
 
+class SuggestionReply(Suggestions):
+    property: str
+    unit: str | None
+
+
 @router.post("/suggestions")
-def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Suggestions:
+def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> SuggestionReply:
     """The unlabeled samples to analyse next, best first. It works before there is any reference value."""
     with call.read() as db:
-        found = exploration.suggestions(selected(db, name, body.property, must_exist=False), body.count)
-    return call.answer(found)
+        about = work_list.asked_for(db, name, body.property, body.unit)
+        found = exploration.suggestions(selected(db, name, about.name, must_exist=False), body.count)
+    return call.answer(SuggestionReply(**dict(found), property=about.name, unit=about.unit))
 
 
 @router.get("/work-list", response_class=Response, responses=offered(CSV))
 def download_work_list(
-    call: Analyst, name: str, property: ColumnName, count: Annotated[int, Query(ge=1, le=MOST_CANDIDATES)]
+    call: Analyst,
+    name: str,
+    property: ShortText,
+    count: Annotated[int, Query(ge=1, le=MOST_CANDIDATES)],
+    unit: ShortText | None = None,
 ) -> Response:
     """The suggestions as a sheet to fill in and upload as reference values."""
     with call.read() as db:
-        selection = selected(db, name, property, must_exist=False)
-        found = exploration.suggestions(selection, count)
-    unit = selection.measured and selection.measured.unit
-    column = f"{property} ({unit})" if unit else property
-    return csv_download(f"{name}-work-list", [{"sample_id": sample, column: None} for sample in found.sample_ids])
+        about = work_list.asked_for(db, name, property, unit)
+        found = exploration.suggestions(selected(db, name, about.name, must_exist=False), count)
+    blank = work_list.blank_row(about)
+    return csv_download(f"{name}-work-list", [{"sample_id": sample, **blank} for sample in found.sample_ids])
 
 
 @router.get("/split", response_model=SplitView, responses=offered(CSV))

@@ -5,13 +5,15 @@ from fastapi import Query
 from loamlight.api import access
 from loamlight.api.access import Analyst
 from loamlight.api.parameters import Number, Paging
-from loamlight.lab.datasets import catalogue, corrections, references, samples
+from loamlight.lab.datasets import catalogue, corrections, references, regrouping, samples
 from loamlight.lab.datasets.samples import SampleFilter
 from loamlight.schemas.base import Page
 from loamlight.schemas.names import ColumnName
 from loamlight.schemas.samples import (
     Changed,
     NewExclusion,
+    Regrouped,
+    Regrouping,
     Restoration,
     SampleChange,
     SampleDetail,
@@ -55,7 +57,9 @@ def change_sample(call: Analyst, name: str, sample_id: str, body: SampleChange) 
     def change(db: Transaction) -> SampleDetail:
         dataset, sample = _sample_to_change(db, name, sample_id)
         if body.sample_id:
-            sample = corrections.rename(db, dataset, sample, body.sample_id, as_replicates=body.merge)
+            sample = corrections.rename(
+                db, dataset, sample, body.sample_id, as_replicates=body.merge, existing=body.existing
+            )
         if body.metadata:
             corrections.set_metadata(db, dataset, sample, body.metadata)
         return samples.describe(db, dataset, sample)
@@ -83,6 +87,16 @@ def move_scan(call: Analyst, name: str, scan_id: Number, body: ScanChange) -> No
 @router.delete("/scans/{scan_id}", status_code=204)
 def remove_scan(call: Analyst, name: str, scan_id: Number) -> None:
     call.write(lambda db: corrections.remove_scan(db, *_scan_to_change(db, name, scan_id)))
+
+
+@router.post("/regroupings")
+def regroup_replicates(call: Analyst, name: str, body: Regrouping) -> Regrouped:
+    """Form samples anew from the names of their scans."""
+
+    def regroup(db: Transaction) -> Regrouped:
+        return regrouping.regroup(db, catalogue.find_to_change(db, name), body)
+
+    return call.answer(call.rehearse(regroup)) if body.dry_run else call.write(regroup)
 
 
 @router.post("/exclusions")

@@ -32,6 +32,7 @@ def training_of_row(job: JobView, position: int, model: str) -> JobRequest:
     group_by = (job.result.get("grouping") or {}).get("by") or shared["validation"]["group_by"] or False
     shared["validation"] = shared["validation"] | {"group_by": group_by}
     shared["keep_strays"] = job.request.get("keep_strays", False)
+    shared["labeled"] = job.result.get("labeled")  # not recorded by release 0.1.0
     if held_out := job.result.get("held_out"):  # Kennard-Stone would choose others on this row's bands alone
         shared["validation"] = {"scheme": "holdout", "sample_ids": held_out, "group_by": group_by}
     parameters = row["parameters"] if job.kind == "order_sweep" and row["method"] == "rf" else None

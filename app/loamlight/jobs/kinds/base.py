@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from loamlight.calibration import Labels, Pools
 from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.progress import Progress
-from loamlight.schemas.names import ColumnName, LongText, Name
+from loamlight.schemas.names import ColumnName, LongText, Name, SampleId
 from loamlight.spectra import Spectra
 from loamlight.store.database import Store, Transaction
 
@@ -47,12 +47,25 @@ class BaseJob(BaseModel):
         """Read, then compute. It may run more than once, so only what it returns may write."""
 
 
+class StudyResult(BaseModel):
+    """A study's own fields, and what they rest on. The data set may change afterwards."""
+
+    model_config = ConfigDict(extra="allow")
+
+    unit: str | None
+    labeled: list[str]
+
+
 class PropertyJob(BaseJob):
     property: ColumnName
     keep_strays: KeepStrays = False
+    labeled: list[SampleId] | None = Field(
+        None, max_length=1_000_000, description="use only these samples' values; the others count as unlabeled"
+    )
 
     def selection(self, db: Transaction) -> Selection:
-        return selected(db, self.dataset, self.property, self.where)
+        selection = selected(db, self.dataset, self.property, self.where)
+        return selection if self.labeled is None else selection.labeling_only(self.labeled)
 
     def size(self, db: Transaction) -> int:
         return len(self.selection(db).labeled)
@@ -60,6 +73,9 @@ class PropertyJob(BaseJob):
     def glance(self, db: Transaction) -> tuple[Labels, Spectra]:
         return glance(self.selection(db))
 
-    def pools(self, store: Store, most_unlabeled: int = 0) -> Pools:
+    def study(self, store: Store, procedure: Callable[[Pools], BaseModel], most_unlabeled: int = 0) -> Publish:
         with store.read() as db:
-            return self.selection(db).pools(most_unlabeled)
+            selection = self.selection(db)
+            pools, unit = selection.pools(most_unlabeled), selection.measured.unit if selection.measured else None
+        result = StudyResult(**procedure(pools).model_dump(mode="json"), unit=unit, labeled=list(pools.labels.ids))
+        return lambda _: result

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
@@ -32,14 +33,14 @@ class Compare(PropertyJob):
 
     def run(self, store: Store, progress: Progress) -> Publish:
         wanted = max(regressor.pool_size(regressor.most_unlabeled) for regressor in map(build, self.methods))
-        result = comparison.compare(
-            self.pools(store, wanted),
-            self.methods,
-            self.recipes,
+        procedure = partial(
+            comparison.compare,
+            methods=self.methods,
+            recipes=self.recipes,
             baseline=self.baseline,
             parameters=self.parameters,
             validation=self.validation,
             keep_strays=self.keep_strays,
             progress=progress,
         )
-        return lambda _: result
+        return self.study(store, procedure, wanted)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
@@ -27,9 +28,9 @@ class LearningCurve(PropertyJob):
         build("co_lssvmr", self.parameters)
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        result = learning_curve(
-            self.pools(store),
-            self.design,
+        procedure = partial(
+            learning_curve,
+            design=self.design,
             counts=self.counts,
             fixed=self.fixed,
             recipe=self.recipe,
@@ -37,4 +38,4 @@ class LearningCurve(PropertyJob):
             keep_strays=self.keep_strays,
             progress=progress,
         )
-        return lambda _: result
+        return self.study(store, procedure)

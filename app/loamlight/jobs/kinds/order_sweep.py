@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -30,8 +31,8 @@ class OrderSweep(PropertyJob):
             regressor.check(len(labels), len(processed.wavelengths))
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        result = order_sweep(
-            self.pools(store),
+        procedure = partial(
+            order_sweep,
             methods=self.methods,
             recipe=self.recipe,
             orders=self.orders,
@@ -41,4 +42,4 @@ class OrderSweep(PropertyJob):
             keep_strays=self.keep_strays,
             progress=progress,
         )
-        return lambda _: result
+        return self.study(store, procedure)

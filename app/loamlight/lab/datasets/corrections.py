@@ -12,7 +12,15 @@ from loamlight.store.queries import count, rows_among
 from loamlight.store.tables import HAS_SCANS, Dataset, ReferenceValue, Sample, StoredScan
 
 
-def rename(db: Transaction, dataset: Dataset, sample: Sample, name: str, *, as_replicates: bool = False) -> Sample:
+def rename(
+    db: Transaction,
+    dataset: Dataset,
+    sample: Sample,
+    name: str,
+    *,
+    as_replicates: bool = False,
+    existing: Existing = "refuse",
+) -> Sample:
     """Renaming to an id whose values wait for a scan joins the two, and so does the reverse."""
     before = sample.name
     if name == before:
@@ -20,10 +28,11 @@ def rename(db: Transaction, dataset: Dataset, sample: Sample, name: str, *, as_r
     target = db.scalar(select(Sample).where(Sample.dataset_id == dataset.id, Sample.name == name))
     if target is None:
         sample.name, sample.loose_name = name, matching.loosened(name)
+        _remember(sample, [before])
     elif not as_replicates and count(db, select(Sample.id).where(Sample.id.in_([sample.id, target.id]), HAS_SCANS)) > 1:
         raise ConflictError(f"Sample {name!r} has scans of its own; send merge=true if these are its replicates.")
     else:
-        merge(db, dataset, sample, target, "refuse")
+        merge(db, dataset, sample, target, existing)
     db.audit("sample.rename", f"dataset:{dataset.name}", before=before, after=name)
     return target or sample
 
@@ -33,7 +42,13 @@ def merge(db: Transaction, dataset: Dataset, source: Sample, target: Sample, exi
     db.execute(update(StoredScan).where(StoredScan.sample_id == source.id).values(sample_id=target.id))
     target.attributes = source.attributes | target.attributes
     target.exclusion = target.exclusion or source.exclusion
+    _remember(target, [source.name, *(source.joined_ids or [])])
     db.execute(delete(Sample).where(Sample.id == source.id))
+
+
+def _remember(sample: Sample, names: Sequence[str]) -> None:
+    """The lab's sheet keeps the old id, and may be sent again."""
+    sample.joined_ids = sorted({*(sample.joined_ids or []), *names} - {sample.name}) or None
 
 
 def set_metadata(db: Transaction, dataset: Dataset, sample: Sample, metadata: Mapping[str, str | None]) -> None:

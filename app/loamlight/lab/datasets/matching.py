@@ -1,20 +1,27 @@
 """Sample ids: finding their samples, and near matches for those that have no scan."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
 from sqlalchemy import select
 
+from loamlight.readers.names import stem, without_suffixes
+from loamlight.schemas.readings import Reference
 from loamlight.schemas.uploads import Unmatched
 from loamlight.store.database import Transaction
 from loamlight.store.queries import rows_among
-from loamlight.store.tables import HAS_SCANS, Dataset, Prediction, Sample
+from loamlight.store.tables import HAS_SCANS, Dataset, Prediction, Property, ReferenceValue, Sample
 
 
 def loosened(name: str) -> str:
     """`Plot 007` and `plot-7` are the same; `1-12` and `11-2` are not."""
     return " ".join(re.findall(r"[1-9]\d*|0(?!\d)|[^\d\s_-]", name.casefold()))
+
+
+def likeness(name: str) -> str:
+    """Equal for near matches, of which one may be written as its file: `day 1/P-001.asd` is `p1`."""
+    return loosened(name if without_suffixes(name) == name else stem(name))
 
 
 def ensure_samples(db: Transaction, dataset: Dataset, names: Collection[str]) -> dict[str, int]:
@@ -29,11 +36,13 @@ def ensure_samples(db: Transaction, dataset: Dataset, names: Collection[str]) ->
 
 def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[Unmatched]:
     """The samples still waiting for a scan that have or resemble one of these names."""
-    query = select(Sample.loose_name, Sample.name, HAS_SCANS).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
-    scanned: dict[str, list[str]] = {}
-    waiting: dict[str, list[str]] = {}
-    for loose, name, has_scans in rows_among(db, query, Sample.loose_name, dict.fromkeys(map(loosened, names))):
-        (scanned if has_scans else waiting).setdefault(loose, []).append(name)
+    own = select(Sample.name).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
+    if not (waiting := _by_likeness(db.scalars(own.where(~HAS_SCANS)))):
+        return []
+    waiting = {loose: waiting[loose] for loose in map(likeness, names) if loose in waiting}
+    near_names = [name for (name,) in rows_among(db, own.where(HAS_SCANS), Sample.loose_name, waiting)]
+    file_names = db.scalars(own.where(HAS_SCANS, Sample.name.contains("."))).all()
+    scanned = _by_likeness(dict.fromkeys([*near_names, *file_names]))
     estimated = rows_among(db, select(Prediction.sample_id).distinct(), Prediction.sample_id, chain(*waiting.values()))
     predicted = {name for (name,) in estimated}
     return [
@@ -47,3 +56,34 @@ def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[U
         for near in [scanned.get(loose, [])]
         for name in alike
     ]
+
+
+def _by_likeness(names: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(likeness(name), []).append(name)
+    return found
+
+
+def joined_before(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -> dict[str, str]:
+    """The present sample of each id that was once joined or renamed, unless a sample has that id now.
+
+    A mistyped id may also be a real sample's. So one that is no near match must repeat a value that the sample has had.
+    """
+    own = Sample.dataset_id == dataset.id
+    sent = {item.sample_id for item in references}
+    holders: dict[str, list[str]] = {}
+    for name, former in db.execute(select(Sample.name, Sample.joined_ids).where(own, Sample.joined_ids.is_not(None))):
+        for other in sent.intersection(former or []):
+            holders.setdefault(other, []).append(name)
+    taken = {name for (name,) in rows_among(db, select(Sample.name).where(own), Sample.name, holders)}
+    present = {other: names[0] for other, names in holders.items() if len(names) == 1 and other not in taken}
+
+    history = select(Sample.name, Property.name, ReferenceValue.results).select_from(ReferenceValue).join(Sample)
+    history = history.join(Property, Property.id == ReferenceValue.property_id).where(own)
+    rows = rows_among(db, history, Sample.name, set(present.values()))
+    had = {(sample, name, result) for sample, name, results in rows for result in results}
+    repeating = {
+        item.sample_id for item in references if (present.get(item.sample_id), item.property, item.value) in had
+    }
+    return {other: name for other, name in present.items() if other in repeating or likeness(other) == likeness(name)}

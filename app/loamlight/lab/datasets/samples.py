@@ -80,6 +80,7 @@ def describe(db: Transaction, dataset: Dataset, sample: Sample) -> SampleDetail:
         scans=[ScanView.model_validate(scan) for scan in own],
         replicates=scans.replicates(dataset, sample.name, own) if len(own) > 1 else None,
         history=[PastValue.model_validate(row) for row in db.execute(history)],
+        joined_ids=sample.joined_ids or [],
         region=region_of(scans.grid_of(dataset)).name if own else None,
         wavelengths=scans.grid_of(dataset).tolist() if own else [],
         reflectance=[scan.reflectance.tolist() for scan in own],

@@ -1,7 +1,7 @@
 """The samples that a job or a plot works on, from the database to the numerical code's pools."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +44,16 @@ class Selection:
     @property
     def unlabeled(self) -> list[Member]:
         return [member for member in self.members if member.value is None]
+
+    def labeling_only(self, names: Sequence[str]) -> "Selection":
+        """The other samples join the unlabeled pool."""
+        wanted = set(names)
+        if lost := sorted(wanted - {member.name for member in self.labeled}):
+            raise InputError(
+                f"The same samples cannot be used: {listed(lost)} had a value withdrawn, or were excluded, renamed or"
+                " removed. Restore them, or run the study again."
+            )
+        return replace(self, members=[own if own.name in wanted else own._replace(value=None) for own in self.members])
 
     def spectra(self, members: Sequence[Member]) -> Spectra:
         return scans.mean_spectra(self.db, self.dataset, members)

@@ -16,6 +16,7 @@ from loamlight.store.tables import Dataset, Sample, StoredScan
 class Sifted:
     fresh: list[int] = field(default_factory=list)  # positions of the scans to store
     present_ids: dict[str, str] = field(default_factory=dict)  # of sent ids that were since renamed or merged
+    stayed: bool = False  # some are stored under other samples than they were sent for
     notes: list[str] = field(default_factory=list)
 
 
@@ -51,11 +52,15 @@ def sift(
     elsewhere = {name: own for name, own in moved.items() if name not in own}
     if torn := {name: own for name, own in elsewhere.items() if name in growing or (name in valued and own[1:])}:
         raise InputError(
-            f"Some scans are stored already under other samples: {_described(torn)}. To group them anew, merge those"
-            " samples by renaming them, or remove them and upload again."
+            f"Some scans are stored already under other samples: {_described(torn)}. To group them anew, regroup"
+            " the data set's replicates, or merge those samples by renaming them."
         )
     if moved:
-        found.notes.append(f"Scans stay with the samples that hold them already: {_described(moved)}.")
+        found.stayed = True
+        found.notes.append(
+            f"Scans stay with the samples that hold them already: {_described(moved)}. An upload regroups nothing"
+            " that is stored; to do that, regroup the data set's replicates."
+        )
     found.present_ids = {name: own[0] for name, own in elsewhere.items()}
     return found
 

@@ -6,7 +6,7 @@ from statistics import median
 from sqlalchemy import select
 
 from loamlight.arrays import rows_by
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError
 from loamlight.lab.datasets import properties
 from loamlight.schemas.readings import Reference
 from loamlight.store.database import Transaction
@@ -27,9 +27,6 @@ def check(db: Transaction, dataset: Dataset, references: Sequence[Reference]) ->
                     f" `{name} ({stored.unit})`, and otherwise convert them."
                 )
             notes.append(f"{difference} Check that all are in one unit.")
-        is_percentage = (stated or (stored and stored.unit)) == "%"
-        if is_percentage and (odd := [item.sample_id for item in own if not 0 <= item.value <= 100]):
-            notes.append(f"The {name} of {listed(odd)} is below 0 or above 100 %; check it.")
     return notes
 
 

@@ -11,13 +11,15 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.lab.datasets import catalogue, corrections, matching, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
-from loamlight.lab.uploads import known_scans, plausibility
+from loamlight.lab.uploads import known_scans, offers, plausibility, review
 from loamlight.readers import Reading, limits
+from loamlight.readers.replicates import GROUPED
 from loamlight.schemas.readings import File
 from loamlight.schemas.samples import Replicates
 from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
 from loamlight.spectra import grid
 from loamlight.spectra.scan import Scan, on_one_grid, rows_by_grid
+from loamlight.store.columns import now
 from loamlight.store.database import Transaction
 from loamlight.store.queries import batches, rows_among
 from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
@@ -32,15 +34,19 @@ class JoinRules:
 
 
 def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rules: JoinRules) -> UploadReport:
-    dataset = catalogue.find_to_change(db, name)
+    dataset, started = catalogue.find_to_change(db, name), now()
     valued = dict.fromkeys(item.sample_id for item in reading.references)
     names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
     digests = scans.known_hashes(db, dataset, reading.scans)
     sifted = known_scans.sift(db, dataset, reading.scans, digests, valued)
-    fresh, notes = [reading.scans[row] for row in sifted.fresh], [*reading.notes, *sifted.notes]
+    fresh, notes = [reading.scans[row] for row in sifted.fresh], _first_notes(reading, sifted)
     added = Counter(scan.sample_id for scan in fresh)
     wanted = dict.fromkeys(added) | valued | dict.fromkeys(reading.metadata)
-    present = {name: sifted.present_ids.get(name, name) for name in wanted}
+    scanned = {scan.sample_id for scan in reading.scans}
+    recalled = matching.joined_before(
+        db, dataset, [item for item in reading.references if item.sample_id not in scanned]
+    )
+    present = {name: sifted.present_ids.get(name) or recalled.get(name, name) for name in wanted}
     stored = matching.ensure_samples(db, dataset, dict.fromkeys(present.values()))
     ids = {name: stored[own] for name, own in present.items()}
 
@@ -74,14 +80,17 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     for batch in batches(rows, 100):
         db.insert(StoredScan, batch)
 
-    unmatched = matching.unmatched(db, dataset, names)
+    first_scanned = {ids[name]: name for name in added.keys() - rescanned}
+    waited = review.waited(db, first_scanned, reading.references, started)
+    unmatched = matching.unmatched(db, dataset, [recalled.get(name, name) for name in names])
     joined = _join(db, dataset, unmatched, rules.existing) if rules.join_near_matches else {}
     unmatched = [item for item in unmatched if item.sample_id not in joined]
     if any(item.near_matches and not item.ambiguous for item in unmatched):
-        notes.append("The option join_near_matches joins each unmatched id that resembles just one scanned sample.")
+        notes.append("`join_near_matches` joins each unmatched id that resembles just one scanned sample.")
     if warned := [scan.name for scan in reading.scans if scan.warnings]:
         notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
     replicated = [name for name, count in (added + Counter(rescanned)).items() if count > 1]
+    ranges = review.ranges(db, dataset, reading.references)
     report = UploadReport(
         read=reading.sources,
         samples_added=len(added) - len(rescanned),
@@ -90,15 +99,25 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
         properties=sorted({item.property for item in reading.references}),
         metadata_columns=sorted({column for columns in reading.metadata.values() for column in columns}),
         values=counts,
-        matched=len(valued.keys() - {item.sample_id for item in unmatched}),
+        matched=len({recalled.get(name, name) for name in valued} - {item.sample_id for item in unmatched}),
         unmatched=unmatched,
-        joined=joined,
+        joined=recalled | joined,
         replicates=_replicates(db, dataset, {ids[name]: name for name in replicated}),
-        notes=notes,
+        ranges=ranges,
+        replacements=review.replacements(db, dataset, started) if counts.replaced or joined else [],
+        waited=waited,
+        grouping_offer=offers.grouping(db, dataset, added, valued, unmatched),
+        notes=[*review.notes(ranges, waited), *notes],
     )
     detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
     db.audit("dataset.upload", f"dataset:{name}", files=listed(file.name for file in files), **detail)
     return report
+
+
+def _first_notes(reading: Reading, sifted: known_scans.Sifted) -> list[str]:
+    """The reader's grouping did not happen for scans that stay where they are stored."""
+    grouped = GROUPED.format(len(reading.scans), len({scan.sample_id for scan in reading.scans}))
+    return [*(note for note in reading.notes if not (sifted.stayed and note == grouped)), *sifted.notes]
 
 
 def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> list[Floats]:

@@ -48,6 +48,9 @@ export const post = (route, content) => send("POST", route, content);
 export const patch = (route, content) => send("PATCH", route, content);
 export const remove = (route) => send("DELETE", route);
 
+/** For what the browser fetches by itself: it would not tell of an ended session or a silent service. */
+export const checkSession = () => get("/v1/models", { limit: 1 });
+
 /** `files` maps paths to files. */
 export function upload(route, files, fields) {
   const form = new FormData();

@@ -21,6 +21,7 @@ import { column, numberColumn, table } from "../ui/tables.js";
 import { controlCard } from "../views/control-chart.js";
 import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
 import { confusionCard, evidence, expected, scoreTiles, suspectsCard, withinGroups } from "../views/scores.js";
+import { transferCard } from "../views/transfer.js";
 
 const GROUPS_CHOSEN = { given: "as asked", inherited: "as in the version before", measured: "found by measurement" };
 
@@ -129,5 +130,6 @@ export default async function modelPage() {
     traceCard(version, route),
     isAnalyst && controlCard(version, route),
     recordCard(version),
+    isAnalyst && transferCard(version),
   ];
 }

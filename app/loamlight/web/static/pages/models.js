@@ -1,7 +1,9 @@
 import { EVERYTHING, get, path } from "../api.js";
+import { isAnalyst } from "../context.js";
 import { amount, fixed, methodName, moment, rating, withUnit } from "../format.js";
 import { badge, card, h, heading, link } from "../ui/dom.js";
 import { column, numberColumn, pagedTable, table } from "../ui/tables.js";
+import { importCard } from "../views/model-import.js";
 import { noModels } from "../views/no-models.js";
 import { evidence, expected, withinGroups } from "../views/scores.js";
 
@@ -36,5 +38,6 @@ export default async function models() {
   return [
     panels.length > 0 && card({ title: "Panels" }, table(PANEL_COLUMNS, panels)),
     card({}, pagedTable(COLUMNS, (window) => get("/v1/models", window), { whenEmpty: noModels() })),
+    isAnalyst && importCard(),
   ];
 }

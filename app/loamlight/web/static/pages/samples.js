@@ -1,11 +1,13 @@
-import { get } from "../api.js";
+import { EVERYTHING, get } from "../api.js";
 import { exact, setting, withUnit } from "../format.js";
-import { badge, button, card, dialog, download, empty, h } from "../ui/dom.js";
+import { badge, button, card, download, empty, h } from "../ui/dom.js";
 import { choice, text } from "../ui/fields.js";
-import { action, region } from "../ui/regions.js";
+import { action } from "../ui/regions.js";
 import { column, numberColumn, pagedTable } from "../ui/tables.js";
 import { lackOfScans, openDataset } from "../views/dataset.js";
-import { restore, sampleView } from "../views/sample.js";
+import { askToRegroup } from "../views/regrouping.js";
+import { restore } from "../views/sample.js";
+import { editSample } from "../views/sample-editor.js";
 
 const MOST_PROPERTIES = 6;
 
@@ -25,19 +27,18 @@ export default async function samples() {
   const shown = choice(
     "Show",
     Object.keys(filters).map((name) => [name, name]),
+    { value: dataset.samples ? "All scanned" : "Waiting for a scan" },
   );
   const search = text("Find an id", { type: "search" });
   const changed = async () => void (await Promise.all([rows.refresh(), openDataset()]));
 
-  function inspect(id) {
-    const view = region(() => sampleView(route, id, { onChange: () => changed().then(view.refresh) }));
-    dialog(id, view);
+  async function regroup() {
+    const found = search.read() && (await get(`${route}/samples`, { search: search.read(), ...EVERYTHING }));
+    askToRegroup(route, found?.items.map((sample) => sample.sample_id), changed);
   }
   const properties = [...new Set([property, ...dataset.properties])].filter(Boolean).slice(0, MOST_PROPERTIES);
   const columns = [
-    column("Sample", ({ sample_id: id, scan_count: scans }) =>
-      scans ? button(id, () => inspect(id), { class: "link" }) : id,
-    ),
+    column("Sample", ({ sample_id: id }) => button(id, () => editSample(dataset, id, changed), { class: "link" })),
     numberColumn("Scans", (sample) => sample.scan_count),
     ...properties.map(({ name, unit }) =>
       numberColumn(withUnit(name, unit), (sample) => exact(sample.references[name])),
@@ -53,6 +54,7 @@ export default async function samples() {
   const rows = pagedTable(columns, load, { whenEmpty: empty("No such samples", "Show others, or clear the search.") });
   shown.addEventListener("change", rows.restart);
   search.addEventListener("input", rows.restart);
-  const tools = [search, shown, download("Download the data set", `${route}/export`)];
-  return card({ title: "Samples", help: "Open one to see its scans, or to exclude it.", tools }, rows);
+  const tools = [search, shown, action("Regroup replicates…", regroup), download("Download the data set", `${route}/export`)];
+  const help = "Open one to see its scans and history, or to correct it. A search also narrows what is regrouped.";
+  return card({ title: "Samples", help, tools }, rows);
 }

@@ -1,6 +1,6 @@
 import { EVERYTHING, get } from "../api.js";
 import { card, disclosure, h } from "../ui/dom.js";
-import { check, checks, choice, group, number, numbers } from "../ui/fields.js";
+import { check, checks, choice, dependent, group, number, numbers } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { pageOf } from "../ui/tables.js";
 import { lackOfLabels, openDataset } from "../views/dataset.js";
@@ -18,18 +18,19 @@ const DESIGNS = [
 // Each study gives the controls that always show, those folded away, and a way to read its request.
 
 function learningCurve(dataset) {
-  const design = group({ design: choice("What grows", DESIGNS) });
-  const sizes = group({
-    counts: numbers("Counts", { placeholder: "10, 20, … and all" }),
-    fixed: number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 }),
-  });
+  const grows = choice("What grows", DESIGNS);
+  const design = group({ design: grows });
+  const fixed = () => number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 });
+  // When the share grows, neither pool is constant.
+  const constant = dependent(grows, (chosen) => group(chosen === "labeled_share" ? {} : { fixed: fixed() }));
+  const sizes = group({ counts: numbers("Counts", { placeholder: "10, 20, … and all" }) });
   const recipe = recipeEditor({ dataset, value: "soil_carbon" });
   return {
     help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help?",
     submit: "Draw learning curves",
     shown: design,
-    folded: [sizes, recipe],
-    read: () => ({ ...design.read(), ...sizes.read(), recipe: recipe.read() }),
+    folded: [sizes, constant, recipe],
+    read: () => ({ ...design.read(), ...sizes.read(), ...constant.read(), recipe: recipe.read() }),
   };
 }
 

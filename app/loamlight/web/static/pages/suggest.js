@@ -1,5 +1,5 @@
 import { address, get, post } from "../api.js";
-import { counted } from "../format.js";
+import { counted, withUnit } from "../format.js";
 import { card, caution, download, h, link } from "../ui/dom.js";
 import { number, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
@@ -9,12 +9,16 @@ import { scorePlot } from "../views/score-plot.js";
 
 const HELP =
   "The unlabeled samples that would teach a calibration most, given those analysed already. It works before there is any lab result.";
+const NO_UNIT = "No unit is stated. Unless the property has none, as pH, give it above: the work list then asks for it.";
 
 export default async function suggest() {
   const dataset = await openDataset({ byProperty: false });
   if (lackOfScans(dataset)) return lackOfScans(dataset);
   const { route } = dataset;
   const property = text("Property to analyse", { value: dataset.property?.name ?? "soc", required: true });
+  const unit = text("Unit of the results", { placeholder: dataset.property?.unit ?? "such as g/kg" });
+  const unitOf = (name) => dataset.properties.find((own) => own.name === name?.toLowerCase())?.unit;
+  property.addEventListener("input", () => (unit.control.placeholder = unitOf(property.read()) ?? "such as g/kg"));
   const count = number("Number of analyses", {
     value: dataset.property?.labeled ? 20 : 40,
     min: 1,
@@ -23,23 +27,21 @@ export default async function suggest() {
   });
 
   async function act() {
-    const wanted = { property: property.read(), count: count.read() };
-    const [{ sample_ids: ids, unlabeled, notes }, scores] = await Promise.all([
-      post(`${route}/suggestions`, wanted),
-      get(`${route}/scores`, { property: wanted.property }),
-    ]);
+    const wanted = { property: property.read(), unit: unit.read(), count: count.read() };
+    const found = await post(`${route}/suggestions`, wanted);
+    const { sample_ids: ids, unlabeled, notes } = found;
+    const scores = await get(`${route}/scores`, { property: found.property });
     const columns = [column("Priority", ([index]) => index + 1), column("Sample", ([, id]) => id)];
-    const unit = dataset.properties.find(({ name }) => name === wanted.property.toLowerCase())?.unit;
     return [
-      caution(...notes),
+      caution(...notes, ...(found.unit ? [] : [NO_UNIT])),
       h(
         ".columns",
         h(
           ".stack",
-          h("h3", `${ids.length} of ${counted(unlabeled, "unlabeled sample")}, best first`),
+          h("h3", `${ids.length} of ${counted(unlabeled, "unlabeled sample")} for ${withUnit(found.property, found.unit)}, best first`),
           table(columns, [...ids.entries()], { limit: 10 }),
         ),
-        h(".stack", h("h3", "Where they lie among the spectra"), scorePlot(scores, unit, new Set(ids))),
+        h(".stack", h("h3", "Where they lie among the spectra"), scorePlot(scores, found.unit, new Set(ids))),
       ),
       h(".row", download("Download the work list", address(`${route}/work-list`, wanted))),
       h(
@@ -54,6 +56,6 @@ export default async function suggest() {
   }
   return card(
     { title: "Which samples to send to the lab", help: HELP },
-    form({ submit: "Suggest samples", inline: true, act }, property, count),
+    form({ submit: "Suggest samples", inline: true, act }, property, unit, count),
   );
 }

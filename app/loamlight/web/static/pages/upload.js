@@ -1,103 +1,79 @@
-import { counted, figure, whole } from "../format.js";
-import { card, caution, disclosure, h, linkButton, nextStep, notice, put, tiles } from "../ui/dom.js";
+import { patch, path } from "../api.js";
+import { counted, whole } from "../format.js";
+import { button, card, disclosure, h, linkButton, nextStep, notice, put } from "../ui/dom.js";
 import { dropzone } from "../ui/dropzone.js";
-import { choice, group } from "../ui/fields.js";
-import { action, fill } from "../ui/regions.js";
-import { column, numberColumn, table } from "../ui/tables.js";
+import { choice, group, text } from "../ui/fields.js";
+import { action, fill, form } from "../ui/regions.js";
 import { FEWEST_LABELS, openDataset } from "../views/dataset.js";
-import { readOptions, sendFiles, sourcesTable } from "../views/reading.js";
+import { existingChoice, readOptions, sendFiles } from "../views/reading.js";
+import { askToRegroup } from "../views/regrouping.js";
+import { findings } from "../views/upload-report.js";
+import { labelOf } from "../wording.js";
 
 const ADVICE =
   "ASD, Spectral Evolution, SVC, OPUS and ENVI files, CSV and Excel tables, or a zip of them. Nothing is stored until you confirm.";
+const UNITS_ASKED = 6;
 
-function resemblance({ near_matches: near, ambiguous, predicted }) {
-  if (!near.length && predicted) return "None, but it was predicted, so its values check that model.";
-  if (!near.length) return "None. Its values wait for a scan with this id.";
-  return near.join(", ") + (ambiguous ? " (ambiguous, so it cannot be joined)" : "");
+const open = () => openDataset({ byProperty: false });
+
+function groupingOffer({ samples }, remedy) {
+  const [[name, ids]] = Object.entries(samples);
+  const [before, after] = [Object.values(samples).flat().length, Object.keys(samples).length];
+  const example = `${ids.length > 1 ? `${ids[0]} to ${ids.at(-1)}` : ids[0]} would become ${name}.`;
+  return notice(
+    h(".stack", h("p", `${whole(before)} ids look like numbered scans of ${counted(after, "sample")}: ${example}`), remedy),
+  );
 }
 
-function findings(report) {
-  const { values, unmatched, properties, metadata_columns: metadata } = report;
-  const joined = Object.entries(report.joined);
-  const disagreeing = report.replicates.filter((sample) => sample.disagreeing.length);
-  const section = (title, rows, columns) => rows.length > 0 && [h("h3", title), table(columns, rows, { limit: 10 })];
-  return [
-    tiles(
-      ["New samples", whole(report.samples_added)],
-      [
-        "New scans",
-        whole(report.scans_added),
-        report.scans_repeated > 0 && `${whole(report.scans_repeated)} were there already`,
-      ],
-      [
-        "Reference values",
-        whole(values.added + values.replaced),
-        properties.join(", ") + (values.replaced ? `; ${values.replaced} replace old ones` : ""),
-      ],
-      ["Matched to a scan", whole(report.matched)],
-      ["Not matched", whole(unmatched.length)],
-    ),
-    sourcesTable(report.read),
-    metadata.length > 0 && h("p.quiet", `Kept as metadata: ${metadata.join(", ")}.`),
-    caution(...report.notes),
-    section("Lab results without a scan", unmatched, [
-      column("Id in the sheet", (row) => row.sample_id),
-      column("Similar scanned ids", resemblance),
-    ]),
-    section("Joined although their ids differ", joined, [
-      column("Id in the sheet", ([id]) => id),
-      column("Scanned sample", ([, id]) => id),
-    ]),
-    section("Replicates that disagree", disagreeing, [
-      column("Sample", (row) => row.sample_id),
-      column("Scans that stand apart", (row) => row.disagreeing.join(", ")),
-      numberColumn("Spread", ({ spread, absorbance_spread: other }) =>
-        other === null ? `${figure(spread)} in reflectance` : `${figure(other)} in absorbance`,
-      ),
-    ]),
-  ];
+/** A sheet often leaves the unit out, and every later figure would go without it. */
+function unitForm(route, { property }) {
+  const unit = text(`Unit of ${property}`, { required: true, placeholder: "such as g/kg" });
+  async function act() {
+    await patch(route + path`/properties/${property}`, { unit: unit.read() });
+    return notice(`${property} is in ${unit.read()}.`);
+  }
+  return form({ submit: "Save the unit", style: "plain", inline: true, act }, unit);
 }
 
-function stored(report, { property }) {
+function stored(report, { route, property }) {
   const canTrain = property?.labeled >= FEWEST_LABELS;
+  const unitless = report.ranges.filter(({ unit }) => !unit).slice(0, UNITS_ASKED);
+  const offer = h(".stack");
+  if (report.grouping_offer) {
+    const regrouped = () => open().then(() => put(offer, notice("The scans are grouped.")));
+    const regroup = () => askToRegroup(route, Object.values(report.grouping_offer.samples).flat(), regrouped);
+    put(offer, groupingOffer(report.grouping_offer, h(".row", button("Group them…", regroup))));
+  }
   return card(
     { title: "Added" },
     notice(
       `Stored ${counted(report.scans_added, "scan")} and ${counted(report.values.added + report.values.replaced, "reference value")}.`,
     ),
+    offer,
+    unitless.length > 0 && h("p.quiet", "State any unit that the files left out. A pH needs none."),
+    unitless.map((range) => unitForm(route, range)),
     h(
       ".row",
       nextStep("Explore the data", "explore"),
       canTrain ? linkButton("Train a model", "train") : linkButton("Choose samples to analyse", "suggest"),
+      linkButton("Correct a sample", "samples"),
     ),
     disclosure("Details", findings(report)),
   );
 }
 
 export default async function addData() {
-  const open = () => openDataset({ byProperty: false });
   const { route } = await open();
   const outcome = h(".stack");
   const join = choice(
-    "Join near matches",
+    labelOf("join_near_matches"),
     [
       ["", "no"],
       ["true", "yes"],
     ],
-    { help: "Ids that differ only in letter case, spaces or leading zeros." },
+    { help: "Ids that differ only in letter case, spaces, leading zeros or a file's suffix." },
   );
-  const existing = choice(
-    "Existing",
-    [
-      ["", "refuse"],
-      ["replace", "replace"],
-      ["duplicate", "duplicate"],
-    ],
-    {
-      help: "A second, different value for a sample is refused, replaces the first, or is averaged with it as a duplicate analysis.",
-    },
-  );
-  const options = readOptions(group({ join_near_matches: join, existing }));
+  const options = readOptions(group({ join_near_matches: join, existing: existingChoice() }));
   const zone = dropzone("Drop scans, lab sheets or a whole folder here", ADVICE, rehearse);
   // This route takes any mix of scans and sheets.
   const send = (fields) => sendFiles(`${route}/references`, zone, options, fields);
@@ -109,23 +85,29 @@ export default async function addData() {
     await fill(outcome, () => stored(report, dataset));
   }
 
-  function joinNearMatches() {
-    join.control.value = "true";
-    rehearse();
+  async function preview() {
+    const report = await send({ dry_run: true });
+    const canJoin = report.unmatched.some((row) => row.near_matches.length && !row.ambiguous);
+    const tools = [
+      canJoin && button("Join the similar ids", () => options.choose("join_near_matches", "true")),
+      action("Confirm and add", confirmed, "primary"),
+    ];
+    const offer = report.grouping_offer;
+    const remedy = offer?.by_upload
+      ? h(".row", button("Group them as replicates", () => options.choose("replicates", "prefix")))
+      : h("p", "You can group them once these files are added.");
+    const isResent = report.scans_repeated > 0 && options.read().replicates;
+    return card(
+      { title: "Check how the files were read", help: "Nothing is stored yet.", tools },
+      offer && groupingOffer(offer, remedy),
+      isResent && h(".row", linkButton("Regroup the stored scans", "samples")),
+      findings(report),
+    );
   }
 
   function rehearse() {
     put(outcome, zone.files.size > 0 && notice(`Reading ${counted(zone.files.size, "file")}…`));
-    fill(outcome, async () => {
-      if (!zone.files.size) return null;
-      const report = await send({ dry_run: true });
-      const canJoin = report.unmatched.some((row) => row.near_matches.length && !row.ambiguous);
-      const tools = [
-        canJoin && action("Join the similar ids", joinNearMatches),
-        action("Confirm and add", confirmed, "primary"),
-      ];
-      return card({ title: "Check how the files were read", help: "Nothing is stored yet.", tools }, findings(report));
-    });
+    fill(outcome, () => (zone.files.size ? preview() : null));
   }
 
   options.addEventListener("change", rehearse);

@@ -1,6 +1,8 @@
 // Elements and the simplest components. A string always becomes a text node, never markup.
 
+import { checkSession } from "../api.js";
 import { phrase } from "../format.js";
+import { inWords } from "../wording.js";
 
 /** Lists are flattened, and false, null and undefined are dropped, so that a child can be conditional. */
 const present = (children) => [children].flat(Infinity).filter((child) => child != null && child !== false);
@@ -37,7 +39,7 @@ export const card = ({ title, help, tools }, ...children) =>
 export const link = (text, href) => h("a", { href }, text);
 export const linkButton = (text, href) => h("a.button", { href }, text);
 export const nextStep = (text, href) => h("a.button.primary", { href }, text);
-export const download = (text, href) => h("a.button", { href, download: true }, text);
+export const download = (text, href) => h("a.button", { href, download: true, onclick: startDownload }, text);
 export const button = (text, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, text);
 export const disclosure = (title, ...children) => h("details", h("summary", title), h(".stack", children));
 
@@ -49,18 +51,27 @@ export const caution = (...texts) =>
   texts.length > 0 &&
   h(
     ".notice.caution",
-    texts.map((text) => h("p", text)),
+    inWords(texts).map((text) => h("p", text)),
   );
 export const problem = (...texts) =>
   h(
     ".notice.error",
     { role: "alert" },
-    texts.map((text) => h("p", text)),
+    inWords(texts).map((text) => h("p", text)),
   );
 
+async function startDownload(event) {
+  event.preventDefault();
+  const { href } = event.currentTarget;
+  await checkSession().then(
+    () => h("a", { href, download: true }).click(),
+    (refusal) => dialog("Nothing was downloaded", problem(...refusal.problems)),
+  );
+}
+
 const TONES = {
-  good: ["ok", "succeeded", "served", "passed"],
-  caution: ["review", "excluded", "outlier", "warning"],
+  good: ["ok", "succeeded", "served", "passed", "current", "active", "delivered"],
+  caution: ["review", "excluded", "outlier", "warning", "paused"],
   bad: ["rejected", "failed", "action"],
 };
 

@@ -1,7 +1,7 @@
 // Collects files and whole folders, dropped or chosen, over as many goes as it takes.
 
 import { counted, fileSize } from "../format.js";
-import { button, h, put } from "./dom.js";
+import { button, caution, h, put } from "./dom.js";
 
 const NAMES_SHOWN = 4;
 
@@ -19,13 +19,23 @@ async function filesUnder(entry) {
 
 const named = (file) => [file.webkitRelativePath || file.name, file];
 
+/** The files as one batch, or as one for each dropped thing if their paths repeat. */
 async function dropped({ items }) {
   const sent = [...items].filter((item) => item.kind === "file");
   const found = sent.map((item) => {
     const entry = item.webkitGetAsEntry();
     return entry ? filesUnder(entry) : [named(item.getAsFile())];
   });
-  return (await Promise.all(found)).flat();
+  const parts = await Promise.all(found);
+  const paths = parts.flat().map(([path]) => path);
+  return new Set(paths).size === paths.length ? [parts.flat()] : parts;
+}
+
+/** Scans of one instrument all have one size. So only their contents tell them apart. */
+async function isSame(earlier, later) {
+  const bytesOf = async (file) => new Uint8Array(await file.arrayBuffer());
+  const [first, second] = [await bytesOf(earlier).catch(() => null), await bytesOf(later)];
+  return first?.length === second.length && first.every((byte, index) => byte === second[index]);
 }
 
 /** Its `files` maps paths to files. */
@@ -33,6 +43,8 @@ export function dropzone(title, advice, onChange = () => {}) {
   const files = new Map();
   const chosen = h(".stack", { "aria-live": "polite" });
   const offer = h(".stack");
+  const namesakes = h(".stack");
+  let goes = 0;
 
   function changed() {
     const bytes = [...files.values()].reduce((sum, file) => sum + file.size, 0);
@@ -43,13 +55,27 @@ export function dropzone(title, advice, onChange = () => {}) {
     onChange();
   }
 
-  function add(pairs) {
-    for (const [path, file] of pairs) files.set(path, file);
+  /** Instruments number anew in each folder, so other files under known names are kept beside the first. */
+  async function add(pairs) {
+    let clashes = 0;
+    for (const [path, file] of pairs) if (files.has(path) && !(await isSame(files.get(path), file))) clashes++;
+    const folder = `batch ${++goes}/`;
+    for (const [path, file] of pairs) files.set(clashes ? folder + path : path, file);
+    function replace() {
+      for (const [path, file] of pairs) if (files.delete(folder + path)) files.set(path, file);
+      put(namesakes);
+      changed();
+    }
+    const news = `${counted(clashes, "file")} had the name of another. Both are kept, the later under “${folder}”.`;
+    put(namesakes, clashes > 0 && [caution(news), h(".row", button("Keep only the later", replace))]);
     changed();
   }
 
   function clear() {
     files.clear();
+    goes = 0;
+    put(namesakes);
+    zone.dispatchEvent(new Event("cleared"));
     changed();
   }
 
@@ -86,8 +112,11 @@ export function dropzone(title, advice, onChange = () => {}) {
     h("p.quiet", advice),
     h(".row", picker("Choose files"), picker("Choose a folder", { webkitdirectory: true })),
     chosen,
+    namesakes,
     offer,
   );
-  zone.addEventListener("drop", async (event) => add(await dropped(event.dataTransfer)));
+  zone.addEventListener("drop", async (event) => {
+    for (const batch of await dropped(event.dataTransfer)) await add(batch);
+  });
   return Object.assign(zone, { files, clear, offerToLeaveOut });
 }

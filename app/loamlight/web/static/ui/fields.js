@@ -1,7 +1,11 @@
 // Form controls. Each is an element whose `read()` gives its value as the API takes it, or undefined if left empty.
 
-import { phrase, setting } from "../format.js";
+import { setting } from "../format.js";
+import { labelOf, learnLabel, optionName } from "../wording.js";
 import { h } from "./dom.js";
+import { listFault, numberFault, numeric, numericList } from "./numbers.js";
+
+export { numeric };
 
 let made = 0;
 
@@ -16,21 +20,27 @@ function field(label, control, help, parse = (text) => text) {
   );
   return Object.assign(element, {
     control,
+    label,
     read: () => (control.value.trim() ? parse(control.value.trim()) : undefined),
   });
 }
 
-/** What is not a number is sent as it was typed, so that the service can name the fault. */
-export const numeric = (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
-const numericList = (text) =>
-  text
-    .split(/[\s,;]+/)
-    .filter(Boolean)
-    .map(numeric);
+/** The browser then refuses to submit it while `faultOf` finds one. */
+function checked(element, faultOf) {
+  const { control } = element;
+  const judge = () => control.setCustomValidity(control.value.trim() && faultOf(control.value.trim()));
+  control.addEventListener("input", judge);
+  return element;
+}
 
 export const text = (label, { help, parse, ...attributes } = {}) => field(label, h("input", attributes), help, parse);
-export const number = (label, options) => text(label, { type: "number", step: "any", parse: Number, ...options });
-export const numbers = (label, options) => text(label, { parse: numericList, ...options });
+export const numbers = (label, options) => checked(text(label, { parse: numericList, ...options }), listFault);
+
+/** Not of type number, where a comma is dropped or refused by the browser's language. */
+export function number(label, { min, max, step, ...options } = {}) {
+  const element = text(label, { parse: numeric, inputmode: min >= 0 && "decimal", ...options });
+  return checked(element, (typed) => numberFault(typed, { min, max, step }));
+}
 
 export function lines(label, { help, value = [] } = {}) {
   const split = (typed) =>
@@ -49,17 +59,21 @@ export function choice(label, options, { value, help, ...attributes } = {}) {
 
 export function check(label, checked = false) {
   const control = h("input", { type: "checkbox", checked });
-  return Object.assign(h("label.check", control, label), { read: () => control.checked });
+  return Object.assign(h("label.check", control, label), { label, read: () => control.checked });
 }
 
 export function checks(legend, options, chosen) {
   const boxes = options.map(([value, label]) => check(label, chosen.includes(value)));
   const read = () => options.filter((_, index) => boxes[index].read()).map(([value]) => value);
-  return Object.assign(h("fieldset.row", h("legend", legend), boxes), { read });
+  return Object.assign(h("fieldset.row", h("legend", legend), boxes), { label: legend, read });
 }
 
 /** Named controls side by side. It reads as an object of those that are filled in. */
 export function group(controls) {
+  for (const [name, control] of Object.entries(controls)) {
+    control.dataset.name = name;
+    if (typeof control.label === "string") learnLabel(name, control.label);
+  }
   const values = () => Object.entries(controls).map(([name, control]) => [name, control.read()]);
   const read = () => Object.fromEntries(values().filter(([, value]) => value !== undefined));
   return Object.assign(h(".fields", Object.values(controls)), { read });
@@ -72,11 +86,12 @@ export function described(fields, { values = {}, unset = "" } = {}) {
     const placeholder = usual === null ? unset : setting(usual);
     if (options) {
       const others = options.filter((option) => option !== usual);
-      const all = [["", placeholder], ...others.map((option) => [option, option])];
-      return choice(phrase(name), all, { help, value: values[name] });
+      const all = [["", placeholder], ...others.map((option) => [option, optionName(option)])];
+      return choice(labelOf(name), all, { help, value: values[name] });
     }
-    const parse = types[0] === "array" ? numericList : types[0] === "string" ? String : numeric;
-    return text(phrase(name), { help, parse, placeholder, value: values[name] });
+    if (types[0] === "array") return numbers(labelOf(name), { help, placeholder, value: values[name]?.join(" ") });
+    const parse = types[0] === "string" ? String : numeric;
+    return text(labelOf(name), { help, parse, placeholder, value: values[name] });
   }
   return group(Object.fromEntries(fields.map((own) => [own.name, control(own)])));
 }

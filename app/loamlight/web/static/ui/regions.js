@@ -1,6 +1,7 @@
 // Parts of a page that wait for the service, and show its refusal in place.
 
 import { Refusal } from "../api.js";
+import { faultyFields } from "../wording.js";
 import { h, problem, put } from "./dom.js";
 
 const latest = new WeakMap();
@@ -18,13 +19,17 @@ export async function fill(element, build) {
   element.ariaBusy = "true";
   const content = await Promise.resolve().then(build).catch(explained);
   if (latest.get(element) !== turn) return;
-  const hadFocus = element.contains(document.activeElement);
+  const focused = element.contains(document.activeElement) && document.activeElement;
   put(element, content);
   element.ariaBusy = "false";
-  if (hadFocus && !element.contains(document.activeElement)) {
-    element.tabIndex = -1;
-    element.focus({ preventScroll: true });
+  if (focused && !element.contains(document.activeElement)) {
+    const sameLink = [...element.querySelectorAll("a")].find(({ href }) => href === focused.href);
+    (sameLink ?? Object.assign(element, { tabIndex: -1 })).focus({ preventScroll: true });
   }
+}
+
+function unfold(control) {
+  for (let part = control; (part = part.parentElement?.closest("details"));) part.open = true;
 }
 
 /** An element that fills itself now, which `ready` awaits, and again on `refresh()`. */
@@ -43,11 +48,19 @@ export function form({ submit, style = "primary", act, inline = false }, ...chil
     event.preventDefault();
     if (send.ariaDisabled === "true") return;
     send.ariaDisabled = "true";
-    await fill(outcome, act);
+    await fill(outcome, () => Promise.resolve().then(act).catch(showFields));
     send.ariaDisabled = "false";
   }
+  function showFields(error) {
+    const names = faultyFields(error.problems ?? []);
+    [...element.querySelectorAll("[data-name]")].filter(({ dataset }) => names.includes(dataset.name)).forEach(unfold);
+    throw error;
+  }
   const body = inline ? h(".row", children, send) : [children, h(".row", send)];
-  return h("form.stack", { onsubmit }, body, outcome);
+  const element = h("form.stack", { onsubmit }, body, outcome);
+  // The browser cannot point at a control that is folded away, and would do nothing at all.
+  element.addEventListener("invalid", ({ target }) => unfold(target), { capture: true });
+  return element;
 }
 
 /** A button that changes something. */

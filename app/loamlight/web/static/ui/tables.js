@@ -5,6 +5,7 @@ import { button, h } from "./dom.js";
 import { region } from "./regions.js";
 
 const PAGE_ROWS = 25;
+const MOST_ON_A_PHONE = 2; // columns; with more, each row becomes a block of labelled lines
 
 export const column = (label, cell) => ({ label, cell });
 export const numberColumn = (label, cell) => ({ label, cell, style: "number" });
@@ -19,9 +20,10 @@ function grid(columns, rows, isMarked) {
     h(
       "tr",
       { class: isMarked?.(row) && "marked" },
-      shown.map(({ cell, style }) => h("td", { class: style }, cell(row))),
+      shown.map(({ label, cell, style }) => h("td", { class: style, "data-label": label }, cell(row))),
     );
-  return h(".scrolls", h("table", h("thead", head), h("tbody", rows.map(line))));
+  const kind = shown.length > MOST_ON_A_PHONE ? "table.wide" : "table";
+  return h(".scrolls", h(kind, h("thead", head), h("tbody", rows.map(line))));
 }
 
 /** `load({ limit, offset })` gives { items, total }. `refresh()` keeps the page, and `restart()` goes to the first. */

@@ -1,7 +1,7 @@
 // What every page of a data set starts from.
 
 import { get, path } from "../api.js";
-import { subject } from "../context.js";
+import { query, subject } from "../context.js";
 import { counted, whole, withUnit } from "../format.js";
 import { card, empty, heading, linkButton, nextStep } from "../ui/dom.js";
 import { choice } from "../ui/fields.js";
@@ -15,13 +15,14 @@ export const tabOf = (name, tab) => path`/datasets/${name}/${tab}`;
 export async function openDataset({ byProperty = true } = {}) {
   const dataset = await get(routeOf(subject.dataset));
   const memory = `property of ${dataset.name}`;
+  if (query.has("property")) sessionStorage.setItem(memory, query.get("property"));
   const property =
     dataset.properties.find(({ name }) => name === sessionStorage.getItem(memory)) ??
     dataset.properties.toSorted((first, second) => second.labeled - first.labeled)[0];
 
   function onchange({ target }) {
     sessionStorage.setItem(memory, target.value);
-    location.reload();
+    location.assign(location.pathname);
   }
   const options = dataset.properties.map(({ name, label, unit }) => [name, withUnit(label, unit)]);
   const parts = [

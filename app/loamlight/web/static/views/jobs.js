@@ -8,6 +8,8 @@ import { column, pagedTable } from "../ui/tables.js";
 
 const POLL_MS = 500;
 const LIST_POLL_MS = 2000;
+const UNHEARD =
+  "The service does not answer, so the state of this job is unknown. An unfinished job is taken up again once it is back.";
 
 export const KINDS = {
   train: "Training",
@@ -37,13 +39,15 @@ export function followed(job, show) {
   );
 
   async function follow() {
+    let isHeard = true;
     while (isUnfinished(job)) {
       bar.value = job.progress;
       const state = job.status === "queued" ? "Waiting for a worker" : `${Math.round(100 * job.progress)}% done`;
-      status.textContent = `${state}. It carries on if you leave this page.`;
+      status.textContent = isHeard ? `${state}. It carries on if you leave this page.` : UNHEARD;
       await new Promise((resume) => setTimeout(resume, POLL_MS));
       if (!element.isConnected) return;
-      job = await get(jobRoute(job)).catch(() => job); // a job outlives a restart of the service
+      const news = await get(jobRoute(job)).catch(() => null);
+      [job, isHeard] = [news ?? job, news !== null];
     }
     fill(element, () => {
       if (job.status === "succeeded") return show(job);
@@ -65,7 +69,7 @@ export function particulars({ request }) {
   return parts.filter(Boolean).join(" · ");
 }
 
-/** It keeps itself up to date while any of its jobs is unfinished. */
+/** It keeps itself up to date while any of its jobs is unfinished, or the service does not answer. */
 export function jobsTable(load, whenEmpty) {
   let timer;
   const columns = [
@@ -76,14 +80,13 @@ export function jobsTable(load, whenEmpty) {
     column("Submitted", (job) => `${moment(job.created_at)} by ${job.created_by}`),
   ];
   async function loadAndWatch(window) {
-    const page = await load(window);
-    clearTimeout(timer);
-    if (page.items.some(isUnfinished)) timer = setTimeout(refreshUnlessInUse, LIST_POLL_MS);
-    return page;
-  }
-  function refreshUnlessInUse() {
-    if (jobs.contains(document.activeElement)) timer = setTimeout(refreshUnlessInUse, LIST_POLL_MS);
-    else jobs.refresh();
+    let page;
+    try {
+      return (page = await load(window));
+    } finally {
+      clearTimeout(timer);
+      if (!page || page.items.some(isUnfinished)) timer = setTimeout(() => jobs.refresh(), LIST_POLL_MS);
+    }
   }
   const jobs = pagedTable(columns, loadAndWatch, { whenEmpty });
   return jobs;

@@ -9,7 +9,8 @@ import { rowsCard, trainColumn } from "./study-rows.js";
 
 export function orderSweep(job, unit) {
   const { rows, notes } = job.result;
-  const curves = [...Map.groupBy(rows, (row) => `${methodName(row.method)}, ${row.quantity}`)];
+  const inOrder = rows.toSorted((first, second) => first.order - second.order);
+  const curves = [...Map.groupBy(inOrder, (row) => `${methodName(row.method)}, ${row.quantity}`)];
   const isHeldOut = Boolean(rows[0].metrics.validation);
   const isOutOfBag = rows.some((row) => row.scored_by === "out_of_bag");
   const selectionScore = (row) => row.metrics.cross_validation.rmse;

@@ -46,6 +46,9 @@ export async function outlierMap(job, onChange = () => {}) {
   const severity = (sample) => Math.max(sample.score_distance / across, sample.orthogonal_distance / up || 0);
   const ranked = samples.toSorted((first, second) => severity(second) - severity(first));
   const { true: outliers = [], false: others = [] } = Object.groupBy(ranked, (sample) => sample.outlier);
+  // The study's outliers lie beyond both cut-offs, but a bad scan can lie far beyond just one.
+  const suspects = ranked.filter((sample) => severity(sample) > 1);
+  const beyond = (sample) => (sample.outlier ? "Both cut-offs" : sample.score_distance > across ? "Score only" : "Orthogonal only");
   const drawnOthers = [...others.slice(0, FARTHEST_OTHERS), ...thinned(others.slice(FARTHEST_OTHERS), NEARER_OTHERS)];
   const excludedIds = async () =>
     new Set((await get(`${route}/samples`, { excluded: true, ...EVERYTHING })).items.map((sample) => sample.sample_id));
@@ -97,10 +100,11 @@ export async function outlierMap(job, onChange = () => {}) {
       column("Sample", ({ sample_id: id }) => button(id, () => pick(id), { class: "link" })),
       numberColumn("Score distance", (sample) => figure(sample.score_distance)),
       numberColumn("Orthogonal distance", (sample) => figure(sample.orthogonal_distance)),
+      column("Beyond", beyond),
       column("State", (sample) => badge(isKept(sample) ? "in_use" : "excluded")),
     ],
-    outliers,
-    { limit: 10, whenEmpty: empty("No outliers", "No spectrum lies beyond both cut-offs.") },
+    suspects,
+    { limit: 10, whenEmpty: empty("No outliers", "No spectrum lies beyond either cut-off.") },
   );
 
   async function excludeAll() {
@@ -116,10 +120,10 @@ export async function outlierMap(job, onChange = () => {}) {
     h(".columns", card({ title: "Outlier map", help }, map), picked),
     card(
       {
-        title: `${counted(outliers.length, "outlier")}, most extreme first`,
+        title: `${counted(outliers.length, "outlier")} and ${suspects.length - outliers.length} beyond one cut-off, most extreme first`,
         help: "An outlier may be a bad scan or only an unusual soil. Excluding one deletes nothing.",
         tools: [
-          outliers.length > 0 && action("Exclude all", excludeAll),
+          outliers.length > 0 && action(`Exclude the ${counted(outliers.length, "outlier")}`, excludeAll),
           download("Download CSV", address(jobRoute(job), { format: "csv" })),
         ],
       },

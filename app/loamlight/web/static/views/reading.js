@@ -3,24 +3,55 @@
 import { upload } from "../api.js";
 import { vocabulary } from "../context.js";
 import { NONE, whole } from "../format.js";
-import { disclosure } from "../ui/dom.js";
-import { described } from "../ui/fields.js";
+import { disclosure, h, put } from "../ui/dom.js";
+import { choice, described } from "../ui/fields.js";
 import { column, numberColumn, table } from "../ui/tables.js";
+import { labelOf, optionName } from "../wording.js";
+
+export const existingChoice = () =>
+  choice(
+    labelOf("existing"),
+    [
+      ["", "refuse"],
+      ["replace", "replace"],
+      ["duplicate", "duplicate"],
+    ],
+    { help: "It is refused, replaces the first, or is averaged with it as a duplicate analysis." },
+  );
 
 /** `more` is a group of further fields. */
 export function readOptions(more) {
   const fields = described(vocabulary.readOptions, { unset: "automatic" });
   const read = () => ({ ...fields.read(), ...more?.read() });
-  return Object.assign(disclosure("Reading options", more, fields), { read });
+  const inForce = h("span");
+  const element = disclosure(["Reading options", inForce], more, fields);
+
+  function summarise() {
+    const chosen = Object.entries(read()).map(([name, value]) => `${labelOf(name)}: ${optionName(value)}`);
+    put(inForce, chosen.length > 0 && ` (${chosen.join("; ")})`);
+  }
+  function choose(name, value) {
+    element.querySelector(`[data-name="${name}"]`).control.value = value;
+    element.dispatchEvent(new Event("change"));
+  }
+  function reset() {
+    for (const control of element.querySelectorAll("input, select")) control.value = "";
+    summarise();
+  }
+  element.addEventListener("change", summarise);
+  return Object.assign(element, { read, choose, reset });
 }
 
 /** Send a dropzone's files. A refusal brings out both remedies: an option, or leaving files out. */
-export const sendFiles = (route, zone, options, fields) =>
-  upload(route, zone.files, { ...options.read(), ...fields }).catch((refusal) => {
+export function sendFiles(route, zone, options, fields) {
+  // Options are about these files, and could silently misread the next.
+  zone.addEventListener("cleared", options.reset);
+  return upload(route, zone.files, { ...options.read(), ...fields }).catch((refusal) => {
     options.open = true;
     zone.offerToLeaveOut(refusal.problems ?? []);
     throw refusal;
   });
+}
 
 export const sourcesTable = (sources) =>
   table(

@@ -1,6 +1,7 @@
 // The table under each study's plots.
 
 import { address, post } from "../api.js";
+import { counted } from "../format.js";
 import { button, card, dialog, download, h } from "../ui/dom.js";
 import { form } from "../ui/regions.js";
 import { column, table } from "../ui/tables.js";
@@ -11,7 +12,10 @@ function askToTrain(job, row) {
   const model = modelName(job.request.property);
   const act = () =>
     post(`${jobRoute(job)}/rows/${job.result.rows.indexOf(row)}/train`, { model: model.read() }).then(openJob);
-  const advice = "It is trained on the same samples and split, with this row's method and recipe.";
+  const { labeled } = job.result;
+  const advice = labeled
+    ? `It is trained with this row's method and recipe on the study's ${counted(labeled.length, "sample")} and split. Corrections to those samples count; samples analysed since do not.`
+    : "This study did not record its samples, so this row's method and recipe are trained on the data set as it is now.";
   dialog("Train this row as a model", h("p.quiet", advice), form({ submit: "Train", act }, model));
 }
 

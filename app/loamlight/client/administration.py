@@ -1,0 +1,50 @@
+"""Keys, webhooks and the audit trail. All need an admin's key."""
+
+from collections.abc import Sequence
+
+from loamlight.client.transport import Transport, path_of
+from loamlight.schemas.access import AuditView, KeyView, NewKey, Role
+from loamlight.schemas.base import Page
+from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, WebhookView
+
+
+class Administration(Transport):
+    def create_key(self, name: str, role: Role) -> NewKey:
+        return self._post(NewKey, "/v1/keys", json={"name": name, "role": role})
+
+    def keys(self, *, limit: int = 100, offset: int = 0) -> Page[KeyView]:
+        return self._get(Page[KeyView], "/v1/keys", limit=limit, offset=offset)
+
+    def revoke_key(self, name: str) -> KeyView:
+        return KeyView.model_validate_json(self._bytes("DELETE", path_of("keys", name)))
+
+    def register_webhook(self, url: str, events: Sequence[Event] | None = None) -> NewWebhook:
+        """For every event, unless some are named."""
+        body = {"url": url} if events is None else {"url": url, "events": list(events)}
+        return self._post(NewWebhook, "/v1/webhooks", json=body)
+
+    def webhooks(self, *, limit: int = 100, offset: int = 0) -> Page[WebhookView]:
+        return self._get(Page[WebhookView], "/v1/webhooks", limit=limit, offset=offset)
+
+    def deliveries(self, webhook_id: int, *, limit: int = 100, offset: int = 0) -> Page[DeliveryView]:
+        route = path_of("webhooks", str(webhook_id), "deliveries")
+        return self._get(Page[DeliveryView], route, limit=limit, offset=offset)
+
+    def resume_webhook(self, webhook_id: int) -> WebhookView:
+        return self._post(WebhookView, path_of("webhooks", str(webhook_id), "resume"))
+
+    def remove_webhook(self, webhook_id: int) -> None:
+        self._bytes("DELETE", path_of("webhooks", str(webhook_id)))
+
+    def audit(
+        self,
+        *,
+        actor: str | None = None,
+        action: str | None = None,
+        subject: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> Page[AuditView]:
+        """Newest first. A subject looks like `model:soc`."""
+        wanted = {"actor": actor, "action": action, "subject": subject}
+        return self._get(Page[AuditView], "/v1/audit", limit=limit, offset=offset, **wanted)

@@ -1,0 +1,28 @@
+"""The sheet that goes to the wet lab, and the property that it asks for."""
+
+from loamlight.errors import InputError
+from loamlight.lab.datasets import catalogue, properties
+from loamlight.readers import agree
+from loamlight.readers.tables.headers import AS_VALUE, UNIT_OF, Heading, as_written, column_name, property_in
+from loamlight.store.database import Transaction
+
+
+def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None) -> Heading:
+    """`typed` is read as a sheet's header is, so `SOC (%)` is the property soc."""
+    known = properties.of_dataset(db, catalogue.find(db, dataset))
+    about = Heading(as_written(typed)) if column_name(typed) in known else property_in(typed)
+    if not agree(about.unit, unit):
+        raise InputError(f"The property's name says {about.unit}, but its unit is given as {unit}; keep one of them.")
+    unit, stored = unit or about.unit, known[about.name].unit if about.name in known else None
+    if not agree(stored, unit):
+        raise InputError(f"The unit of {about.name} is {stored}, not {unit}; use that, or name another property.")
+    return about._replace(unit=stored or unit)
+
+
+def blank_row(about: Heading) -> dict[str, str | None]:
+    """Columns that read back as this property and unit, even where no header could tell the two apart."""
+    header = " ".join([about.label, *(f"({part})" for part in (about.method, about.unit) if part)])
+    read = property_in(header)
+    if read.name == about.name and bool(read.unit) == bool(about.unit):
+        return {header: None}
+    return {AS_VALUE + about.label: None} | ({UNIT_OF + about.label: about.unit} if about.unit else {})

@@ -1,0 +1,64 @@
+import { get, post, remove } from "../api.js";
+import { moment } from "../format.js";
+import { badge, button, card, dialog, empty, h, heading } from "../ui/dom.js";
+import { checks, group, text } from "../ui/fields.js";
+import { action, form } from "../ui/regions.js";
+import { column, numberColumn, pagedTable } from "../ui/tables.js";
+import { secret } from "../views/secret.js";
+
+const EVENTS = { "job.finished": "A job finished", "prediction.recorded": "Predictions were recorded" };
+const PAUSES = { restored: "It came from a backup.", gone: "The receiver said that it is gone." };
+
+const routeOf = (webhook) => `/v1/webhooks/${webhook.id}`;
+
+function outcome({ delivered_at: delivered, due_at: due, error }, { paused }) {
+  if (delivered) return [badge("delivered"), h("small", moment(delivered))];
+  const next = due && h("small", paused ? "Until the webhook is resumed" : `Next try: ${moment(due)}`);
+  return [badge(due ? "waiting" : "failed"), error && h("small", error), next];
+}
+
+function showDeliveries(webhook) {
+  const columns = [
+    column("Event", ({ event }) => EVENTS[event] ?? event),
+    column("Raised", (delivery) => moment(delivery.created_at)),
+    numberColumn("Tries", (delivery) => delivery.attempts),
+    column("Outcome", (delivery) => outcome(delivery, webhook)),
+  ];
+  const load = (window) => get(`${routeOf(webhook)}/deliveries`, window);
+  const list = pagedTable(columns, load, { limit: 10, whenEmpty: h("p.quiet", "Nothing has been sent yet.") });
+  dialog(`Deliveries to ${webhook.url}`, list);
+}
+
+export default function webhooks() {
+  heading({ summary: "Loamlight tells these addresses when something happens, and signs each message." });
+  const resume = (webhook) => post(`${routeOf(webhook)}/resume`).then(list.refresh);
+  async function drop(webhook) {
+    if (!confirm(`Remove ${webhook.url}? Deliveries that still wait are dropped.`)) return;
+    await remove(routeOf(webhook)).then(list.refresh);
+  }
+  const columns = [
+    column("Address", ({ url }) => h("span.unbroken", url)),
+    column("Events", ({ events }) => events.map((event) => h("div", EVENTS[event] ?? event))),
+    column("State", ({ paused }) => (paused ? [badge("paused"), h("small", PAUSES[paused])] : badge("active"))),
+    column("Action", (webhook) =>
+      h(
+        ".row",
+        button("Deliveries", () => showDeliveries(webhook)),
+        webhook.paused && action("Resume", () => resume(webhook)),
+        action("Remove…", () => drop(webhook), "danger"),
+      ),
+    ),
+  ];
+  const whenEmpty = empty("No webhooks yet", "Register an address to tell a LIMS of new results.");
+  const list = pagedTable(columns, (window) => get("/v1/webhooks", window), { whenEmpty });
+  const fields = group({
+    url: text("Address", { type: "url", required: true, placeholder: "https://…" }),
+    events: checks("Events", Object.entries(EVENTS), Object.keys(EVENTS)),
+  });
+  async function act() {
+    const made = await post("/v1/webhooks", fields.read());
+    await list.refresh();
+    return secret("Signing secret", made.secret);
+  }
+  return h(".with-aside", card({}, list), card({ title: "New webhook" }, form({ submit: "Register", act }, fields)));
+}
