@@ -202,7 +202,7 @@ def test_values_on_another_scale_must_state_their_unit(lab):
     ok(lab.upload(table(SPECTRA, **{"SOC (%)": CARBON})))
     tenfold = [(f"T{row}", 10 * value) for row, value in enumerate(CARBON)]
     assert "soc (%)" in refused(send_values(lab, tenfold))
-    assert "T9 is below 0" in ok(send_values(lab, [*tenfold, ("T9", -1.2)], "%"))["notes"][-1]
+    assert "T9 (-1.2) cannot be right" in ok(send_values(lab, [*tenfold, ("T9", -1.2)], "%"))["notes"][-1]
 
 
 def test_an_option_in_the_query_is_refused_not_ignored(lab):

@@ -34,7 +34,10 @@ def sample(workbench, name, sample_id):
 
 def test_the_preview_points_at_odd_values_and_replacements(page, workbench, name):
     ids = [f"P-{number:03}" for number in range(1, 9)]
-    carbon, ph = "0,15 0,8 18,5 1,2 2,1 3,5 1,6 0,9".split(), "6,1 68 7,2 5,5 6,6 7,0 5,9 6,4".split()
+    carbon, ph = (
+        ["0,15", "0,8", "18,5", "1,2", "2,1", "3,5", "1,6", "0,9"],
+        ["6,1", "68", "7,2", "5,5", "6,6", "7,0", "5,9", "6,4"],
+    )
 
     def sheet():
         rows = zip([f"{own}.asd" for own in ids], carbon, ph, strict=True)
@@ -43,15 +46,15 @@ def test_the_preview_points_at_odd_values_and_replacements(page, workbench, name
     start(page, workbench, name)
     choose_files(page, scans_csv=scans(ids), lab_csv=sheet())
     expect(row(page, "soc not stated 8 0.15")).to_contain_text("P-003.asd: 18.5")
-    shows(page, "The ph of P-002.asd (68) cannot be right")
+    shows(page, "The pH of P-002.asd (68) cannot be right")
     shows(page, "“Join similar ids” joins each")
     fits_a_phone(page)
     press(page, "Join the similar ids")
     shows(page, "Joined although their ids differ")
     confirm(page)
-    page.get_by_label("Unit of soc").fill("%")
+    page.get_by_label("Unit of SOC").fill("%")
     page.keyboard.press("Enter")
-    shows(page, "soc is in %.")
+    shows(page, "SOC is in %.")
 
     carbon[2] = "1,85"
     choose_files(page, lab_csv=sheet())

@@ -36,6 +36,7 @@ def test_the_report_holds_the_whole_record_and_needs_no_other_file(lab):
         *("Valid range", "Accuracy", "Validation scheme", "Data", "Exclusions", "Recipe", "Method and parameters"),
         *("Important wavelengths", "Provenance", "Samples"),
     ]
+    assert '@top-left { content: "Calibration report: soc, version 1"; }' in html
     assert f"(RMSE) of <strong>{figure(version['expected_error'])} " in html
     for fact in (version["sha256"], version["wavelength_range"], "Kennard-Stone", "Mask bands", "spilt &lt;img"):
         assert fact in html

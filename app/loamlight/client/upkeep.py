@@ -1,6 +1,7 @@
 """Checking, adjusting and moving a model in service."""
 
 from pathlib import Path
+from typing import Any
 
 from loamlight.client.transport import Transport, form_of, path_of
 from loamlight.schemas.models import VersionView
@@ -9,13 +10,13 @@ from loamlight.schemas.readings import File
 
 
 class Upkeep(Transport):
-    def performance(self, model: str, *, version: int | None = None, dataset: str | None = None) -> PerformanceView:
-        """Against the later reference values in `dataset`, by default the training data set."""
-        return self._get(PerformanceView, path_of("models", model, "performance"), version=version, dataset=dataset)
+    def performance(self, model: str, *, version: int | None = None, **checks: Any) -> PerformanceView:
+        """Against later reference values. `checks` say which count, such as `dataset` and `since`."""
+        return self._get(PerformanceView, path_of("models", model, "performance"), version=version, **checks)
 
-    def correct(self, model: str, version: int, *, slope: bool = False, dataset: str | None = None) -> VersionView:
+    def correct(self, model: str, version: int, *, slope: bool = False, **checks: Any) -> VersionView:
         """Add a version that corrects this one's bias, and perhaps its slope."""
-        return self._post(VersionView, _route(model, version, "correct"), json={"slope": slope, "dataset": dataset})
+        return self._post(VersionView, _route(model, version, "correct"), json={"slope": slope, **checks})
 
     def transfer(
         self, model: str, version: int, dataset: str, *, source_dataset: str | None = None, into: str | None = None

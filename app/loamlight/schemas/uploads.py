@@ -47,6 +47,7 @@ class ValueRange(View):
     """Of one property's values in an upload."""
 
     property: str
+    label: str
     unit: str | None
     count: int
     least: float

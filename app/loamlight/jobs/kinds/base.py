@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from loamlight.calibration import Labels, Pools
 from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.progress import Progress
-from loamlight.schemas.names import ColumnName, LongText, Name, SampleId
+from loamlight.schemas.names import ColumnName, LongText, Name
 from loamlight.spectra import Spectra
 from loamlight.store.database import Store, Transaction
 
@@ -59,13 +59,9 @@ class StudyResult(BaseModel):
 class PropertyJob(BaseJob):
     property: ColumnName
     keep_strays: KeepStrays = False
-    labeled: list[SampleId] | None = Field(
-        None, max_length=1_000_000, description="use only these samples' values; the others count as unlabeled"
-    )
 
     def selection(self, db: Transaction) -> Selection:
-        selection = selected(db, self.dataset, self.property, self.where)
-        return selection if self.labeled is None else selection.labeling_only(self.labeled)
+        return selected(db, self.dataset, self.property, self.where)
 
     def size(self, db: Transaction) -> int:
         return len(self.selection(db).labeled)

@@ -10,13 +10,13 @@ from loamlight.calibration.wholes import find_wholes
 from loamlight.errors import InputError
 from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish, glance
 from loamlight.lab.datasets import catalogue, properties
-from loamlight.lab.datasets.selection import selected
+from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.lab.models import panels, training, versions
 from loamlight.lab.models.training import Material
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
 from loamlight.schemas.models import Trained
-from loamlight.schemas.names import ColumnName, Name
+from loamlight.schemas.names import ColumnName, Name, SampleId
 from loamlight.schemas.panels import TrainedPanel
 from loamlight.schemas.version_records import Summary
 from loamlight.spectra import Recipe, RecipeSpec
@@ -45,6 +45,9 @@ class Train(BaseJob):
     validation: Validation = TEN_FOLDS
     leave_out_outliers: bool = Field(False, description="screen the labeled samples by ROBPCA first")
     keep_strays: KeepStrays = False
+    labeled: list[SampleId] | None = Field(
+        None, max_length=1_000_000, description="use only these samples' values; the others count as unlabeled"
+    )
 
     @model_validator(mode="after")
     def _is_of_one_form(self) -> Self:
@@ -60,7 +63,7 @@ class Train(BaseJob):
         return panels.model_names(self.panel or "", list(dict.fromkeys(self.properties or ())))
 
     def size(self, db: Transaction) -> int:
-        return max(len(selected(db, self.dataset, name, self.where).labeled) for name in self.models())
+        return max(len(self._selection(db, name).labeled) for name in self.models())
 
     def check(self, db: Transaction) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
@@ -69,7 +72,7 @@ class Train(BaseJob):
             panels.check_names(db, self.panel, self.models().values())
         for name, model in self.models().items():
             with self._naming(name):
-                fitting.check(regressor, recipe, self.validation, *glance(selected(db, self.dataset, name, self.where)))
+                fitting.check(regressor, recipe, self.validation, *glance(self._selection(db, name)))
             versions.check_fits(db, model, name, self._measured(db, name).unit)
 
     def run(self, store: Store, progress: Progress) -> Publish:
@@ -77,7 +80,7 @@ class Train(BaseJob):
         with store.read() as db:
             wanted = regressor.pool_size(regressor.most_unlabeled)
             materials = {
-                name: Material.of(selected(db, self.dataset, name, self.where), self._measured(db, name), wanted)
+                name: Material.of(self._selection(db, name), self._measured(db, name), wanted)
                 for name in models
             }
             former = next(filter(None, (versions.latest_summary(db, model) for model in models.values())), None)
@@ -115,6 +118,10 @@ class Train(BaseJob):
         if former and former.validation.get("group_by") is False and self.validation.group_by is None:
             return self.validation.model_copy(update={"group_by": False})
         return self.validation
+
+    def _selection(self, db: Transaction, name: str) -> Selection:
+        selection = selected(db, self.dataset, name, self.where)
+        return selection if self.labeled is None else selection.labeling_only(self.labeled)
 
     def _measured(self, db: Transaction, name: str) -> Property:
         return properties.find(db, catalogue.find(db, self.dataset), name)

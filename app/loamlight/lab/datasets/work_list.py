@@ -13,7 +13,9 @@ def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None) -> He
     about = Heading(as_written(typed)) if column_name(typed) in known else property_in(typed)
     if not agree(about.unit, unit):
         raise InputError(f"The property's name says {about.unit}, but its unit is given as {unit}; keep one of them.")
-    unit, stored = unit or about.unit, known[about.name].unit if about.name in known else None
+    unit, stored = unit or about.unit, None
+    if row := known.get(about.name):
+        about, stored = about._replace(label=row.label or row.name), row.unit
     if not agree(stored, unit):
         raise InputError(f"The unit of {about.name} is {stored}, not {unit}; use that, or name another property.")
     return about._replace(unit=stored or unit)

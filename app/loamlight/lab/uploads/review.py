@@ -37,6 +37,7 @@ def _range(db: Transaction, owner: Property, sent: Sequence[Reference]) -> Value
     values = [item.value for item in sent]
     return ValueRange(
         property=owner.name,
+        label=owner.label or owner.name,
         unit=owner.unit,
         count=len(values),
         least=min(values),
@@ -83,7 +84,7 @@ def notes(found: Sequence[ValueRange], joining: Sequence[WaitedValue]) -> list[s
     for own in found:
         for impossible, verdict in ((True, "cannot be right"), (False, "lies far from all others")):
             if odd := [f"{item.sample_id} ({item.value:g})" for item in own.odd if item.impossible == impossible]:
-                said.append(f"The {own.property} of {listed(odd)} {verdict}; check the decimal mark and the unit.")
+                said.append(f"The {own.label} of {listed(odd)} {verdict}; check the decimal mark and the unit.")
     if joining:
         names = listed(dict.fromkeys(item.sample_id for item in joining))
         said.append(f"Values that waited for a scan now belong to the new scans of {names}; withdraw any that do not.")

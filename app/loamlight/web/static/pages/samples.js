@@ -40,8 +40,8 @@ export default async function samples() {
   const columns = [
     column("Sample", ({ sample_id: id }) => button(id, () => editSample(dataset, id, changed), { class: "link" })),
     numberColumn("Scans", (sample) => sample.scan_count),
-    ...properties.map(({ name, unit }) =>
-      numberColumn(withUnit(name, unit), (sample) => exact(sample.references[name])),
+    ...properties.map(({ name, label, unit }) =>
+      numberColumn(withUnit(label, unit), (sample) => exact(sample.references[name])),
     ),
     column("Metadata", (sample) => setting(sample.metadata)),
     column("Exclusion", ({ excluded }) => excluded && [badge("excluded"), h("small", excluded)]),

@@ -26,11 +26,11 @@ function groupingOffer({ samples }, remedy) {
 }
 
 /** A sheet often leaves the unit out, and every later figure would go without it. */
-function unitForm(route, { property }) {
-  const unit = text(`Unit of ${property}`, { required: true, placeholder: "such as g/kg" });
+function unitForm(route, { property, label }) {
+  const unit = text(`Unit of ${label}`, { required: true, placeholder: "such as g/kg" });
   async function act() {
     await patch(route + path`/properties/${property}`, { unit: unit.read() });
-    return notice(`${property} is in ${unit.read()}.`);
+    return notice(`${label} is in ${unit.read()}.`);
   }
   return form({ submit: "Save the unit", style: "plain", inline: true, act }, unit);
 }

@@ -11,7 +11,7 @@ import { column, numberColumn, table } from "../ui/tables.js";
 export function valuesSection({ route, properties, property: usual }, sample, changed) {
   if (!properties.length) return null;
   const { sample_id: id, history } = sample;
-  const named = new Map(properties.map(({ name, unit }) => [name, withUnit(name, unit)]));
+  const named = new Map(properties.map(({ name, label, unit }) => [name, withUnit(label, unit)]));
 
   async function withdraw({ property }) {
     await remove(address(`${route}/references`, { sample_id: id, property }));

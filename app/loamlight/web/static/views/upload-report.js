@@ -23,10 +23,11 @@ const section = (title, rows, columns) =>
   rows.length > 0 && [h("h3", title), table(columns, rows, { limit: 10 })];
 
 const sample = column("Sample", (row) => row.sample_id);
-const property = column("Property", (row) => row.property);
 
 export function findings(report) {
-  const { values, unmatched, properties, metadata_columns: metadata } = report;
+  const { values, unmatched, metadata_columns: metadata } = report;
+  const labels = new Map(report.ranges.map((range) => [range.property, range.label]));
+  const property = column("Property", (row) => labels.get(row.property) ?? row.property);
   const disagreeing = report.replicates.filter((row) => row.disagreeing.length);
   return [
     tiles(
@@ -39,7 +40,7 @@ export function findings(report) {
       [
         "Reference values",
         whole(values.added + values.replaced),
-        properties.join(", ") + (values.replaced ? `; ${counted(values.replaced, "replacement")}` : ""),
+        [...labels.values()].join(", ") + (values.replaced ? `; ${counted(values.replaced, "replacement")}` : ""),
       ],
       ["Matched to a scan", whole(report.matched)],
       ["Not matched", whole(unmatched.length)],
