@@ -50,6 +50,23 @@ def test_forms_take_decimal_commas_and_name_their_own_fields(page, workbench, na
     assert len(ok(workbench.get(f"/v1/models/{name}/versions/1"))["samples"]) == 30
 
 
+def test_no_validator_text_reaches_the_page(page, workbench, name):
+    workbench.stock(dataset=name)
+    faults = {
+        "Model name: this cannot be used as it is written.": {"model": "a/b"},
+        "Folds: it must be 2 or more.": {"validation": {"scheme": "k_fold", "folds": 1}},
+        "Folds: write a whole number.": {"validation": {"scheme": "k_fold", "folds": 2.5}},
+        "Start: write a number, such as 1.5 or 1,5.": {"recipe": [{"step": "trim", "start": "red"}]},
+        "Components: write a whole number.": {"parameters": {"components": "many"}},
+    }
+    worded = """async (problems) => {
+        const { inWords } = await import(new URL("wording.js", document.querySelector("script[type=module]").src));
+        return inWords(problems).join(" ");
+    }"""
+    refusals = [workbench.submit(dataset=name, **fields).json()["problems"] for fields in faults.values()]
+    assert [page.evaluate(worded, problems) for problems in refusals] == list(faults), refusals
+
+
 def test_a_job_runs_again_and_tells_what_is_served_now(page, workbench, name):
     spectra, carbon = made_up_soils(40)
     spectra.values[3] = 1.3 * spectra.values[3] + 0.02 * np.sin(spectra.wavelengths / 50)
@@ -57,7 +74,7 @@ def test_a_job_runs_again_and_tells_what_is_served_now(page, workbench, name):
     job = ok(workbench.submit(dataset=name, model=name, leave_out_outliers=True))
     page.goto(f"/jobs/{job['id']}")
     shows(page, "This version is served.")
-    expect(page.get_by_text("outliers, and they were left out")).to_contain_text("S003")
+    expect(page.get_by_text("Left out as outliers")).to_contain_text("S003")
     press(page, "Run again with these settings")
     shows(page, f"Version 2 of {name} is trained")
     ok(workbench.post(f"/v1/models/{name}/versions/2/promote"))
@@ -69,7 +86,6 @@ def test_a_job_runs_again_and_tells_what_is_served_now(page, workbench, name):
     follow(page, f"Back to {name}")
     expect(page.get_by_label("Property", exact=True)).to_have_value("soc")
 
-    page.goto("/predict")
     workbench.predict(Spectra.of(spectra.wavelengths, np.full(len(spectra.wavelengths), 0.99), ["panel"]), name)
     follow(page, "Results")
     shows(page, "panel")

@@ -4,8 +4,10 @@ import { figure, methodName, NONE, phrase, rating, withUnit } from "../format.js
 import { chart, series } from "../ui/charts.js";
 import { card, caution, h } from "../ui/dom.js";
 import { column, numberColumn } from "../ui/tables.js";
-import { evidence, expected, scoreColumns } from "./scores.js";
+import { evidence, scoreColumns } from "./scores.js";
 import { rowsCard, trainColumn } from "./study-rows.js";
+
+const unseen = (metrics) => metrics.validation ?? metrics.cross_validation;
 
 export function orderSweep(job, unit) {
   const { rows, notes } = job.result;
@@ -19,20 +21,20 @@ export function orderSweep(job, unit) {
     const traces = curves.map(([label, own], index) => ({
       name: label,
       x: own.map((row) => row.order),
-      y: own.map((row) => expected(row.metrics)[name]),
+      y: own.map((row) => unseen(row.metrics)[name]),
       ...series(index, own[0].quantity === "absorbance" ? "dot" : "solid"),
     }));
     return chart(traces, { x: { title: "Order of the derivative" }, y: { title } });
   }
-  const help = `Measured ${evidence({ metrics: rows[0].metrics, grouping: job.result.grouping })}.`;
+  const help = `${phrase(evidence(rows[0].metrics))} samples.`;
   const columns = [
     column("Quantity", (row) => phrase(row.quantity)),
     numberColumn("Order", (row) => row.order),
     column("Method", (row) => methodName(row.method)),
     numberColumn("Components", (row) => row.components ?? NONE),
     isHeldOut && numberColumn(withUnit("RMSECV", unit), (row) => figure(selectionScore(row))),
-    ...scoreColumns((row) => expected(row.metrics), unit, isHeldOut ? "V" : "CV"),
-    column("Category", (row) => rating(expected(row.metrics))),
+    ...scoreColumns((row) => unseen(row.metrics), unit, isHeldOut ? "V" : "CV"),
+    column("Category", (row) => rating(unseen(row.metrics))),
     trainColumn(job),
   ];
   return [
