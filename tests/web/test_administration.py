@@ -1,12 +1,13 @@
 """Keys, webhooks, the audit trail, and moving a model."""
 
-import socket
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.lab import ok
+from tests.lab import eventually, ok
 from tests.soils import table
 from tests.web.browser import fits_a_phone, follow, press, row, shows
 
@@ -31,22 +32,38 @@ def test_a_key_is_made_revoked_and_traced(page, workbench, name):
     fits_a_phone(page)
 
 
-def test_a_webhook_shows_its_deliveries(page, workbench, name):
+class Gone(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.send_error(410)
+
+
+@pytest.fixture
+def receiver():
+    with HTTPServer(("127.0.0.1", 0), Gone) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/lims"
+        server.shutdown()
+
+
+def test_a_webhook_shows_its_deliveries_and_is_resumed(page, workbench, name, receiver):
     workbench.stock(dataset=name)
-    with socket.socket() as deaf:  # ours, and refusing every connection
-        deaf.bind(("127.0.0.1", 0))
-        follow(page, "Webhooks")
-        page.get_by_label("Address").fill(f"http://127.0.0.1:{deaf.getsockname()[1]}/lims")
-        press(page, "Register")
-        shows(page, "Signing secret")
-        fits_a_phone(page)
-        workbench.run("outliers", dataset=name)
-        press(page, "Deliveries")
-        expect(row(page.get_by_role("dialog"), "A job finished")).to_contain_text("Waiting")
-        shows(page, "Deliveries to")
-        press(page, "Close")
-        press(page, "Remove…")
-        shows(page, "No webhooks yet")
+    follow(page, "Webhooks")
+    page.get_by_label("Address").fill(receiver)
+    press(page, "Register")
+    shows(page, "Signing secret")
+    workbench.run("outliers", dataset=name)
+    eventually(lambda: ok(workbench.get("/v1/webhooks"))["items"][0]["paused"])
+    page.reload()
+    shows(page, "The receiver said that it is gone.")
+    fits_a_phone(page)
+    press(page, "Deliveries")
+    expect(row(page.get_by_role("dialog"), "A job finished")).to_contain_text("410")
+    press(page, "Close")
+    press(page, "Resume")
+    expect(row(page, receiver)).to_contain_text("Active")
+    press(page, "Remove…")
+    shows(page, "No webhooks yet")
 
 
 def test_a_model_is_transferred_and_imported(page, workbench, name):

@@ -52,6 +52,7 @@ def test_administration_by_client(client, workbench, name):
         deaf.bind(("127.0.0.1", 0))
         webhook = client.register_webhook(f"http://127.0.0.1:{deaf.getsockname()[1]}/", ["prediction.recorded"])
         assert client.deliveries(webhook.id).total == 0
+        assert client.resume_webhook(webhook.id).paused is None
         client.remove_webhook(webhook.id)
     assert client.webhooks().total == 0
 

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from loamlight.spectra import Spectra
 from tests.databases import POSTGRES
 from tests.files import csv_file
-from tests.lab import KEY, ok
+from tests.lab import ok
 from tests.soils import made_up_soils, table
-from tests.web.browser import browsing, downloaded, find_chromium, follow, press, settle, shows
+from tests.web.browser import browsing, downloaded, find_chromium, follow, press, settle, shows, sign_in
 
 # Markup to a browser and to plotly, a template to plotly, and the end of a path.
 ODD_ID = "<b>odd</b> %{x} &amp; <img src=x>#?"
@@ -30,7 +30,7 @@ def test_from_a_folder_of_scans_to_results(service, tmp_path):
     chromium = find_chromium()
     service.start()
     with browsing(chromium, service.url) as (page, faults):
-        sign_in(page)
+        enter(page)
         add_data(page, scans_folder(tmp_path))
         assert "status of 422" in faults.pop(0)  # Chromium logs the damaged file's refusal
         describe_the_property(page)
@@ -59,10 +59,9 @@ def scans_folder(parent):
     return folder
 
 
-def sign_in(page):
+def enter(page):
     page.goto("/")
-    page.get_by_label("Key").fill(KEY)
-    page.keyboard.press("Enter")
+    sign_in(page)
     shows(page, "No data sets yet")
 
 

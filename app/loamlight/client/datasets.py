@@ -33,7 +33,7 @@ class Datasets(Transport):
         return self._post(UploadReport, path_of("datasets", dataset, "references"), progress, **form_of(files, fields))
 
     def add_references(self, dataset: str, references: Iterable[Reference], **fields: Any) -> UploadReport:
-        body = {"references": [vars(item) for item in references], **fields}
+        body = {"references": [_as_json(item) for item in references], **fields}
         return self._post(UploadReport, path_of("datasets", dataset, "references"), json=body)
 
     def change_property(self, dataset: str, property: str, **fields: Any) -> PropertyView:
@@ -103,3 +103,8 @@ class Datasets(Transport):
 
     def restore(self, dataset: str, sample_ids: Iterable[str]) -> Changed:
         return self._post(Changed, path_of("datasets", dataset, "restorations"), json={"sample_ids": list(sample_ids)})
+
+
+def _as_json(item: Reference) -> dict[str, Any]:
+    """Only a sheet's header gives a label."""
+    return {name: value for name, value in vars(item).items() if name != "label"}

@@ -74,7 +74,7 @@ class Regrouping(Body):
     replicates: Literal["prefix", "name"] | Annotated[int, Field(ge=2, le=9999)] = Field(
         description="A scan's sample is its name without the scan number, its whole name, or its run of so many."
     )
-    sample_ids: list[SampleId] | None = Field(None, max_length=100_000, description="by default all")
+    sample_ids: list[SampleId] | None = Field(None, max_length=100_000, fail_fast=True, description="by default all")
     dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
 
 

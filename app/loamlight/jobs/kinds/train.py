@@ -46,7 +46,10 @@ class Train(BaseJob):
     leave_out_outliers: bool = Field(False, description="screen the labeled samples by ROBPCA first")
     keep_strays: KeepStrays = False
     labeled: list[SampleId] | None = Field(
-        None, max_length=1_000_000, description="use only these samples' values; the others count as unlabeled"
+        None,
+        max_length=1_000_000,
+        fail_fast=True,
+        description="use only these samples' values; the others count as unlabeled",
     )
 
     @model_validator(mode="after")
@@ -80,8 +83,7 @@ class Train(BaseJob):
         with store.read() as db:
             wanted = regressor.pool_size(regressor.most_unlabeled)
             materials = {
-                name: Material.of(self._selection(db, name), self._measured(db, name), wanted)
-                for name in models
+                name: Material.of(self._selection(db, name), self._measured(db, name), wanted) for name in models
             }
             former = next(filter(None, (versions.latest_summary(db, model) for model in models.values())), None)
         options: dict[str, Any] = {

@@ -4,13 +4,13 @@ import { figure, methodName, NONE, phrase, rating, withUnit } from "../format.js
 import { chart, series } from "../ui/charts.js";
 import { card, caution, h } from "../ui/dom.js";
 import { column, numberColumn } from "../ui/tables.js";
-import { evidence, scoreColumns } from "./scores.js";
+import { scoreColumns } from "./scores.js";
 import { rowsCard, trainColumn } from "./study-rows.js";
 
 const unseen = (metrics) => metrics.validation ?? metrics.cross_validation;
 
 export function orderSweep(job, unit) {
-  const { rows, notes } = job.result;
+  const { rows, grouping, notes } = job.result;
   const inOrder = rows.toSorted((first, second) => first.order - second.order);
   const curves = [...Map.groupBy(inOrder, (row) => `${methodName(row.method)}, ${row.quantity}`)];
   const isHeldOut = Boolean(rows[0].metrics.validation);
@@ -26,7 +26,7 @@ export function orderSweep(job, unit) {
     }));
     return chart(traces, { x: { title: "Order of the derivative" }, y: { title } });
   }
-  const help = `${phrase(evidence(rows[0].metrics))} samples.`;
+  const help = isHeldOut ? "On held-out samples." : `Cross-validated${grouping ? ` on a new ${grouping.by}` : ""}.`;
   const columns = [
     column("Quantity", (row) => phrase(row.quantity)),
     numberColumn("Order", (row) => row.order),
