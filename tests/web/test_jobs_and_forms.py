@@ -50,6 +50,22 @@ def test_forms_take_decimal_commas_and_name_their_own_fields(page, workbench, na
     assert len(ok(workbench.get(f"/v1/models/{name}/versions/1"))["samples"]) == 30
 
 
+def test_a_decimal_comma_is_never_taken_for_two_numbers(page, workbench, name):
+    workbench.stock(dataset=name)
+    page.goto(f"/datasets/{name}/settings")
+    page.get_by_label("Classes").select_option("own")
+    page.get_by_label("Class names").fill("low\nhigh")
+    page.get_by_label("Limits between them").fill("1,5")
+    tolerance = page.get_by_label("Tolerance")
+    tolerance.fill("1,500")
+    assert "1.500 or 1500" in tolerance.evaluate("control => control.validationMessage")
+    tolerance.fill("0,25")
+    press(page, "Save")
+    shows(page, "Saved.")
+    (saved,) = ok(workbench.get(f"/v1/datasets/{name}"))["properties"]
+    assert (saved["classes"]["limits"], saved["tolerance"]) == ([1.5], 0.25)
+
+
 def test_no_validator_text_reaches_the_page(page, workbench, name):
     workbench.stock(dataset=name)
     faults = {

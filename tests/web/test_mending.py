@@ -1,5 +1,6 @@
 """Mistakes in the data are seen before they are stored, and mended afterwards."""
 
+import os
 from dataclasses import replace
 
 import pytest
@@ -114,12 +115,23 @@ def test_a_second_folder_with_the_same_names_is_kept(page, workbench, name):
     assert [own["sample_id"] for own in ok(workbench.get(f"/v1/datasets/{name}/samples"))["items"]] == ["B"]
 
 
+def test_an_edited_file_takes_its_own_place(page, workbench, name, tmp_path):
+    start(page, workbench, name)
+    for count in (1, 2):
+        (file := tmp_path / "scans.csv").write_bytes(scans(["A", "B"][:count]))
+        os.utime(file, (count, count))
+        page.locator("input[type=file]").first.set_input_files(file)
+        expect(page.locator(".tiles")).to_contain_text(f"New samples{count}")
+    shows(page, "1 file,")
+
+
 def test_every_correction_is_on_the_samples_page(page, workbench, name):
     ok(workbench.upload(scans(["A_1", "A_2", "A_3", "B_1", "C_1"]), name, replicates="prefix"))
     ok(workbench.upload(csv_file([["sample", "SOC (%)"], ["A", 18.5], ["X", 2], ["Y", 3]]), name, "references"))
     page.goto(f"/datasets/{name}/samples")
     box = page.get_by_role("dialog")
 
+    shows(page, "Open one to see")
     press(page, "A")
     box.get_by_label("New value").fill("1,85")
     press(page, "Save the value")

@@ -35,7 +35,8 @@ async function dropped({ items }) {
 async function isSame(earlier, later) {
   const bytesOf = async (file) => new Uint8Array(await file.arrayBuffer());
   const [first, second] = [await bytesOf(earlier).catch(() => null), await bytesOf(later)];
-  return first?.length === second.length && first.every((byte, index) => byte === second[index]);
+  if (!first) return true; // it was edited since it was chosen, and the browser can no longer read it
+  return first.length === second.length && first.every((byte, index) => byte === second[index]);
 }
 
 /** Its `files` maps paths to files. */
