@@ -113,7 +113,7 @@ def test_a_predictor_sees_only_models_and_predictions(visitor):
 
     assert visitor.get("/").headers["location"] == "/predict"
     seen = {page.name for page in EVERY_PAGE if visitor.get(address_of(page)).is_success}
-    assert seen == {"models", "model", "predict", "results", "batch"}
+    assert seen == {"models", "model", "panel", "predict", "results", "batch", "controls"}
     assert "Data sets" not in visitor.get("/models").text
     refused(visitor.get("/v1/datasets"), 403)
 
