@@ -68,7 +68,7 @@ def downloaded(page, name):
     return Path(download.value.path()).read_text()
 
 
-def sign_in(page, key=KEY):
+def enter_key(page, key=KEY):
     page.get_by_label("Key").fill(key)
     page.keyboard.press("Enter")
     settle(page)

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from tests.lab import Service
-from tests.web.browser import browsing, find_chromium, sign_in
+from tests.web.browser import browsing, enter_key, find_chromium
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +28,6 @@ def page(request):
     with browsing(chromium, request.getfixturevalue("workbench").url) as (page, faults):
         page.on("dialog", lambda question: question.accept())
         page.goto("/sign-in?next=/admin/keys")
-        sign_in(page)
+        enter_key(page)
         yield page
     assert [fault for fault in faults if "Failed to load resource" not in fault] == []  # as Chromium logs a refusal

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.lab import eventually, ok
 from tests.soils import ASD, made_up_soils, table
-from tests.web.browser import browsing, choose_files, find_chromium, find_program, press, shows, sign_in
+from tests.web.browser import browsing, choose_files, enter_key, find_chromium, find_program, press, shows
 
 pytestmark = pytest.mark.xdist_group("workbench")
 
@@ -53,7 +53,7 @@ def test_signing_in_and_uploading_through_tls(request, tmp_path):
         browsing(chromium, url, ignore_https_errors=True) as (page, faults),
     ):
         page.goto("/datasets/proxied/upload")
-        sign_in(page)
+        enter_key(page)
         assert page.url == f"{url}/datasets/proxied/upload"
         assert {(cookie["secure"], cookie["httpOnly"]) for cookie in page.context.cookies()} == {(True, True)}
         choose_files(page, scans_csv=table(made_up_soils(30, wavelengths=ASD)[0]))  # past nginx's usual limit

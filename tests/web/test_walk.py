@@ -11,7 +11,7 @@ from tests.databases import POSTGRES
 from tests.files import csv_file
 from tests.lab import ok
 from tests.soils import made_up_soils, table
-from tests.web.browser import browsing, downloaded, find_chromium, follow, press, settle, shows, sign_in
+from tests.web.browser import browsing, downloaded, enter_key, find_chromium, follow, press, settle, shows
 
 # Markup to a browser and to plotly, a template to plotly, and the end of a path.
 ODD_ID = "<b>odd</b> %{x} &amp; <img src=x>#?"
@@ -30,7 +30,7 @@ def test_from_a_folder_of_scans_to_results(service, tmp_path):
     chromium = find_chromium()
     service.start()
     with browsing(chromium, service.url) as (page, faults):
-        enter(page)
+        sign_in(page)
         add_data(page, scans_folder(tmp_path))
         assert "status of 422" in faults.pop(0)  # Chromium logs the damaged file's refusal
         describe_the_property(page)
@@ -59,9 +59,9 @@ def scans_folder(parent):
     return folder
 
 
-def enter(page):
+def sign_in(page):
     page.goto("/")
-    sign_in(page)
+    enter_key(page)
     shows(page, "No data sets yet")
 
 
