@@ -50,3 +50,10 @@ def as_json(spectra):
     rows = zip(spectra.ids, spectra.values.tolist(), strict=True)
     wavelengths = spectra.wavelengths.tolist()
     return {"spectra": [{"sample_id": name, "wavelengths": wavelengths, "values": values} for name, values in rows]}
+
+
+def fractions(spectra):
+    clay, silt = (
+        np.interp(own, [own.min(), own.max()], [1, 48]) for own in spectra.values.T[[185, 157]] / spectra.values.T[170]
+    )
+    return {"Clay (%)": clay, "Silt (%)": silt, "Sand (%)": 100 - clay - silt}

@@ -14,17 +14,10 @@ from loamlight.lab.predictions import kept_scans
 from loamlight.schemas.estimates import FLAGS
 from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
-from tests.soils import made_up_soils, table
+from tests.soils import fractions, made_up_soils, table
 
 NEW, TRUTH = made_up_soils(30, seed=1, prefix="N")
 PROPERTIES = ["soc", "clay", "silt", "sand"]
-
-
-def fractions(spectra):
-    clay, silt = (
-        np.interp(own, [own.min(), own.max()], [1, 48]) for own in spectra.values.T[[185, 157]] / spectra.values.T[170]
-    )
-    return {"Clay (%)": clay, "Silt (%)": silt, "Sand (%)": 100 - clay - silt}
 
 
 @pytest.fixture

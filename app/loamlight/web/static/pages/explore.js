@@ -1,7 +1,7 @@
 import { address, get } from "../api.js";
 import { counted, figure, phrase, whole, withUnit } from "../format.js";
 import { BLUE, chart } from "../ui/charts.js";
-import { card, caution, download, empty, h, linkButton, nextStep, tiles } from "../ui/dom.js";
+import { card, caution, csvDownload, empty, h, linkButton, nextStep, tiles } from "../ui/dom.js";
 import { check, choice } from "../ui/fields.js";
 import { region } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
@@ -64,7 +64,7 @@ function statisticsCard({ route, property }, unsplit) {
   const body = region(async () => {
     const wanted = { property: property.name, fraction: split.read() ? 2 / 3 : 0 };
     const { rows } = await (split.read() ? get(`${route}/statistics`, wanted) : unsplit);
-    const csv = (label, name) => download(label, address(`${route}/${name}`, { ...wanted, format: "csv" }));
+    const csv = (label, name) => csvDownload(label, address(`${route}/${name}`, { ...wanted, format: "csv" }));
     return [
       table(columns, rows),
       h(".row", csv("Download CSV", "statistics"), split.read() && csv("Download the split", "split")),
@@ -103,7 +103,7 @@ export default async function explore() {
     const grouped = { ...wanted(), by: byClass() ? "class" : "quartile" };
     return [
       meanSpectraPlot(await getLater("mean-spectra", grouped), property, recipe.read(), byClass()),
-      h(".row", download("Download CSV", address(`${route}/mean-spectra`, { ...grouped, format: "csv" }))),
+      h(".row", csvDownload("Download CSV", address(`${route}/mean-spectra`, { ...grouped, format: "csv" }))),
     ];
   });
   for (const control of [recipe, colour]) control.addEventListener("change", spectra.refresh);

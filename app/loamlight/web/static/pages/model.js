@@ -7,7 +7,7 @@ import {
   card,
   caution,
   disclosure,
-  download,
+  csvDownload, download,
   facts,
   h,
   heading,
@@ -108,7 +108,7 @@ export default async function modelPage() {
     tools: [
       linkButton("Open the report", report),
       download("Download the report", report),
-      isAnalyst && download("Work list for the wet lab", address(path`/v1/models/${model.name}/work-list`, { format: "csv" })),
+      isAnalyst && csvDownload("Work list for the wet lab", address(path`/v1/models/${model.name}/work-list`, { format: "csv" })),
       nextStep("Predict new scans", address("/predict", { model: model.name })),
     ],
   });

@@ -1,7 +1,7 @@
 import { address, get, path, post } from "../api.js";
 import { isAnalyst, subject } from "../context.js";
 import { figure, moment, NONE, withUnit } from "../format.js";
-import { badge, card, download, h, heading, link, nextStep } from "../ui/dom.js";
+import { badge, card, csvDownload, h, heading, link, nextStep } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { evidence, wholesNote } from "../views/scores.js";
@@ -24,7 +24,7 @@ export default async function panelPage() {
   heading({
     summary: `Version ${number} is served`,
     tools: [
-      isAnalyst && download("Work list for the wet lab", address(`${route}/work-list`, { format: "csv" })),
+      isAnalyst && csvDownload("Work list for the wet lab", address(`${route}/work-list`, { format: "csv" })),
       nextStep("Predict new scans", address("/predict", { panel: name })),
     ],
   });

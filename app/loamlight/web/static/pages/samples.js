@@ -1,6 +1,6 @@
 import { EVERYTHING, get } from "../api.js";
 import { exact, setting, withUnit } from "../format.js";
-import { badge, button, card, download, empty, h } from "../ui/dom.js";
+import { badge, button, card, csvDownload, empty, h } from "../ui/dom.js";
 import { choice, text } from "../ui/fields.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, pagedTable } from "../ui/tables.js";
@@ -54,7 +54,7 @@ export default async function samples() {
   const rows = pagedTable(columns, load, { whenEmpty: empty("No such samples", "Show others, or clear the search.") });
   shown.addEventListener("change", rows.restart);
   search.addEventListener("input", rows.restart);
-  const tools = [search, shown, action("Regroup replicates…", regroup), download("Download the data set", `${route}/export`)];
+  const tools = [search, shown, action("Regroup replicates…", regroup), csvDownload("Download the data set", `${route}/export`)];
   const help = "Open one to see its scans and history, or to correct it. A search also narrows what is regrouped.";
   return card({ title: "Samples", help, tools }, rows);
 }

@@ -40,6 +40,8 @@ export const link = (text, href) => h("a", { href }, text);
 export const linkButton = (text, href) => h("a.button", { href }, text);
 export const nextStep = (text, href) => h("a.button.primary", { href }, text);
 export const download = (text, href) => h("a.button", { href, download: true, onclick: startDownload }, text);
+/** With the byte order mark that Excel needs. */
+export const csvDownload = (text, href) => download(text, `${href}${href.includes("?") ? "&" : "?"}bom=true`);
 export const button = (text, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, text);
 export const disclosure = (title, ...children) => h("details", h("summary", title), h(".stack", children));
 

@@ -41,7 +41,7 @@ export function pagedTable(columns, load, { whenEmpty, isMarked, limit = PAGE_RO
     const page = await load({ limit, offset });
     if (offset > 0 && !page.items.length) return void turnTo(0);
     total = page.total;
-    position.textContent = `${whole(offset + 1)} to ${whole(offset + page.items.length)} of ${whole(total)}`;
+    position.textContent = `${whole(offset + 1)} to ${whole(offset + page.items.length)} of ${page.total_is_exact === false ? "over " : ""}${whole(total)}`;
     previous.ariaDisabled = String(offset === 0);
     next.ariaDisabled = String(offset + limit >= total);
     pager.hidden = total <= limit;

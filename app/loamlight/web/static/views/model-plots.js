@@ -5,13 +5,13 @@ import { bandList, bandsOf, positions } from "../bands.js";
 import { vocabulary } from "../context.js";
 import { amount, figure, percent, withUnit } from "../format.js";
 import { BLUE, chart, COLOURS, INK, ORANGE, rule, spectrum } from "../ui/charts.js";
-import { card, download, h } from "../ui/dom.js";
+import { card, csvDownload, h } from "../ui/dom.js";
 import { choice } from "../ui/fields.js";
 import { region } from "../ui/regions.js";
 
 const TITLES = { calibration: "cross-validation", validation: "held-out samples" };
 
-const csv = (route, name) => download("CSV", `${route}/tables/${name}`);
+const csv = (route, name) => csvDownload("CSV", `${route}/tables/${name}`);
 
 const fittedTraces = ({ reference, fitted, lower, upper }) => [
   {

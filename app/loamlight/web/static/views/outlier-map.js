@@ -4,7 +4,7 @@ import { address, EVERYTHING, get } from "../api.js";
 import { bandsOf, positions } from "../bands.js";
 import { counted, figure } from "../format.js";
 import { BLUE, chart, GREY, INK, ORANGE, rule, spectrum } from "../ui/charts.js";
-import { badge, button, card, caution, download, empty, h } from "../ui/dom.js";
+import { badge, button, card, caution, csvDownload, empty, h } from "../ui/dom.js";
 import { action, fill, region } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { routeOf } from "./dataset.js";
@@ -124,7 +124,7 @@ export async function outlierMap(job, onChange = () => {}) {
         help: "An outlier may be a bad scan or only an unusual soil. Excluding one deletes nothing.",
         tools: [
           outliers.length > 0 && action(`Exclude the ${counted(outliers.length, "outlier")}`, excludeAll),
-          download("Download CSV", address(jobRoute(job), { format: "csv" })),
+          csvDownload("Download CSV", address(jobRoute(job), { format: "csv" })),
         ],
       },
       list,

@@ -2,7 +2,7 @@
 
 import { address, path } from "../api.js";
 import { fixed, moment, NONE, phrase, whole, withUnit } from "../format.js";
-import { badge, card, caution, disclosure, download, h, put, tiles } from "../ui/dom.js";
+import { badge, card, caution, disclosure, csvDownload, download, h, put, tiles } from "../ui/dom.js";
 import { check, choice } from "../ui/fields.js";
 import { column, numberColumn, pagedTable, pageOf } from "../ui/tables.js";
 import { sourcesTable } from "./reading.js";
@@ -20,7 +20,7 @@ export function classOf(row) {
 
 export const sampleColumn = column("Sample", (row) => [row.sample_id, h("small", Object.values(row.metadata).join(" · "))]);
 const scansColumn = column("Scans", (row) => [
-  row.scans.map((sha256, index) => [h("a", { href: address(path`/v1/scans/${sha256}`, { format: "csv" }), download: true }, `Scan ${index + 1}`), " "]),
+  row.scans.map((sha256, index) => [h("a", { href: address(path`/v1/scans/${sha256}`, { format: "csv", bom: true }), download: true }, `Scan ${index + 1}`), " "]),
   h("small", row.files.join(", ")),
 ]);
 export const statusColumn = column("Status", (row) => badge(row.status));
@@ -89,7 +89,7 @@ export function runCard({ run_id, predictions }) {
       download("Table of all properties", as("wide")),
       download("Certificate", as("certificate")),
       download("SENAITE import file", as("senaite")),
-      download("Samples it leaves out", as("senaite_omitted")),
+      csvDownload("Samples it leaves out", as("senaite_omitted")),
     );
   }
   whose.addEventListener("change", offer);

@@ -2,7 +2,7 @@
 
 import { address, post } from "../api.js";
 import { counted } from "../format.js";
-import { button, card, dialog, download, h } from "../ui/dom.js";
+import { button, card, dialog, csvDownload, h } from "../ui/dom.js";
 import { form } from "../ui/regions.js";
 import { column, table } from "../ui/tables.js";
 import { jobRoute, openJob } from "./jobs.js";
@@ -22,7 +22,7 @@ function askToTrain(job, row) {
 export const trainColumn = (job) => column("Model", (row) => button("Train…", () => askToTrain(job, row)));
 
 export function rowsCard(job, columns, { help, rows = job.result.rows } = {}) {
-  const tools = download("Download CSV", address(jobRoute(job), { format: "csv" }));
+  const tools = csvDownload("Download CSV", address(jobRoute(job), { format: "csv" }));
   const isMarked = (row) => row === job.result.rows[job.result.best_row];
   return card({ title: "Results", help, tools }, table(columns, rows, { isMarked }));
 }
