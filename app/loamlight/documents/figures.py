@@ -37,7 +37,10 @@ def sets_of(model: Record) -> dict[SampleSet, Estimated]:
 
 def agreement(model: Record, role: SampleSet, samples: Estimated) -> Plot:
     line, everything = samples.line(), [samples.reference, samples.estimates]
-    x, y = (Axis.around(_with_unit(f"{how} {model.property}", model), everything) for how in ("Measured", "Predicted"))
+    x, y = (
+        Axis.around(_with_unit(f"{how} {model.label or model.property}", model), everything)
+        for how in ("Measured", "Predicted")
+    )
     caption = "Dashed: the 1:1 line."
     if line:
         caption += f" Solid: the fitted line (slope {words.figure(line.slope)}) with its 95% confidence band."

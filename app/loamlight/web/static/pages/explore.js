@@ -30,7 +30,7 @@ async function pools({ route, property, excluded }) {
   const count = async (filter) => (await get(`${route}/samples`, { excluded: false, limit: 1, ...filter })).total;
   const [all, labeled] = await Promise.all([count(), property ? count({ property: property.name, labeled: true }) : 0]);
   return tiles(
-    ["Labeled pool", whole(labeled), property ? `With a value of ${property.name}` : "No lab results yet"],
+    ["Labeled pool", whole(labeled), property ? `With a value of ${property.label}` : "No lab results yet"],
     ["Unlabeled pool", whole(all - labeled), "Scanned, but not analysed"],
     ["Excluded", whole(excluded), "Left out of modelling"],
     property?.laboratory_error != null && [
@@ -71,7 +71,7 @@ function statisticsCard({ route, property }, unsplit) {
     ];
   });
   split.addEventListener("change", body.refresh);
-  return card({ title: withUnit(`Statistics of ${property.name}`, property.unit), tools: split }, body);
+  return card({ title: withUnit(`Statistics of ${property.label}`, property.unit), tools: split }, body);
 }
 
 export default async function explore() {

@@ -22,7 +22,8 @@ export default async function panelPage() {
   const members = new Map(versions.flatMap((version) => version.members).map((member) => [member.model, member]));
   const promote = async ({ version }) => void (await post(`${route}/versions/${version}/promote`).then(() => location.reload()));
   heading({
-    summary: `Version ${number} is served`,
+    title: name,
+    summary: `A panel · version ${number} is served`,
     tools: [
       isAnalyst && csvDownload("Work list for the wet lab", address(`${route}/work-list`, { format: "csv" })),
       nextStep("Predict new scans", address("/predict", { panel: name })),

@@ -56,7 +56,7 @@ function propertyCard({ route, property }) {
     return notice("Saved.");
   }
   async function removeProperty() {
-    if (!confirm(`Remove ${property.name} with all its reference values? This cannot be undone.`)) return;
+    if (!confirm(`Remove ${property.label} with all its reference values? This cannot be undone.`)) return;
     await remove(address(`${route}/properties`, { property: property.name }));
     location.assign(location.pathname);
   }

@@ -26,7 +26,7 @@ const fittedTraces = ({ reference, fitted, lower, upper }) => [
   { name: "Fitted line", x: reference, y: fitted, mode: "lines", line: { color: ORANGE }, hoverinfo: "skip" },
 ];
 
-function agreementPlot({ property, unit }, samples, line) {
+function agreementPlot({ property, label, unit }, samples, line) {
   const values = samples
     .flatMap((sample) => [sample.reference, sample.estimate])
     .sort((first, second) => first - second);
@@ -45,7 +45,7 @@ function agreementPlot({ property, unit }, samples, line) {
     },
     ...(line ? fittedTraces(line) : []),
   ];
-  const axis = (how) => ({ title: withUnit(`${how} ${property}`, unit), range: [...range] });
+  const axis = (how) => ({ title: withUnit(`${how} ${label ?? property}`, unit), range: [...range] });
   return chart(traces, { x: axis("Measured"), y: axis("Predicted"), size: "tall" });
 }
 

@@ -22,7 +22,7 @@ function colouring(labeled, property, byClass) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
   return {
     colour: (sample) => ramp((sample.value - least) / (most - least)),
-    key: [colourBar(withUnit(property.name, property.unit), least, most)],
+    key: [colourBar(withUnit(property.label, property.unit), least, most)],
   };
 }
 
