@@ -1,0 +1,83 @@
+"""Sampling units: the cores, points or sites whose samples were not taken independently."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from loamlight.arrays import Floats, Indices
+from loamlight.calibration.groups import ID_PREFIXES, cells, counts_groups, numbered, plain
+from loamlight.calibration.training.group_search import FEWEST_GROUPS
+from loamlight.readers.tables.headers import LAYER, REMARK, says
+from loamlight.surveys.coordinates import Places
+from loamlight.surveys.metadata import Table, columns_like, span_in
+
+Levels = dict[str, Indices]  # each sample's unit, by the column that names it
+
+_NAMED = r"(soil |sampl(e|ing) )?({}) ?(id|no|nr|num|number|name|code)?"
+CORE = re.compile(_NAMED.format("core|profile|profil|perfil|pit|pedon|borehole|auger"))
+POINT = re.compile(_NAMED.format("point|punkt|punto|station"))
+SITE = re.compile(_NAMED.format("site|plot|location|standort"))
+
+FEWEST_MEASURED, LARGEST_MEASURED = 8, 12  # units, and their mean size; larger ones are more likely kinds of soil
+CHANCE = 0.001
+
+
+def units_in(table: Table, header: str) -> Indices:
+    return numbered([plain(cell) for cell in table[header]])
+
+
+def count(units: Indices) -> int:
+    return len(np.unique(units))
+
+
+def holds_whole(outer: Indices, inner: Indices) -> bool:
+    return count(inner * (len(inner) + 1) + outer) == count(inner)
+
+
+def named_levels(table: Table, places: Places) -> Levels:
+    """By their headers, or by shared coordinates. A few sites are the parts of an area, and no sample of it."""
+    levels = {}
+    for pattern, fewest in ((CORE, 1), (POINT, FEWEST_GROUPS), (SITE, FEWEST_GROUPS)):
+        found = {header: units_in(table, header) for header in columns_like(table, pattern)}
+        levels |= {header: units for header, units in found.items() if fewest <= count(units) < len(units)}
+    spots = numbered(["" if np.isnan(x) else f"{x} {y}" for x, y in places.points.tolist()])
+    return levels | ({"coordinates": spots} if FEWEST_GROUPS <= count(spots) < len(spots) else {})
+
+
+def measured_levels(table: Table, ids: Sequence[str], values: Floats, validated_by: str | None) -> Levels:
+    """Under any header: the groups that training found, and small groups whose values are alike beyond chance."""
+    columns = {header: [plain(cell) for cell in own] for header, own in table.items()}
+    known, levels = np.isfinite(values), {}
+    for name in (*columns, *ID_PREFIXES):
+        own = cells(name, ids, columns)
+        if says(LAYER, name) or says(REMARK, name) or count(units := numbered(own)) == len(ids):
+            continue
+        is_small = count(units) >= max(FEWEST_MEASURED, len(ids) / LARGEST_MEASURED)
+        if name == validated_by or (is_small and not _are_amounts(own) and _are_alike(values[known], units[known])):
+            levels[name] = units
+    return levels
+
+
+def coarsest(levels: Levels, groups: Indices) -> tuple[str | None, Indices]:
+    """Of the levels that divide these groups further. With none, each sample is a unit."""
+    for name in sorted(levels, key=lambda name: count(levels[name])):
+        if count(groups) == 1 or not holds_whole(levels[name], groups):
+            return name, levels[name]
+    return None, np.arange(len(groups))
+
+
+def _are_amounts(column: Sequence[str]) -> bool:
+    spans = [span_in(cell) for cell in column if cell]
+    numbers = [span.low for span in spans if span and span.low == span.high and not span.unit]
+    return len(numbers) == len(spans) and not counts_groups(numbers)
+
+
+def _are_alike(values: Floats, units: Indices) -> bool:
+    """An analysis of variance on ranks."""
+    ranks, units = stats.rankdata(values), np.unique(units, return_inverse=True)[1]
+    between, within = count(units) - 1, len(units) - count(units)
+    left = np.sum((ranks - (np.bincount(units, ranks) / np.bincount(units))[units]) ** 2) + 1e-9
+    explained = len(ranks) * ranks.var() - left
+    return min(between, within) > 0 and bool(stats.f.sf(explained / between / (left / within), between, within) < CHANCE)
