@@ -21,6 +21,7 @@ from loamlight.api.routes import (
     reports,
     samples,
     spectra,
+    surveys,
 )
 from loamlight.jobs.queue import Queue
 from loamlight.store.database import Store
@@ -47,6 +48,7 @@ def create_api(store: Store) -> FastAPI:
         samples,
         exploration,
         jobs,
+        surveys,
         models,
         panels,
         controls,

@@ -114,14 +114,14 @@ def control(
 
 @app.command()
 def study(
-    kind: Literal["outliers", "learning_curve", "order_sweep", "compare"],
+    kind: Literal["outliers", "learning_curve", "order_sweep", "compare", "survey"],
     dataset: str,
     out: Annotated[Path, typer.Option(dir_okay=False, help="The CSV file for the result's table.")],
     key: Key,
     field: Fields = None,
     url: Url = LOCAL,
 ) -> None:
-    """Run one of the studies' procedures, and save its table. The job's fields are given with --field."""
+    """Run a survey or one of the studies' procedures, and save its table. The job's fields are given with --field."""
     from loamlight.client import Client
     from loamlight.commands.display import progress_bar
 

@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import View
 from loamlight.schemas.regions import RegionName, Wavenumbers
+from loamlight.schemas.surveys import DrawView
 
 
 class Suggestions(View):
@@ -11,6 +12,7 @@ class Suggestions(View):
     labeled: int
     unlabeled: int
     notes: list[str]
+    draw: DrawView | None = Field(None, description="the record of a random draw")
 
 
 class SplitView(View):

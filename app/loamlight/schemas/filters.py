@@ -26,6 +26,9 @@ class Range(Body):
     def limits(self) -> dict[str, float]:
         return {name: limit for name, limit in self if limit is not None}
 
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {limit:g}" for name, limit in self.limits().items())
+
     def holds(self, low: float, high: float) -> bool:
         """A layer that only ends at a limit lies above or below it."""
         return (
@@ -36,4 +39,4 @@ class Range(Body):
         )
 
 
-Filters = dict[ColumnName, LongText | Annotated[list[LongText], Field(min_length=1)] | Range]
+Filters = dict[ColumnName, LongText | Annotated[list[LongText], Field(min_length=1, fail_fast=True)] | Range]

@@ -12,6 +12,7 @@ from loamlight.schemas.metrics import Scores
 from loamlight.schemas.names import ColumnName, ShortText
 
 Basis = Literal["model", "design"]
+SurveyTable = Literal["samples", "differences", "cores"]
 
 
 class Stock(Body):
@@ -38,6 +39,12 @@ class DrawView(View):
     seed: int
     created_at: datetime
     created_by: str
+
+
+class DrawDetail(DrawView):
+    property: str
+    among: list[str] = Field(description="the ids that were drawn from, in the order that the seed applies to")
+    sample_ids: list[str]
 
 
 class SurveyRow(BaseModel):

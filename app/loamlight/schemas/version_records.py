@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, computed_field
 from loamlight import __version__
 from loamlight.schemas.assessment import Assessment, Grouping
 from loamlight.schemas.classes import Classes
+from loamlight.schemas.filters import Range
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import ShortText
 from loamlight.schemas.regions import RegionName, WavenumberRange
@@ -86,7 +87,7 @@ class Summary(BaseModel):
 
 
 class Record(Summary, Assessment):
-    where: dict[str, str | list[str]]
+    where: dict[str, str | list[str] | Range]
     excluded: list[Exclusion]
     corrected_on: list[str] = Field([], description="the check samples of every correction that led to this version")
     scans: dict[str, list[str]] = Field(description="the SHA-256 of each training sample's scans")

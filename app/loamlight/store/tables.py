@@ -116,6 +116,21 @@ class ReferenceValue(Numbered, Dated, Base):
     replaced_at: Mapped[datetime | None]
 
 
+class Draw(Numbered, Dated, Base):
+    """A random sample of a data set's unlabeled samples, by their names."""
+
+    __tablename__ = "draws"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # reports cite the ids
+
+    dataset_id: Mapped[int] = _owned_by("datasets", index=True)
+    property: Mapped[str]
+    unit: Mapped[str | None]  # for its work list
+    seed: Mapped[int]
+    among: Mapped[list[Any]]
+    sample_ids: Mapped[list[Any]]
+    created_by: Mapped[str]
+
+
 class Model(Numbered, Base):
     __tablename__ = "models"
 

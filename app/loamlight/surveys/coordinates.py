@@ -12,13 +12,17 @@ from loamlight.readers.tables.cells import is_missing
 from loamlight.surveys.metadata import Table, columns_like, span_in
 
 _AROUND = r"(?:\w+ )*(?:{})(?: \w+)*"
-LONGITUDE = re.compile(_AROUND.format("lon|lng|longitude?|längengrad") + r"|(\w+ )?long( dd| deg\w*| wgs ?84)?")
-LATITUDE = re.compile(_AROUND.format("lat|latitude?|breitengrad"))
+LONGITUDE = re.compile(
+    _AROUND.format("lon|lng|(decimal)?longitude?|längengrad") + r"|(\w+ )?long( dd| deg\w*| wgs ?84)?"
+)
+LATITUDE = re.compile(_AROUND.format("lat|(decimal)?latitude?|breitengrad"))
 EASTING = re.compile(_AROUND.format("x|xcoord|easting|rechtswert") + "|east")
 NORTHING = re.compile(_AROUND.format("y|ycoord|northing|hochwert") + "|north")
 
 _PART = r"(\d+(?:\.\d+)?)"
-_ANGLE = re.compile(rf"([NSEW+-]?) ?{_PART} ?(?:[°º] ?(?:{_PART} ?['\u2032\u2019] ?(?:{_PART} ?(?:\"|''|″|”))?)?)? ?([NSEW]?)")
+_ANGLE = re.compile(
+    rf"([NSEW+-]?) ?{_PART} ?(?:[°º] ?(?:{_PART} ?['\u2032\u2019] ?(?:{_PART} ?(?:\"|''|″|”))?)?)? ?([NSEW]?)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,10 @@ def places_of(table: Table, ids: list[str]) -> Places:
     kind: Literal["degrees", "projected"]
     if (east := columns_like(table, LONGITUDE)) and (north := columns_like(table, LATITUDE)):
         kind = "degrees"
-        axes = [[degrees(cell, "EW", 180) for cell in table[east[0]]], [degrees(cell, "NS", 90) for cell in table[north[0]]]]
+        axes = [
+            [degrees(cell, "EW", 180) for cell in table[east[0]]],
+            [degrees(cell, "NS", 90) for cell in table[north[0]]],
+        ]
     elif (east := columns_like(table, EASTING)) and (north := columns_like(table, NORTHING)):
         kind = "projected"
         axes = [[_number(cell) for cell in table[header]] for header in (east[0], north[0])]

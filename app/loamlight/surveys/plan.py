@@ -69,7 +69,9 @@ def plan_of(
             raise InputError(f"The sampling unit {sampling_unit!r} divides a core; name the cores or their sites.")
         levels |= {layers.column: units.units_in(table, layers.column)}
     pairs = _pairs(names, differences, by)
-    return Plan(ids, values, table, unit, level, by, names, groups, pairs, levels, sampling_unit is None, places, stock, layers)
+    return Plan(
+        ids, values, table, unit, level, by, names, groups, pairs, levels, sampling_unit is None, places, stock, layers
+    )
 
 
 def _groups(cells: Sequence[str]) -> tuple[list[str], Indices]:

@@ -71,7 +71,9 @@ def calibrate_for(plan: Plan, pools: Pools, **options: Any) -> tuple[Calibration
     row_of = {name: row for row, name in enumerate(plan.ids)}
     analysed = [row_of[name] for name in pools.labels.ids]
     pools.labels.check()
-    usable = {name: own for name, own in plan.levels.items() if has_enough(np.unique(own[analysed], return_inverse=True)[1])}
+    usable = {
+        name: own for name, own in plan.levels.items() if has_enough(np.unique(own[analysed], return_inverse=True)[1])
+    }
     name, numbers = units.coarsest(usable, plan.groups)
     if name:
         pools = replace(pools, labels=replace(pools.labels, groups=[str(number) for number in numbers[analysed]]))

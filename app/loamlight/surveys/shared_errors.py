@@ -54,9 +54,11 @@ def errors_of_sums(errors: Errors, weights: csr_array) -> SumErrors:
     design = np.column_stack([np.ones(len(z)), in_group[seen].toarray()])
     loads = np.column_stack([scaled.sum(axis=1), (scaled @ in_group).toarray()])
     held_loads = (csr_array(scaled * errors.held_whole) @ in_group).toarray()
-    cluster_loads, members = scaled @ in_cluster, in_cluster[seen].T
+    is_tried = in_cluster[seen].sum(axis=0) > 0
+    cluster_loads, members = scaled @ in_cluster[:, is_tried], in_cluster[seen][:, is_tried].T
     counts, cluster_z, cluster_design = members.sum(axis=1), members @ z, members @ design
-    own_loads = (scaled**2).sum(axis=1)
+    own_squares, tried_squares = (scaled**2).sum(axis=1), cluster_loads**2
+    untried_squares, gram = ((scaled @ in_cluster[:, ~is_tried]) ** 2).sum(axis=1), design.T @ design
 
     group_ratios = RATIOS if group_count > 1 else {1e-4: 1.0}
     cluster_ratios = RATIOS if cluster_count < len(seen) else ABSENT
@@ -64,7 +66,7 @@ def errors_of_sums(errors: Errors, weights: csr_array) -> SumErrors:
     for (group, group_prior), (cluster, cluster_prior) in product(group_ratios.items(), cluster_ratios.items()):
         # Henderson's equations, with the clusters eliminated first since they may be thousands.
         left = cluster**2 / (1 + cluster**2 * counts)  # each cluster's variance given its analyses
-        precision = design.T @ design - cluster_design.T @ (left[:, None] * cluster_design)
+        precision = gram - cluster_design.T @ (left[:, None] * cluster_design)
         precision += np.diag([0, *[group**-2] * group_count])
         evidence = design.T @ z - cluster_design.T @ (left * cluster_z)
         covariance = np.linalg.inv(precision)
@@ -78,7 +80,8 @@ def errors_of_sums(errors: Errors, weights: csr_array) -> SumErrors:
         of_clusters = cluster_loads @ (left * (cluster_z - cluster_design @ effects))
         doubtful = (of_clusters + held_loads @ effects[1:]) / 2
         net = loads - cluster_loads @ (left[:, None] * cluster_design)
-        unknown = np.sum(net @ covariance * net, axis=1) + cluster_loads**2 @ left + own_loads
+        unknown = np.sum(net @ covariance * net, axis=1) + own_squares
+        unknown += tried_squares @ left + untried_squares * cluster**2
         answers.append((loads @ effects + of_clusters - doubtful, variance * unknown + doubtful**2))
         spreads.append((variance, variance * cluster**2))
 
@@ -86,14 +89,14 @@ def errors_of_sums(errors: Errors, weights: csr_array) -> SumErrors:
     chances /= chances.sum()
     corrections, variances = np.array(answers).transpose(1, 0, 2)
     correction = chances @ corrections
-    freedom = max(int(np.count_nonzero(counts)) - 1, 2)
+    freedom = max(len(counts) - 1, 2)
     own, shared = chances @ np.array(spreads)
     total = chances @ (variances + (corrections - correction) ** 2) + own * _leverages(errors, scaled)
     return SumErrors(correction, total, freedom, own, shared)
 
 
 def _leverages(errors: Errors, scaled: csr_array) -> Floats:
-    """The model's slope is uncertain too, which matters for sums of samples far richer or poorer than those analysed."""
+    """The model's slope is uncertain too, which matters for samples far richer or poorer than those analysed."""
     seen = np.isfinite(errors.residuals)
     centre = np.average(errors.estimates[seen], weights=1 / errors.sizes[seen])
     heights = (errors.estimates - centre) / errors.sizes

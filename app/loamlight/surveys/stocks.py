@@ -1,6 +1,7 @@
 """What each layer adds to its core's stock. Whatever is missing or in doubt is refused."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,6 @@ import numpy as np
 from loamlight.arrays import Floats, Indices, rows_by
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, listed
-from loamlight.readers import agree
 from loamlight.readers.tables.headers import words
 from loamlight.schemas.surveys import Stock
 from loamlight.surveys.metadata import Table, column_named, columns_like, name_and_unit, spans_in
@@ -24,9 +24,7 @@ BY_MASS = re.compile(r".*\b(mass|weight|wt|w w|m m)\b.*")
 
 PER_CENT = {"%": 1, "percent": 1, "pct": 1, "g/100g": 1, "dag/kg": 1, "g/kg": 0.1, "mg/g": 0.1, "mg/kg": 1e-4}
 CENTIMETRES = {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54, "inch": 2.54, "inches": 2.54}
-GRAMS_PER_CM3 = {"g/cm3": 1, "g cm-3": 1, "g/cc": 1, "g/mL": 1, "kg/dm3": 1, "kg/L": 1, "t/m3": 1, "Mg/m3": 1}
-GRAMS_PER_CM3 |= {"mg/m3": 1, "Mg m-3": 1, "mg m-3": 1}  # a metadata header has lost its capitals
-GRAMS_PER_CM3 |= {"kg/m3": 0.001, "kg m-3": 0.001}
+GRAMS_PER_CM3 = dict.fromkeys(("g/cm3", "g/cc", "g/mL", "kg/dm3", "kg/L", "t/m3", "Mg/m3"), 1.0) | {"kg/m3": 0.001}
 SHARES = {"%": 0.01, "percent": 0.01, "pct": 0.01, "vol%": 0.01, "%vol": 0.01, "% v/v": 0.01}
 SHARES |= {"fraction": 1, "m3/m3": 1, "cm3/cm3": 1}
 LIGHTEST, DENSEST = 0.02, 2.65  # g/cm3: loose peat, and quartz
@@ -60,7 +58,7 @@ def layers_of(stock: Stock, table: Table, ids: list[str], groups: Indices, unit:
     if problems:
         raise InputError(*problems[:MOST_PROBLEMS])
 
-    used = np.flatnonzero(top < stock.depth_cm - SLACK)
+    used = np.flatnonzero(top < stock.depth_cm - SLACK).tolist()
     within, names = {header: [own[row] for row in used] for header, own in table.items()}, [ids[row] for row in used]
     thickness = np.minimum(bottom, stock.depth_cm)[used] - top[used]
     factors = np.zeros(len(ids))
@@ -146,12 +144,18 @@ def _column(table: Table, given: str | None, field: str, *patterns: re.Pattern[s
     return found[0]
 
 
-def _amounts(table: Table, header: str, ids: list[str], units: Mapping[str, float], given: str | None, field: str) -> Floats:
+def _amounts(
+    table: Table, header: str, ids: list[str], units: Mapping[str, float], given: str | None, field: str
+) -> Floats:
     """Both ends of each cell, converted: (samples, 2). The cell's unit comes first, then the header's."""
     spans = spans_in(header, table[header], ids)
     if lacking := [name for name, span in zip(ids, spans, strict=True) if span is None]:
         raise InputError(f"Samples {listed(lacking)} have no {header}; add it, or exclude their cores.")
-    what, remedy, stated = f"the column {header!r}", f"Put it in the header, or in `stock.{field}`", name_and_unit(header)[1]
+    what, remedy, stated = (
+        f"the column {header!r}",
+        f"Put it in the header, or in `stock.{field}`",
+        name_and_unit(header)[1],
+    )
     known = [span for span in spans if span]
     factors = {unit: _factor(units, unit or stated or given, what, remedy) for unit in {span.unit for span in known}}
     if given and set(factors.values()) != {_factor(units, given, what, remedy)}:
@@ -165,9 +169,15 @@ def _single(spans: Floats, header: str, ids: list[str]) -> Floats:
     return spans[:, 0]
 
 
+def _spelled(unit: str) -> str:
+    """`g cm⁻³` is `g/cm3`. Letter case does not count, since a metadata header has lost it."""
+    unit = unicodedata.normalize("NFKC", unit).casefold().replace("^", "").replace("\u2212", "-")
+    return re.sub(r"[ .·](\w+)-([13])$", r"/\1\2", unit).removesuffix("1").replace(" ", "")
+
+
 def _factor(units: Mapping[str, float], unit: str | None, what: str, remedy: str) -> float:
     for known, factor in units.items():
-        if unit and agree(unit.replace("^", "").replace("⁻", "-"), known):
+        if _spelled(unit or "") == _spelled(known):
             return factor
     said = f"is {unit!r}, which a stock cannot use" if unit else "is not stated"
     raise InputError(f"The unit of {what} {said}. {remedy}: one of {', '.join(units)}.")

@@ -25,7 +25,9 @@ def summarise(
     """`found` is what the calibration measured of the plan's samples, in its order."""
     evidence = evidence_of(plan, calibration, assessment, found, drawn)
     samples, counted = _samples(plan, evidence), evidence.samples.factors > 0
-    means = [Mean(np.flatnonzero(counted & (plan.groups == own)), evidence.group_units) for own in range(len(plan.names))]
+    means = [
+        Mean(np.flatnonzero(counted & (plan.groups == own)), evidence.group_units) for own in range(len(plan.names))
+    ]
     means.append(Mean(np.flatnonzero(counted), evidence.units))
 
     valued = [index for index, mean in enumerate(means) if np.isfinite(evidence.samples.values[mean.rows]).any()]
@@ -75,7 +77,13 @@ def _units(evidence: Evidence, mean: Mean) -> Indices:
 
 
 def _row(
-    plan: Plan, evidence: Evidence, name: str | None, mean: Mean, result: Result | None, own: list[SurveyedSample], lowest: float
+    plan: Plan,
+    evidence: Evidence,
+    name: str | None,
+    mean: Mean,
+    result: Result | None,
+    own: list[SurveyedSample],
+    lowest: float,
 ) -> SurveyRow:
     counts = Counter(sample.status for sample in own)
     figures: dict[str, Any] = {}
@@ -136,7 +144,7 @@ def _cores(plan: Plan, evidence: Evidence) -> list[CoreStock]:
 
 def _notes(plan: Plan, rows: list[SurveyRow], samples: list[SurveyedSample]) -> list[str]:
     groups, is_design = [row for row in rows[:-1] if row.mean is not None], rows[-1].basis == "design"
-    named = {
+    named: dict[str, list[Any]] = {
         "The scans of {} were rejected. They add nothing to the means, and widen the intervals.": [
             sample.sample_id for sample in samples if sample.status == "rejected"
         ],

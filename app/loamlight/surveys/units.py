@@ -38,7 +38,7 @@ def holds_whole(outer: Indices, inner: Indices) -> bool:
 
 def named_levels(table: Table, places: Places) -> Levels:
     """By their headers, or by shared coordinates. A few sites are the parts of an area, and no sample of it."""
-    levels = {}
+    levels: Levels = {}
     for pattern, fewest in ((CORE, 1), (POINT, FEWEST_GROUPS), (SITE, FEWEST_GROUPS)):
         found = {header: units_in(table, header) for header in columns_like(table, pattern)}
         levels |= {header: units for header, units in found.items() if fewest <= count(units) < len(units)}
@@ -80,4 +80,6 @@ def _are_alike(values: Floats, units: Indices) -> bool:
     between, within = count(units) - 1, len(units) - count(units)
     left = np.sum((ranks - (np.bincount(units, ranks) / np.bincount(units))[units]) ** 2) + 1e-9
     explained = len(ranks) * ranks.var() - left
-    return min(between, within) > 0 and bool(stats.f.sf(explained / between / (left / within), between, within) < CHANCE)
+    return min(between, within) > 0 and bool(
+        stats.f.sf(explained / between / (left / within), between, within) < CHANCE
+    )

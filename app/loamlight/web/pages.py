@@ -40,6 +40,7 @@ DATASET_TABS = tuple(
         "outliers": "Outliers",
         "suggest": "Analyse next",
         "train": "Train",
+        "survey": "Survey",
         "studies": "Studies",
         "samples": "Samples",
         "settings": "Settings",

@@ -8,8 +8,8 @@ from loamlight.api.access import Analyst
 from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import json_in_text
 from loamlight.calibration.suggestions import MOST_CANDIDATES
-from loamlight.errors import validated
-from loamlight.lab.datasets import exploration, work_list
+from loamlight.errors import InputError, validated
+from loamlight.lab.datasets import draws, exploration, work_list
 from loamlight.lab.datasets.selection import selected
 from loamlight.schemas.base import Body
 from loamlight.schemas.exploration import (
@@ -22,6 +22,7 @@ from loamlight.schemas.exploration import (
 )
 from loamlight.schemas.names import ColumnName, ShortText
 from loamlight.spectra import Recipe
+from loamlight.store.database import Transaction
 
 router = access.router("/v1/datasets/{name}", "exploration")
 
@@ -42,6 +43,8 @@ class SuggestionRequest(Body):
     property: ShortText = Field(examples=["soc"], description="as a sheet's header, which may hold the unit")
     unit: ShortText | None = None
     count: int = Field(ge=1, le=MOST_CANDIDATES, examples=[20])
+    random: bool = Field(False, description="draw at random and record that, for a design-based survey")
+    seed: int | None = Field(None, ge=0, lt=draws.SEEDS, description="of a random draw; left out, the service picks it")
 
 
 class SuggestionReply(Suggestions):
@@ -52,6 +55,16 @@ class SuggestionReply(Suggestions):
 @router.post("/suggestions")
 def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> SuggestionReply:
     """The unlabeled samples to analyse next, best first. It works before there is any reference value."""
+
+    def drawn(db: Transaction) -> SuggestionReply:
+        about = work_list.asked_for(db, name, body.property, body.unit)
+        found = draws.draw(db, name, about.name, about.unit, body.count, body.seed)
+        return SuggestionReply(**dict(found), property=about.name, unit=about.unit)
+
+    if body.random:
+        return call.write(drawn)
+    if body.seed is not None:
+        raise InputError("Only a random draw has a seed; set `random` to true, or leave the seed out.")
     with call.read() as db:
         about = work_list.asked_for(db, name, body.property, body.unit)
         found = exploration.suggestions(selected(db, name, about.name, must_exist=False), body.count)

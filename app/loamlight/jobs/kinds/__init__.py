@@ -9,10 +9,11 @@ from loamlight.jobs.kinds.compare import Compare
 from loamlight.jobs.kinds.learning_curve import LearningCurve
 from loamlight.jobs.kinds.order_sweep import OrderSweep
 from loamlight.jobs.kinds.outliers import Outliers
+from loamlight.jobs.kinds.survey import Survey
 from loamlight.jobs.kinds.train import Train
 from loamlight.schemas.jobs import JobView
 
-JobRequest = Annotated[Train | Outliers | OrderSweep | LearningCurve | Compare, Field(discriminator="kind")]
+JobRequest = Annotated[Train | Outliers | OrderSweep | LearningCurve | Compare | Survey, Field(discriminator="kind")]
 _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 

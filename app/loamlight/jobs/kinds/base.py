@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from loamlight.calibration import Labels, Pools
 from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.progress import Progress
-from loamlight.schemas.names import ColumnName, LongText, Name
+from loamlight.schemas.filters import Filters
+from loamlight.schemas.names import ColumnName, Name
 from loamlight.spectra import Spectra
 from loamlight.store.database import Store, Transaction
 
@@ -30,8 +31,8 @@ class BaseJob(BaseModel):
 
     kind: str
     dataset: Name
-    where: dict[ColumnName, LongText | Annotated[list[LongText], Field(min_length=1, fail_fast=True)]] = Field(
-        {}, description="only samples whose metadata column has this value, or one of these"
+    where: Filters = Field(
+        {}, description="only samples whose metadata column has this value, one of these, or a range"
     )
 
     @abstractmethod

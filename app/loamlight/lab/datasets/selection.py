@@ -12,11 +12,13 @@ from loamlight.calibration.groups import columns_of, counts_groups
 from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.regressors.folds import sampled_rows
+from loamlight.schemas.filters import Range
 from loamlight.spectra import Spectra
 from loamlight.store.database import Transaction
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
+from loamlight.surveys.metadata import column_named, comparable_spans, span_in
 
-Where = Mapping[str, str | Sequence[str]]
+Where = Mapping[str, str | Sequence[str] | Range]
 
 
 class Member(NamedTuple):
@@ -110,7 +112,10 @@ def selected(
     query = query.outerjoin(ReferenceValue, has_value).where(Sample.dataset_id == dataset.id, HAS_SCANS)
     members = [Member(*row) for row in db.execute(query.order_by(Sample.id))]
     for column, wanted in (where or {}).items():
-        members = _matching(members, column, [wanted] if isinstance(wanted, str) else wanted)
+        if isinstance(wanted, Range):
+            members = _within(members, column, wanted)
+        else:
+            members = _matching(members, column, [wanted] if isinstance(wanted, str) else wanted)
     kept, excluded = (
         [member for member in members if not member.exclusion],
         [member for member in members if member.exclusion],
@@ -129,6 +134,19 @@ def _column(members: Sequence[Member], name: str) -> list[str]:
         columns = sorted({column for member in members for column in member.attributes})
         raise InputError(f"These samples have no metadata column {name!r}; they have: {listed(columns)}.")
     return cells
+
+
+def _within(members: Sequence[Member], column: str, wanted: Range) -> list[Member]:
+    header = column_named({name for member in members for name in member.attributes}, column)
+    cells = [member.attributes.get(header, "") for member in members]
+    # Excluding a sample is a way round its unreadable cell.
+    cells = [cell if not own.exclusion or span_in(cell) else "" for own, cell in zip(members, cells, strict=True)]
+    spans = zip(members, comparable_spans(header, cells, [member.name for member in members]), strict=True)
+    if not (found := [member for member, span in spans if span and wanted.holds(span.low, span.high)]):
+        raise InputError(
+            f"No sample's {column} lies wholly in that range; there are: {listed(sorted(set(cells) - {''}))}."
+        )
+    return found
 
 
 def _matching(members: Sequence[Member], column: str, wanted: Sequence[str]) -> list[Member]:

@@ -9,6 +9,7 @@ import { followed, jobRoute, KINDS, openJob, particulars } from "../views/jobs.j
 import { learningCurve } from "../views/learning-curve.js";
 import { orderSweep } from "../views/order-sweep.js";
 import { outlierMap } from "../views/outlier-map.js";
+import { survey } from "../views/survey.js";
 import { trained } from "../views/trained.js";
 import { labelOf, optionName } from "../wording.js";
 
@@ -19,6 +20,7 @@ const RESULTS = {
   order_sweep: [orderSweep, "studies"],
   learning_curve: [learningCurve, "studies"],
   compare: [comparison, "studies"],
+  survey: [survey, "survey"],
 };
 
 const recipes = (own) => own.map(recipeName).join("; ");

@@ -1,7 +1,7 @@
 import { address, get, post } from "../api.js";
 import { counted, withUnit } from "../format.js";
 import { card, caution, download, h, link } from "../ui/dom.js";
-import { number, text } from "../ui/fields.js";
+import { check, number, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { column, table } from "../ui/tables.js";
 import { lackOfScans, openDataset } from "../views/dataset.js";
@@ -25,11 +25,14 @@ export default async function suggest() {
     step: 1,
     required: true,
   });
+  const random = check("Draw at random, for a design-based survey");
 
   async function act() {
     const wanted = { property: property.read(), unit: unit.read(), count: count.read() };
-    const found = await post(`${route}/suggestions`, wanted);
-    const { sample_ids: ids, unlabeled, notes } = found;
+    const found = await post(`${route}/suggestions`, { ...wanted, random: random.read() });
+    const { sample_ids: ids, unlabeled, notes, draw } = found;
+    const order = draw ? `recorded as draw ${draw.id}, with seed ${draw.seed}` : "best first";
+    const workList = draw ? `${route}/draws/${draw.id}/work-list` : address(`${route}/work-list`, wanted);
     const scores = await get(`${route}/scores`, { property: found.property });
     const columns = [column("Priority", ([index]) => index + 1), column("Sample", ([, id]) => id)];
     return [
@@ -38,12 +41,12 @@ export default async function suggest() {
         ".columns",
         h(
           ".stack",
-          h("h3", `${ids.length} of ${counted(unlabeled, "unlabeled sample")} for ${withUnit(found.property, found.unit)}, best first`),
+          h("h3", `${ids.length} of ${counted(unlabeled, "unlabeled sample")} for ${withUnit(found.property, found.unit)}, ${order}`),
           table(columns, [...ids.entries()], { limit: 10 }),
         ),
         h(".stack", h("h3", "Where they lie among the spectra"), scorePlot(scores, found.unit, new Set(ids))),
       ),
-      h(".row", download("Download the work list", address(`${route}/work-list`, wanted))),
+      h(".row", download("Download the work list", workList)),
       h(
         "p.quiet",
         "Fill in the work list as results come back, and drop it on ",
@@ -56,6 +59,6 @@ export default async function suggest() {
   }
   return card(
     { title: "Which samples to send to the lab", help: HELP },
-    form({ submit: "Suggest samples", inline: true, act }, property, unit, count),
+    form({ submit: "Suggest samples", inline: true, act }, property, unit, count, random),
   );
 }

@@ -17,6 +17,7 @@ export const KINDS = {
   order_sweep: "Derivative orders",
   learning_curve: "Learning curves",
   compare: "Comparison of methods",
+  survey: "Survey",
 };
 
 export const jobRoute = (job) => path`/v1/jobs/${job.id}`;
@@ -63,6 +64,8 @@ export function particulars({ request }) {
   const parts = [
     request.property,
     methods,
+    request.stock && `stock to ${request.stock.depth_cm} cm`,
+    request.by && `by ${request.by}`,
     request.design && phrase(request.design),
     request.model && `model ${request.model}`,
   ];

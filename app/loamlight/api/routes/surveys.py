@@ -1,0 +1,70 @@
+import json
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel
+
+from loamlight.api import access
+from loamlight.api.access import Analyst, Call
+from loamlight.api.downloads import CSV, csv_download, download, offered, printable_page
+from loamlight.api.parameters import Number
+from loamlight.documents.geojson import feature_collection
+from loamlight.documents.survey import survey_report
+from loamlight.errors import ConflictError, NotFoundError
+from loamlight.jobs import lifecycle
+from loamlight.lab.datasets import draws
+from loamlight.schemas.jobs import JobView
+from loamlight.schemas.surveys import CoreStock, Difference, DrawDetail, SurveyedSample, SurveyResult, SurveyTable
+
+router = access.router("/v1", "surveys")
+
+GEOJSON = "application/geo+json"
+ROWS: dict[SurveyTable, type[BaseModel]] = {"samples": SurveyedSample, "differences": Difference, "cores": CoreStock}
+
+
+@router.get("/surveys/{job_id}/report", response_class=HTMLResponse)
+def get_survey_report(call: Analyst, job_id: str) -> Response:
+    """A survey's report, as one self-contained and printable HTML file."""
+    job, result = _survey(call, job_id)
+    return printable_page(f"{job.dataset}-survey", survey_report(job, result))
+
+
+@router.get("/surveys/{job_id}/geojson", response_class=Response, responses=offered(GEOJSON))
+def download_survey_points(call: Analyst, job_id: str) -> Response:
+    """The samples as points, for a GIS."""
+    job, result = _survey(call, job_id)
+    points = feature_collection(result, job.request["property"])
+    return download(f"{job.dataset}-survey.geojson", json.dumps(points).encode(), GEOJSON)
+
+
+@router.get("/surveys/{job_id}/tables/{table}", response_class=Response, responses=offered(CSV))
+def download_survey_table(call: Analyst, job_id: str, table: SurveyTable) -> Response:
+    """One of the result's lists as CSV. Its `rows` are the job's own table."""
+    job, result = _survey(call, job_id)
+    return csv_download(f"{job.dataset}-survey-{table}", map(dict, getattr(result, table)), [*ROWS[table].model_fields])
+
+
+@router.get("/datasets/{name}/draws/{draw}")
+def get_draw(call: Analyst, name: str, draw: Number) -> DrawDetail:
+    """A recorded random draw, with all that is needed to repeat it."""
+    with call.read() as db:
+        return DrawDetail.model_validate(draws.find(db, name, draw))
+
+
+@router.get("/datasets/{name}/draws/{draw}/work-list", response_class=Response, responses=offered(CSV))
+def download_drawn_samples(call: Analyst, name: str, draw: Number) -> Response:
+    """The drawn samples as a sheet to fill in and upload as reference values."""
+    with call.read() as db:
+        found = draws.find(db, name, draw)
+        column = f"{found.property} ({found.unit})" if found.unit else found.property
+        return csv_download(f"{name}-work-list", [{"sample_id": sample, column: None} for sample in found.sample_ids])
+
+
+def _survey(call: Call, job_id: str) -> tuple[JobView, SurveyResult]:
+    with call.read() as db:
+        job = JobView.model_validate(lifecycle.find(db, job_id))
+    if job.kind != "survey":
+        raise NotFoundError(f"This job is of the kind {job.kind}; give the id of a survey.")
+    if job.result is None:
+        raise ConflictError(f"The job is {job.status}, so it has no result to download.")
+    return job, SurveyResult.model_validate(job.result)

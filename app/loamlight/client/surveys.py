@@ -1,0 +1,40 @@
+"""Surveys, and the random draws that they can rest on."""
+
+from typing import Any
+
+from loamlight.client.jobs import Jobs
+from loamlight.client.transport import path_of
+from loamlight.progress import Progress, silent
+from loamlight.schemas.exploration import Suggestions
+from loamlight.schemas.surveys import DrawDetail, SurveyResult, SurveyTable
+
+
+class Surveyed(SurveyResult):
+    job_id: str
+
+
+class Surveys(Jobs):
+    def survey(self, dataset: str, property: str, *, progress: Progress = silent, **fields: Any) -> Surveyed:
+        """Run a survey and wait for it. `fields` are the job's, such as `by` and `stock`."""
+        job = self.submit("survey", dataset, property=property, **fields)
+        return Surveyed(job_id=job.id, **self.wait(job.id, progress=progress))
+
+    def survey_report(self, job_id: str) -> bytes:
+        return self._bytes("GET", path_of("surveys", job_id, "report"))
+
+    def survey_geojson(self, job_id: str) -> bytes:
+        return self._bytes("GET", path_of("surveys", job_id, "geojson"))
+
+    def survey_table(self, job_id: str, table: SurveyTable) -> bytes:
+        return self._bytes("GET", path_of("surveys", job_id, "tables", table))
+
+    def draw(self, dataset: str, property: str, count: int, *, seed: int | None = None) -> Suggestions:
+        """Draw samples to analyse at random, and record that."""
+        body = {"property": property, "count": count, "random": True, "seed": seed}
+        return self._post(Suggestions, path_of("datasets", dataset, "suggestions"), json=body)
+
+    def recorded_draw(self, dataset: str, draw: int) -> DrawDetail:
+        return self._get(DrawDetail, path_of("datasets", dataset, "draws", str(draw)))
+
+    def drawn_work_list(self, dataset: str, draw: int) -> bytes:
+        return self._bytes("GET", path_of("datasets", dataset, "draws", str(draw), "work-list"))

@@ -1,0 +1,37 @@
+"""What a survey reads of its samples, besides the pools."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import select
+
+from loamlight.calibration.groups import plain
+from loamlight.lab.datasets import scans
+from loamlight.lab.datasets.selection import Member, Selection
+from loamlight.spectra.scan import Scan
+from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, StoredScan
+
+
+def table_of(selection: Selection) -> dict[str, list[str]]:
+    """The metadata, and the other properties under a header with their unit: a bulk density is stored as one."""
+    members = selection.members
+    names = dict.fromkeys(name for member in members for name in member.attributes)
+    table = {plain(name): [member.attributes.get(name, "") for member in members] for name in names}
+    query = select(Property.name, Property.unit, ReferenceValue.sample_id, ReferenceValue.value).join(ReferenceValue)
+    query = query.where(IS_CURRENT, Property.dataset_id == selection.dataset.id)
+    others: dict[str, dict[int, str]] = {}
+    for name, unit, sample_id, value in selection.db.execute(query):
+        if not selection.measured or name != selection.measured.name:
+            others.setdefault(f"{name} ({unit})" if unit else name, {})[sample_id] = f"{value:.15g}"
+    return {name: [own.get(member.id, "") for member in members] for name, own in others.items()} | table
+
+
+def scans_of(selection: Selection, members: Sequence[Member]) -> Iterator[Scan]:
+    """Each replicate, with what its file said, in the members' order."""
+    grid = scans.grid_of(selection.dataset)
+    columns = (StoredScan.name, StoredScan.reflectance, StoredScan.splices, StoredScan.instrument, StoredScan.warnings)
+    stored = dict(scans.by_sample(selection.db, [member.id for member in members], *columns))
+    for member in members:
+        for _, name, values, splices, instrument, warnings in stored[member.id]:
+            yield Scan(
+                member.name, name, grid, values, splices=tuple(splices), instrument=instrument, warnings=tuple(warnings)
+            )

@@ -1,0 +1,60 @@
+// A survey's points on bare axes, so that nothing is fetched from elsewhere.
+
+import { amount, withUnit } from "../format.js";
+import { chart, colourBar, INK, ramp } from "../ui/charts.js";
+import { h } from "../ui/dom.js";
+import { choice } from "../ui/fields.js";
+
+const AXES = { degrees: ["Longitude", "Latitude"], projected: ["Easting", "Northing"] };
+const SYMBOLS = { Estimated: "circle", Analysed: "diamond", Flagged: "triangle-up", Rejected: "x" };
+const MOST_NAMED = 8;
+
+function spotsOf(samples) {
+  return [...Map.groupBy(samples, ({ x, y }) => `${x} ${y}`).values()].map((own) => {
+    const values = own.map(({ value }) => value).filter((value) => value !== null);
+    const has = (status) => own.some((sample) => sample.status === status);
+    const kind = !values.length ? "Rejected" : has("review") ? "Flagged" : has("analysed") ? "Analysed" : "Estimated";
+    return { ...own[0], own, kind, value: values.reduce((sum, value) => sum + value, 0) / values.length };
+  });
+}
+
+function drawn(job, samples, [low, high]) {
+  const { coordinates, sample_unit: unit } = job.result;
+  const spots = spotsOf(samples);
+  const line = ({ sample_id: id, value, status }) => `${id}: ${value === null ? "" : amount(value, unit)} (${status})`;
+  const traces = [...Map.groupBy(spots, (spot) => spot.kind)].map(([name, own]) => ({
+    name,
+    mode: "markers",
+    x: own.map((spot) => spot.x),
+    y: own.map((spot) => spot.y),
+    hover: own.map((spot) => spot.own.slice(0, MOST_NAMED).map(line).join("\n")),
+    marker: {
+      symbol: SYMBOLS[name],
+      size: 10,
+      color: name === "Rejected" ? INK : own.map((spot) => ramp((spot.value - low) / (high - low))),
+    },
+  }));
+  // A degree of longitude shrinks toward the poles.
+  const scaleratio = coordinates === "degrees" ? 1 / Math.max(Math.cos((spots[0].y * Math.PI) / 180), 0.01) : 1;
+  const [east, north] = AXES[coordinates];
+  return chart([...traces, colourBar(withUnit(job.request.property, unit), low, high)], {
+    x: { title: east, exponentformat: "none" },
+    y: { title: north, exponentformat: "none", scaleanchor: "x", scaleratio },
+    size: "tall",
+    showlegend: true,
+  });
+}
+
+export function surveyMap(job) {
+  const placed = job.result.samples.filter((sample) => sample.x !== null);
+  const groups = job.result.rows.map((row) => row.group).filter((name) => name && placed.some((own) => own.group === name));
+  const within = (name) => placed.filter((sample) => !name || sample.group === name);
+  // One scale serves every group, so that campaigns can be compared.
+  const values = [null, ...groups].flatMap((name) => spotsOf(within(name)).map((spot) => spot.value));
+  const sorted = values.filter(Number.isFinite).sort((first, second) => first - second);
+  const show = (name) => drawn(job, within(name), [sorted[0], sorted.at(-1)]);
+  const map = h("div", show(null));
+  const onchange = ({ target }) => map.replaceChildren(show(target.value));
+  const options = [["", "The whole"], ...groups.map((name) => [name, name])];
+  return [groups.length > 1 && h(".fields", choice("Show", options, { onchange })), map];
+}
