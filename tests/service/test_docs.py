@@ -23,6 +23,7 @@ PAGES = (
     "study-nitrogen",
     "deployment",
     "python",
+    "surveys",
 )
 
 

@@ -29,7 +29,7 @@ SHARES = {"%": 0.01, "percent": 0.01, "pct": 0.01, "vol%": 0.01, "%vol": 0.01, "
 SHARES |= {"fraction": 1, "m3/m3": 1, "cm3/cm3": 1}
 LIGHTEST, DENSEST = 0.02, 2.65  # g/cm3: loose peat, and quartz
 SLACK = 1e-6  # cm
-MOST_PROBLEMS = 20
+MOST_PROBLEMS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,8 @@ def layers_of(stock: Stock, table: Table, ids: list[str], groups: Indices, unit:
         if fault := _fault(sorted((top[row], bottom[row], ids[row]) for row in rows), stock.depth_cm):
             problems.append(f"The {column} {table[column][rows[0]]} {fault}.")
     if problems:
-        raise InputError(*problems[:MOST_PROBLEMS])
+        more = [f"{len(problems)} cores are at fault in all."] if problems[MOST_PROBLEMS:] else []
+        raise InputError(*problems[:MOST_PROBLEMS], *more)
 
     used = np.flatnonzero(top < stock.depth_cm - SLACK).tolist()
     within, names = {header: [own[row] for row in used] for header, own in table.items()}, [ids[row] for row in used]
@@ -66,6 +67,8 @@ def layers_of(stock: Stock, table: Table, ids: list[str], groups: Indices, unit:
     notes = []
     if cut := [ids[row] for row in used if bottom[row] > stock.depth_cm + SLACK]:
         notes.append(f"Layers {listed(cut)} reach below {stock.depth_cm:g} cm, and count for their part above it.")
+    if deeper := len(ids) - len(used):
+        notes.append(f"{deeper} samples lie below {stock.depth_cm:g} cm. They serve only the calibration.")
     if stock.coarse_fragments is False:
         notes.append("As requested, nothing was taken off for coarse fragments.")
     return Layers(factors, cores, column, notes)
@@ -81,7 +84,7 @@ def _fault(layers: Sequence[tuple[float, float, str]], depth: float) -> str | No
         if top < reached - SLACK:
             return (
                 f"has layers that overlap at {top:g} cm ({name}); correct the depths, give each core its own name, or"
-                " name the column of campaigns in `by`"
+                " tell campaigns apart with `by` or `where`"
             )
         reached = bottom
     if reached < depth - SLACK:

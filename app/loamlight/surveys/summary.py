@@ -7,7 +7,7 @@ import numpy as np
 
 from loamlight.arrays import Indices, rows_by
 from loamlight.calibration import Calibration
-from loamlight.calibration.training.screening import NO_GROUPS_FOUND
+from loamlight.calibration.training.screening import NO_GROUPS_FOUND, STRAYS
 from loamlight.calibration.trust.verdicts import Measurements
 from loamlight.errors import listed
 from loamlight.schemas.assessment import Assessment
@@ -52,6 +52,7 @@ def summarise(
         )
         for (first, second), result in zip(pairs, results[len(valued) :], strict=True)
     ]
+    surveyed = [samples[row] for row in means[-1].rows]
     return SurveyResult(
         unit="t/ha" if plan.stock else plan.unit,
         sample_unit=plan.unit,
@@ -63,12 +64,12 @@ def summarise(
         rows=rows,
         differences=differences,
         cores=_cores(plan, evidence),
-        samples=samples,
+        samples=surveyed,
         coordinates=plan.places.kind,
         method=assessment.method,
         cross_validation=assessment.metrics.cross_validation,
         grouping=assessment.grouping,
-        notes=[*_notes(plan, rows, samples), *_training_notes(assessment)],
+        notes=[*_notes(plan, rows, surveyed), *_training_notes(assessment)],
     )
 
 
@@ -172,6 +173,11 @@ def _notes(plan: Plan, rows: list[SurveyRow], samples: list[SurveyedSample]) -> 
 
 
 def _training_notes(assessment: Assessment) -> list[str]:
-    """Training's remarks on new sites do not concern a survey, which estimates its own samples."""
-    notes = [note for note in assessment.notes if note != NO_GROUPS_FOUND]
+    """Training's remark on new sites does not concern a survey, and that on strays would mislead in one."""
+    notes = [own for own in assessment.notes if own != NO_GROUPS_FOUND and not own.startswith(STRAYS.split("{")[0])]
+    if assessment.strays:
+        notes.append(
+            f"The scans of {listed(assessment.strays)} are plainly another material or quantity, so the model did not"
+            " learn from them. Their reference values count."
+        )
     return [*(f"{item.sample_id}: {item.explanation}" for item in assessment.suspect_references), *notes]

@@ -19,7 +19,7 @@ const INTERVALS = [
   numberColumn("The area", (row) => span(row.lower, row.upper)),
   numberColumn("The scanned samples", (row) => span(row.scanned_lower, row.scanned_upper)),
 ];
-const BASIS = column("Interval", (row) => BASES[row.basis][0]);
+const BASIS = column("Rests on", (row) => (row.basis === "design" ? "Draw" : "Model"));
 
 function headline(job) {
   const { rows, unit, level, basis, stock_depth_cm: depth, sampling_unit: samplingUnit } = job.result;
