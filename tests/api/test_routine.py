@@ -216,3 +216,11 @@ def test_senaite_gets_each_propertys_keyword(lab):
 
 def test_every_flag_has_words_for_a_client():
     assert words.FLAGS.keys() == FLAGS.keys()
+
+
+def test_one_work_list_serves_a_panel(lab):
+    query = {"property": ["clay", "soc", "pH"], "count": 50}
+    header, *rows = lab.get("/v1/datasets/soils/work-list", params=query).text.splitlines()
+    assert (header, len(rows)) == ("sample_id,Clay (%),SOC (%),pH", 50)
+    found = ok(lab.post("/v1/datasets/soils/suggestions", json={"property": "clay", "also": ["soc"], "count": 50}))
+    assert sorted(found["sample_ids"]) == [f"S{row:03}" for row in range(40, 50)]

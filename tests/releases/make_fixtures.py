@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.lab import Service, ok
+from tests.lab import Service, files, ok
 from tests.soils import as_json, made_up_soils, table
 
 GRID = np.arange(400.0, 2451, 25)
@@ -72,6 +72,21 @@ def fill(lab):
     lab.bearer("predictor")
 
 
+def fill_with_later_features(lab):
+    """What releases after 0.1.0 can store too."""
+    spectra, carbon = soils(70, 3, "A")
+    ok(lab.upload(table(spectra, **{"SOC (%)": carbon}), "archive"))
+    lab.run(model="borrowing", method="auto", borrow=["archive"], validation={"folds": 2})
+    clay = 30 * spectra.values[:, 60] / spectra.values[:, 50]
+    ok(lab.upload(sheet(spectra.ids, Clay=clay, Rest=100 - clay), "archive", "references"))
+    lab.run(dataset="archive", property=None, model=None, properties=["clay", "rest"], panel="parts")
+    ok(lab.post("/v1/controls", json={"sample_id": "A000"}))
+    ok(lab.post("/v1/predictions?panel=parts", files=files(day_csv=table(spectra[:2], client=["", "Hill Farm"]))))
+    ok(lab.post("/v1/datasets/soils/suggestions", json={"property": "soc", "count": 3, "random": True, "seed": 1}))
+    lab.run("survey", method="plsr")
+    return ["panels", "controls/A000", "datasets/soils/draws/1", "models/borrowing/versions/1"]
+
+
 def estimates(lab):
     """Each version's request, with what it answered."""
     spectra, found = soils(3, 2, "P")[0], {}
@@ -83,9 +98,9 @@ def estimates(lab):
     return found
 
 
-def pages(lab):
+def pages(lab, more):
     paths = ["datasets", "datasets/soils/samples", "datasets/soils/samples/S000", "datasets/soils/samples/S035"]
-    paths += ["datasets/soils/files", "models", "predictions", "jobs", "keys", "webhooks"]
+    paths += ["datasets/soils/files", "models", "predictions", "jobs", "keys", "webhooks", *more]
     paths += [f"models/{name}/versions/1" for name in MODELS]
     paths += [f"jobs/{job['id']}" for job in ok(lab.get("/v1/jobs"))["items"]]
     return {path: ok(lab.get(f"/v1/{path}")) for path in paths}
@@ -94,15 +109,18 @@ def pages(lab):
 def main(command):
     with tempfile.TemporaryDirectory() as scratch, closing(Service(Path(scratch), command=command)) as service:
         service.start()
+        version = ok(service.get("/health"))["version"]
         fill(service)
+        more = [] if version == "0.1.0" else fill_with_later_features(service)
         service.kill()
         service.start(workers=0)  # so that a job stays queued, and no webhook is sent
         ok(service.post("/v1/webhooks", json={"url": "https://lims.example/hook"}))
         ok(service.submit(model="queued"))
-        expected = {"estimates": estimates(service), "pages": pages(service)}
-        folder = Path(__file__).with_name(ok(service.get("/health"))["version"])
+        expected = {"estimates": estimates(service), "pages": pages(service, more)}
+        folder = Path(__file__).with_name(version)
         folder.mkdir(exist_ok=True)
         service.command("backup", folder / "backup.zip").check_returncode()
+        (folder / "backup.zip").chmod(0o644)
         service.kill()
         with closing(sqlite3.connect(service.folder / "loamlight.db")) as database:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -105,6 +105,10 @@ def test_its_model_files_import_whatever_the_constants_are_today(release, lab, m
                 f"/v1/models/{version['model']}/predictions?version={version['version']}"
             ]
             for own in (content, again):
-                number = ok(lab.post("/v1/models/copy/versions", files=files(a_safetensors=own)))["version"]
-                reply = ok(lab.post(f"/v1/models/copy/predictions?version={number}", json=case["scans"]))
+                number = ok(
+                    lab.post(f"/v1/models/{version['property']}-copy/versions", files=files(a_safetensors=own))
+                )["version"]
+                reply = ok(
+                    lab.post(f"/v1/models/{version['property']}-copy/predictions?version={number}", json=case["scans"])
+                )
                 assert kept(case["predictions"], reply["predictions"]) == case["predictions"]

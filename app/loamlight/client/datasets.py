@@ -1,6 +1,6 @@
 """Data sets, and what they hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from loamlight.client.transport import Files, Transport, form_of, path_of
@@ -43,8 +43,9 @@ class Datasets(Transport):
     def remove_property(self, dataset: str, property: str) -> None:
         self._bytes("DELETE", path_of("datasets", dataset, "properties"), property=property)
 
-    def suggest(self, dataset: str, property: str, count: int) -> list[str]:
-        body = {"property": property, "count": count}
+    def suggest(self, dataset: str, property: str, count: int, *, also: Sequence[str] = ()) -> list[str]:
+        """With `also`, one set of samples for all the properties."""
+        body = {"property": property, "count": count, "also": list(also)}
         return self._post(Suggestions, path_of("datasets", dataset, "suggestions"), json=body).sample_ids
 
     def samples(self, dataset: str, *, limit: int = 100, offset: int = 0, **filters: Any) -> Page[SampleView]:

@@ -10,6 +10,7 @@ from loamlight import server
 from loamlight.client import Client
 from loamlight.demo.soils import load_soils
 from loamlight.demo.tour import DATASET, PROPERTY, SOILS, tour
+from loamlight.schemas.readings import Reference
 from loamlight.settings import Settings
 from loamlight.web.sessions import LINK_LIFETIME, sign_in_link
 
@@ -36,6 +37,12 @@ def run_demo(port: int, *, keep_serving: bool) -> None:
 
 def _queue_studies(client: Client) -> None:
     """So that every page has something to show."""
+    for name in ("pH", "Clay"):
+        soils, values = load_soils(SOILS, name)
+        labeled = {own.sample_id for own in client.samples(DATASET, property=PROPERTY, labeled=True).items}
+        pairs = zip(soils.ids, values.tolist(), strict=True)
+        client.add_references(DATASET, [Reference(own, name, value) for own, value in pairs if own in labeled])
+    client.submit("train", DATASET, properties=[PROPERTY, "pH", "Clay"], panel="routine")
     client.submit("outliers", DATASET)
     client.submit("learning_curve", DATASET, property=PROPERTY, design="labeled_share")
     client.submit("order_sweep", DATASET, property=PROPERTY, methods=["plsr"])

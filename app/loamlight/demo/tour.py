@@ -44,3 +44,11 @@ def tour(client: Client, soils: Spectra, matter: Floats) -> None:
     panel = Spectra.of(soils.wavelengths, np.full(len(soils.wavelengths), 0.99), ["white-panel"])
     print(f"Four of them and a bad scan, by auto. The lab found {', '.join(f'{truth[name]:.3f}' for name in few.ids)}.")
     print_batch(client.predict(PROPERTY, [spectra_file("few.csv", Spectra.stack([few, panel]))]).batches[0])
+
+    with progress_bar("Surveying") as progress:
+        area = client.survey(DATASET, PROPERTY, progress=progress).rows[-1]
+    print(
+        f"The mean of the {POOL} scanned soils is {area.mean:.2f} {UNIT} ({area.scanned_lower:.2f} to"
+        f" {area.scanned_upper:.2f}), as sure as from {area.equivalent_analyses} analyses alone. Analysing all gave"
+        f" {matter[pool].mean():.2f}.\n"
+    )

@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from loamlight.schemas.base import View
+from loamlight.schemas.base import Body, View
+from loamlight.schemas.names import ShortText
 from loamlight.schemas.regions import RegionName, Wavenumbers
 from loamlight.schemas.surveys import DrawView
 
@@ -75,7 +76,25 @@ class Statistics(BaseModel):
 
 class Description(View):
     property: str
+    label: str
     unit: str | None
     rows: list[Statistics] = Field(description="the whole labeled pool, then its Kennard-Stone parts")
     histogram_edges: list[float]
     histogram_counts: list[int]
+
+
+SEEDS = 2**31
+
+
+class SuggestionRequest(Body):
+    property: ShortText = Field(examples=["soc"], description="as a sheet's header, which may hold the unit")
+    unit: ShortText | None = None
+    also: list[ShortText] = Field([], max_length=30, description="further properties of the same samples, as headers")
+    count: int = Field(ge=1, le=2000, examples=[20])
+    random: bool = Field(False, description="draw at random and record that, for a design-based survey")
+    seed: int | None = Field(None, ge=0, lt=SEEDS, description="of a random draw; left out, the service picks it")
+
+
+class SuggestionReply(Suggestions):
+    property: str
+    unit: str | None

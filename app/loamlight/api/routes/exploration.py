@@ -1,7 +1,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Response
-from pydantic import BeforeValidator, Field, TypeAdapter
+from pydantic import BeforeValidator, TypeAdapter
 
 from loamlight.api import access
 from loamlight.api.access import Analyst
@@ -11,14 +11,14 @@ from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import InputError, validated
 from loamlight.lab.datasets import draws, exploration, work_list
 from loamlight.lab.datasets.selection import selected
-from loamlight.schemas.base import Body
 from loamlight.schemas.exploration import (
     Description,
     MeanSpectra,
     PlottedScores,
     PlottedSpectra,
     SplitView,
-    Suggestions,
+    SuggestionReply,
+    SuggestionRequest,
 )
 from loamlight.schemas.names import ColumnName, ShortText
 from loamlight.spectra import Recipe
@@ -39,19 +39,6 @@ QueryRecipe = Annotated[Recipe, Depends(_recipe)]
 Format = Literal["json", "csv"]
 
 
-class SuggestionRequest(Body):
-    property: ShortText = Field(examples=["soc"], description="as a sheet's header, which may hold the unit")
-    unit: ShortText | None = None
-    count: int = Field(ge=1, le=MOST_CANDIDATES, examples=[20])
-    random: bool = Field(False, description="draw at random and record that, for a design-based survey")
-    seed: int | None = Field(None, ge=0, lt=draws.SEEDS, description="of a random draw; left out, the service picks it")
-
-
-class SuggestionReply(Suggestions):
-    property: str
-    unit: str | None
-
-
 @router.post("/suggestions")
 def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> SuggestionReply:
     """The unlabeled samples to analyse next, best first. It works before there is any reference value."""
@@ -61,13 +48,17 @@ def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Sugges
         found = draws.draw(db, name, about.name, about.unit, body.count, body.seed)
         return SuggestionReply(**dict(found), property=about.name, unit=about.unit)
 
+    if body.random and body.also:
+        raise InputError("A random draw is recorded for one property; draw for each with the same seed.")
     if body.random:
         return call.write(drawn)
     if body.seed is not None:
         raise InputError("Only a random draw has a seed; set `random` to true, or leave the seed out.")
     with call.read() as db:
         about = work_list.asked_for(db, name, body.property, body.unit)
-        found = exploration.suggestions(selected(db, name, about.name, must_exist=False), body.count)
+        found = work_list.suggested(
+            db, name, [about, *(work_list.asked_for(db, name, own) for own in body.also)], body.count
+        )
     return call.answer(SuggestionReply(**dict(found), property=about.name, unit=about.unit))
 
 
@@ -75,15 +66,16 @@ def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Sugges
 def download_work_list(
     call: Analyst,
     name: str,
-    property: ShortText,
+    property: Annotated[list[ShortText], Query(max_length=31, description="repeat it for a panel's properties")],
     count: Annotated[int, Query(ge=1, le=MOST_CANDIDATES)],
     unit: ShortText | None = None,
 ) -> Response:
     """The suggestions as a sheet to fill in and upload as reference values."""
     with call.read() as db:
-        about = work_list.asked_for(db, name, property, unit)
-        found = exploration.suggestions(selected(db, name, about.name, must_exist=False), count)
-    blank = work_list.blank_row(about)
+        first, *others = property
+        asked = [work_list.asked_for(db, name, first, unit), *(work_list.asked_for(db, name, own) for own in others)]
+        found = work_list.suggested(db, name, asked, count)
+    blank = {header: cell for about in asked for header, cell in work_list.blank_row(about).items()}
     return csv_download(f"{name}-work-list", [{"sample_id": sample, **blank} for sample in found.sample_ids])
 
 

@@ -9,12 +9,10 @@ from sqlalchemy import select
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.datasets import catalogue
 from loamlight.lab.datasets.selection import selected
-from loamlight.schemas.exploration import Suggestions
+from loamlight.schemas.exploration import SEEDS, Suggestions
 from loamlight.schemas.surveys import DrawView
 from loamlight.store.database import Transaction
 from loamlight.store.tables import Dataset, Draw
-
-SEEDS = 2**31
 
 
 def draw(db: Transaction, name: str, measured: str, unit: str | None, count: int, seed: int | None) -> Suggestions:

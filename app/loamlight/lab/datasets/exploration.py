@@ -64,6 +64,7 @@ def describe(selection: Selection, fraction: float | None, recipe: Recipe) -> De
     counts, edges = histogram(labels.values)
     return Description(
         property=selection.measured.name,
+        label=selection.measured.label or selection.measured.name,
         unit=selection.measured.unit,
         rows=[statistics(name, values) for name, values in sets.items() if len(values)],
         histogram_edges=edges.tolist(),

@@ -1,13 +1,18 @@
 """The sheet that goes to the wet lab, and the property that it asks for."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from loamlight.errors import InputError
-from loamlight.lab.datasets import catalogue, properties
+from loamlight.lab.datasets import catalogue, exploration, properties
+from loamlight.lab.datasets.selection import selected
 from loamlight.readers import agree
 from loamlight.readers.tables.headers import AS_VALUE, UNIT_OF, Heading, as_written, column_name, property_in
+from loamlight.schemas.exploration import Suggestions
 from loamlight.store.database import Transaction
 
 
-def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None) -> Heading:
+def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None = None) -> Heading:
     """`typed` is read as a sheet's header is, so `SOC (%)` is the property soc."""
     known = properties.of_dataset(db, catalogue.find(db, dataset))
     about = Heading(as_written(typed)) if column_name(typed) in known else property_in(typed)
@@ -19,6 +24,14 @@ def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None) -> He
     if not agree(stored, unit):
         raise InputError(f"The unit of {about.name} is {stored}, not {unit}; use that, or name another property.")
     return about._replace(unit=stored or unit)
+
+
+def suggested(db: Transaction, dataset: str, asked: Sequence[Heading], count: int) -> Suggestions:
+    """One set of samples for all these properties. A sample that lacks any of them counts as unlabeled."""
+    first, *others = (selected(db, dataset, about.name, must_exist=False) for about in asked)
+    lacking = {member.id for selection in others for member in selection.unlabeled}
+    members = [member._replace(value=None) if member.id in lacking else member for member in first.members]
+    return exploration.suggestions(replace(first, members=members), count)
 
 
 def blank_row(about: Heading) -> dict[str, str | None]:

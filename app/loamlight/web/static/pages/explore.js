@@ -41,7 +41,7 @@ async function pools({ route, property, excluded }) {
   );
 }
 
-function histogram({ histogram_edges: edges, histogram_counts: counts, property, unit }) {
+function histogram({ histogram_edges: edges, histogram_counts: counts, label, unit }) {
   const bars = {
     type: "bar",
     x: counts.map((_, bin) => (edges[bin] + edges[bin + 1]) / 2),
@@ -51,7 +51,7 @@ function histogram({ histogram_edges: edges, histogram_counts: counts, property,
     ),
     marker: { color: BLUE },
   };
-  return chart([bars], { x: { title: withUnit(property, unit) }, y: { title: "Number of samples" }, bargap: 0.06 });
+  return chart([bars], { x: { title: withUnit(label, unit) }, y: { title: "Number of samples" }, bargap: 0.06 });
 }
 
 function statisticsCard({ route, property }, unsplit) {

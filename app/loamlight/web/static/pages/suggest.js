@@ -1,6 +1,6 @@
 import { address, get, post } from "../api.js";
 import { counted, withUnit } from "../format.js";
-import { card, caution, download, h, link } from "../ui/dom.js";
+import { card, caution, csvDownload, h, link } from "../ui/dom.js";
 import { check, number, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { column, table } from "../ui/tables.js";
@@ -19,6 +19,7 @@ export default async function suggest() {
   const unit = text("Unit of the results", { placeholder: dataset.property?.unit ?? "such as g/kg" });
   const unitOf = (name) => dataset.properties.find((own) => own.name === name?.toLowerCase())?.unit;
   property.addEventListener("input", () => (unit.control.placeholder = unitOf(property.read()) ?? "such as g/kg"));
+  const also = text("Further properties", { placeholder: "pH; Clay (%)", parse: (typed) => typed.split(";").filter((own) => own.trim()) });
   const count = number("Number of analyses", {
     value: dataset.property?.labeled ? 20 : 40,
     min: 1,
@@ -29,10 +30,11 @@ export default async function suggest() {
 
   async function act() {
     const wanted = { property: property.read(), unit: unit.read(), count: count.read() };
-    const found = await post(`${route}/suggestions`, { ...wanted, random: random.read() });
+    const found = await post(`${route}/suggestions`, { ...wanted, also: also.read(), random: random.read() });
     const { sample_ids: ids, unlabeled, notes, draw } = found;
     const order = draw ? `recorded as draw ${draw.id}, with seed ${draw.seed}` : "best first";
-    const workList = draw ? `${route}/draws/${draw.id}/work-list` : address(`${route}/work-list`, wanted);
+    const all = [wanted.property, ...(also.read() ?? [])];
+    const workList = draw ? `${route}/draws/${draw.id}/work-list` : address(`${route}/work-list`, { ...wanted, property: all });
     const scores = await get(`${route}/scores`, { property: found.property });
     const columns = [column("Priority", ([index]) => index + 1), column("Sample", ([, id]) => id)];
     return [
@@ -46,7 +48,7 @@ export default async function suggest() {
         ),
         h(".stack", h("h3", "Where they lie among the spectra"), scorePlot(scores, found.unit, new Set(ids))),
       ),
-      h(".row", download("Download the work list", workList)),
+      h(".row", csvDownload("Download the work list", workList)),
       h(
         "p.quiet",
         "Fill in the work list as results come back, and drop it on ",
@@ -59,6 +61,6 @@ export default async function suggest() {
   }
   return card(
     { title: "Which samples to send to the lab", help: HELP },
-    form({ submit: "Suggest samples", inline: true, act }, property, unit, count, random),
+    form({ submit: "Suggest samples", inline: true, act }, property, unit, also, count, random),
   );
 }

@@ -2,7 +2,7 @@
 
 import { address, path } from "../api.js";
 import { amount, counted, exact, figure, NONE, phrase, whole, withUnit } from "../format.js";
-import { badge, card, caution, download, h, tiles } from "../ui/dom.js";
+import { badge, card, caution, csvDownload, download, h, tiles } from "../ui/dom.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { jobRoute } from "./jobs.js";
 import { surveyMap } from "./survey-map.js";
@@ -14,7 +14,7 @@ const BASES = {
 
 const span = (lower, upper) => (lower === null ? NONE : `${figure(lower)} to ${figure(upper)}`);
 const routeOf = (job) => path`/v1/surveys/${job.id}`;
-const csv = (job, name) => download("Download CSV", `${routeOf(job)}/tables/${name}`);
+const csv = (job, name) => csvDownload("Download CSV", `${routeOf(job)}/tables/${name}`);
 const INTERVALS = [
   numberColumn("The area", (row) => span(row.lower, row.upper)),
   numberColumn("The scanned samples", (row) => span(row.scanned_lower, row.scanned_upper)),
@@ -49,7 +49,7 @@ function means(job) {
   ];
   const help =
     "The scanned samples' interval is for the mean that the lab would find if it analysed them all. The area's adds the error of sampling.";
-  const tools = download("Download CSV", address(jobRoute(job), { format: "csv" }));
+  const tools = csvDownload("Download CSV", address(jobRoute(job), { format: "csv" }));
   return card({ title: "Means", help, tools }, table(columns, rows));
 }
 
