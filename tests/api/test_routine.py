@@ -4,6 +4,7 @@ import codecs
 import csv
 import hashlib
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from loamlight.lab.predictions import kept_scans
 from loamlight.schemas.estimates import FLAGS
 from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
-from tests.soils import fractions, made_up_soils, table
+from tests.soils import as_json, fractions, made_up_soils, table
 
 NEW, TRUTH = made_up_soils(30, seed=1, prefix="N")
 PROPERTIES = ["soc", "clay", "silt", "sand"]
@@ -122,7 +123,8 @@ def test_a_control_soil_that_fails_sends_its_run_for_review(lab):
         batches = run(lab, Spectra.stack([NEW[1:3], control]))["batches"]
         return {"control_failed" in own["flags"] for batch in batches for own in batch["predictions"]}
 
-    assert day(1) == day(1) == {False}
+    ok(lab.post("/v1/predictions?panel=day", json=as_json(Spectra.of(NEW.wavelengths, np.full(216, 0.99), ["QC1"]))))
+    assert day(1) == {False}
     ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
     hook = ok(lab.post("/v1/webhooks", json={"url": "https://lims.example/hook", "events": ["control.failed"]}))
     assert [day(gain, "qc-1") for gain in (1, 1, 1, 1, 0.9, 0.9, 1)] == [{False}] * 4 + [{True}] * 2 + [{False}]
@@ -131,6 +133,7 @@ def test_a_control_soil_that_fails_sends_its_run_for_review(lab):
     assert [own["name"] for own in points[0]["readings"]][:2] == ["brightness", "day-soc"]
     assert ok(lab.get(f"/v1/webhooks/{hook['id']}/deliveries"))["total"] == 2
 
+    assert [day(1, "other"), day(0.9), day(1, "other")] == [{False}, {True}, {True}]  # a failure stands
     ok(lab.post("/v1/controls", json={"sample_id": "QC1", "restart": True}))
     assert day(0.9) == {False}
 
@@ -178,7 +181,7 @@ def test_a_run_is_one_table_and_a_certificate_for_each_client(lab):
     )
     assert float(first["Clay (%)"]) == pytest.approx(done["batches"][1]["predictions"][0]["value"], abs=0.01)
 
-    assert "2 clients" in refused(lab.get("/v1/predictions", params=query | {"format": "certificate"}))
+    assert "differ in kunde" in refused(lab.get("/v1/predictions", params=query | {"format": "certificate"}))
     page = lab.get("/v1/predictions", params=query | {"format": "certificate", "metadata": "KUNDE=hill <b>"}).text
     assert all(
         text in page for text in ("Hill &lt;b&gt;", "N001", "10-30", "day-soc, version 1", "scan was not usable")
@@ -224,3 +227,22 @@ def test_one_work_list_serves_a_panel(lab):
     assert (header, len(rows)) == ("sample_id,Clay (%),SOC (%),pH", 50)
     found = ok(lab.post("/v1/datasets/soils/suggestions", json={"property": "clay", "also": ["soc"], "count": 50}))
     assert sorted(found["sample_ids"]) == [f"S{row:03}" for row in range(40, 50)]
+
+
+@pytest.mark.parametrize("column", ["Sample owner", "lab_client", "Opdrachtgever", "Заказчик"])
+def test_a_certificate_is_refused_if_any_column_may_name_two_clients(lab, column):
+    done = run(lab, NEW[:2], **{column: ["Hill", "Dale"], "field": ["a", "b"], "x": [1, 2]})
+    query = {"run_id": done["run_id"], "format": "certificate"}
+    assert f"differ in {column.lower()}," in refused(lab.get("/v1/predictions", params=query))
+    assert (
+        "Dale" not in lab.get("/v1/predictions", params=query | {"metadata": f"{column}=hill"}).raise_for_status().text
+    )
+    assert "Dale" in lab.get("/v1/predictions", params=query | {"one_client": True}).text
+
+
+def test_an_id_that_two_clients_used_is_neither_adopted_nor_checked(lab):
+    run(lab, NEW[:2], client=["Hill", "Hill"])
+    run(lab, replace(NEW[5:6], ids=["N000"]), client=["Dale"])
+    values(lab, NEW.ids[:2], TRUTH[:2])
+    assert ok(lab.get("/v1/models/day-soc/performance"))["left_out"] == {"id_reused": 1}
+    assert ok(lab.post("/v1/datasets/soils/adoptions", json={}))["sample_ids"] == ["N001"]

@@ -121,3 +121,9 @@ def test_twins_in_a_group_do_not_mislead_tuning(method):
     fits = [build(method).fit(X, y), build(method).fit(twins, np.repeat(y, 3), Context(groups=np.arange(90) // 3))]
     alone, grouped = (rmse(fit.predict(spectra.values[30:]), carbon[30:]) for fit in fits)
     assert grouped < 1.25 * alone
+
+
+def test_a_rating_of_the_value_is_no_group():
+    spectra, carbon = made_up_soils(80)
+    rating = np.digitize(carbon, np.quantile(carbon, [0.2, 0.4, 0.6, 0.8]))
+    assert trained(spectra, carbon, rating=rating)[1].grouping is None

@@ -9,7 +9,7 @@ from loamlight.calibration.adjustment.monitoring import shift_start
 from loamlight.calibration.texture import texture_class, texture_parts
 from loamlight.calibration.training.panel import calibrate_panel
 from loamlight.calibration.training.validation import Holdout, KFold, split
-from loamlight.calibration.wholes import find_wholes, reconciled
+from loamlight.calibration.wholes import find_wholes, parts_disagree, reconciled
 from loamlight.schemas.panels import Whole
 from tests.soils import made_up_soils
 
@@ -112,3 +112,9 @@ def test_a_control_soils_limits_hold_its_next_reading():
     readings = np.random.default_rng(0).normal(size=(4000, 7))
     outside = [not low <= row[-1] <= high for row in readings for low, high in [repeatability.limits(row[:-1], 0, 1)]]
     assert np.mean(outside) == pytest.approx(repeatability.FALSE_ALARMS, abs=0.002)
+
+
+def test_a_corrected_part_stays_and_a_wide_gap_is_flagged():
+    estimates, errors = np.array([[38.0, 30], [30, 31], [40, 40]]), np.ones((3, 2))
+    assert reconciled(estimates, errors, 100, np.array([True, False, False]))[:, 0] == pytest.approx([38, 26, 36])
+    assert parts_disagree(estimates, errors, 100).tolist() == [True, False]

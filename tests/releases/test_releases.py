@@ -13,6 +13,7 @@ from sqlalchemy import MetaData, func, insert, select
 
 from loamlight.calibration import file
 from loamlight.regressors.auto import process, views
+from loamlight.schemas.predictions import Run
 from loamlight.settings import Settings
 from loamlight.store import migrating
 from loamlight.store.backup import restore
@@ -112,3 +113,12 @@ def test_its_model_files_import_whatever_the_constants_are_today(release, lab, m
                     lab.post(f"/v1/models/{version['property']}-copy/predictions?version={number}", json=case["scans"])
                 )
                 assert kept(case["predictions"], reply["predictions"]) == case["predictions"]
+
+
+def test_the_client_reads_the_replies_that_it_stored_for_repeated_requests(release):
+    result = expected(release)["pages"]["predictions"]["items"][0]
+    batch = result | {"id": result["batch_id"], "predictions": [result], "read": [], "notes": []}
+    assert (
+        Run.model_validate({"run_id": result["run_id"], "batches": [batch]}).batches[0].predictions[0].value
+        == result["value"]
+    )

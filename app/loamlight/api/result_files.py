@@ -22,14 +22,16 @@ COLUMNS = (
 )
 
 
-def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat) -> Response:
+def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat, *, one_client: bool = False) -> Response:
     found = results.everything(store, wanted)
     if form == "csv":
         return csv_stream(name, (_row(result, "json") for result in found), COLUMNS)
     if form in ("wide", "certificate"):
         if not (wanted.run_id or wanted.batch_id) or wanted.status:
             raise InputError(f"The format {form} shows all the results of one run; give its `run_id`, and no `status`.")
-        return _wide(name, Sheet.of(found)) if form == "wide" else _certificate(store, Sheet.of(found))
+        return (
+            _wide(name, Sheet.of(found)) if form == "wide" else _certificate(store, Sheet.of(found), wanted, one_client)
+        )
     with store.read() as db:
         details, keywords = results.detail_names(db, wanted), results.keywords(db)
     if form in ("long", "xlsx"):
@@ -75,7 +77,7 @@ def _wide(name: str, table: Sheet) -> Response:
     return marked(csv_stream(f"{name}-wide", rows, list(dict.fromkeys(column for row in rows for column in row))))
 
 
-def _certificate(store: Store, table: Sheet) -> Response:
+def _certificate(store: Store, table: Sheet, wanted: ResultFilter, one_client: bool) -> Response:
     with store.read() as db:
-        table = sheet.for_client(db, table)
+        table = sheet.for_client(db, table, is_chosen=bool(wanted.metadata), is_one_client=one_client)
         return printable_page(f"certificate-{table.columns[0].run_id}", certificate(table, sheet.summaries(db, table)))

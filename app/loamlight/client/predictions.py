@@ -25,9 +25,11 @@ class Predictions(Transport):
         query = {"model": models, "level": level} | ({"panel": panel} if panel else {})
         return self._post(Run, "/v1/predictions", progress, idempotency_key, params=query, **form_of(files, fields))
 
-    def export(self, run_id: str, format: ExportFormat, *, metadata: Mapping[str, str] | None = None) -> bytes:
+    def export(
+        self, run_id: str, format: ExportFormat, *, metadata: Mapping[str, str] | None = None, **query: Any
+    ) -> bytes:
         """With `metadata`, only the samples that have it, such as one client's."""
-        return self._bytes("GET", "/v1/predictions", run_id=run_id, format=format, metadata=_pairs(metadata))
+        return self._bytes("GET", "/v1/predictions", run_id=run_id, format=format, metadata=_pairs(metadata), **query)
 
     def results(self, *, metadata: Mapping[str, str] | None = None, **query: Any) -> ResultPage:
         """`query` is such as `search`, `model`, `since` and `limit`."""

@@ -87,6 +87,7 @@ FLAGS = {
     "unseen_instrument": "The method was not calibrated on this instrument.",
     "instrument_warning": "The instrument reported a fault.",
     "control_failed": "The laboratory's control sample was outside its limits.",
+    "parts_disagree": "The estimated fractions did not add up well.",
     "weak_model": "The method is too weak to rely on for this property.",
     "uncertain_class": "The class is uncertain.",
     "beyond_tolerance": "The value is less precise than the laboratory requires.",

@@ -16,6 +16,7 @@ Flag = Literal[
     "unseen_instrument",
     "instrument_warning",
     "control_failed",
+    "parts_disagree",
     "weak_model",
     "uncertain_class",
     "beyond_tolerance",
@@ -58,7 +59,11 @@ FLAGS: dict[Flag, tuple[Status, str]] = {
     "instrument_warning": ("review", "The instrument reported a fault, such as a saturated detector. Scan again."),
     "control_failed": (
         "review",
-        "The control soil of this run read outside its limits. Check the instrument, and scan again.",
+        "A control soil read outside its limits. Check the instrument, and scan again.",
+    ),
+    "parts_disagree": (
+        "review",
+        "The fractions missed their total by far before they were made to add up. Check their models.",
     ),
     "weak_model": (
         "review",

@@ -13,9 +13,9 @@ from loamlight.schemas.readings import Source
 class PredictionView(Estimate, View):
     class_name: str | None = Field(None, alias="class")
     scans: list[str] = Field(description="the SHA-256 of each scan, under which it is kept")
-    files: list[str] = Field(description="the names of the files that held its scans")
+    files: list[str] = Field([], description="the names of the files that held its scans")
     metadata: dict[str, str] = Field(
-        validation_alias=AliasChoices("attributes", "metadata"), description="as sent with the scans"
+        {}, validation_alias=AliasChoices("attributes", "metadata"), description="as sent with the scans"
     )
     texture_class: str | None = Field(None, description="USDA's, for clay, silt and sand in a panel")
 
@@ -30,7 +30,7 @@ class BatchHeading(View):
     model: str
     version: int
     property: str
-    label: str | None = Field(description="the property's name as the lab wrote it")
+    label: str | None = Field(None, description="the property's name as the lab wrote it")
     unit: str | None
     decimals: int = Field(description="to which exports round")
     level: float

@@ -77,6 +77,7 @@ def find_predictions(
     since: Annotated[Moment | None, Query(description="inclusive; in UTC unless it has an offset")] = None,
     until: Annotated[Moment | None, Query(description="exclusive")] = None,
     format: Format = "json",
+    one_client: Annotated[bool, Query(description="for a certificate: all these samples are one client's")] = False,
 ) -> ResultPage | Response:
     """Search recorded predictions. A file holds every match, not one page."""
     if format.startswith("senaite"):
@@ -97,7 +98,7 @@ def find_predictions(
             versions.find(db, model)
         if format == "json":
             return results.page(db, wanted, window)
-    return result_files.export(call.store, "predictions", wanted, format)
+    return result_files.export(call.store, "predictions", wanted, format, one_client=one_client)
 
 
 @router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX, "text/html"))

@@ -5,18 +5,33 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Mask
+from loamlight.spectra.region import region_of
 from loamlight.spectra.scan import Scan
 
 FEWEST_READINGS = 3
 FALSE_ALARMS = 0.003  # of sound runs, as with limits at three standard deviations
+WILD, ALWAYS_ORDINARY = 8, 0.03  # median distances from the median brightness; a share of that brightness
 LEAST_BRIGHTNESS_SCATTER = 0.002  # as a share; no instrument repeats better, whatever a few readings show
 LEAST_ESTIMATE_SCATTER = 0.05  # of the model's error; a smaller change harms no result
 
 
 def brightness(scans: Sequence[Scan]) -> float:
-    """Their median reflectance, which noisy bands do not move. A model may not notice a change of gain."""
-    return float(np.mean([np.median(scan.reflectance) for scan in scans]))
+    """Their median reflectance, which neither noisy bands nor the grid moves. A model may miss a change of gain."""
+
+    def median(scan: Scan) -> float:
+        ends = np.clip(region_of(scan.wavelengths).quiet_range, scan.wavelengths[0], scan.wavelengths[-1])
+        return float(np.median(np.interp(np.linspace(ends[0], ends[1], 200), scan.wavelengths, scan.reflectance)))
+
+    return float(np.mean([median(scan) for scan in scans]))
+
+
+def ordinary(levels: Floats) -> Mask:
+    """Which readings of brightness may set the limits. One mix-up among the first would widen them for good."""
+    if len(levels) < FEWEST_READINGS:
+        return np.ones(len(levels), bool)
+    distances = np.abs(levels - np.median(levels))
+    return np.asarray(distances <= max(WILD * np.median(distances), ALWAYS_ORDINARY * np.median(levels)))
 
 
 def limits(earlier: Floats, least_scatter: float, readings: int) -> tuple[float, float] | None:

@@ -23,6 +23,7 @@ FEWEST_GROUPS = 5  # fewer say too little about the next one
 LARGEST_SHARE = 0.6  # of the samples in one group
 MOST_SAMPLES = 500
 MOST_COLUMNS = 50
+MOST_RATINGS = 10
 SHUFFLES = 60
 DEVIATIONS = 3.0  # above the made-up groups' mean error
 COARSER_DEVIATIONS = 2.0  # a column that holds real groups is itself likely to be real
@@ -67,7 +68,7 @@ class Pilot:
 def search(spectra: Spectra, values: Floats, columns: Columns) -> Found:
     """Start from the column with the strongest evidence, and go on to coarser ones while they add to the error."""
     groups = {name: own for name in columns if 1 < (own := numbered(columns[name])).max() + 1 < len(values)}
-    groups = dict(islice(groups.items(), MOST_COLUMNS))
+    groups = dict(islice(((name, own) for name, own in groups.items() if not _is_rating(own, values)), MOST_COLUMNS))
     pilot_of = lru_cache(1)(lambda rows: Pilot(spectra[np.array(rows)], values[np.array(rows)]))
 
     def evidence(name: str, finer: Indices) -> float:
@@ -83,6 +84,12 @@ def search(spectra: Spectra, values: Floats, columns: Columns) -> Found:
             return Found(levels, mattering)
         levels.append(usable[0])
         finer, needed = groups[usable[0]], COARSER_DEVIATIONS
+
+
+def _is_rating(groups: Indices, values: Floats) -> bool:
+    """A few classes of the value itself, such as low to high. Leaving one out would only measure extrapolation."""
+    count, changes = groups.max() + 1, np.count_nonzero(np.diff(groups[np.lexsort((groups, values))]))
+    return bool(count <= MOST_RATINGS and changes < 1.5 * count < len(np.unique(values)) / 2)
 
 
 def has_enough(groups: Indices) -> bool:

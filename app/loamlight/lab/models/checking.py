@@ -1,6 +1,7 @@
 """A version against reference values that arrived after its predictions."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,7 @@ from sqlalchemy import select
 
 from loamlight.arrays import Floats
 from loamlight.calibration.adjustment.monitoring import monitor
+from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.models import versions
@@ -72,7 +74,7 @@ def later_values(db: Transaction, version: ModelVersion, record: Record, wanted:
     owner = _comparable_property(db, record, wanted.dataset or record.dataset)
     query = (
         select(Prediction.sample_id, Prediction.value, Prediction.novelty, Prediction.status, Prediction.flags)
-        .add_columns(Batch.created_at, Sample.exclusion, ReferenceValue.value.label("reference"))
+        .add_columns(Prediction.attributes, Batch.created_at, Sample.exclusion, ReferenceValue.value.label("reference"))
         .join(Batch)
         .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == owner.dataset_id))
         .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
@@ -84,7 +86,9 @@ def later_values(db: Transaction, version: ModelVersion, record: Record, wanted:
     seen |= dict.fromkeys(record.corrected_on, "corrected_on")
     latest: dict[str, Any] = {}
     reasons: dict[str, str] = {}
-    for row in db.execute(query.order_by(Prediction.id.desc())):
+    found = db.execute(query.order_by(Prediction.id.desc())).all()
+    seen = dict.fromkeys(reused_ids(found), "id_reused") | seen
+    for row in found:
         if reason := seen.get(row.sample_id) or _reason_to_leave_out(row, wanted):
             reasons.setdefault(row.sample_id, reason)
         else:
@@ -100,6 +104,15 @@ def later_values(db: Transaction, version: ModelVersion, record: Record, wanted:
         numbers[2],
         dict(left_out),
     )
+
+
+def reused_ids(results: Iterable[Any]) -> set[str]:
+    """Ids that were predicted with contrary metadata, as for two clients. A later value could be either sample's."""
+    texts: dict[tuple[str, str], set[str]] = {}
+    for row in results:
+        for column, text in row.attributes.items():
+            texts.setdefault((row.sample_id, column), set()).add(plain(text))
+    return {sample_id for (sample_id, _), own in texts.items() if len(own) > 1}
 
 
 def _reason_to_leave_out(row: Any, wanted: CheckSamples) -> str | None:

@@ -23,13 +23,13 @@ from loamlight.store.tables import Control, Grid, PredictedScan
 FORGOTTEN_AT_ONCE = 500
 
 
-def grid_name(wavelengths: Floats) -> str:
+def _grid_name(wavelengths: Floats) -> str:
     return hashlib.sha256(np.ascontiguousarray(wavelengths, "<f8").data).hexdigest()
 
 
 def keep(db: Transaction, run_id: str, scans: Sequence[Scan], hashes: Sequence[str]) -> None:
     grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
-    names = {key: grid_name(grid) for key, grid in grids.items()}
+    names = {key: _grid_name(grid) for key, grid in grids.items()}
     rows = sorted(
         ({"sha256": names[key], "wavelengths": grid} for key, grid in grids.items()), key=itemgetter("sha256")
     )

@@ -10,7 +10,17 @@ from loamlight.schemas.estimates import Flag
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import Awaiting, WorkList
 from loamlight.store.database import Transaction
-from loamlight.store.tables import IS_CURRENT, Batch, Model, ModelVersion, Prediction, ReferenceValue, Sample
+from loamlight.store.tables import (
+    IS_CURRENT,
+    Batch,
+    Dataset,
+    Model,
+    ModelVersion,
+    Prediction,
+    Property,
+    ReferenceValue,
+    Sample,
+)
 
 MOST_LISTED = 10_000
 # Flags that an analysis settles. The others ask for a new scan.
@@ -31,18 +41,22 @@ def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
         model, served = versions.find_version(db, name)
         summary = current(served.summary)
         columns.append(heading(summary.get("label") or summary["property"], summary["unit"]))
-        for row in db.scalars(_for_review(model, served)):
+        for row in db.scalars(_for_review(model, summary["dataset"], summary["property"])):
             if FOR_ANALYSIS.intersection(row.flags):
                 flags.setdefault(row.sample_id, {}).update(dict.fromkeys(row.flags))
     return WorkList(columns=columns, samples=[Awaiting(sample_id=name, flags=list(own)) for name, own in flags.items()])
 
 
-def _for_review(model: Model, served: ModelVersion) -> Select[Prediction]:
+def _for_review(model: Model, dataset: str, measured: str) -> Select[Prediction]:
     """The widest interval first."""
     latest = select(func.max(Prediction.id)).join(Batch).join(ModelVersion).where(ModelVersion.model_id == model.id)
     analysed = (
-        select(Sample.name).join(ReferenceValue).where(ReferenceValue.property_id == served.property_id, IS_CURRENT)
+        select(Sample.name)
+        .join(Dataset)
+        .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
+        .join(Property, Property.id == ReferenceValue.property_id)
     )
+    analysed = analysed.where(Dataset.name == dataset, Property.name == measured, IS_CURRENT)
     return (
         select(Prediction)
         .where(Prediction.id.in_(latest.group_by(Prediction.sample_id)), Prediction.status == "review")

@@ -10,7 +10,7 @@ from loamlight.arrays import rows_by
 from loamlight.calibration.groups import plain
 from loamlight.calibration.texture import texture_class, texture_parts
 from loamlight.calibration.trust.verdicts import Measurements
-from loamlight.calibration.wholes import reconciled
+from loamlight.calibration.wholes import parts_disagree, reconciled
 from loamlight.lab.datasets import scans
 from loamlight.lab.predictions import controls, kept_scans
 from loamlight.lab.predictions.serving import Served
@@ -40,7 +40,7 @@ def compute(
 ) -> Computed:
     """One batch a version. Nothing is recorded yet."""
     measured = [version.calibration.measure(reading.scans) for version in versions]
-    checks = controls.check(store, versions, reading.scans, measured)
+    control = controls.check(store, versions, reading.scans, measured)
     versions, measured, textures = _adding_up(list(versions), measured, wholes)
     hashes, rows_of = scans.hashes(reading.scans), rows_by([scan.sample_id for scan in reading.scans])
     details = {
@@ -52,9 +52,8 @@ def compute(
         for name, rows in rows_of.items()
     }
     run, moment = Run(run_id=str(uuid4()), batches=[]), now()
-    failures = [check.failure for check in checks if check.failure]
     for version, found in zip(versions, measured, strict=True):
-        found.flags["control_failed"] = np.full(len(found.ids), bool(failures))
+        found.flags["control_failed"] = np.full(len(found.ids), control.has_failed)
         said = version.calibration.judge(found, level, metadata=reading.metadata, criteria=version.criteria).dressed()
         texture = textures.get(version.model, {})
         predictions = [
@@ -76,10 +75,10 @@ def compute(
                 created_by=actor,
                 predictions=predictions,
                 sources=reading.sources,
-                notes=[*failures, *reading.notes, *said.notes],
+                notes=[*control.notes, *reading.notes, *said.notes],
             )
         )
-    return Computed(run, versions, reading, hashes, checks)
+    return Computed(run, versions, reading, hashes, control.checks)
 
 
 def record(db: Transaction, computed: Computed) -> Run:
@@ -96,7 +95,7 @@ def record(db: Transaction, computed: Computed) -> Run:
     details = (
         {"run_id": run.run_id, "sample_id": own.sample_id, "name": name, "text": plain(text)[:SEARCHED_CHARACTERS]}
         for own in run.batches[0].predictions
-        for name, text in own.metadata.items()
+        for name, text in {plain(name): text for name, text in own.metadata.items()}.items()
     )
     for rows in batches(details):
         db.insert(RunDetail, rows)
@@ -118,9 +117,14 @@ def _adding_up(
         errors = [
             versions[at].calibration.intervals.usual_errors(measured[at].values, measured[at].novelty) for at in places
         ]
-        values = reconciled(np.array([measured[at].values for at in places]), np.array(errors), whole.total)
+        estimates, is_corrected = (
+            np.array([measured[at].values for at in places]),
+            [versions[at].is_corrected for at in places],
+        )
+        values = reconciled(estimates, np.array(errors), whole.total, np.array(is_corrected))
+        disagree = parts_disagree(estimates, np.array(errors), whole.total)
         for at, own in zip(places, values, strict=True):
-            measured[at] = replace(measured[at], values=own)
+            measured[at] = replace(measured[at], values=own, flags=measured[at].flags | {"parts_disagree": disagree})
             versions[at] = replace(versions[at], criteria=replace(versions[at].criteria, ceiling=whole.total))
         if parts:
             percentages = zip(measured[0].ids, 100 / whole.total * values.T, strict=True)

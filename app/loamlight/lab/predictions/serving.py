@@ -30,6 +30,7 @@ class Served:
     unit: str | None
     decimals: int
     error: float
+    is_corrected: bool
     criteria: Criteria
 
 
@@ -63,6 +64,7 @@ def served(store: Store, name: str, number: int | None) -> Served:
         unit=unit,
         decimals=summary.usual_decimals() if current.decimals is None else current.decimals,
         error=summary.expected_error,
+        is_corrected=bool(summary.adjustment and summary.adjustment.kind != "transfer"),
         criteria=Criteria(in_unit(current.classes, unit), current.tolerance, ceiling(summary.property, unit)),
     )
 

@@ -1,14 +1,14 @@
 """One run's results as a table with a row for each sample."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from sqlalchemy import select
 
 from loamlight.calibration.groups import plain
-from loamlight.errors import InputError, NotFoundError
+from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.lab.datasets.matching import loosened
 from loamlight.lab.models import versions
 from loamlight.schemas.models import VersionView
@@ -16,8 +16,9 @@ from loamlight.schemas.predictions import Result
 from loamlight.store.database import Transaction
 from loamlight.store.tables import Control
 
-# Headers that name whose sample it is.
-_CLIENT = re.compile(r"\b(client|customer|cliente|kunde|auftraggeber|klant|kund|asiakas|klient|grower|farmer|owner)")
+_CLIENT = re.compile(r"(client|customer|cliente|kunde|klant)([ _]?(name|id))?")
+# Any other text that differs between samples may say whose they are.
+_PLACE = re.compile(r"(field|plot|site|profile|core|point|horizon|layer|depth|date|crop|lat|lon)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,33 @@ class Sheet:
         return f"{name} by {column.model}" if is_shared else name
 
 
-def for_client(db: Transaction, sheet: Sheet) -> Sheet:
-    """Without the lab's control soils. Refused if it would show one client the samples of another."""
+def for_client(db: Transaction, sheet: Sheet, *, is_chosen: bool, is_one_client: bool) -> Sheet:
+    """Without the lab's control soils. Refused if it might show one client the samples of another.
+
+    `is_chosen` says that the request picked samples by their metadata, and `is_one_client` that it vouches for all.
+    """
     controls = set(db.scalars(select(Control.loose_id)))
-    sheet = Sheet.of(own for name, row in sheet.rows.items() if loosened(name) not in controls for own in row)
-    for column in filter(_CLIENT.search, sheet.details):
-        clients = {plain(first.metadata.get(column, "")) for first, *_ in sheet.rows.values()}
-        # A column such as `client ref` has a value for each sample, and names nobody.
-        if len(clients) > 1 and not re.search(r"ref|sample|probe|order|note", column):
-            raise InputError(
-                f"This run holds samples of {len(clients)} clients, and a certificate is for one. Choose one,"
-                f" as with `metadata={column}=NAME`."
-            )
+    if not (results := [own for name, row in sheet.rows.items() if loosened(name) not in controls for own in row]):
+        raise InputError("This run holds only control soils, which no certificate shows.")
+    sheet = Sheet.of(results)
+    texts = {
+        column: {plain(first.metadata.get(column, "")) for first, *_ in sheet.rows.values()} for column in sheet.details
+    }
+    differing = [column for column, own in texts.items() if len(own) > 1]
+    if clients := list(filter(_CLIENT.fullmatch, sheet.details)):
+        doubtful = [column for column in clients if column in differing]
+    else:
+        doubtful = [] if is_chosen else [column for column in differing if _may_name_clients(column, texts[column])]
+    if doubtful and not is_one_client:
+        raise InputError(
+            f"These samples differ in {listed(doubtful)}, and a certificate is for one client. Choose that client's, as"
+            f" with `metadata={doubtful[0]}=NAME`, or say that all are theirs with `one_client=true`."
+        )
     return sheet
+
+
+def _may_name_clients(column: str, texts: Collection[str]) -> bool:
+    return not _PLACE.match(column) and any(map(str.isalpha, "".join(texts)))
 
 
 def summaries(db: Transaction, sheet: Sheet) -> list[VersionView]:

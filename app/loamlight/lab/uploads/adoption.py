@@ -1,20 +1,26 @@
 """Giving samples that have a reference value and no scan the scans that they were predicted from."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import exists, select
 
-from loamlight.errors import InputError, listed
+from loamlight.arrays import rows_by
+from loamlight.errors import InputError, UnavailableError, listed
 from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.datasets.matching import loosened
-from loamlight.lab.models.checking import SCAN_FAULTS
+from loamlight.lab.models.checking import SCAN_FAULTS, reused_ids
 from loamlight.lab.models.loading import loaded
 from loamlight.lab.predictions import kept_scans
 from loamlight.lab.uploads import storing
 from loamlight.readers.reading import Reading
 from loamlight.schemas.uploads import Adopted
+from loamlight.spectra.region import region_of
+from loamlight.spectra.replicates import agreement
 from loamlight.store.database import Transaction
 from loamlight.store.queries import rows_among
 from loamlight.store.tables import (
@@ -40,7 +46,8 @@ class Predicted(NamedTuple):
 def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None = None) -> dict[str, Predicted]:
     """The latest run that kept sound scans of each waiting sample.
 
-    Other projects may use the same ids, so only this data set's own models count, unless the samples are named.
+    Other projects may use the same ids, so unless the samples are named, only this data set's own models count, and
+    no id that was used for different samples.
     """
     query = (
         select(Prediction.sample_id, Prediction.flags, Prediction.attributes, Batch.run_id, Batch.version_id)
@@ -52,13 +59,12 @@ def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None =
     if names is None:
         own = select(ModelVersion.id).join(Property).where(Property.dataset_id == dataset.id)
         query = query.where(Batch.version_id.in_(own), Sample.loose_name.not_in(select(Control.loose_id)))
-    is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
-    return {
-        row.sample_id: Predicted(row.run_id, row.attributes)
-        for row in db.execute(query.order_by(Prediction.id))
-        if (row.sample_id in names if names is not None else not is_transfer(row.version_id))
-        and not SCAN_FAULTS.intersection(row.flags)
-    }
+    rows = [row for row in db.execute(query.order_by(Prediction.id)) if not SCAN_FAULTS.intersection(row.flags)]
+    if names is None:
+        is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
+        rows = [row for row in rows if not is_transfer(row.version_id)]
+        names = {row.sample_id for row in rows} - reused_ids(rows) - _scanned_as_different(db, rows)
+    return {row.sample_id: Predicted(row.run_id, row.attributes) for row in rows if row.sample_id in names}
 
 
 def adopt(db: Transaction, name: str, sample_ids: Collection[str] | None) -> Adopted:
@@ -102,6 +108,29 @@ def unused_values(db: Transaction, dataset: Dataset, measured: Property) -> list
     return [f"{note} Upload the scans under the same ids."]
 
 
+def _scanned_as_different(db: Transaction, results: Sequence[Any]) -> set[str]:
+    """Ids whose scans in different runs are too unlike to be of one sample."""
+    runs = {(row.sample_id, row.run_id) for row in results}
+    repeated = {loosened(name) for name, count in Counter(name for name, _ in runs).items() if count > 1}
+    kept = [
+        row
+        for (row,) in rows_among(db, select(PredictedScan), PredictedScan.loose_id, repeated)
+        if (row.sample_id, row.run_id) in runs
+    ]
+    scans, different = kept_scans.as_read(db, kept), set()
+    for name, rows in rows_by([scan.sample_id for scan in scans]).items():
+        bands = scans[rows[0]].wavelengths
+        values = np.array([np.interp(bands, scans[row].wavelengths, scans[row].reflectance) for row in rows])
+        if len(rows) > 1 and agreement(values, region_of(bands)).disagreeing:
+            different.add(name)
+    return different
+
+
 def _is_transfer(db: Transaction, version_id: int) -> bool:
-    """Its scans are another instrument's."""
-    return loaded(db.models, db.get_one(ModelVersion, version_id).sha256)[0].standardisation is not None
+    """Whether its scans are another instrument's. A corrected version may stem from a transfer."""
+    version = db.get_one(ModelVersion, version_id)
+    if version.summary.get("adjustment") is None:
+        return False
+    with suppress(UnavailableError):
+        return loaded(db.models, version.sha256)[0].standardisation is not None
+    return True

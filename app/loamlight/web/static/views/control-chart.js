@@ -16,6 +16,7 @@ const LEFT_OUT = {
   excluded: "excluded",
   faulty_scan: "with a faulty scan",
   flagged: "flagged",
+  id_reused: "whose id was used for different samples",
 };
 const ZONES = {
   in_control: ["In control", { color: BLUE, size: 7 }],

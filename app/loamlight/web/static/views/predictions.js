@@ -80,10 +80,10 @@ export function runCard({ run_id, predictions }) {
     .map(([name, pairs]) => [name, [...new Set(pairs.map(([, value]) => value))]])
     .filter(([, values]) => values.length > 1 && values.length <= MOST_CHOICES)
     .flatMap(([name, values]) => values.map((value) => [`${name}=${value}`, `${name}: ${value}`]));
-  const whose = choice("Samples", [["", "All"], ...shared]);
+  const whose = choice("Samples", [["", "All"], ["one", "All, for one client"], ...shared]);
   const links = h(".row");
   function offer() {
-    const as = (format) => address("/v1/predictions", { run_id, format, metadata: whose.read() });
+    const as = (format) => address("/v1/predictions", { run_id, format, ...(whose.read() === "one" ? { one_client: true } : { metadata: whose.read() }) });
     put(
       links,
       download("Table of all properties", as("wide")),
@@ -95,5 +95,5 @@ export function runCard({ run_id, predictions }) {
   whose.addEventListener("change", offer);
   offer();
   const help = "A certificate is for one client, and leaves out control soils.";
-  return card({ title: "The whole run", help }, shared.length > 0 && h(".fields", whose), links);
+  return card({ title: "The whole run", help }, details.length > 0 && h(".fields", whose), links);
 }
