@@ -1,7 +1,7 @@
 """The array types used throughout, and finding rows by key."""
 
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Tensors = dict[str, NDArray[Any]]
 
 K = TypeVar("K", bound=Hashable)
 

@@ -1,8 +1,21 @@
 """From pools of spectra to a measured calibration, and from new scans to estimates."""
 
+from loamlight.calibration.borrowing.archive import Archive
+from loamlight.calibration.borrowing.cache import LessonCache
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.training.fitting import calibrate
 from loamlight.calibration.training.validation import Holdout, KennardStone, KFold, LeaveOneOut
 
-__all__ = ["Calibration", "Holdout", "KFold", "KennardStone", "Labels", "LeaveOneOut", "Pools", "calibrate"]
+__all__ = [
+    "Archive",
+    "Calibration",
+    "Holdout",
+    "KFold",
+    "KennardStone",
+    "Labels",
+    "LeaveOneOut",
+    "LessonCache",
+    "Pools",
+    "calibrate",
+]

@@ -14,7 +14,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, Tensors
 from loamlight.calibration.file_upgrades import UPGRADES
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.trust.domain import Domain
@@ -22,6 +22,9 @@ from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.errors import InputError
 from loamlight.regressors import METHODS
 from loamlight.regressors.auto.views import View, Viewing
+from loamlight.regressors.borrowing import Borrowing
+from loamlight.regressors.borrowing.bands import Averaging
+from loamlight.regressors.borrowing.loan import Loan, Term
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.region import Region
 from loamlight.spectra.scan import as_scans
@@ -33,19 +36,21 @@ DOCUMENT = "loamlight.json"  # the tensor that holds the JSON, as UTF-8
 ANSWERS = "answers"  # the tensor that holds what the model said of its probes
 TOLERANCE = 1e-5  # of the reference values' range; processors round differently
 PARTS: dict[str, type] = {
+    "averaging": Averaging,
+    "borrowing": Borrowing,
     "calibration": Calibration,
     "domain": Domain,
     "intervals": Intervals,
     "known_groups": KnownGroups,
+    "loan": Loan,
     "region": Region,
     "standardisation": Standardisation,
+    "term": Term,
     "view": View,
     "viewing": Viewing,
     **METHODS,
 }
 _NAMES = {kind: name for name, kind in PARTS.items()}
-
-Tensors = dict[str, np.ndarray[Any, Any]]
 
 
 def to_bytes(calibration: Calibration, record: dict[str, Any] | None = None) -> bytes:

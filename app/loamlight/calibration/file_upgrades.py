@@ -55,7 +55,7 @@ def _from_format_1(calibration: State, tensors: State) -> None:
     tensors["probes"] = np.array(
         [np.interp(wavelengths, bins, row) for row in tensors["calibration.domain.known"][:16]]
     )
-    calibration |= {"probes": {"tensor": "probes"}, "range_margin": 0.05, "known_groups": None}
+    calibration |= {"probes": {"tensor": "probes"}, "range_margin": 0.05, "known_groups": None, "is_unconfirmed": False}
     ratios = tensors["calibration.intervals.ratios"]  # without their signs, so each side gets every other one
     tensors |= {"misses": np.sort(ratios * np.resize([1, -1], len(ratios))), "nothing": np.empty(0)}
     nothing = {"tensor": "nothing"}

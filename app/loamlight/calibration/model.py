@@ -48,6 +48,7 @@ class Calibration:
     instruments: Sequence[str] = ()
     range_margin: float = 0.05  # how far an estimate may lie beyond the reference values, as a share of their range
     known_groups: KnownGroups | None = None
+    is_unconfirmed: bool = False  # borrowed, with too few labels of its own to validate it
     offset: float = 0.0  # these two correct bias and slope
     slope: float = 1.0
     standardisation: Standardisation | None = None  # from a second instrument to the first
@@ -115,6 +116,7 @@ class Calibration:
         lower, upper = floored(values - half_widths, self.lowest), np.minimum(values + half_widths, ceiling)
         flags = dict(found.flags)
         flags["weak_model"], flags["no_interval"] = given & self.is_weak, given & np.isnan(half_widths)
+        flags["unconfirmed"] = given & self.is_unconfirmed
 
         if advice := foreign_batch(found.strangeness[given]):
             flags["foreign_batch"], notes = given, (*notes, advice)

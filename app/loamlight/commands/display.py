@@ -104,7 +104,8 @@ def print_training(trained: Trained) -> None:
     rows = [
         (name, own.n, *(x and f"{x:.3g}" for x in (own.rmse, own.r2, own.rpiq))) for name, own in blocks.items() if own
     ]
-    print_table(["", "Samples", "RMSE", "R2", "RPIQ"], rows)
+    if rows:
+        print_table(["", "Samples", "RMSE", "R2", "RPIQ"], rows)
     for note in (*(f"{item.sample_id}: {item.explanation}" for item in trained.suspect_references), *trained.notes):
         print(note)
     state = "served" if trained.served else "saved, and served once promoted"

@@ -60,6 +60,9 @@ def train(
     model: Annotated[str | None, typer.Option(help="By default the property's name.")] = None,
     method: Annotated[str, typer.Option(help="auto, plsr, rf, lssvmr, co_lssvmr, svr or slr.")] = "auto",
     recipe: Annotated[str | None, typer.Option(help="A preset's name, or steps as JSON.")] = None,
+    borrow: Annotated[
+        list[str] | None, typer.Option(help="An archive to learn from too, as DATASET or DATASET:PROPERTY. Repeatable.")
+    ] = None,
     promote: Annotated[bool, typer.Option("--promote", help="Serve the new version at once.")] = False,
     field: Fields = None,
     url: Url = LOCAL,
@@ -70,6 +73,8 @@ def train(
 
     given = {"model": model or (None if panel else property), "method": method, "recipe": recipe, **_pairs(field)}
     fields = {name: _json_or_text(text) for name, text in given.items() if text}
+    if borrow:
+        fields["borrow"] = [dict(zip(("dataset", "property"), own.split(":", 1), strict=False)) for own in borrow]
     with Client(url, key) as client, progress_bar("Training") as progress:
         promotion: Callable[[], object]
         if panel:

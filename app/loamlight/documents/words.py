@@ -89,6 +89,7 @@ FLAGS = {
     "control_failed": "The laboratory's control sample was outside its limits.",
     "parts_disagree": "The estimated fractions did not add up well.",
     "weak_model": "The method is too weak to rely on for this property.",
+    "unconfirmed": "The method has not yet been confirmed by analyses of samples like these.",
     "uncertain_class": "The class is uncertain.",
     "beyond_tolerance": "The value is less precise than the laboratory requires.",
     "raised_to_zero": "The estimate was below zero, and is given as 0.",

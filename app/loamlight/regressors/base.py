@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import ConfigDict
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -12,6 +12,9 @@ from loamlight.arrays import Floats, Indices
 from loamlight.regressors.memo import Memo
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import filtered
+
+if TYPE_CHECKING:
+    from loamlight.regressors.borrowing.lesson import Lesson
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Context:
     groups: Indices | None = None  # rows with the same number must not validate each other
     validation: tuple[Floats, Floats] | None = None  # to report on, never to learn from
     memo: Memo | None = None
+    lessons: Sequence["Lesson"] = ()  # from archives
 
 
 NO_CONTEXT = Context()

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from loamlight.schemas.borrowing import Borrowed
 from loamlight.schemas.metrics import Gain, Metrics
 
 SampleSet = Literal["calibration", "validation"]
@@ -47,6 +48,7 @@ class Assessment(BaseModel):
     grouping: Grouping | None
     metrics: Metrics
     gain: Gain | None
+    borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
     unlabeled: int = Field(description="unlabeled samples that the method was given")
     samples: list[SampleResult]
     suspect_references: list[Suspect]

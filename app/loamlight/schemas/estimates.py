@@ -18,6 +18,7 @@ Flag = Literal[
     "control_failed",
     "parts_disagree",
     "weak_model",
+    "unconfirmed",
     "uncertain_class",
     "beyond_tolerance",
     "raised_to_zero",
@@ -68,6 +69,11 @@ FLAGS: dict[Flag, tuple[Status, str]] = {
     "weak_model": (
         "review",
         "In cross-validation the model was hardly better than the mean. Check its reference values and retrain.",
+    ),
+    "unconfirmed": (
+        "review",
+        "The model rests on an archive, and too few local reference values confirm it. Have the suggested samples"
+        " analysed, and train again.",
     ),
     "uncertain_class": ("review", "The model cannot tell this class from a worse one here. Have the sample analysed."),
     "beyond_tolerance": ("review", "The interval is wider than the property's tolerance. Have the sample analysed."),

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from loamlight.schemas.assessment import Confusion, Grouping, Suspect
 from loamlight.schemas.base import Body, View
+from loamlight.schemas.borrowing import Borrowed
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import Name
 from loamlight.schemas.version_records import Exclusion, Record, Summary
@@ -49,6 +50,7 @@ class Trained(BaseModel):
     grouping: Grouping | None
     confusion: Confusion | None
     gain: Gain | None
+    borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
     suspect_references: list[Suspect]
     excluded: list[Exclusion]
     notes: list[str]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, computed_field
 
 from loamlight import __version__
 from loamlight.schemas.assessment import Assessment, Grouping
+from loamlight.schemas.borrowing import Borrowed
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.filters import Range
 from loamlight.schemas.metrics import Gain, Metrics
@@ -57,6 +58,7 @@ class Summary(BaseModel):
     grouping: Grouping | None
     metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustment`")
     gain: Gain | None
+    borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
     wavelength_range: str
     region: RegionName = "vis_nir"
     wavenumber_range: WavenumberRange = None
@@ -72,12 +74,17 @@ class Summary(BaseModel):
     @builtins.property
     def expected_error(self) -> float:
         if self.adjustment is None:
-            return self.metrics.expected().rmse
+            return self.unconfirmed_error() or self.metrics.expected().rmse
         return self.adjustment.expected_sep if self.adjustment.kind == "transfer" else self.adjustment.rmse_after
+
+    def unconfirmed_error(self) -> float | None:
+        return self.borrowed.unconfirmed_error if self.borrowed else None
 
     def expected_sep(self) -> float:
         if self.adjustment:
             return self.adjustment.expected_sep
+        if error := self.unconfirmed_error():
+            return error
         scores = self.metrics.expected()
         return scores.sep or scores.rmse
 

@@ -44,6 +44,7 @@ def correct(
         calibration,
         offset=offset + gradient * calibration.offset,
         slope=gradient * calibration.slope,
+        is_unconfirmed=False,
         intervals=calibration.intervals.recalibrated(corrected, reference, novelty),
         known_groups=None,  # their errors were those before the correction
     )

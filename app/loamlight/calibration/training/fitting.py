@@ -1,13 +1,17 @@
 """Fit a calibration, and measure it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from loamlight.arrays import Floats, Indices
-from loamlight.calibration.metrics import score
+from loamlight.calibration.borrowing import account
+from loamlight.calibration.borrowing.archive import check_method
+from loamlight.calibration.borrowing.lenders import Borrowable, lenders_for
+from loamlight.calibration.borrowing.unconfirmed import calibrate_unconfirmed
+from loamlight.calibration.metrics import rmse, score
 from loamlight.calibration.model import PROBES, Calibration
-from loamlight.calibration.pools import Labels, Pools
+from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.training import screening
 from loamlight.calibration.training.diagnosis import correlations, sample_results
 from loamlight.calibration.training.suspects import suspects
@@ -18,6 +22,7 @@ from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.errors import TooLargeError
 from loamlight.progress import Progress, silent
 from loamlight.regressors import Regressor, build
+from loamlight.regressors.borrowing import Borrowing
 from loamlight.regressors.folds import sampled_rows
 from loamlight.regressors.memo import Memo
 from loamlight.schemas.assessment import Assessment, Grouping
@@ -65,6 +70,7 @@ def calibrate(
     recipe: RecipeLike | None = None,
     parameters: Mapping[str, Any] | None = None,
     validation: Validation = TEN_FOLDS,
+    borrow: Sequence[Borrowable] = (),
     former_groups: str | None = None,
     keep_strays: bool = False,
     leave_out_outliers: bool = False,
@@ -73,9 +79,14 @@ def calibrate(
 ) -> tuple[Calibration, Assessment]:
     """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned.
 
-    `former_groups` is the column by which the version before was validated.
+    `borrow` holds archives to learn from too. `former_groups` is the column by which the version before was validated.
     """
     regressor, given = build(method, parameters), None if recipe is None else Recipe.of(recipe)
+    if borrow:
+        check_method(method, given)
+        regressor = Borrowing()
+        if len(pools.labels) < FEWEST_LABELS:
+            return calibrate_unconfirmed(pools, borrow, given, validation, former_groups, keep_strays, progress)
     check(regressor, given, validation, pools.labels, pools.labeled[:1])
     pools, outliers = screening.without_outliers(pools, validation) if leave_out_outliers else (pools, [])
     pools, strays, notes = (pools, [], []) if keep_strays else screening.without_strays(pools, validation)
@@ -84,10 +95,17 @@ def calibrate(
     bands = steps.needed_bands(pools.labeled.wavelengths)
     parts = split(groups.pools, validation, bands, shared.folds if shared else None)
     within = folds_within_groups(parts.calibration, groups.finer)
-    trial = run_trial(regressor, steps, parts, progress, within, shared.memo if shared else None)
+    lenders = lenders_for(borrow, pools, bands)
+    lessons = [lender.lesson for lender in lenders]
+    trial = run_trial(regressor, steps, parts, progress, within, shared.memo if shared else None, lessons)
 
     labels = parts.calibration.labels
     calibration = _with_limits(trial, parts, bands, within, groups.grouping)
+    borrowed = None
+    if isinstance(trial.regressor, Borrowing):
+        errors = (rmse(estimates, labels.values) for estimates in (trial.cross_validated, trial.supervised))
+        borrowed = account.validated(lenders, trial.regressor, *errors)
+        notes.insert(0, borrowed.summary)
     if calibration.is_weak:
         notes.insert(0, WEAK)
     samples = sample_results(labels, trial.cross_validated, "calibration")
@@ -105,7 +123,8 @@ def calibrate(
         validation=validation.model_dump(mode="json"),
         grouping=groups.grouping,
         metrics=trial.metrics,
-        gain=trial.gain,
+        gain=None if borrowed else trial.gain,
+        borrowed=borrowed,
         unlabeled=regressor.pool_size(len(pools.unlabeled)),
         samples=samples,
         suspect_references=suspects(groups.pools.labeled, groups.pools.labels),

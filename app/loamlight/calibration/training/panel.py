@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from loamlight.calibration import LeaveOneOut, Pools
+from loamlight.calibration.borrowing.lenders import Borrowable
 from loamlight.calibration.groups import cells
 from loamlight.calibration.model import Calibration
+from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import screening
 from loamlight.calibration.training.fitting import Shared, calibrate
 from loamlight.calibration.training.validation import TEN_FOLDS, KFold, Validation, inseparable
@@ -31,18 +33,21 @@ def calibrate_panel(
     method: str = "auto",
     *,
     validation: Validation = TEN_FOLDS,
+    borrow: Mapping[str, Sequence[Borrowable]] | None = None,
     former_groups: str | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> dict[str, tuple[Calibration, Assessment]]:
-    """`pools` are by property, each with the samples that have it. `options` are those of `calibrate`."""
+    """`pools` and `borrow` are by property, each with the samples that have it. `options` are `calibrate`'s."""
     check(validation)
-    found = [screening.grouped(own, validation, former_groups).grouping for own in pools.values()]
+    validated = [own for own in pools.values() if len(own.labels) >= FEWEST_LABELS]
+    found = [screening.grouped(own, validation, former_groups).grouping for own in validated]
     coarsest = min(filter(None, found), key=lambda grouping: grouping.groups or 0, default=None)
     column = coarsest.by if coarsest else None
-    shared, results = Shared(_folds(list(pools.values()), column, validation.fold_count()), Memo()), {}
+    shared, results = Shared(_folds(validated, column, validation.fold_count()) if validated else {}, Memo()), {}
     for number, (name, own) in enumerate(pools.items()):
         step = part(progress, number, len(pools))
+        options["borrow"] = borrow.get(name, ()) if borrow else ()
         results[name] = calibrate(
             own, method, validation=validation, former_groups=column, shared=shared, progress=step, **options
         )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from loamlight.calibration import Pools
 from loamlight.calibration.groups import ID_PREFIXES, cells, numbered, plain
 from loamlight.calibration.outliers import robpca
+from loamlight.calibration.pools import Pools
 from loamlight.calibration.training import group_search
 from loamlight.calibration.training.strays import rejected_by, strays
 from loamlight.calibration.training.validation import Validation

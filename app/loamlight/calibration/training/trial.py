@@ -1,5 +1,6 @@
 """One regressor and recipe on one split. Every fold repeats all fitting and tuning, so the error is honest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from loamlight.calibration.model import floored
 from loamlight.calibration.training.validation import Split
 from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import Context, Regressor
+from loamlight.regressors.borrowing import Lesson
 from loamlight.regressors.folds import sampled_rows, splits
 from loamlight.regressors.memo import Memo
 from loamlight.schemas.metrics import Gain, Metrics
@@ -29,6 +31,7 @@ class Trial:
     within_groups: Floats  # NaN for the samples that were not tried so
     metrics: Metrics
     gain: Gain | None
+    supervised: Floats  # cross-validated without the unlabeled pool or the archives; NaN if the method has no such fit
 
 
 def run_trial(
@@ -38,6 +41,7 @@ def run_trial(
     progress: Progress = silent,
     within: Indices | None = None,
     memo: Memo | None = None,
+    lessons: Sequence[Lesson] = (),
 ) -> Trial:
     """`within` are further folds, which split the groups. A sample in fold -1 is never held out."""
     pools, y = parts.calibration, parts.calibration.labels.values
@@ -56,6 +60,7 @@ def run_trial(
             unlabeled=X[pool],
             unlabeled_ids=unlabeled.ids,
             memo=memo,
+            lessons=lessons,
             groups=None if parts.groups is None else parts.groups[rows],
             validation=(X[validation], parts.validation.labels.values) if final and parts.validation else None,
         )
@@ -83,7 +88,11 @@ def run_trial(
     if (tried := np.isfinite(within_groups)).any():
         metrics.within_groups = score(within_groups[tried], y[tried])
     start = model.supervised()
-    measured = Gain(cross_validation=gain(rmse(cross_validated, y), rmse(supervised, y))) if start else None
+    measured = (
+        Gain(cross_validation=gain(rmse(cross_validated, y), rmse(supervised, y)))
+        if start and np.isfinite(supervised).all()
+        else None
+    )
     validated = None
     if parts.validation:
         X, reference = processed.values[validation], parts.validation.labels.values
@@ -92,4 +101,6 @@ def run_trial(
         if measured:
             measured.validation = gain(metrics.validation.rmse, rmse(estimate(start, X), reference))
     progress(1)
-    return Trial(own, processed[: len(y)], model, cross_validated, validated, within_groups, metrics, measured)
+    return Trial(
+        own, processed[: len(y)], model, cross_validated, validated, within_groups, metrics, measured, supervised
+    )

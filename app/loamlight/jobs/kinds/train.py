@@ -4,17 +4,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from loamlight.calibration.borrowing import unconfirmed
+from loamlight.calibration.borrowing.archive import check_method
+from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import fitting, panel
 from loamlight.calibration.training.validation import TEN_FOLDS, Validation
 from loamlight.calibration.wholes import find_wholes
 from loamlight.errors import InputError
 from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish, glance
-from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.datasets.selection import Selection, selected
-from loamlight.lab.models import panels, training, versions
+from loamlight.lab.models import archives, panels, training, versions
 from loamlight.lab.models.training import Material
 from loamlight.progress import Progress
 from loamlight.regressors import METHODS, build
+from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import ColumnName, Name, SampleId
 from loamlight.schemas.panels import TrainedPanel
@@ -51,6 +54,7 @@ class Train(BaseJob):
         fail_fast=True,
         description="use only these samples' values; the others count as unlabeled",
     )
+    borrow: Borrow = []
 
     @model_validator(mode="after")
     def _is_of_one_form(self) -> Self:
@@ -73,9 +77,16 @@ class Train(BaseJob):
         if self.panel:
             panel.check(self.validation)
             panels.check_names(db, self.panel, self.models().values())
+        if self.borrow:
+            check_method(self.method, recipe)
         for name, model in self.models().items():
             with self._naming(name):
-                fitting.check(regressor, recipe, self.validation, *glance(self._selection(db, name)))
+                selection = self._selection(db, name)
+                archives.check(selection, self._measured(db, name), self.borrow, recipe)
+                if self.borrow and len(selection.labeled) < FEWEST_LABELS:
+                    unconfirmed.check(self.validation, len(selection.members))
+                else:
+                    fitting.check(regressor, recipe, self.validation, *glance(selection))
             versions.check_fits(db, model, name, self._measured(db, name).unit)
 
     def run(self, store: Store, progress: Progress) -> Publish:
@@ -85,6 +96,7 @@ class Train(BaseJob):
             materials = {
                 name: Material.of(self._selection(db, name), self._measured(db, name), wanted) for name in models
             }
+            borrow = {name: archives.opened(store, db, self.borrow, name) for name in models}
             former = next(filter(None, (versions.latest_summary(db, model) for model in models.values())), None)
         options: dict[str, Any] = {
             "recipe": self.recipe,
@@ -97,9 +109,11 @@ class Train(BaseJob):
         }
         pools = {name: material.pools for name, material in materials.items()}
         if self.panel:
-            fitted = panel.calibrate_panel(pools, self.method, **options)
+            fitted = panel.calibrate_panel(pools, self.method, borrow=borrow, **options)
         else:
-            fitted = {name: fitting.calibrate(own, self.method, **options) for name, own in pools.items()}
+            fitted = {
+                name: fitting.calibrate(own, self.method, borrow=borrow[name], **options) for name, own in pools.items()
+            }
         wholes = find_wholes(
             {name: dict(zip(own.labels.ids, own.labels.values, strict=True)) for name, own in pools.items()}
         )
@@ -122,11 +136,11 @@ class Train(BaseJob):
         return self.validation
 
     def _selection(self, db: Transaction, name: str) -> Selection:
-        selection = selected(db, self.dataset, name, self.where)
+        selection = selected(db, self.dataset, name, self.where, must_exist=not self.borrow)
         return selection if self.labeled is None else selection.labeling_only(self.labeled)
 
     def _measured(self, db: Transaction, name: str) -> Property:
-        return properties.find(db, catalogue.find(db, self.dataset), name)
+        return archives.target(db, self.dataset, name, self.borrow)
 
     @contextmanager
     def _naming(self, name: str) -> Iterator[None]:

@@ -18,7 +18,7 @@ from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.models import versions
 from loamlight.readers import agree
 from loamlight.schemas.base import Page
-from loamlight.schemas.estimates import Flag
+from loamlight.schemas.estimates import Flag, status_of
 from loamlight.schemas.models import ModelView
 from loamlight.schemas.performance import CheckSamples, Performance, PerformanceView
 from loamlight.schemas.version_records import Record
@@ -120,7 +120,8 @@ def _reason_to_leave_out(row: Any, wanted: CheckSamples) -> str | None:
         return "excluded"
     if row.status == "rejected" or SCAN_FAULTS.intersection(row.flags):
         return "faulty_scan"
-    return "flagged" if row.status != "ok" and not wanted.flagged else None
+    is_flagged = status_of([flag for flag in row.flags if flag != "unconfirmed"]) != "ok"  # a check is what confirms
+    return "flagged" if is_flagged and not wanted.flagged else None
 
 
 def _comparable_property(db: Transaction, record: Record, dataset: str) -> Property:

@@ -1,11 +1,12 @@
 """From a data set's samples to a saved version, with the computing in between left to the caller."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from loamlight.calibration import Pools
 from loamlight.calibration.model import Calibration
+from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.lab.datasets import properties
 from loamlight.lab.datasets.selection import Selection
 from loamlight.lab.models import versions
@@ -33,13 +34,16 @@ class Material:
 
     @classmethod
     def of(cls, selection: Selection, measured: Property, most_unlabeled: int) -> Self:
+        pools = selection.pools(most_unlabeled)
+        if len(pools.labels) < FEWEST_LABELS:  # then the unlabeled scans say what is familiar
+            pools = replace(pools, instruments=selection.instruments(selection.members))
         return cls(
             dataset=selection.dataset.name,
             measured=measured,
-            pools=selection.pools(most_unlabeled),
+            pools=pools,
             hashes=selection.of_scans(selection.labeled, StoredScan.sha256),
             excluded=[Exclusion(sample_id=member.name, reason=member.exclusion or "") for member in selection.excluded],
-            notes=adoption.unused_values(selection.db, selection.dataset, measured),
+            notes=adoption.unused_values(selection.db, selection.dataset, measured) if selection.measured else [],
         )
 
 
@@ -76,7 +80,7 @@ def save(
         scans={sample.sample_id: material.hashes[sample.sample_id] for sample in assessment.samples},
     )
     db.lock(f"dataset {material.dataset}")
-    still_there = db.get(Property, measured.id)  # the data set may have been removed meanwhile
+    still_there = measured.id and db.get(Property, measured.id)  # the data set may have been removed meanwhile
     saved = versions.save(db, model, calibration, record, measured.id if still_there else None, "model.train")
     confusion = versions.confusion_of(record, record.classes)
     return Trained(**dict(record), model=model, version=saved.version, served=saved.served, confusion=confusion)

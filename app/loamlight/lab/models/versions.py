@@ -73,7 +73,8 @@ def with_record(db: Transaction, name: str, number: int | None) -> tuple[ModelVe
 
 
 def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
-    return confusion(classes, [own for own in record.samples if own.set == "calibration"]) if classes else None
+    samples = [own for own in record.samples if own.set == "calibration"]
+    return confusion(classes, samples) if classes and samples else None
 
 
 def latest_summary(db: Transaction, name: str) -> Summary | None:
@@ -100,7 +101,7 @@ def save(
 
 def import_file(db: Transaction, name: str, content: bytes) -> VersionView:
     record = validated(TypeAdapter(Record), current(file.from_bytes(content)[1]), "the model file's record")
-    if record.metrics.cross_validation is None:
+    if record.metrics.cross_validation is None and not record.unconfirmed_error():
         raise InputError("The model file has no cross-validated metrics; export it from a Loamlight service.")
     return _publish(db, name, content, record, None, "model.import")
 
@@ -136,7 +137,11 @@ def _publish(
     )
     db.add(version)
     db.flush()
-    db.audit(action, f"model:{name}", version=version.number, sha256=sha256, dataset=record.dataset)
+    detail: dict[str, Any] = {"version": version.number, "sha256": sha256, "dataset": record.dataset}
+    if record.borrowed:
+        named = {"dataset", "property", "digest", "share"}
+        detail["borrowed"] = [own.model_dump(include=named) for own in record.borrowed.archives]
+    db.audit(action, f"model:{name}", **detail)
     return view(model, version)
 
 

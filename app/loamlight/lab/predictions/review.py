@@ -30,6 +30,7 @@ FOR_ANALYSIS: set[Flag] = {
     "beyond_range",
     "outside_calibration",
     "foreign_batch",
+    "unconfirmed",
 }
 
 

@@ -13,6 +13,7 @@ from loamlight.regressors.auto.blend import blend_weights, stretch
 from loamlight.regressors.auto.embedding import Embedding, embeddings
 from loamlight.regressors.auto.process import LENGTHS, Modes, Process, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
+from loamlight.regressors.auto.sensitivity import sensitivity
 from loamlight.regressors.auto.views import VIEWS, Viewer, Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.folds import sampled_rows, tuning_groups
@@ -56,7 +57,9 @@ class Auto(Regressor):
         self.weights_ = blend_weights(
             held_out, y, np.array([member.share for member in members]), tuning_groups(context.groups)
         )
-        self.slope_, self.intercept_ = stretch(np.einsum("mst,mt->s", held_out, self.weights_), y)
+        blended = np.einsum("mst,mt->s", held_out, self.weights_)
+        self.slope_, self.intercept_ = stretch(blended, y)
+        self.held_out_ = Scales.of(y).bounded(self.slope_ * blended + self.intercept_)
         self.scales_ = list(Scales.of(y))
 
         # Stacked, so that all members predict in a few array operations.
@@ -93,12 +96,8 @@ class Auto(Regressor):
         }
 
     def importance(self) -> dict[str, Floats]:
-        """How far the estimate moves, in the target's unit, per standard deviation of a narrow bump at each band."""
-        coarse, nudge = viewer(self.wavelengths_, self.viewing_), 1e-3
-        bumps = np.exp(-(coarse.steps_to(self.wavelengths_) ** 2)) * self.spread_
-        moves = np.array([self.predict(probe + nudge * bumps) - self.predict(probe[None]) for probe in self.probes_])
-        sensitivity = np.sqrt(np.mean(moves**2, axis=0)) / nudge
-        return {"sensitivity": np.interp(self.wavelengths_, coarse.wavelengths, sensitivity)}
+        coarse = viewer(self.wavelengths_, self.viewing_)
+        return {"sensitivity": sensitivity(self.predict, coarse, self.wavelengths_, self.probes_, self.spread_)}
 
     def default_recipe(self, spectra: Spectra) -> Recipe:
         return cleaning(spectra)  # each view smooths for itself

@@ -1,0 +1,1 @@
+"""Archives as training meets them: read once, remembered, and accounted for."""

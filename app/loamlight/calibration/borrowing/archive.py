@@ -1,0 +1,76 @@
+"""An archive: the labeled samples of another data set, whose spectra are read only when they are needed."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from loamlight.arrays import Floats, Indices
+from loamlight.calibration.borrowing.cache import NO_CACHE, LessonCache
+from loamlight.calibration.pools import Labels, Pools
+from loamlight.errors import InputError
+from loamlight.regressors.borrowing.bands import shared_bands
+from loamlight.regressors.borrowing.lesson import FEWEST_SOILS
+from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra.region import coverage, region_of
+from loamlight.spectra.steps import BandSelection, SpliceCorrection
+
+REGION_NAMES = {"vis_nir": "VIS-NIR", "mid_infrared": "mid-infrared"}
+
+
+@dataclass(frozen=True, eq=False)
+class Archive:
+    name: str
+    labels: Labels
+    wavelengths: Floats
+    read: Callable[[Indices], Spectra]  # these rows, in reflectance
+    digest: str  # changes with anything that a lesson depends on
+    property: str | None = None
+    unit: str | None = None
+    cache: LessonCache = NO_CACHE
+
+    @classmethod
+    def of(cls, pools: Pools, name: str = "archive", cache: LessonCache = NO_CACHE) -> Self:
+        spectra = pools.labeled
+        scans = [hashlib.sha256(np.ascontiguousarray(spectra.values).data).hexdigest(), spectra.splices]
+        digest = digest_of(pools.labels, spectra.wavelengths, scans)
+        return cls(name, pools.labels, spectra.wavelengths, spectra.__getitem__, digest, cache=cache)
+
+
+def digest_of(labels: Labels, wavelengths: Floats, scans: object) -> str:
+    """`scans` is any JSON that changes with the spectra."""
+    content = [labels.ids, labels.values.tolist(), labels.groups, dict(labels.columns), wavelengths.tolist(), scans]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def check_method(method: str, recipe: Recipe | None) -> None:
+    if method != "auto":
+        raise InputError(f"Only the method auto can borrow, and this is {method}; use auto, or leave out `borrow`.")
+    if recipe and not all(isinstance(step, BandSelection | SpliceCorrection) for step in recipe.steps):
+        raise InputError(
+            "Borrowing compares plain reflectance, so its recipe may only trim, mask and mend splices; leave out the"
+            " other steps, or `borrow`."
+        )
+
+
+def check_archive(name: str, values: Floats, wavelengths: Floats, project: Floats) -> None:
+    """`wavelengths` are the archive's and `project` the project's."""
+    theirs, ours = region_of(wavelengths).name, region_of(project).name
+    if theirs != ours:
+        raise InputError(
+            f"The archive {name!r} holds {REGION_NAMES[theirs]} spectra, and the project {REGION_NAMES[ours]} ones;"
+            " borrow from a data set of the same spectral region."
+        )
+    if not len(shared_bands(wavelengths, project)):
+        raise InputError(
+            f"The archive {name!r} covers {coverage(wavelengths)} and the project {coverage(project)}, so they share"
+            " too little of the range; borrow from another data set."
+        )
+    if len(values) < FEWEST_SOILS or not np.ptp(values):
+        raise InputError(
+            f"An archive needs at least {FEWEST_SOILS} labeled samples whose values are not all equal, and {name!r} has"
+            f" {len(values)}; add reference values, or borrow from another data set."
+        )

@@ -1,0 +1,92 @@
+"""Data sets as archives that another data set borrows from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from loamlight.arrays import Indices
+from loamlight.calibration.borrowing.archive import Archive, check_archive, digest_of
+from loamlight.calibration.borrowing.cache import LessonCache
+from loamlight.errors import ConflictError, InputError
+from loamlight.lab.datasets import catalogue, properties, scans
+from loamlight.lab.datasets.selection import Member, Selection, selected
+from loamlight.readers import agree
+from loamlight.schemas.borrowing import Borrow, Source
+from loamlight.spectra import Recipe, Spectra
+from loamlight.store.database import Store, Transaction
+from loamlight.store.tables import Property, StoredScan
+
+FOLDER = "lessons"
+FEWEST_TO_CONVERT = 3  # labels, to find how another property or unit relates to the project's
+
+
+def sources(borrow: Borrow, measured: str) -> list[tuple[str, str]]:
+    """Each data set with the property to borrow from it."""
+    asked = [own if isinstance(own, Source) else Source(dataset=own) for own in borrow]
+    return list(dict.fromkeys((own.dataset, own.property or measured) for own in asked))
+
+
+def target(db: Transaction, dataset: str, measured: str, borrow: Borrow) -> Property:
+    """The property to train. A project that has no value of it yet takes the archive's description, unsaved."""
+    project = catalogue.find(db, dataset)
+    if not borrow or measured in properties.of_dataset(db, project):
+        return properties.find(db, project, measured)
+    lent = _lent_property(db, *sources(borrow, measured)[0])
+    label = lent.label if lent.name == measured else None
+    return Property(name=measured, label=label, unit=lent.unit, method=lent.method, decimals=lent.decimals)
+
+
+def check(project: Selection, measured: Property, borrow: Borrow, recipe: Recipe | None = None) -> None:
+    """Refuse archives that cannot lend, without reading their spectra."""
+    db, wavelengths = project.db, scans.grid_of(project.dataset)
+    for name, lent_name in sources(borrow, measured.name):
+        if name == project.dataset.name:
+            raise InputError(f"The data set {name!r} cannot borrow from itself; name another one in `borrow`.")
+        archive, lent = selected(db, name, lent_name), _lent_property(db, name, lent_name)
+        values = np.array([member.value for member in archive.labeled], float)
+        check_archive(name, values, scans.grid_of(archive.dataset), (recipe or Recipe()).needed_bands(wavelengths))
+        is_alike = lent.name == measured.name and agree(lent.unit, measured.unit)
+        if not is_alike and len(project.labeled) < FEWEST_TO_CONVERT:
+            raise InputError(
+                f"The archive {name!r} has {lent.name} ({lent.unit or 'no unit'}), not {measured.name}"
+                f" ({measured.unit or 'no unit'}). Relating the two takes at least {FEWEST_TO_CONVERT} reference values"
+                f" of the project, and there are {len(project.labeled)}; add some, or train the archive's own property."
+            )
+
+
+def opened(store: Store, db: Transaction, borrow: Borrow, measured: str) -> list[Archive]:
+    return [_archive(store, db, name, lent) for name, lent in sources(borrow, measured)]
+
+
+def _archive(store: Store, db: Transaction, name: str, measured: str) -> Archive:
+    selection = selected(db, name, measured)
+    members, labels, wavelengths = selection.labeled, selection.labels(), scans.grid_of(selection.dataset)
+    hashes = _hashes(db, members)
+
+    def read(rows: Indices) -> Spectra:
+        """In a transaction of its own, since none stays open while a job computes."""
+        wanted = [members[row] for row in rows]
+        with store.read() as later:
+            if _hashes(later, wanted) != [hashes[row] for row in rows]:
+                raise ConflictError(f"The scans of {name!r} changed while they were being read; train again.")
+            return scans.mean_spectra(later, catalogue.find(later, name), wanted)
+
+    return Archive(
+        name=name,
+        labels=labels,
+        wavelengths=wavelengths,
+        read=read,
+        digest=digest_of(labels, wavelengths, hashes),
+        property=measured,
+        unit=_lent_property(db, name, measured).unit,
+        cache=LessonCache(store.settings.data_dir / FOLDER),
+    )
+
+
+def _hashes(db: Transaction, members: Sequence[Member]) -> list[list[str]]:
+    found = dict(scans.by_sample(db, [member.id for member in members], StoredScan.sha256, StoredScan.splices))
+    return [[f"{scan.sha256} {scan.splices}" for scan in found.get(member.id, ())] for member in members]
+
+
+def _lent_property(db: Transaction, dataset: str, name: str) -> Property:
+    return properties.find(db, catalogue.find(db, dataset), name)

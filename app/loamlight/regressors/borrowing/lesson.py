@@ -1,0 +1,118 @@
+"""What is learned from an archive, once. It depends on no project, except through the bands they share."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from loamlight.arrays import Floats, Indices, Tensors
+from loamlight.regressors.auto.views import VIEWS, looks_like_reflectance, viewer
+from loamlight.regressors.borrowing.member import BLOCK_ROWS, Design, Member, fit_member
+from loamlight.regressors.borrowing.scale import Scale
+from loamlight.regressors.folds import assign_folds, sampled_rows, splits
+
+# Fine members read detail that only holds on the archive's own instrument. Broad ones survive a change of it.
+FINE = (
+    Design(view=0, components=100, whitening=0.75, whitened=60, noise=0.03, centres=1500),
+    Design(view=4, components=100, whitening=0.7, whitened=50, noise=0.03, centres=1500),
+    Design(view=3, components=100, whitening=0.4, whitened=30, noise=0.03, centres=1500),
+    Design(view=2, components=100, whitening=0.4, whitened=50, noise=0.03, centres=1500),
+)
+BROAD = (
+    Design(view=0, components=15, whitening=0.75, whitened=7, noise=0.1, centres=300),
+    Design(view=4, components=15, whitening=0.7, whitened=7, noise=0.1, centres=300),
+    Design(view=1, components=20, whitening=0.5, whitened=10, noise=0.1, centres=300),
+    Design(view=6, components=20, whitening=0.7, whitened=10, noise=0.1, centres=300),
+)
+CHECK_FOLDS, CHECK_ROWS, CHECK_CENTRES = 3, 2000, 500
+LEAST_SKILL = 0.1
+FEWEST_SOILS = 30
+DESIGN = (1, VIEWS, FINE, BROAD)  # raise the number with any other change to what is learned, so that caches forget
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    bands: Floats
+    is_reflectance: bool
+    scale: Scale
+    fine: list[Member]
+    broad: list[Member]
+    held_out: Floats  # estimates of some of the archive's soils, by fits that left out their sites
+    reference: Floats  # the values of those soils
+    soils: int
+
+    @property
+    def skill(self) -> float:
+        """R² on held-out sites, on the modelled scale."""
+        if not len(self.reference):
+            return np.nan
+        target = self.scale.forward(self.reference)
+        return float(1 - np.mean((self.scale.forward(self.held_out) - target) ** 2) / (target.var() or np.nan))
+
+    @property
+    def lends(self) -> bool:
+        return bool(self.fine)
+
+    def as_tensors(self) -> Tensors:
+        tensors = {name: np.asarray(own) for name, own in vars(self).items() if name not in ("fine", "broad")}
+        for number, member in enumerate([*self.fine, *self.broad]):
+            tensors |= {f"{number}.{name}": np.asarray(own) for name, own in vars(member).items()}
+        return tensors
+
+    @classmethod
+    def from_tensors(cls, tensors: Tensors) -> Self:
+        def member(number: int) -> Member:
+            arrays = {field.name: tensors[f"{number}.{field.name}"] for field in fields(Member)}
+            return Member(int(arrays.pop("view")), **arrays)
+
+        members = [member(number) for number in range(sum(name.endswith(".view") for name in tensors))]
+        return cls(
+            bands=tensors["bands"],
+            is_reflectance=bool(tensors["is_reflectance"]),
+            scale=Scale(*tensors["scale"].tolist()),
+            fine=members[: len(FINE)],
+            broad=members[len(FINE) :],
+            held_out=tensors["held_out"],
+            reference=tensors["reference"],
+            soils=int(tensors["soils"]),
+        )
+
+
+def learn(bands: Floats, X: Floats, y: Floats, groups: Indices | None = None, sites: Indices | None = None) -> Lesson:
+    """X is on the shared `bands`. `groups`, such as profiles, share noise; `sites`, by default those, are held out."""
+    if len(y) < FEWEST_SOILS or not np.ptp(y):
+        return Lesson(bands, True, Scale(0, 1, 0, 1), [], [], y[:0], y[:0], len(y))
+    groups = np.arange(len(y)) if groups is None else groups
+    order = np.argsort(groups, kind="stable")
+    X, y, groups, sites = X[order], y[order], groups[order], (groups if sites is None else sites)[order]
+    scale, is_reflectance = Scale.of(y), looks_like_reflectance(X)
+    target, view = scale.forward(y), viewer(bands)
+    views = np.concatenate([view(X[at : at + BLOCK_ROWS], is_reflectance) for at in range(0, len(X), BLOCK_ROWS)], 1)
+
+    rows = sampled_rows(len(y), CHECK_ROWS)
+    held_out = scale.back(_held_out(views[:, rows], target[rows], groups[rows], sites[rows]))
+    lesson = Lesson(bands, is_reflectance, scale, [], [], held_out, y[rows], len(y))
+    if not lesson.skill >= LEAST_SKILL:
+        return lesson
+
+    def fitted(designs: tuple[Design, ...], uncertainty: bool) -> list[Member]:
+        return [
+            fit_member(design, views[design.view], target, groups, seed, uncertainty=uncertainty)
+            for seed, design in enumerate(designs)
+        ]
+
+    return replace(lesson, fine=fitted(FINE, True), broad=fitted(BROAD, False))
+
+
+def _held_out(views: Floats, target: Floats, groups: Indices, sites: Indices) -> Floats:
+    """Smaller fine members, learned from the start in each fold. They err a little more than the real ones."""
+    estimates = np.zeros(len(target))
+    largest = np.unique(sites, return_counts=True)[1].max()
+    kept_whole = sites if largest <= len(sites) / 2 else groups if np.ptp(groups) else None
+    for train, test in splits(assign_folds(len(target), CHECK_FOLDS, kept_whole)):
+        mean = target[train].mean()
+        for seed, design in enumerate(FINE):
+            small = design._replace(centres=CHECK_CENTRES)
+            member = fit_member(small, views[design.view, train], target[train] - mean, groups[train], seed)
+            estimates[test] += (member.estimates(views[:, test]) + mean) / len(FINE)
+    return estimates
