@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
 from benchmarks import results
+from benchmarks.borrowing import trainings
 from benchmarks.measure import (
     allocated_mb,
     duration,
@@ -176,9 +177,17 @@ def over_http(service):
     )
 
 
+def borrowing(service):
+    with resident_mb(service) as memory:
+        alone, first, later = trainings(service)
+    report("First training with a 4,000-soil archive", first, "40 labels alone", alone, max(memory))
+    report("A later training with it", later, "40 labels alone", alone, max(memory))
+
+
 if __name__ == "__main__":
     start_table("Work", "Loamlight", "Beside", "Its time", "Ratio", "Peak memory")
     library()
     with serving() as running:
         over_http(running)
+        borrowing(running)
     results.main()

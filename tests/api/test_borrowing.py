@@ -1,12 +1,17 @@
 """Borrowing from another data set, through the API."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from loamlight.lab.datasets import scans
 from tests import mid_infrared
 from tests.lab import files, ok, refused
-from tests.soils import COARSE, made_up_soils, table
+from tests.soils import COARSE, made_up_profiles, made_up_soils, table
 
 BORROWING = {"method": "auto", "borrow": ["archive"], "validation": {"folds": 3}}
 NEW, TRUTH = made_up_soils(40, seed=9, prefix="N")
@@ -41,7 +46,7 @@ def test_a_version_gains_says_so_and_travels_alone(lab):
 
     content = lab.get("/v1/models/soc/versions/1/file").content
     assert b"ARCH0" not in content
-    ok(lab.post("/v1/models/copy/versions", files=[("file", ("model.safetensors", content))]))
+    ok(lab.post("/v1/models/copy/versions", files=files(model_safetensors=content)))
     assert error(lab, "copy") == error(lab, "soc")
 
 
@@ -71,14 +76,18 @@ def test_too_few_labels_give_results_for_review(lab, labeled):
     assert ok(lab.get("/v1/models"))["items"][0]["versions"][0]["expected_error"] > 0
     assert "not confirmed" in lab.get("/v1/models/soc/report").text
     assert len(ok(lab.get("/v1/models/soc/work-list"))["samples"]) == len(NEW)
-    for route in ("/v1/models/soc/versions/1?format=csv", "/v1/predictions?format=csv"):
+    for route in (
+        "/v1/models/soc/versions/1/tables/samples",
+        "/v1/models/soc/versions/1/fitted-lines",
+        "/v1/predictions?format=csv",
+    ):
         assert lab.get(route).is_success
     content = lab.get("/v1/models/soc/versions/1/file").content
-    ok(lab.post("/v1/models/copy/versions", files=[("file", ("model.safetensors", content))]))
+    ok(lab.post("/v1/models/copy/versions", files=files(model_safetensors=content)))
 
     sheet = "sample_id,SOC (%)\n" + "\n".join(f"{name},{value}" for name, value in zip(NEW.ids, TRUTH, strict=True))
     ok(lab.post("/v1/datasets/soils/references", files=files(sheet_csv=sheet.encode())))
-    ok(lab.post("/v1/models/soc/versions/1/corrections", json={}))
+    ok(lab.post("/v1/models/soc/versions/1/correct", json={}))
     ok(lab.post("/v1/models/soc/versions/2/promote"))
     assert not any("unconfirmed" in own["flags"] for own in estimates(lab))
 
@@ -93,6 +102,21 @@ def test_a_panel_borrows_each_property(lab):
     assert carbon["gain"] > 0
     assert (nitrogen["archives"][0]["property"], nitrogen["unconfirmed_error"] > 0) == ("n", True)
     assert lab.get("/v1/panels/both").is_success
+
+
+def test_the_curve_shows_both_with_groups_whole(lab):
+    spectra, carbon, pits = made_up_profiles(15)
+    ok(lab.upload(table(spectra, soc=carbon, pit=pits)))
+    curve = lab.run("learning_curve", borrow=["archive"], counts=[0, 10])
+    assert [(row["labeled"], row["method"]) for row in curve["rows"]] == [
+        (0, "auto_borrowing"),
+        (10, "auto"),
+        (10, "auto_borrowing"),
+    ]
+    alone, borrowing = (row["metrics"]["validation"]["rmse"] for row in curve["rows"][1:])
+    assert curve["rows"][2]["gain"] == pytest.approx(100 * (1 - borrowing / alone))
+    assert "each pit kept whole" in curve["notes"][0]
+    assert "between 0 and 40" in refused(lab.submit("learning_curve", borrow=["archive"], counts=[50]))
 
 
 def test_what_cannot_borrow_is_refused_at_submission(lab):
@@ -111,3 +135,26 @@ def test_what_cannot_borrow_is_refused_at_submission(lab):
     ):
         assert reason in refused(lab.submit(**BORROWING | change))
     assert "nowhere" in refused(lab.submit(**BORROWING | {"borrow": ["nowhere"]}), 404)
+
+
+def test_the_manual_turns_ossl_tables_into_an_archive(lab, tmp_path):
+    bands = np.arange(350.0, 2501, 2)
+    spectra, carbon = made_up_soils(62, seed=3, wavelengths=bands)
+    keys = pd.DataFrame({"dataset.code_ascii_txt": "MADE.UP", "id.layer_uuid_txt": [f"{n:031x}f" for n in range(62)]})
+    visnir = pd.DataFrame(spectra.values, columns=[f"scan_visnir.{band:g}_ref" for band in bands])
+    visnir.iloc[:30, :25] = visnir.iloc[60] = np.nan  # some sources start at 400 nm, and some have no such scan
+    tables = {
+        "visnir_L0": visnir,
+        "soillab_L1": pd.DataFrame({"oc_usda.c729_w.pct": [*carbon[:61], np.nan], "ph.h2o_usda.a268_index": np.nan}),
+        "soilsite_L0": pd.DataFrame({"id.dataset.site_ascii_txt": np.arange(62) // 3}),
+    }
+    for seed, (name, own) in enumerate(tables.items()):
+        shuffled = keys.join(own).sample(frac=1, random_state=seed)
+        shuffled.to_csv(tmp_path / f"ossl_{name}_v1.2.csv.gz", index=False, na_rep="NA")
+    page = (Path(__file__).parents[2] / "docs" / "borrowing.md").read_text(encoding="utf-8")
+    subprocess.run([sys.executable, "-c", page.split("```python")[1].split("```")[0]], cwd=tmp_path, check=True)
+
+    ok(lab.upload((tmp_path / "ossl.csv").read_bytes(), "ossl"))
+    lab.stock(30, 10)
+    (lent,) = lab.run(**BORROWING | {"borrow": ["ossl"]})["borrowed"]["archives"]
+    assert (lent["soils"], lent["unit"], lent["share"] > 0.5) == (60, "%", True)

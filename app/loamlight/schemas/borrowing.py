@@ -16,10 +16,7 @@ class Source(Body):
     property: ColumnName | None = Field(None, description="by default the one that is trained")
 
 
-Borrow = Annotated[
-    list[Name | Source],
-    Field(max_length=MOST_ARCHIVES, description="other data sets to learn from, each by name or with its property"),
-]
+Borrow = Annotated[list[Name | Source], Field(max_length=MOST_ARCHIVES)]
 
 
 class Lent(BaseModel):

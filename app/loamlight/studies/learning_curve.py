@@ -36,14 +36,16 @@ class CurveRow(BaseModel):
     unlabeled: int
     method: str
     metrics: Metrics
-    gain: float | None = Field(description="fall in RMSEV from LSSVMR's with the same labels, in per cent")
+    gain: float | None = Field(
+        description="fall in RMSEV from LSSVMR's, or from auto's alone, with the same labels, in %"
+    )
     unlabeled_used: dict[str, int] | None = Field(None, description="by each of Co-LSSVMR's regressors")
 
 
 class Curve(BaseModel):
     design: Design
     rows: list[CurveRow]
-    candidates: list[str] = Field(description="in Kennard-Stone order")
+    candidates: list[str] = Field(description="in Kennard-Stone order; with archives, all samples take turns")
     validation: list[str]
     notes: list[str]
 

@@ -54,7 +54,7 @@ class Train(BaseJob):
         fail_fast=True,
         description="use only these samples' values; the others count as unlabeled",
     )
-    borrow: Borrow = []
+    borrow: Borrow = Field([], description="other data sets to learn from, each by name or with its property")
 
     @model_validator(mode="after")
     def _is_of_one_form(self) -> Self:

@@ -19,8 +19,8 @@ class Embedding:
 
     view: int
     region: slice  # of the coarse grid
-    projection: Floats  # (coarse bands, COMPONENTS); zero outside the region
-    offset: Floats  # (COMPONENTS,)
+    projection: Floats  # (coarse bands, components); zero outside the region
+    offset: Floats  # (components,)
 
     def __call__(self, views: Floats) -> Floats:
         return views[self.view, :, self.region] @ self.projection[self.region] - self.offset
@@ -31,7 +31,7 @@ class Embedding:
         return float(self.region.stop - self.region.start) / len(self.projection)
 
 
-def embeddings(pool: Floats, *, whole_only: bool = False) -> Iterator[Embedding]:
+def embeddings(pool: Floats, components: int = COMPONENTS, *, whole_only: bool = False) -> Iterator[Embedding]:
     """Every region of every view of the pool, which is (views, rows, coarse bands). No labels are needed."""
     bands = pool.shape[2]
     for number, (view, values) in enumerate(zip(VIEWS, pool, strict=True)):
@@ -40,8 +40,8 @@ def embeddings(pool: Floats, *, whole_only: bool = False) -> Iterator[Embedding]
         standard = (values - mean) / scale
         correlation = standard.T @ standard / len(values)
         for region in [slice(0, bands)] if whole_only else _regions(view, bands):
-            axes = _whitened_axes(correlation[region, region], view, len(values))
-            projection = np.zeros((bands, COMPONENTS))
+            axes = _whitened_axes(correlation[region, region], view, len(values), components)
+            projection = np.zeros((bands, components))
             projection[region, : axes.shape[1]] = axes / scale[region, None]
             yield Embedding(number, region, projection, mean @ projection)
 
@@ -60,10 +60,10 @@ def _regions(view: View, bands: int) -> Iterator[slice]:
         yield from (slice(start, end) for start, end in zip(edges, edges[2:], strict=False) if end > start)
 
 
-def _whitened_axes(correlation: Floats, view: View, rows: int) -> Floats:
+def _whitened_axes(correlation: Floats, view: View, rows: int, components: int) -> Floats:
     """Principal axes with the leading ones damped: brightness and moisture would otherwise drown all else."""
     variances, axes = np.linalg.eigh(correlation)
-    variances, axes = variances[::-1][:COMPONENTS], axes[:, ::-1][:, :COMPONENTS]
+    variances, axes = variances[::-1][:components], axes[:, ::-1][:, :components]
     if variances[0] <= 0:
         return np.zeros_like(axes)
     last = max(min(view.whitened, len(variances), rows - 2), 1)

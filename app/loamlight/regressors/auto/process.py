@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import eigh
 from scipy.special import softmax
 
 from loamlight.arrays import Floats, Indices
@@ -17,7 +17,7 @@ from loamlight.regressors.folds import rows_of_groups, weighted_blocks
 LENGTHS = np.array([2.0, 8.0])  # curved and nearly linear, where samples typically lie 1 apart
 NOISES = np.logspace(-6, 0.5, 14)  # variance, as a share of the signal's
 TEMPERATURE = 1.5  # the model is never quite true, so its likelihood is overconfident
-JITTER = 1e-9
+JITTER = 1e-8
 TWINNED = 1.5  # samples a group, from which settings are weighed by their error on other groups
 
 
@@ -53,14 +53,14 @@ class Modes:
     duals: Floats  # (LENGTHS, centres, modes)
 
     @classmethod
-    def of(cls, points: Floats, centres: Floats | None = None) -> Self:
+    def of(cls, points: Floats, centres: Floats | None = None, lengths: Floats = LENGTHS) -> Self:
         """Given `centres`, the estimate rests on those alone, and time is linear."""
-        grams = kernels(points, points if centres is None else centres)
+        grams = kernels(points, points if centres is None else centres, lengths)
         column_means = grams.mean(axis=1, keepdims=True)
         grams -= column_means  # centring stands in for an intercept with a flat prior
         if centres is None:
             return cls(points, column_means, *_exact_modes(grams))
-        return cls(centres, column_means, *_approximate_modes(grams, kernels(centres, centres)))
+        return cls(centres, column_means, *_approximate_modes(grams, kernels(centres, centres, lengths)))
 
 
 def fit_process(kernel: Modes, targets: Floats, groups: Indices | None = None) -> Process:
@@ -75,7 +75,9 @@ def fit_process(kernel: Modes, targets: Floats, groups: Indices | None = None) -
     misfit = np.maximum((targets**2).sum(axis=0) - kept @ loadings**2, 1e-300)
     log_likelihood = (np.log1p(-kept).sum(axis=2, keepdims=True) - (count - 1) * np.log(misfit)) / 2
 
-    residuals = targets - modes[:, None] @ (kept[..., None] * loadings[:, None])
+    shrunk = kept.mT[..., None] * loadings[:, :, None]  # side by side, so that one product serves every noise
+    fitted = (modes @ shrunk.reshape(*shrunk.shape[:2], -1)).reshape(len(modes), count, len(NOISES), -1)
+    residuals = targets - fitted.swapaxes(1, 2)
     if groups is None:
         leverage = 1 / count + kept @ (modes**2).mT
         residuals /= np.maximum(1 - leverage, 1e-12)[..., None]
@@ -108,10 +110,10 @@ def _exact_modes(grams: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _approximate_modes(grams: Floats, among_centres: Floats) -> tuple[Floats, Floats, Floats]:
     """The same for the Nyström approximation to the kernel."""
-    identity = np.eye(among_centres.shape[-1])
-    roots = np.stack([solve_triangular(cholesky(gram + JITTER * identity), identity) for gram in among_centres])
-    features = grams @ roots
-    variances, axes = np.linalg.eigh(features.mT @ features)
+    # Solved among the centres, so that only two products run over all the samples.
+    jitter = JITTER * np.eye(among_centres.shape[-1])
+    solved = [eigh(gram.T @ gram, among + jitter) for gram, among in zip(grams, among_centres, strict=True)]
+    variances, axes = map(np.stack, zip(*solved, strict=True))
     variances = np.maximum(variances, JITTER)
-    lengths = np.sqrt(variances)[:, None]
-    return variances, features @ (axes / lengths), roots @ (axes * lengths)
+    norms = np.sqrt(variances)[:, None]
+    return variances, grams @ (axes / norms), axes * norms

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from loamlight.arrays import Floats, Indices
 from loamlight.regressors.auto import scales
 from loamlight.regressors.auto.blend import blend_weights, stretch
-from loamlight.regressors.auto.embedding import Embedding, embeddings
+from loamlight.regressors.auto.embedding import COMPONENTS, Embedding, embeddings
 from loamlight.regressors.auto.process import LENGTHS, Modes, Process, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.sensitivity import sensitivity
@@ -21,12 +21,23 @@ from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import VIS_NIR
 
-MOST_MEMBERS = 12
 LEAST_WEIGHT = 0.02  # as a share of the best member's; a lighter one would only slow prediction
 MOST_AUDITION_LABELS = 250
 MOST_CENTRES = 600
 BLOCK_ROWS = 32
 PROBES = 8
+MANY_LABELS = 1500
+
+
+class Size(NamedTuple):
+    members: int
+    components: int
+    lengths: Floats
+
+
+def _size_for(labels: int) -> Size:
+    """With many labels, finer members do better than more of them, and need only the curved length scale."""
+    return Size(6, 2 * COMPONENTS, LENGTHS[:1]) if labels > MANY_LABELS else Size(12, COMPONENTS, LENGTHS)
 
 
 @dataclass
@@ -44,7 +55,7 @@ class Auto(Regressor):
         pool = X if context.unlabeled is None else np.vstack([X, context.unlabeled])
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
-        self.viewing_, self.lengths_ = Viewing.of(self.wavelengths_), LENGTHS
+        self.viewing_, self.lengths_ = Viewing.of(self.wavelengths_), _size_for(len(y)).lengths
         audition = partial(Audition.of, viewer(self.wavelengths_, self.viewing_), pool, len(y), self.is_reflectance_)
         prepared = (
             context.memo.once([X, pool, self.wavelengths_], audition, Audition.size(len(y)))
@@ -122,10 +133,10 @@ class Audition:
     @classmethod
     def of(cls, view: Viewer, pool: Floats, labeled: int, is_reflectance: bool) -> Self:
         views, rows = view(pool, is_reflectance), sampled_rows(labeled, MOST_AUDITION_LABELS)
-        candidates, tried = list(embeddings(views)), views[:, rows]
-        return cls(
-            views[:, :labeled].copy(), candidates, rows, [Modes.of(candidate(tried)) for candidate in candidates]
-        )
+        size, tried = _size_for(labeled), views[:, rows]
+        candidates = list(embeddings(views, size.components))
+        modes = [Modes.of(candidate(tried), lengths=size.lengths) for candidate in candidates]
+        return cls(views[:, :labeled].copy(), candidates, rows, modes)
 
     @staticmethod
     def size(labeled: int) -> int:
@@ -139,16 +150,20 @@ def _best_members(audition: Audition, y: Floats, groups: Indices | None) -> tupl
     trials = [fit_process(kernel, targets[rows], tuning_groups(groups, rows)) for kernel in audition.kernels]
     shares = np.array([candidate.share for candidate in audition.candidates])
     weights = blend_weights(_held_out(trials, y), y[rows], shares, tuning_groups(groups, rows)).sum(axis=1)
-    best = np.argsort(-weights, kind="stable")[:MOST_MEMBERS]
+    size = _size_for(len(y))
+    best = np.argsort(-weights, kind="stable")[: size.members]
     best = best[weights[best] >= LEAST_WEIGHT * weights.max()]
     members = [audition.candidates[number] for number in best]
     if len(rows) == len(y):
         return members, [trials[number] for number in best]
 
+    odds = 2 * y.var() + (y - y.mean()) ** 2 + 1e-300  # rare, extreme values need centres near them
+    chances = odds / odds.sum()
+
     def refit(points: Floats) -> Process:
         # Each member draws its own centres, so the blend averages out much of what they miss.
-        centres = random.choice(points, MOST_CENTRES, replace=False) if len(y) > MOST_CENTRES else None
-        return fit_process(Modes.of(points, centres), targets, tuning_groups(groups))
+        centres = random.choice(points, MOST_CENTRES, replace=False, p=chances) if len(y) > MOST_CENTRES else None
+        return fit_process(Modes.of(points, centres, size.lengths), targets, tuning_groups(groups))
 
     return members, [refit(member(audition.views)) for member in members]
 

@@ -18,9 +18,10 @@ import {
 } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
+import { borrowedCard, otherNotes } from "../views/borrowing.js";
 import { controlCard } from "../views/control-chart.js";
 import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
-import { confusionCard, evidence, expected, scoreTiles, suspectsCard, withinGroups } from "../views/scores.js";
+import { confusionCard, evidence, expected, scoreTiles, standing, suspectsCard, withinGroups } from "../views/scores.js";
 import { transferCard } from "../views/transfer.js";
 
 const GROUPS_CHOSEN = { given: "as asked", inherited: "as in the version before", measured: "found by measurement" };
@@ -32,7 +33,7 @@ const origin = ({ derived_from: from, adjustment }) =>
 
 function versionsCard(model, shown) {
   async function promote(version) {
-    const isUseless = version.metrics.cross_validation?.rpd_category === "F";
+    const isUseless = !version.borrowed?.unconfirmed_error && version.metrics.cross_validation?.rpd_category === "F";
     if (isUseless && !confirm(`Version ${version.version} is no better than the mean. Serve it all the same?`)) return;
     await post(`${routeOf(version)}/promote`);
     location.assign(addressOf(version));
@@ -41,13 +42,13 @@ function versionsCard(model, shown) {
     column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
     column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),
     column("Added", (version) => moment(version.created_at)),
-    numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.samples ?? expected(metrics).n)),
+    numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.samples ?? expected(metrics)?.n ?? 0)),
     numberColumn(withUnit("RMSE", model.unit), (version) => [
       figure(version.expected_error),
       h("small", evidence(version)),
       withinGroups(version, model.unit),
     ]),
-    numberColumn("R²", ({ metrics, adjustment }) => fixed(adjustment ? null : expected(metrics).r2, 2)),
+    numberColumn("R²", (version) => fixed(standing(version).r2, 2)),
     column("Service", (version) =>
       version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)),
     ),
@@ -80,7 +81,7 @@ function recordCard(version) {
     facts(
       [
         "Data set",
-        `${version.dataset}: ${whole(version.metrics.calibration.n + (version.metrics.validation?.n ?? 0))} labeled and ${whole(version.unlabeled)} unlabeled samples`,
+        `${version.dataset}: ${whole((version.metrics.calibration?.n ?? 0) + (version.metrics.validation?.n ?? 0))} labeled and ${whole(version.unlabeled)} unlabeled samples`,
       ],
       ["Recipe", recipeName(shownRecipe(version))],
       ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
@@ -121,8 +122,9 @@ export default async function modelPage() {
       !version.served && notice(`This version is not served. Version ${model.served_version} answers until you promote it.`),
       version.adjustment && adjustmentNote(version),
       scoreTiles(version, version.unit),
-      caution(...version.notes),
+      caution(...otherNotes(version)),
     ),
+    borrowedCard(version, version.dataset),
     h(".columns", crossValidated, heldOut ?? importance),
     heldOut && importance,
     confusionCard(version.confusion),

@@ -5,10 +5,10 @@ import { badge, card, h, heading, link } from "../ui/dom.js";
 import { column, numberColumn, pagedTable, table } from "../ui/tables.js";
 import { importCard } from "../views/model-import.js";
 import { noModels } from "../views/no-models.js";
-import { evidence, expected, withinGroups } from "../views/scores.js";
+import { evidence, standing, withinGroups } from "../views/scores.js";
 
 const served = (model) => model.versions.find((version) => version.served);
-const scores = (model) => (served(model).adjustment ? {} : expected(served(model).metrics));
+const scores = (model) => standing(served(model));
 
 const COLUMNS = [
   column("Model", ({ name }) => link(name, path`/models/${name}`)),

@@ -3,6 +3,7 @@ import { card, disclosure, h } from "../ui/dom.js";
 import { check, checks, choice, dependent, group, number, numbers } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { pageOf } from "../ui/tables.js";
+import { lenderChoice, lendersTo } from "../views/borrowing.js";
 import { lackOfLabels, openDataset } from "../views/dataset.js";
 import { jobsTable, KINDS, startJob } from "../views/jobs.js";
 import { METHODS } from "../views/names.js";
@@ -17,7 +18,7 @@ const DESIGNS = [
 
 // Each study gives the controls that always show, those folded away, and a way to read its request.
 
-function learningCurve(dataset) {
+function learningCurve(dataset, lenders) {
   const grows = choice("What grows", DESIGNS);
   const design = group({ design: grows });
   const fixed = () => number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 });
@@ -25,12 +26,16 @@ function learningCurve(dataset) {
   const constant = dependent(grows, (chosen) => group(chosen === "labeled_share" ? {} : { fixed: fixed() }));
   const sizes = group({ counts: numbers("Counts", { placeholder: "10, 20, … and all" }) });
   const recipe = recipeEditor({ dataset, value: "soil_carbon" });
+  const borrow = lenderChoice(lenders, [dataset.property.name]);
+  const isBorrowing = () => borrow.read().length > 0;
+  borrow.addEventListener("change", () => [design, constant, recipe].forEach((own) => (own.hidden = isBorrowing())));
+  const asInTheStudy = () => ({ ...design.read(), ...constant.read(), recipe: recipe.read() });
   return {
-    help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help?",
+    help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help? With an archive, it shows how many analyses that saves.",
     submit: "Draw learning curves",
-    shown: design,
+    shown: [design, borrow],
     folded: [sizes, constant, recipe],
-    read: () => ({ ...design.read(), ...sizes.read(), ...constant.read(), recipe: recipe.read() }),
+    read: () => ({ ...sizes.read(), ...(isBorrowing() ? { borrow: borrow.read() } : asInTheStudy()) }),
   };
 }
 
@@ -93,8 +98,9 @@ const STUDIES = { learning_curve: learningCurve, order_sweep: orderSweep, compar
 export default async function studies() {
   const dataset = await openDataset();
   if (lackOfLabels(dataset)) return lackOfLabels(dataset);
+  const lenders = await lendersTo(dataset);
   const forms = Object.entries(STUDIES).map(([kind, study]) => {
-    const { help, submit, shown, folded, read } = study(dataset);
+    const { help, submit, shown, folded, read } = study(dataset, lenders);
     const strays = check("Keep scans that look like another material");
     const act = () => startJob(kind, dataset, { ...read(), keep_strays: strays.read() });
     return card({ title: KINDS[kind], help }, form({ submit, act }, shown, disclosure("Options", folded, strays)));

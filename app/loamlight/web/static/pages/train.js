@@ -1,9 +1,10 @@
 import { EVERYTHING, get, post } from "../api.js";
 import { vocabulary } from "../context.js";
 import { counted } from "../format.js";
-import { card, disclosure, h, notice } from "../ui/dom.js";
+import { card, disclosure, h, linkButton, notice } from "../ui/dom.js";
 import { check, checks, choice, dependent, described } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
+import { lenderChoice, lendersTo } from "../views/borrowing.js";
 import { FEWEST_LABELS, lackOfLabels, openDataset } from "../views/dataset.js";
 import { jobsTable, startJob } from "../views/jobs.js";
 import { METHODS, modelName, nameField } from "../views/names.js";
@@ -23,37 +24,51 @@ async function adoptionOffer({ route }) {
   return ids.length > 0 && notice(h(".stack", h("p", text), action("Add their scans", adopt)));
 }
 
+/** The properties that can be trained, as [name, label]: those with enough values here, or in a data set that can lend. */
+function trainable(dataset, lenders) {
+  const own = dataset.properties.filter(({ labeled }) => labeled >= FEWEST_LABELS);
+  const lent = lenders.length > 0 ? [...lenders.flatMap(({ properties }) => properties), ...dataset.properties] : [];
+  const offered = own.includes(dataset.property) ? own : [...lent, ...own];
+  return [...new Map(offered.map(({ name, label }) => [name, label]))];
+}
+
 /** What to train: the chosen property as a model, or several as a panel. Its `read` gives null if the user backs out. */
-async function targetOf(dataset) {
+async function targetOf(dataset, lenders) {
   const { items: models } = await get("/v1/models", EVERYTHING);
-  const ownerOf = (name) => models.find((model) => model.name === name)?.versions.at(-1).dataset ?? dataset.name;
-  const { name: property } = dataset.property;
+  const latestOf = (name) => models.find((model) => model.name === name)?.versions.at(-1);
+  const ownerOf = (name) => latestOf(name)?.dataset ?? dataset.name;
+  const options = trainable(dataset, lenders);
+  const property = dataset.property?.name ?? options[0][0];
   const model = modelName(property);
-  if (ownerOf(model.read()) !== dataset.name) model.control.value = `${dataset.name}-${model.read()}`.slice(0, 100);
+  const freeName = (name) => (ownerOf(name) === dataset.name ? name : `${dataset.name}-${name}`.slice(0, 100));
+  model.control.value = freeName(model.read());
   const panel = nameField("Panel name", { value: dataset.name, help: "Its models are trained, promoted and applied together." });
-  const trainable = dataset.properties.filter(({ labeled }) => labeled >= FEWEST_LABELS);
-  const properties = checks("Properties", trainable.map(({ name, label }) => [name, label]), [property]);
+  const properties = checks("Properties", options, [property]);
   const several = () => properties.read().length > 1;
   const only = () => properties.read()[0] ?? property;
   const naming = h(".fields", model);
+  const borrowedBefore = latestOf(model.read())?.borrowed?.archives.map((own) => own.dataset);
+  let borrow = lenderChoice(lenders, [property], borrowedBefore);
   properties.addEventListener("change", () => {
-    if (!several()) model.control.value = modelName(only()).read();
+    if (!several()) model.control.value = freeName(modelName(only()).read());
     naming.replaceChildren(several() ? panel : model);
+    borrow.replaceWith(borrow = lenderChoice(lenders, several() ? properties.read() : [only()], borrow.read()));
   });
   function read() {
-    if (several()) return { property: null, properties: properties.read(), panel: panel.read() };
+    if (several()) return { property: null, properties: properties.read(), panel: panel.read(), borrow: borrow.read() };
     const owner = ownerOf(model.read());
     const isMeant = owner === dataset.name || confirm(`${model.read()} was trained on ${owner}. Add a version from ${dataset.name}?`);
-    return isMeant ? { property: only(), model: model.read() } : null;
+    return isMeant ? { property: only(), model: model.read(), borrow: borrow.read() } : null;
   }
-  return Object.assign(h(".stack", trainable.length > 1 && properties, naming), { read });
+  return Object.assign(h(".stack", (options.length > 1 || !dataset.property) && properties, naming, borrow), { read });
 }
 
 export default async function train() {
   const dataset = await openDataset();
-  const adoption = await adoptionOffer(dataset);
-  if (lackOfLabels(dataset)) return [adoption, lackOfLabels(dataset)];
-  const target = await targetOf(dataset);
+  const [adoption, lenders] = await Promise.all([adoptionOffer(dataset), lendersTo(dataset)]);
+  const lack = lackOfLabels(dataset);
+  if (lack && lenders.length === 0) return [adoption, lack];
+  const target = await targetOf(dataset, lenders);
   const method = choice("Method", METHODS);
   const parameters = dependent(method, parametersOf);
   const recipe = recipeEditor({ dataset, unset: "Let the method choose" });
@@ -74,7 +89,10 @@ export default async function train() {
     const what = target.read();
     return what && start(what);
   }
-  const help = `From ${counted(dataset.property.labeled, "analysed sample")}, less any that are excluded. The automatic method needs no settings.`;
+  const analysed = counted(dataset.property?.labeled ?? 0, "analysed sample");
+  const help = lack
+    ? `With ${analysed}, a calibration must borrow from another data set. Its results are for review until there are ${FEWEST_LABELS}.`
+    : `From ${analysed}, less any that are excluded. The automatic method needs no settings.`;
   const options = disclosure(
     "Choose the method, recipe and validation",
     h(".fields", method),
@@ -84,11 +102,12 @@ export default async function train() {
     screen,
     strays,
   );
+  const tools = lack && linkButton("Choose samples to analyse", "suggest");
   const earlier = (window) => get("/v1/jobs", { kind: "train", dataset: dataset.name, ...window });
   return [
     adoption,
     card(
-      { title: `Train a calibration for ${dataset.property.label}`, help },
+      { title: dataset.property ? `Train a calibration for ${dataset.property.label}` : "Train a calibration", help, tools },
       form({ submit: "Train", act }, target, options),
     ),
     card(

@@ -27,7 +27,7 @@ const isUnfinished = (job) => ["queued", "running"].includes(job.status);
 export const openJob = (job) => location.assign(jobPage(job));
 
 export const startJob = (kind, dataset, fields) =>
-  post("/v1/jobs", { kind, dataset: dataset.name, property: dataset.property.name, ...fields }).then(openJob);
+  post("/v1/jobs", { kind, dataset: dataset.name, property: dataset.property?.name, ...fields }).then(openJob);
 
 /** Its progress while it runs, and then what `show` makes of the finished job. */
 export function followed(job, show) {

@@ -9,9 +9,13 @@ import { column, numberColumn, table } from "../ui/tables.js";
 export const expected = ({ cross_validation: crossValidated, validation }) =>
   !crossValidated || validation?.rmse > crossValidated.rmse ? validation : crossValidated;
 
+/** The scores that go with a version's expected error. An adjusted or unconfirmed one has none. */
+export const standing = ({ metrics, adjustment, borrowed }) => (adjustment || borrowed?.unconfirmed_error ? {} : expected(metrics));
+
 /** What a version's expected error rests on. */
-export function evidence({ metrics, grouping, adjustment }) {
+export function evidence({ metrics, grouping, adjustment, borrowed }) {
   if (adjustment) return vocabulary.adjustments[adjustment.kind];
+  if (borrowed?.unconfirmed_error) return "from the archive, unconfirmed";
   if (expected(metrics) === metrics.validation) return "on held-out samples";
   return grouping ? `on a new ${grouping.by}` : "at the same sites";
 }
@@ -23,12 +27,14 @@ export function scoreTiles(version, unit) {
   const tile = (name, value) => [vocabulary.scores[name].label, value, vocabulary.scores[name].help];
   const headline = [
     `RMSE ${evidence(version)}`,
-    amount(version.expected_error ?? scores.rmse, unit),
+    amount(version.expected_error ?? version.borrowed?.unconfirmed_error ?? scores.rmse, unit),
     "The typical error to expect from this version.",
   ];
   if (adjustment) return tiles(headline, ["Samples", whole(adjustment.samples), "Behind the adjustment."]);
+  if (version.borrowed?.unconfirmed_error) return tiles(headline, ["Samples", whole(scores?.n ?? 0), "Too few to validate it."]);
   return tiles(
     headline,
+    version.borrowed?.error_without && ["RMSE without borrowing", amount(version.borrowed.error_without, unit), "On the same folds."],
     metrics.within_groups && [
       `RMSE in a known ${grouping.by}`,
       amount(metrics.within_groups.rmse, unit),

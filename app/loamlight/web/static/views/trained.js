@@ -3,6 +3,7 @@
 import { address, get, path } from "../api.js";
 import { percent, withUnit } from "../format.js";
 import { card, caution, h, link, linkButton, nextStep, notice } from "../ui/dom.js";
+import { borrowedCard, otherNotes } from "./borrowing.js";
 import { confusionCard, scoreTiles, suspectsCard, wholesNote } from "./scores.js";
 
 const pageOf = ({ model, version }) => address(path`/models/${model}`, { version });
@@ -21,7 +22,7 @@ async function service(kind, name, version, page) {
   ];
 }
 
-function findings(result, title, unit, ...more) {
+function findings(result, dataset, title, unit, ...more) {
   const { gain, excluded } = result;
   const outliers = excluded.filter(({ reason }) => reason === "ROBPCA outlier").map((sample) => sample.sample_id);
   return [
@@ -30,15 +31,16 @@ function findings(result, title, unit, ...more) {
       scoreTiles(result, unit),
       gain && h("p", `Gain from the unlabeled pool: ${percent(gain.validation ?? gain.cross_validation)} of the RMSE.`),
       outliers.length > 0 && h("p", `Left out as outliers: ${outliers.join(", ")}.`),
-      caution(...result.notes),
+      caution(...otherNotes(result)),
       more,
     ),
+    borrowedCard(result, dataset),
     confusionCard(result.confusion),
     suspectsCard(result.suspect_references),
   ];
 }
 
-export async function trained({ result }) {
+export async function trained({ result, dataset }) {
   const { model, panel, version } = result;
   if (panel) {
     return [
@@ -47,9 +49,9 @@ export async function trained({ result }) {
         wholesNote(result.wholes),
         await service("panel", panel, version, path`/panels/${panel}`),
       ),
-      result.models.map((own) => findings(own, link(withUnit(own.label ?? own.property, own.unit), pageOf(own)), own.unit)),
+      result.models.map((own) => findings(own, dataset, link(withUnit(own.label ?? own.property, own.unit), pageOf(own)), own.unit)),
     ];
   }
   const { unit } = await get(path`/v1/models/${model}/versions/${version}`);
-  return findings(result, `Version ${version} of ${model} is trained`, unit, await service("model", model, version, pageOf(result)));
+  return findings(result, dataset, `Version ${version} of ${model} is trained`, unit, await service("model", model, version, pageOf(result)));
 }

@@ -1,0 +1,52 @@
+"""Borrowing in a real browser: from no labels, to a validated version and its curve."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.lab import ok
+from tests.soils import made_up_soils, table
+from tests.web.browser import browsing, find_chromium, settle
+from tests.web.test_walk import sign_in
+
+
+@pytest.fixture
+def database_kind():
+    """Pages cannot tell the databases apart."""
+    return "sqlite"
+
+
+def test_a_project_borrows_before_and_after_its_first_analyses(service):
+    chromium = find_chromium()
+    service.start()
+    with browsing(chromium, service.url) as (page, faults):
+
+        def visit(address, text):
+            page.goto(address)
+            settle(page)
+            expect(page.get_by_text(text).first).to_be_visible()
+
+        def submit(button, text):
+            page.get_by_role("button", name=button, exact=True).click()
+            expect(page.get_by_text(text).first).to_be_visible()
+            settle(page)
+
+        sign_in(page)
+        service.stock(150, 150, "archive", seed=1, prefix="A")
+        spectra, carbon = made_up_soils(30)
+        ok(service.upload(table(spectra)))
+        visit("/datasets/soils/train", "must borrow")
+        page.get_by_label("archive (150 soils)").check()
+        submit("Train", "every result is for review")
+        visit("/models/soc", "from the archive, unconfirmed")
+        visit("/models", "from the archive, unconfirmed")
+
+        ok(service.upload(table(spectra, **{"SOC (%)": carbon[:18]})))
+        visit("/datasets/soils/train", "Borrow from")
+        expect(page.get_by_label("archive (150 soils)")).to_be_checked()
+        submit("Train", "RMSE without borrowing")
+        visit("/models/soc?version=2", "What was borrowed")
+
+        visit("/datasets/soils/studies", "Borrow from")
+        page.get_by_label("archive (150 soils)").check()
+        submit("Draw learning curves", "12 analyses alone give")
+    assert faults == []
