@@ -51,4 +51,7 @@ def rows_of_groups(groups: Indices) -> list[Indices]:
 
 def weighted_blocks(vectors: Floats, weights: Floats) -> Floats:
     """V diag(w) V' for each group and each row of weights: (groups, rows, k), (w, k) -> (w, groups, rows, rows)."""
+    if (rows := vectors.shape[1]) < len(weights):  # the same sums, in fewer passes over the vectors
+        columns = [np.tensordot(weights, vectors * vectors[:, [row]], (1, 2)) for row in range(rows)]
+        return np.stack(columns, axis=-1)
     return np.stack([(vectors * own) @ vectors.mT for own in weights])

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from loamlight.arrays import Floats
 from loamlight.calibration.borrowing import account
-from loamlight.calibration.borrowing.lenders import Borrowable, Lender, lenders_for
+from loamlight.calibration.borrowing.lenders import Borrowable, lenders_for
+from loamlight.calibration.borrowing.widening import archive_intervals, shown_by_labels
 from loamlight.calibration.groups import cells
 from loamlight.calibration.metrics import rmse, score
 from loamlight.calibration.model import PROBES, Calibration, floored
@@ -17,7 +17,6 @@ from loamlight.calibration.training.screening import STRAYS
 from loamlight.calibration.training.strays import strays
 from loamlight.calibration.training.validation import KFold, LeaveOneOut, Validation, inseparable
 from loamlight.calibration.trust.domain import Domain
-from loamlight.calibration.trust.intervals import Intervals
 from loamlight.errors import InputError, listed
 from loamlight.progress import Progress, tracked
 from loamlight.regressors import Context
@@ -70,15 +69,16 @@ def calibrate_unconfirmed(
     X, lessons = processed.values[: len(y)], [lender.lesson for lender in lenders]
     context = Context(processed.wavelengths, processed.values[len(y) :], groups=groups, lessons=lessons)
     model = Borrowing().fit(X, y, context)
-    estimates, reference = _archive_errors(lenders, model, y)
-    known = np.append(reference, y)
+    if not model.loans_:
+        raise InputError(NOTHING_LENT.format(f"the {len(y)} reference values contradict the archive", FEWEST_LABELS))
+    intervals = archive_intervals(lenders, model)
+    known = np.append(intervals.reference, y)
 
     held_out = np.empty(len(y))
     for train, test in tracked(splits(groups), progress, groups.max() + 2) if len(y) else ():
         fold = replace(context, unlabeled=np.vstack([X[test], processed.values[len(y) :]]), groups=groups[train])
         held_out[test] = floored(Borrowing().fit(X[train], y[train], fold).predict(X[test]), known.min())
-    intervals = Intervals.fit(floored(estimates, known.min()), reference, np.ones(len(reference)))
-    widening = _widening(intervals, held_out, y)
+    widening = shown_by_labels(intervals, held_out, y)
 
     scans = scans.on_grid(processed.wavelengths, "the recipe")
     folds = assign_folds(len(scans), FEWEST_SCANS)
@@ -95,7 +95,7 @@ def calibrate_unconfirmed(
         probes=scans.values[sampled_rows(len(scans), PROBES)],
         instruments=pools.instruments,
     )
-    expected = widening * rmse(estimates, reference)
+    expected = widening * rmse(intervals.estimates, intervals.reference)
     borrowed = account.unconfirmed(lenders, model, max(expected, rmse(held_out, y)) if len(y) else expected, len(y))
     metrics = Metrics()
     if len(y):
@@ -128,21 +128,3 @@ def _without_strays(pools: Pools) -> tuple[Pools, list[str], list[str]]:
     labeled, unlabeled = np.split(is_stray, [len(pools.labeled)])
     notes = [STRAYS.format(listed(scans[is_stray].ids))] if is_stray.any() else []
     return replace(pools.only(~labeled), unlabeled=pools.unlabeled[~unlabeled]), list(pools.labels[labeled].ids), notes
-
-
-def _archive_errors(lenders: Sequence[Lender], model: Borrowing, y: Floats) -> tuple[Floats, Floats]:
-    """The leading archive's held-out estimates and reference values, in the project's unit."""
-    if not model.loans_:
-        raise InputError(NOTHING_LENT.format(f"the {len(y)} reference values contradict the archive", FEWEST_LABELS))
-    leading = int(model.shares_[1:].argmax())
-    lesson, loan = lenders[model.lenders_[leading]].lesson, model.loans_[leading]
-    factor = 1 if loan.reading == "as_it_is" else loan.factor
-    return lesson.held_out / factor, lesson.reference / factor
-
-
-def _widening(intervals: Intervals, held_out: Floats, y: Floats) -> float:
-    """A few labels can show that the archive's errors are too small here, but never that they are too large."""
-    if not len(y):
-        return 1
-    usual = intervals.usual_errors(held_out, np.ones(len(y))) + 1e-300
-    return max(1, rmse(held_out / usual, y / usual))

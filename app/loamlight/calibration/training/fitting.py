@@ -1,7 +1,7 @@
 """Fit a calibration, and measure it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from loamlight.arrays import Floats, Indices
@@ -9,6 +9,7 @@ from loamlight.calibration.borrowing import account
 from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.borrowing.lenders import Borrowable, lenders_for
 from loamlight.calibration.borrowing.unconfirmed import calibrate_unconfirmed
+from loamlight.calibration.borrowing.widening import toward_archive
 from loamlight.calibration.metrics import rmse, score
 from loamlight.calibration.model import PROBES, Calibration
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
@@ -103,6 +104,7 @@ def calibrate(
     calibration = _with_limits(trial, parts, bands, within, groups.grouping)
     borrowed = None
     if isinstance(trial.regressor, Borrowing):
+        calibration = replace(calibration, intervals=toward_archive(calibration.intervals, lenders, trial.regressor))
         errors = (rmse(estimates, labels.values) for estimates in (trial.cross_validated, trial.supervised))
         borrowed = account.validated(lenders, trial.regressor, *errors)
         notes.insert(0, borrowed.summary)
