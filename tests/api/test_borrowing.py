@@ -67,7 +67,9 @@ def test_an_archive_is_read_once_until_it_changes(lab, monkeypatch):
 def test_too_few_labels_give_results_for_review(lab, labeled):
     spectra, carbon = made_up_soils(30)
     ok(lab.upload(table(spectra, **({"SOC (%)": carbon[:labeled]} if labeled else {}))))
+    lab.run(**BORROWING | {"model": "first"})
     result = lab.run(**BORROWING)
+    assert ok(lab.get("/v1/models/soc/performance"))["points"] == []
     assert (result["unit"], (result["metrics"]["cross_validation"] or {"n": 0})["n"]) == ("%", labeled)
     found = estimates(lab)
     assert all(own["status"] == "review" and "unconfirmed" in own["flags"] for own in found)
@@ -117,6 +119,13 @@ def test_the_curve_shows_both_with_groups_whole(lab):
     assert curve["rows"][2]["gain"] == pytest.approx(100 * (1 - borrowing / alone))
     assert "each pit kept whole" in curve["notes"][0]
     assert "between 0 and 40" in refused(lab.submit("learning_curve", borrow=["archive"], counts=[50]))
+
+
+def test_a_survey_borrows(lab):
+    _, carbon = lab.stock(60, 12)
+    result = lab.run("survey", borrow=["archive"])
+    assert any("150 soils of archive" in note for note in result["notes"])
+    assert result["rows"][-1]["mean"] == pytest.approx(carbon.mean(), rel=0.05)
 
 
 def test_what_cannot_borrow_is_refused_at_submission(lab):

@@ -8,7 +8,9 @@ from sklearn.gaussian_process.kernels import Matern
 
 from loamlight.calibration import Archive, KFold, LessonCache, Pools, calibrate, file
 from loamlight.calibration.borrowing.lenders import lenders_for
+from loamlight.calibration.borrowing.widening import toward_archive
 from loamlight.calibration.metrics import rmse
+from loamlight.calibration.trust.intervals import Intervals
 from loamlight.regressors.auto import views
 from loamlight.regressors.borrowing import member
 from loamlight.regressors.borrowing.bands import averaging
@@ -65,6 +67,13 @@ def test_another_unit_grid_and_range_are_bridged():
     assert (lent.reading, lent.range) == ("in_another_unit", "500-1990 nm")
     assert lent.unit_factor == pytest.approx(0.1, rel=0.1)
     assert rmse(calibration.values(made_up_soils(60, seed=9, wavelengths=bands)[0]) / 10, TRUTH) < 0.3 * TRUTH.std()
+
+
+def test_lucky_intervals_widen_toward_the_archive_less_with_more_labels():
+    model, lenders = trained(project(10), ARCHIVE)[0].regressor, lenders_for([ARCHIVE], project(10), COARSE[5:-5])
+    for labels, error, factor in ((20, 1e-3, 1.5), (50, 1e-3, 1.2), (20, 10, 1)):
+        local = Intervals.fit(TRUTH[:labels] + error, TRUTH[:labels], np.ones(labels))
+        np.testing.assert_allclose(toward_archive(local, lenders, model).misses, factor * local.misses)
 
 
 def test_a_shuffled_archive_changes_nothing():

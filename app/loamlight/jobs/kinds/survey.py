@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.calibration.training import fitting
 from loamlight.calibration.training.validation import TEN_FOLDS
@@ -11,8 +12,10 @@ from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.jobs.kinds.train import Method
 from loamlight.lab.datasets import draws, surveyed
 from loamlight.lab.datasets.selection import Selection
+from loamlight.lab.models import archives
 from loamlight.progress import Progress
 from loamlight.regressors import build
+from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.names import ColumnName, LongText
 from loamlight.schemas.surveys import DrawView, Stock
 from loamlight.spectra import Recipe, RecipeSpec
@@ -46,11 +49,17 @@ class Survey(PropertyJob):
     method: Method = "auto"
     recipe: RecipeSpec | None = None
     parameters: dict[str, Any] = Field({}, description="those left out are tuned")
+    borrow: Borrow = Field([], description="other data sets to learn from, as in training")
 
     def check(self, db: Transaction) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
         fitting.check(regressor, recipe, TEN_FOLDS, *self.glance(db))
-        self._plan(self.selection(db))
+        self._plan(selection := self.selection(db))
+        if self.borrow:
+            check_method(self.method, recipe)
+            archives.check(
+                selection, archives.target(db, self.dataset, self.property, self.borrow), self.borrow, recipe
+            )
 
     def run(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
@@ -58,6 +67,7 @@ class Survey(PropertyJob):
             plan = self._plan(selection)
             pools = selection.pools(build(self.method, self.parameters).pool_size(len(selection.unlabeled)))
             scans = list(surveyed.scans_of(selection, selection.members))
+            borrow = archives.opened(store, db, self.borrow, self.property)
             drawn, used, notes = self._design(selection)
         calibration, assessment = calibrate_for(
             plan,
@@ -65,6 +75,7 @@ class Survey(PropertyJob):
             method=self.method,
             recipe=self.recipe,
             parameters=self.parameters,
+            borrow=borrow,
             keep_strays=self.keep_strays,
             progress=progress,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sqlalchemy import exists, select
 
 from loamlight.arrays import Indices
 from loamlight.calibration.borrowing.archive import Archive, check_archive, digest_of
@@ -14,7 +15,7 @@ from loamlight.readers import agree
 from loamlight.schemas.borrowing import Borrow, Source
 from loamlight.spectra import Recipe, Spectra
 from loamlight.store.database import Store, Transaction
-from loamlight.store.tables import Property, StoredScan
+from loamlight.store.tables import Property, ReferenceValue, StoredScan
 
 FOLDER = "lessons"
 FEWEST_TO_CONVERT = 3  # labels, to find how another property or unit relates to the project's
@@ -27,13 +28,17 @@ def sources(borrow: Borrow, measured: str) -> list[tuple[str, str]]:
 
 
 def target(db: Transaction, dataset: str, measured: str, borrow: Borrow) -> Property:
-    """The property to train. A project that has no value of it yet takes the archive's description, unsaved."""
+    """The property to train. One that never had a value or a unit takes the archive's description, unsaved."""
     project = catalogue.find(db, dataset)
-    if not borrow or measured in properties.of_dataset(db, project):
+    if not borrow:
         return properties.find(db, project, measured)
+    own = properties.of_dataset(db, project).get(measured) or Property(name=measured)
+    if own.unit or (own.id and db.scalar(select(exists().where(ReferenceValue.property_id == own.id)))):
+        return own
     lent = _lent_property(db, *sources(borrow, measured)[0])
-    label = lent.label if lent.name == measured else None
-    return Property(name=measured, label=label, unit=lent.unit, method=lent.method, decimals=lent.decimals)
+    given = {column.key: getattr(own, column.key) for column in Property.__table__.columns}
+    label = own.label or (lent.label if lent.name == measured else None)
+    return Property(**given | {"unit": lent.unit, "label": label})
 
 
 def check(project: Selection, measured: Property, borrow: Borrow, recipe: Recipe | None = None) -> None:

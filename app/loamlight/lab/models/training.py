@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from sqlalchemy import select
+
 from loamlight.calibration import Pools
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import FEWEST_LABELS
@@ -18,7 +20,7 @@ from loamlight.schemas.version_records import Exclusion, Record
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
-from loamlight.store.tables import Property, StoredScan
+from loamlight.store.tables import Dataset, Property, StoredScan
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,22 @@ def save(
         scans={sample.sample_id: material.hashes[sample.sample_id] for sample in assessment.samples},
     )
     db.lock(f"dataset {material.dataset}")
-    still_there = measured.id and db.get(Property, measured.id)  # the data set may have been removed meanwhile
-    saved = versions.save(db, model, calibration, record, measured.id if still_there else None, "model.train")
+    saved = versions.save(db, model, calibration, record, _owner(db, material), "model.train")
     confusion = versions.confusion_of(record, record.classes)
     return Trained(**dict(record), model=model, version=saved.version, served=saved.served, confusion=confusion)
+
+
+def _owner(db: Transaction, material: Material) -> int | None:
+    """The id of the version's property, unless its data set was removed meanwhile.
+
+    A property that was only borrowed is added, without a unit, so that its later values can check the version.
+    """
+    measured = material.measured
+    if measured.id:
+        return measured.id if db.get(Property, measured.id) else None
+    if not (dataset := db.scalar(select(Dataset).where(Dataset.name == material.dataset))):
+        return None
+    owner = properties.of_dataset(db, dataset).get(measured.name) or Property(dataset_id=dataset.id, name=measured.name)
+    db.add(owner)
+    db.flush()
+    return owner.id

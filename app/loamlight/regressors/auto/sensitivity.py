@@ -16,4 +16,4 @@ def sensitivity(
     """How far the estimate moves, in the target's unit, per standard deviation of a narrow bump at each band."""
     bumps = np.exp(-(coarse.steps_to(wavelengths) ** 2)) * spread
     moves = np.array([predict(probe + NUDGE * bumps) - predict(probe[None]) for probe in probes])
-    return np.interp(wavelengths, coarse.wavelengths, np.sqrt(np.mean(moves**2, axis=0)) / NUDGE)
+    return np.asarray(np.interp(wavelengths, coarse.wavelengths, np.sqrt(np.mean(moves**2, axis=0)) / NUDGE))

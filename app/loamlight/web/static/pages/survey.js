@@ -3,6 +3,7 @@ import { counted } from "../format.js";
 import { card, disclosure, h } from "../ui/dom.js";
 import { check, choice, dependent, group, number, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
+import { lenderChoice, lendersTo } from "../views/borrowing.js";
 import { lackOfLabels, openDataset } from "../views/dataset.js";
 import { jobsTable, startJob } from "../views/jobs.js";
 
@@ -63,6 +64,7 @@ export default async function survey() {
   const level = choice("Intervals", LEVELS, { value: "0.9" });
   const independent = check("Every sample was taken independently");
   const where = filterFields();
+  const borrow = lenderChoice(await lendersTo(dataset), [dataset.property.name]);
   const act = () =>
     startJob("survey", dataset, {
       by: by.read(),
@@ -71,8 +73,9 @@ export default async function survey() {
       sampling_unit: independent.read() ? false : unit.read(),
       level: Number(level.read()),
       where: where.read(),
+      borrow: borrow.read(),
     });
-  const options = disclosure("Options", h(".fields", first, second, unit, level), independent, where);
+  const options = disclosure("Options", h(".fields", first, second, unit, level), independent, where, borrow);
   const help = `From every scan and ${counted(dataset.property.labeled, "analysed sample")}, with intervals that include the model's error.`;
   const earlier = (window) => get("/v1/jobs", { kind: "survey", dataset: dataset.name, ...window });
   return [

@@ -41,9 +41,12 @@ export function lenderChoice(lenders, wanted, chosen = []) {
 /** A version's notes, less the one that `borrowedCard` shows. */
 export const otherNotes = ({ notes, borrowed }) => notes.filter((note) => note !== borrowed?.summary);
 
-export function borrowedCard({ borrowed, adjustment }, dataset) {
+/** Too few local values have checked it: neither in training, nor in a correction since. */
+export const isUnconfirmed = (version) => Boolean(version.borrowed?.unconfirmed_error) && !version.adjustment?.kind.startsWith("bias");
+
+export function borrowedCard(version, dataset) {
+  const { borrowed } = version;
   if (!borrowed) return null;
-  const isUnconfirmed = borrowed.unconfirmed_error !== null && !adjustment?.kind.startsWith("bias");
   const columns = [
     column("Archive", (own) => [own.dataset, h("small", withUnit(own.property, own.unit))]),
     numberColumn("Soils", (own) => whole(own.soils)),
@@ -54,9 +57,9 @@ export function borrowedCard({ borrowed, adjustment }, dataset) {
   ];
   return card(
     { title: "What was borrowed" },
-    isUnconfirmed ? caution(borrowed.summary) : h("p", borrowed.summary),
+    isUnconfirmed(version) ? caution(borrowed.summary) : h("p", borrowed.summary),
     table(columns, borrowed.archives),
-    isUnconfirmed && h(".row", nextStep("Choose samples to analyse", tabOf(dataset, "suggest"))),
+    isUnconfirmed(version) && h(".row", nextStep("Choose samples to analyse", tabOf(dataset, "suggest"))),
   );
 }
 

@@ -6,6 +6,7 @@ import { BLUE, chart, GREY, ORANGE, rule } from "../ui/charts.js";
 import { badge, card, caution, empty, h, tiles } from "../ui/dom.js";
 import { check } from "../ui/fields.js";
 import { form, region } from "../ui/regions.js";
+import { isUnconfirmed } from "./borrowing.js";
 import { periodFields } from "./period.js";
 
 const AMBER = "#e69f00";
@@ -90,7 +91,7 @@ export function controlCard(version, route) {
         `Dotted: the warning limits, ±${figure(found.warning_limit)}. Dashed: the action limits, ±${amount(found.action_limit, unit)}.`,
       ),
       leftOut,
-      (shift || [found.bias, found.slope].some((test) => test?.passed === false)) && correction(version, route, period),
+      (shift || isUnconfirmed(version) || [found.bias, found.slope].some((test) => test?.passed === false)) && correction(version, route, period),
     ];
   });
   period.addEventListener("change", body.refresh);
