@@ -23,10 +23,11 @@ TWINNED = 1.5  # samples a group, from which settings are weighed by their error
 
 @dataclass(frozen=True)
 class Process:
-    """The estimate at `points` is `bias + (kernels(points, centres) @ alpha).sum(axis=0)`."""
+    """The estimate at `points` is `bias + (kernels(points, centres, lengths) @ alpha).sum(axis=0)`."""
 
     centres: Floats  # (centres, coordinates)
-    alpha: Floats  # (LENGTHS, centres, targets)
+    lengths: Floats
+    alpha: Floats  # (lengths, centres, targets)
     bias: Floats  # (targets,)
     held_out: Floats  # (samples, targets): each sample's estimate without its own label or its group's
 
@@ -47,10 +48,11 @@ class Modes:
     """The centred kernel of some points, decomposed. It serves any target."""
 
     centres: Floats
+    lengths: Floats
     column_means: Floats
-    variances: Floats  # (LENGTHS, modes)
-    modes: Floats  # (LENGTHS, samples, modes)
-    duals: Floats  # (LENGTHS, centres, modes)
+    variances: Floats  # (lengths, modes)
+    modes: Floats  # (lengths, samples, modes)
+    duals: Floats  # (lengths, centres, modes)
 
     @classmethod
     def of(cls, points: Floats, centres: Floats | None = None, lengths: Floats = LENGTHS) -> Self:
@@ -59,8 +61,8 @@ class Modes:
         column_means = grams.mean(axis=1, keepdims=True)
         grams -= column_means  # centring stands in for an intercept with a flat prior
         if centres is None:
-            return cls(points, column_means, *_exact_modes(grams))
-        return cls(centres, column_means, *_approximate_modes(grams, kernels(centres, centres, lengths)))
+            return cls(points, lengths, column_means, *_exact_modes(grams))
+        return cls(centres, lengths, column_means, *_approximate_modes(grams, kernels(centres, centres, lengths)))
 
 
 def fit_process(kernel: Modes, targets: Floats, groups: Indices | None = None) -> Process:
@@ -90,7 +92,7 @@ def fit_process(kernel: Modes, targets: Floats, groups: Indices | None = None) -
     held_out = targets - np.einsum("lnt,lnst->st", belief, residuals)
     alpha = kernel.duals @ (inverse.mT @ belief * loadings)
     bias = means - (kernel.column_means @ alpha).sum(axis=(0, 1))
-    return Process(kernel.centres, alpha, bias, held_out + means)
+    return Process(kernel.centres, kernel.lengths, alpha, bias, held_out + means)
 
 
 def _without_groups(residuals: Floats, modes: Floats, kept: Floats, groups: Indices) -> Floats:

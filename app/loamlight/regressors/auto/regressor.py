@@ -32,11 +32,11 @@ MANY_LABELS = 1500
 class Size(NamedTuple):
     members: int
     components: int
-    lengths: Floats
+    lengths: Floats  # of the audition
 
 
 def _size_for(labels: int) -> Size:
-    """With many labels, finer members do better than more of them, and need only the curved length scale."""
+    """With many labels, finer members do better than more of them, and one length scale is enough."""
     return Size(6, 2 * COMPONENTS, LENGTHS[:1]) if labels > MANY_LABELS else Size(12, COMPONENTS, LENGTHS)
 
 
@@ -55,7 +55,7 @@ class Auto(Regressor):
         pool = X if context.unlabeled is None else np.vstack([X, context.unlabeled])
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
-        self.viewing_, self.lengths_ = Viewing.of(self.wavelengths_), _size_for(len(y)).lengths
+        self.viewing_ = Viewing.of(self.wavelengths_)
         audition = partial(Audition.of, viewer(self.wavelengths_, self.viewing_), pool, len(y), self.is_reflectance_)
         prepared = (
             context.memo.once([X, pool, self.wavelengths_], audition, Audition.size(len(y)))
@@ -78,6 +78,7 @@ class Auto(Regressor):
         self.regions_ = np.array([(member.region.start, member.region.stop - 1) for member in members])
         self.projections_ = np.stack([member.projection for member in members])
         self.offsets_ = np.stack([member.offset for member in members])
+        self.lengths_ = processes[0].lengths
         self.centres_ = np.stack([process.centres for process in processes])
         self.alphas_ = np.stack([process.alpha for process in processes], axis=1)
         self.biases_ = np.stack([process.bias for process in processes])
@@ -160,12 +161,18 @@ def _best_members(audition: Audition, y: Floats, groups: Indices | None) -> tupl
     odds = 2 * y.var() + (y - y.mean()) ** 2 + 1e-300  # rare, extreme values need centres near them
     chances = odds / odds.sum()
 
-    def refit(points: Floats) -> Process:
+    def refit(member: Embedding, lengths: Floats) -> Process:
         # Each member draws its own centres, so the blend averages out much of what they miss.
+        points = member(audition.views)
         centres = random.choice(points, MOST_CENTRES, replace=False, p=chances) if len(y) > MOST_CENTRES else None
-        return fit_process(Modes.of(points, centres, size.lengths), targets, tuning_groups(groups))
+        return fit_process(Modes.of(points, centres, lengths), targets, tuning_groups(groups))
 
-    return members, [refit(member(audition.views)) for member in members]
+    if len(y) <= MANY_LABELS:
+        return members, [refit(member, LENGTHS) for member in members]
+    # The best member tries each length scale, and the others take the one that served it.
+    tried = [refit(members[0], length) for length in LENGTHS[:, None]]
+    first = tried[((_held_out(tried, y) - y[:, None]) ** 2).mean(axis=1).min(axis=1).argmin()]
+    return members, [first, *(refit(member, first.lengths) for member in members[1:])]
 
 
 def _held_out(processes: Sequence[Process], y: Floats) -> Floats:
