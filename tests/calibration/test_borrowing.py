@@ -16,6 +16,7 @@ from loamlight.regressors.borrowing import member
 from loamlight.regressors.borrowing.bands import averaging
 from loamlight.regressors.borrowing.reading import fit_reading
 from loamlight.spectra import Spectra
+from tests import mid_infrared
 from tests.soils import ASD, COARSE, made_up_soils
 
 OLD, OLD_CARBON = made_up_soils(150, seed=1, prefix="A")
@@ -74,6 +75,21 @@ def test_lucky_intervals_widen_toward_the_archive_less_with_more_labels():
     for labels, error, factor in ((20, 1e-3, 1.5), (50, 1e-3, 1.2), (20, 10, 1)):
         local = Intervals.fit(TRUTH[:labels] + error, TRUTH[:labels], np.ones(labels))
         np.testing.assert_allclose(toward_archive(local, lenders, model).misses, factor * local.misses)
+
+
+def test_mid_infrared_borrows_too():
+    absorbance, carbon = mid_infrared.made_up_absorbance(170, mid_infrared.WAVENUMBERS[::4])
+    spectra = mid_infrared.as_spectra(absorbance, mid_infrared.WAVENUMBERS[::4])
+    calibration, assessment = trained(Pools.of(spectra[:10], carbon[:10]), Pools.of(spectra[50:], carbon[50:]))
+    assert assessment.borrowed.archives[0].range.endswith("cm-1")
+    assert rmse(calibration.values(spectra[10:50]), carbon[10:50]) < 0.5 * carbon.std()
+
+
+def test_a_stray_among_ten_labels_leaves_an_unconfirmed_calibration():
+    pools = project(10)
+    pools.labeled.values[0] = 0.99
+    calibration, assessment = trained(pools, ARCHIVE)
+    assert (calibration.is_unconfirmed, assessment.strays) == (True, ["S000"])
 
 
 def test_a_shuffled_archive_changes_nothing():

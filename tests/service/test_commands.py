@@ -87,6 +87,11 @@ def test_a_refusal_is_one_line_and_a_failing_status(service):
     assert "properties: soc" in done.stderr
 
 
+def test_the_command_borrows(service):
+    service.stock(80, 80, "archive", seed=7, prefix="A")
+    assert "soils of archive" in invoke(service, "train", "soils", "soc", "--model", "lent", "--borrow", "archive:soc")
+
+
 def test_the_client_raises_the_services_errors(service, client):
     with pytest.raises(NotFoundError, match="no model 'a b'"):
         client.model("a b")

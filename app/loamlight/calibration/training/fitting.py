@@ -91,6 +91,10 @@ def calibrate(
     check(regressor, given, validation, pools.labels, pools.labeled[:1])
     pools, outliers = screening.without_outliers(pools, validation) if leave_out_outliers else (pools, [])
     pools, strays, notes = (pools, [], []) if keep_strays else screening.without_strays(pools, validation)
+    if borrow and len(pools.labels) < FEWEST_LABELS:  # screening left too few
+        calibration, found = calibrate_unconfirmed(pools, borrow, given, validation, former_groups, True, progress)
+        found.strays, found.outliers, found.notes = strays, outliers, [*found.notes, *notes]
+        return calibration, found
     groups = screening.grouped(pools, validation, former_groups)
     steps = remembering_splices(given or regressor.default_recipe(pools.labeled), pools.labeled)
     bands = steps.needed_bands(pools.labeled.wavelengths)
