@@ -4,7 +4,7 @@ import pytest
 
 from loamlight.jobs import attempt, lifecycle
 from tests.lab import ok, refused
-from tests.soils import made_up_soils, table
+from tests.soils import made_up_profiles, made_up_soils, table
 
 
 def rows_of(response):
@@ -176,3 +176,12 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(lab, store):
     with store.write("system") as db:
         assert [lifecycle.begin_attempt(db, job) for _ in range(6)] == [1, 2, 3, 4, 5, None]
     assert (lab.job(job)["status"], "died 5 times" in lab.job(job)["error"]) == ("failed", True)
+
+
+def test_a_model_from_a_studys_row_finds_groups_when_it_is_trained_again(lab):
+    spectra, carbon, profile = made_up_profiles(20)
+    ok(lab.upload(table(spectra, soc=carbon, profile=profile)))
+    job = ok(lab.submit("order_sweep", methods=["plsr"], orders=[1], validation={"scheme": "kennard_stone"}))["id"]
+    lab.finish(job)
+    lab.finish(ok(lab.post(f"/v1/jobs/{job}/rows/0/train", json={"model": "row"}))["id"])
+    assert lab.run(model="row")["grouping"]["by"] == "profile"

@@ -155,7 +155,9 @@ def test_a_bias_that_began_lately_is_corrected_from_then_on(lab):
     corrected = ok(lab.post("/v1/models/day-soc/versions/1/correct", json={}))
     assert (corrected["adjustment"]["samples"], corrected["served"]) == (15, False)
     assert corrected["adjustment"]["offset"] == pytest.approx(-errors[106:].mean())
-    assert corrected["expected_error"] == corrected["adjustment"]["rmse_after"]
+    assert corrected["expected_error"] >= max(
+        corrected["adjustment"]["rmse_after"], lab.trained["models"][0]["metrics"]["cross_validation"]["sep"]
+    )
 
 
 def test_two_analyses_that_differ_only_in_letter_case_stay_apart_across_uploads(lab):
@@ -246,3 +248,21 @@ def test_an_id_that_two_clients_used_is_neither_adopted_nor_checked(lab):
     values(lab, NEW.ids[:2], TRUTH[:2])
     assert ok(lab.get("/v1/models/day-soc/performance"))["left_out"] == {"id_reused": 1}
     assert ok(lab.post("/v1/datasets/soils/adoptions", json={}))["sample_ids"] == ["N001"]
+
+
+def test_one_id_for_two_clients_in_a_table_is_refused(lab):
+    day = table(replace(NEW[:2], ids=["1", "1"]), client=["Hill Farm", "Dale"])
+    assert "two clients" in refused(lab.post("/v1/predictions?panel=day", files=files(day_csv=day)))
+
+
+def test_a_control_soil_is_known_by_its_file_name(lab):
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+    for row, ids in enumerate([["qc1.asd"], ["QC1_00001", "QC100002"], ["QC10"]]):
+        run(lab, replace(NEW[row : row + len(ids)], ids=ids))
+    assert len(ok(lab.get("/v1/controls/QC1"))["points"]) == 2
+
+
+def test_an_impossible_late_value_is_not_counted(lab):
+    run(lab, NEW[:3])
+    values(lab, NEW.ids[:3], [*TRUTH[:2], 999])
+    assert ok(lab.get("/v1/models/day-soc/performance"))["left_out"] == {"impossible_value": 1}

@@ -8,13 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loamlight.calibration import KennardStone, Pools, calibrate
+from loamlight.calibration.adjustment.correction import correct
+from loamlight.calibration.adjustment.monitoring import CheckValues
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.training import group_search
+from loamlight.calibration.training.panel import calibrate_panel
 from loamlight.calibration.training.validation import Holdout, KFold
 from loamlight.regressors import Context, build
 from loamlight.regressors.folds import splits
 from loamlight.regressors.kernels import Kernel, Pairs
 from loamlight.regressors.lssvmr import bordered, held_out_rmse
+from loamlight.spectra.scan import as_scans
 from loamlight.studies.comparison import compare
 from loamlight.studies.order_sweep import order_sweep
 from tests.soils import made_up_profiles, made_up_soils
@@ -43,10 +47,40 @@ def test_the_error_and_the_intervals_hold_on_new_profiles(method):
         ]
     assert (np.mean(ratios), np.mean(covered)) == (pytest.approx(1, abs=0.25), pytest.approx(0.9, abs=0.08))
 
-    named = {"S000": {"perfil": PROFILE[0].upper()}, "S001": {"perfil": "another"}}
+    named = {"S000": {"perfil": profile[0].upper()}, "S001": {"perfil": "another"}}
     (known, new), (unnamed, _) = (calibration.predict(spectra[:2], metadata=own).estimates for own in (named, {}))
     assert (known.known_group, new.known_group) == (True, False)
     assert known.upper - known.lower < unnamed.upper - unnamed.lower
+
+
+def test_a_new_site_that_reuses_the_names_of_groups_is_not_known():
+    calibration = trained(profile=PROFILE)[0]
+    named = {name: {"profile": own} for name, own in zip(NEW.ids, PROFILE, strict=False)}
+    assert not any(own.known_group for own in calibration.predict(NEW, metadata=named).estimates)
+
+
+def test_lucky_check_samples_do_not_narrow_a_corrected_model():
+    calibration, found = trained(profile=PROFILE)
+    before, sep = calibration.measure(as_scans(NEW[:12])), found.metrics.cross_validation.sep
+    lucky = before.values + 0.5 + np.random.default_rng(0).normal(0, sep / 10, 12)
+    checks = CheckValues(list(before.ids), [], [""] * 12, before.values, lucky, before.novelty)
+    corrected, change = correct(calibration, checks, sep, slope=False)
+    assert (change.offset, change.expected_sep) == (pytest.approx(0.5, abs=0.1), sep)
+    assert corrected.intervals.ratios[-1] >= np.quantile(calibration.intervals.ratios, 0.9)
+
+
+def test_a_panel_keeps_each_propertys_own_groups_whole():
+    shuffled = np.random.default_rng(0).permutation(80)
+    spectra, other, batch = made_up_profiles(10, layers=8, seed=3)
+    others = replace(spectra, ids=[SPECTRA.ids[row] for row in shuffled])
+    pools = {
+        "carbon": Pools.of(
+            SPECTRA, CARBON, metadata={"profile": PROFILE, "batch": np.array(batch)[shuffled.argsort()]}
+        ),
+        "other": Pools.of(others, other, metadata={"profile": np.array(PROFILE)[shuffled], "batch": batch}),
+    }
+    found = calibrate_panel(pools, "plsr", validation=KFold(folds=4))
+    assert [own.grouping.by for _, own in found.values()] == ["profile", "batch"]
 
 
 def test_columns_that_mean_nothing_change_nothing():

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 from loamlight.calibration import sampling
-from loamlight.calibration.adjustment.monitoring import monitor
+from loamlight.calibration.adjustment.monitoring import CheckValues, monitor
 from loamlight.calibration.metrics import rpd_category, score
 from loamlight.calibration.outliers import robpca
 from loamlight.schemas.classes import NAMED_CLASSES
@@ -62,7 +64,7 @@ def test_category_and_class_boundaries():
 def test_bias_and_slope_tests_agree_with_scipy(seed, bias, slope):
     predicted, noise = np.random.default_rng(seed).normal(size=(2, 20))
     reference = slope * predicted - bias + noise / 2
-    found = monitor([""] * 20, predicted, reference, expected_sep=0.4)
+    found = monitor(CheckValues([""] * 20, [datetime.now(UTC)] * 20, [""] * 20, predicted, reference, np.ones(20)), 0.4)
     assert found.bias.passed == (stats.ttest_rel(predicted, reference).pvalue > 0.05)
     assert found.slope.passed == (stats.linregress(predicted, reference - predicted).pvalue > 0.05)
     assert [point.zone == "action" for point in found.points] == list(np.abs(predicted - reference) > 1.2)

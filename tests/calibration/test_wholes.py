@@ -104,8 +104,10 @@ def test_a_panel_shares_its_folds_and_estimates_as_single_trainings_would():
 
 def test_a_shift_is_found_where_it_began_and_rarely_in_noise():
     random = np.random.default_rng(0)
-    assert np.mean([shift_start(random.standard_t(4, 120)) is not None for _ in range(300)]) < 0.05
-    assert shift_start(random.normal(0, 0.2, 120) + np.repeat([0, 0.69], [105, 15])) == pytest.approx(105, abs=1)
+    assert np.mean([shift_start(random.standard_t(4, 120), range(120)) is not None for _ in range(300)]) < 0.05
+    errors = random.normal(0, 0.2, 120) + np.repeat([0, 0.69], [105, 15])
+    assert shift_start(errors, range(120)) == pytest.approx(105, abs=1)
+    assert shift_start(errors, [0] * 120) is None  # one run, in its file's order
 
 
 def test_a_control_soils_limits_hold_its_next_reading():

@@ -101,7 +101,7 @@ def describe_the_property(page):
 
 def explore(page):
     follow(page, "Explore")
-    expect(page.locator(".cbtitle")).to_have_text(f"soc ({ODD_UNIT})")
+    expect(page.locator(".cbtitle")).to_have_text(f"SOC ({ODD_UNIT})")
     page.get_by_label("Colour by").select_option("class")
     expect(page.locator(".legendtext").get_by_text("<i>low</i>", exact=True)).to_be_visible()
     page.get_by_label("Step to add").select_option("absorbance")

@@ -111,7 +111,7 @@ class Calibration:
             self.known_groups
             and (narrower := self.known_groups.intervals.half_widths(values, novelty, level)) is not None
         ):
-            known = self.known_groups.hold(found.ids, metadata or {})
+            known = self.known_groups.hold(found.ids, metadata or {}, found.nearest)
             half_widths = np.where(known, narrower, half_widths)
         lower, upper = floored(values - half_widths, self.lowest), np.minimum(values + half_widths, ceiling)
         flags = dict(found.flags)
@@ -143,6 +143,7 @@ class Calibration:
         samples = self._prepared(averaged(each))
         with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
             familiarity = self.domain.assess(samples)
+            nearest = self.domain.nearest_known(samples) if self.known_groups else np.empty((len(samples), 0), np.intp)
             unbounded, notes = self._unbounded(samples)
             rejected = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
         values, span = np.where(rejected, np.nan, floored(unbounded, self.lowest)), self.highest - self.lowest
@@ -157,7 +158,7 @@ class Calibration:
             **self._scan_faults(scans, each),
         }
         return Measurements(
-            samples.ids, values, np.fmin(familiarity.novelty, 1e9), familiarity.strangeness, flags, notes
+            samples.ids, values, np.fmin(familiarity.novelty, 1e9), familiarity.strangeness, nearest, flags, notes
         )
 
     def _scan_faults(self, scans: Sequence[Scan], each: Spectra) -> dict[Flag, Mask]:

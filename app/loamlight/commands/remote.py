@@ -149,6 +149,10 @@ def predict(
     out: Annotated[Path | None, typer.Option(help="A result file or, with --watch, a folder for them.")] = None,
     panel: Annotated[bool, typer.Option("--panel", help="The name is a panel's.")] = False,
     format: Literal["csv", "long", "wide", "certificate", "xlsx", "senaite"] | None = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Write only the samples with this COLUMN=TEXT, such as one client's.")
+    ] = None,
+    one_client: Annotated[bool, typer.Option("--one-client", help="For a certificate: all are one client's.")] = False,
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
     settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
     quantity: QuantityOption = None,
@@ -163,6 +167,8 @@ def predict(
 
     if bool(paths) == bool(watch) or (watch and not out):
         raise typer.BadParameter("give scans, or else --watch IN --out OUT")
+    if (only or one_client) and (watch or not out):
+        raise typer.BadParameter("--only and --one-client need --out FILE, and do not go with --watch")
     if out and not watch:
         _check_out(out, paths or [])
     names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
@@ -184,7 +190,7 @@ def predict(
             print_batch(batch)
         if out:
             with atomically(out, READABLE) as stream:
-                stream.write(client.export(run.run_id, form))
+                stream.write(client.export(run.run_id, form, metadata=_pairs(only), one_client=one_client))
             if form == "senaite" and (omitted := client.omitted(run.run_id)):
                 out.with_name(f"{out.stem}-omitted.csv").write_bytes(omitted)
                 typer.echo(f"Samples that are not fit to import are listed in {out.stem}-omitted.csv.")
@@ -225,7 +231,7 @@ def _files(paths: list[Path]) -> list["File"]:
 
 def _pairs(fields: list[str] | None) -> dict[str, Any]:
     if wrong := [text for text in fields or () if "=" not in text]:
-        raise typer.BadParameter(f"write --field {wrong[0]} as NAME=VALUE")
+        raise typer.BadParameter(f"write {wrong[0]} as NAME=VALUE")
     return dict(text.split("=", 1) for text in fields or ())
 
 

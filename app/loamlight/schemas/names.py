@@ -77,3 +77,7 @@ Keyword = Annotated[ShortText, AfterValidator(_keyword)]
 
 def heading(name: str, unit: str | None) -> str:
     return f"{name} ({unit})" if unit else name
+
+
+def names_client(column: str) -> bool:
+    return bool(re.fullmatch(r"(client|customer|cliente|kunde|klant)([ _]?(name|id))?", column, re.IGNORECASE))

@@ -75,7 +75,8 @@ class Summary(BaseModel):
     def expected_error(self) -> float:
         if self.adjustment is None:
             return self.unconfirmed_error() or self.metrics.expected().rmse
-        return self.adjustment.expected_sep if self.adjustment.kind == "transfer" else self.adjustment.rmse_after
+        change = self.adjustment
+        return change.expected_sep if change.kind == "transfer" else max(change.rmse_after, change.expected_sep)
 
     def unconfirmed_error(self) -> float | None:
         return self.borrowed.unconfirmed_error if self.borrowed else None

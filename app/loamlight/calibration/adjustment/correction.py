@@ -6,8 +6,10 @@ import numpy as np
 from scipy import stats
 
 from loamlight.arrays import Floats
+from loamlight.calibration.adjustment.monitoring import CheckValues
+from loamlight.calibration.groups import numbered
 from loamlight.calibration.metrics import rmse
-from loamlight.calibration.model import Calibration, floored
+from loamlight.calibration.model import DEFAULT_LEVEL, Calibration, floored
 from loamlight.errors import InputError
 from loamlight.regressors.folds import assign_folds, splits
 from loamlight.schemas.version_records import Adjustment
@@ -16,9 +18,14 @@ FEWEST_CHECKS = 10
 
 
 def correct(
-    calibration: Calibration, ids: list[str], predicted: Floats, reference: Floats, novelty: Floats, *, slope: bool
+    calibration: Calibration, checks: CheckValues, expected_sep: float, *, slope: bool
 ) -> tuple[Calibration, Adjustment]:
-    """Fit reference = offset + slope x predicted on check samples. Intervals are sized anew on their errors."""
+    """Fit reference = offset + slope x predicted on check samples. Intervals are sized anew on their errors.
+
+    A few check samples can agree by luck, and a line removes no scatter, so neither the error nor the intervals shrink
+    below those of a validated `calibration`, whose standard error was `expected_sep`.
+    """
+    ids, predicted, reference, novelty = checks.ids, checks.predicted, checks.reference, checks.novelty
     if len(ids) < FEWEST_CHECKS:
         raise InputError(
             f"A correction needs {FEWEST_CHECKS} samples that this version predicted from sound scans and never saw,"
@@ -37,15 +44,22 @@ def correct(
     if gradient <= 0:
         raise InputError("The reference values do not rise with the predictions, so no slope can mend them; retrain.")
     corrected = np.empty(len(ids))
-    for train, test in splits(assign_folds(len(ids), 100)):
+    groups = numbered(checks.groups)
+    for train, test in splits(assign_folds(len(ids), 100, groups if groups.any() else None)):
         fold_offset, fold_gradient = line(predicted[train], reference[train])
         corrected[test] = floored(fold_offset + fold_gradient * predicted[test], calibration.lowest)
+    intervals, sep = (
+        calibration.intervals.recalibrated(corrected, reference, novelty),
+        float(np.std(corrected - reference, ddof=1)),
+    )
+    if not calibration.is_unconfirmed:
+        intervals, sep = intervals.no_narrower_than(calibration.intervals, DEFAULT_LEVEL), max(sep, expected_sep)
     adjusted = replace(
         calibration,
         offset=offset + gradient * calibration.offset,
         slope=gradient * calibration.slope,
         is_unconfirmed=False,
-        intervals=calibration.intervals.recalibrated(corrected, reference, novelty),
+        intervals=intervals,
         known_groups=None,  # their errors were those before the correction
     )
     return adjusted, Adjustment(
@@ -56,5 +70,5 @@ def correct(
         slope=gradient,
         rmse_before=rmse(predicted, reference),
         rmse_after=rmse(corrected, reference),
-        expected_sep=float(np.std(corrected - reference, ddof=1)),
+        expected_sep=sep,
     )

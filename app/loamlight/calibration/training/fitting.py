@@ -18,7 +18,7 @@ from loamlight.calibration.training.diagnosis import correlations, sample_result
 from loamlight.calibration.training.suspects import suspects
 from loamlight.calibration.training.trial import Trial, run_trial
 from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, folds_within_groups, split
-from loamlight.calibration.trust.domain import Domain
+from loamlight.calibration.trust.domain import MOST_ROWS, Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.errors import TooLargeError
 from loamlight.progress import Progress, silent
@@ -153,7 +153,8 @@ def _with_limits(
         tried = within >= 0
         familiar = domain.held_out_novelty(spectra, within)[tried]
         narrower = intervals.recalibrated(trial.within_groups[tried], labels.values[tried], familiar)
-        known = KnownGroups(grouping.by, sorted(set(labels.groups or ()) - {""}), narrower)
+        groups = labels.groups or [""] * len(labels)
+        known = KnownGroups(grouping.by, [groups[row] for row in sampled_rows(len(labels), MOST_ROWS)], narrower)
     return Calibration(
         wavelengths=bands,
         recipe=trial.recipe.settled(spectra),

@@ -7,7 +7,7 @@ import numpy as np
 
 from loamlight.calibration import LeaveOneOut, Pools
 from loamlight.calibration.borrowing.lenders import Borrowable
-from loamlight.calibration.groups import cells
+from loamlight.calibration.groups import cells, numbered
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import screening
@@ -40,20 +40,28 @@ def calibrate_panel(
 ) -> dict[str, tuple[Calibration, Assessment]]:
     """`pools` and `borrow` are by property, each with the samples that have it. `options` are `calibrate`'s."""
     check(validation)
-    validated = [own for own in pools.values() if len(own.labels) >= FEWEST_LABELS]
-    found = [screening.grouped(own, validation, former_groups).grouping for own in validated]
-    coarsest = min(filter(None, found), key=lambda grouping: grouping.groups or 0, default=None)
+    validated = {name: own for name, own in pools.items() if len(own.labels) >= FEWEST_LABELS}
+    found = {name: screening.grouped(own, validation, former_groups).grouping for name, own in validated.items()}
+    coarsest = min(filter(None, found.values()), key=lambda grouping: grouping.groups or 0, default=None)
     column = coarsest.by if coarsest else None
-    shared, results = Shared(_folds(validated, column, validation.fold_count()) if validated else {}, Memo()), {}
+    # Shared folds would split the groups of such a property, as when it goes by batch and the others by site.
+    apart = {name: own.by for name, own in found.items() if own and not _lies_within(pools[name], own.by, column)}
+    together = [own for name, own in validated.items() if name not in apart]
+    shared, results = Shared(_folds(together, column, validation.fold_count()) if together else {}, Memo()), {}
     for number, (name, own) in enumerate(pools.items()):
         step = part(progress, number, len(pools))
         options["borrow"] = borrow.get(name, ()) if borrow else ()
-        results[name] = calibrate(
-            own, method, validation=validation, former_groups=column, shared=shared, progress=step, **options
-        )
-        if coarsest and (grouping := results[name][1].grouping) and grouping.by == column:
-            grouping.chosen = coarsest.chosen
+        options["former_groups"], options["shared"] = (apart[name], None) if name in apart else (column, shared)
+        results[name] = calibrate(own, method, validation=validation, progress=step, **options)
+        followed = found[name] if name in apart else coarsest
+        if followed and (grouping := results[name][1].grouping) and grouping.by == followed.by:
+            grouping.chosen = followed.chosen
     return results
+
+
+def _lies_within(pools: Pools, finer: str, coarser: str | None) -> bool:
+    inner, outer = (numbered(cells(name or "", pools.labels.ids, pools.labels.columns)) for name in (finer, coarser))
+    return finer == coarser or len(set(zip(inner, outer, strict=True))) == len(set(inner))
 
 
 def _folds(pools: Sequence[Pools], column: str | None, count: int | None) -> dict[str, int]:

@@ -27,6 +27,7 @@ NO_GROUPS_FOUND = (
 TOO_FEW_GROUPS = (
     "The errors differ by {} too, which has too few groups to validate by. They may be larger in a new one."
 )
+UNGROUPED = "{} samples have no {}, so each was taken for a group of its own. If they share one, the error is too low."
 GROUPS_LOST = "The version before was validated by {}, of which these samples have too few groups."
 
 
@@ -78,12 +79,13 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
         return Grouped(pools, None, None, [*lost, *(notes or [NO_GROUPS_FOUND])])
 
     groups = labels.groups or cells(name, labels.ids, labels.columns)
-    count = int(numbered(groups).max()) + 1
+    count, blanks = int(numbered(groups).max()) + 1, groups.count("")
     finer = [own for own in found.levels if numbered(cells(own, labels.ids, labels.columns)).max() >= count]
     # Exactly the samples that were named are held out, and not the rest of their groups with them.
     groups = ["" if named else group for group, named in zip(groups, validation.names(labels), strict=True)]
     grouping = Grouping(by=name, groups=count, chosen=chosen)
     notes = [note for note in notes if found.too_few[0] != name]
+    notes += [UNGROUPED.format(blanks, name)] if blanks > 1 else []
     return Grouped(replace(pools, labels=replace(labels, groups=groups)), grouping, finer[-1] if finer else None, notes)
 
 

@@ -21,6 +21,7 @@ from loamlight.spectra.units import along
 
 FEWEST_BINS = 24
 NEIGHBOURS = 3
+MOST_NEAREST = 30
 BLOCK_ROWS = 1024
 MOST_ROWS = 8_000
 
@@ -100,6 +101,12 @@ class Domain:
         known_folds = fold_of[sampled_rows(len(spectra), MOST_ROWS)]
         return self._nearest(self._bins_of(spectra), (fold_of, known_folds))[0] / self.usual_distance
 
+    def nearest_known(self, spectra: Spectra) -> Indices:
+        """For each spectrum, the rows of the nearest tenth of `known`."""
+        count, binned = min(max(len(self.known) // 10, 1), MOST_NEAREST), self._bins_of(spectra)
+        blocks = np.array_split(binned, len(binned) // BLOCK_ROWS + 1)
+        return np.vstack([np.argpartition(self._squared_distances(own), count - 1)[:, :count].copy() for own in blocks])
+
     def with_batch_limit(self, fold_of: Indices) -> Self:
         """From the spectra that it was fitted on, each measured against the other folds."""
         rows = sampled_rows(len(fold_of), MOST_ROWS)
@@ -162,14 +169,18 @@ class Domain:
     def _mahalanobis(self, binned: Floats) -> Floats:
         return np.asarray(np.linalg.norm(self._whitened(binned), axis=1))
 
+    def _squared_distances(self, binned: Floats) -> Floats:
+        centre, scale, known, known_norms, _ = self._reference
+        rows = (_features(binned, self.region.darkest) - centre) / scale
+        return np.asarray(np.vecdot(rows, rows)[:, None] + known_norms - 2 * rows @ known.T)
+
     def _nearest(self, binned: Floats, folds: tuple[Indices, Indices] | None = None) -> tuple[Floats, Floats]:
         """The mean distance to the nearest known spectra, and the best likeness of shape, from -1 to 1."""
-        centre, scale, known, known_norms, known_shapes = self._reference
+        known_shapes = self._reference[-1]
         distance, likeness = np.empty((2, len(binned)))
         for start in range(0, len(binned), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            rows = (_features(binned[block], self.region.darkest) - centre) / scale
-            squared = np.vecdot(rows, rows)[:, None] + known_norms - 2 * rows @ known.T
+            squared = self._squared_distances(binned[block])
             cosines = _shapes(binned[block], self.region) @ known_shapes.T
             if folds:
                 same_fold = folds[0][block, None] == folds[1]

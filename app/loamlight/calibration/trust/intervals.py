@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from loamlight.arrays import Floats, Mask
+from loamlight.arrays import Floats, Indices, Mask
 from loamlight.calibration.groups import Metadata, cells, columns_of
 
 # Expected error = level^a x novelty^b. Few labels say little about a and b, so both are drawn toward a prior.
@@ -57,6 +57,10 @@ class Intervals:
     def widened(self, factor: float) -> Self:
         return replace(self, misses=factor * self.misses)
 
+    def no_narrower_than(self, other: Self, level: float) -> Self:
+        own, others = (float(np.quantile(each.ratios, level, method="weibull")) for each in (self, other))
+        return self.widened(max(others / own, 1)) if own else other
+
     @cached_property
     def ratios(self) -> Floats:
         return np.sort(np.abs(self.misses))
@@ -96,11 +100,15 @@ class KnownGroups:
     """The groups that a model learned from. Their further samples are easier, and have intervals of their own."""
 
     by: str
-    names: Sequence[str]
+    names: Sequence[str]  # the group of each of the domain's known spectra
     intervals: Intervals
 
-    def hold(self, ids: Sequence[str], metadata: Metadata) -> Mask:
-        names = set(self.names)
-        return np.array(
-            [own in names for own in cells(self.by, ids, columns_of([metadata.get(name, {}) for name in ids]))], bool
+    def hold(self, ids: Sequence[str], metadata: Metadata, nearest: Indices) -> Mask:
+        """Names such as `pit 1` recur at new sites, so most samples must have their group among their `nearest`."""
+        known = set(self.names) - {""}
+        named = cells(self.by, ids, columns_of([metadata.get(name, {}) for name in ids]))
+        claims = np.array([own in known for own in named], bool)
+        alike = sum(
+            any(self.names[near] == named[row] for near in nearest[row].tolist()) for row in np.flatnonzero(claims)
         )
+        return claims if alike > claims.sum() / 2 else np.zeros_like(claims)

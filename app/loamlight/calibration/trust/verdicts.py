@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from loamlight.arrays import Floats, Mask
+from loamlight.arrays import Floats, Indices, Mask
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.estimates import FLAGS, Estimate, Flag, status_of
 
@@ -26,6 +26,7 @@ class Measurements:
     values: Floats
     novelty: Floats
     strangeness: Floats
+    nearest: Indices  # calibration spectra; none unless the model has known groups
     flags: dict[Flag, Mask]
     notes: tuple[str, ...]
 
@@ -36,6 +37,7 @@ class Measurements:
             values=np.concatenate([part.values for part in parts]),
             novelty=np.concatenate([part.novelty for part in parts]),
             strangeness=np.concatenate([part.strangeness for part in parts]),
+            nearest=np.vstack([part.nearest for part in parts]),
             flags={flag: np.concatenate([part.flags[flag] for part in parts]) for flag in parts[0].flags},
             notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         )

@@ -30,7 +30,9 @@ def training_of_row(job: JobView, position: int, model: str) -> JobRequest:
     # Only what the study was given is fixed. What it tuned is tuned again inside each fold, so the error stays honest.
     row = rows[position]
     shared = {field: job.request[field] for field in ("dataset", "property", "where", "validation")}
-    group_by = (job.result.get("grouping") or {}).get("by") or shared["validation"]["group_by"] or False
+    group_by = shared["validation"]["group_by"]
+    if not job.result.get("grouping") and (job.result.get("held_out") or shared["validation"]["scheme"] != "k_fold"):
+        group_by = group_by or False  # training would look for groups, which a paper's own split does not
     shared["validation"] = shared["validation"] | {"group_by": group_by}
     shared["keep_strays"] = job.request.get("keep_strays", False)
     shared["labeled"] = job.result.get("labeled")  # not recorded by release 0.1.0

@@ -131,7 +131,10 @@ class Train(BaseJob):
         return publish
 
     def _validation_after(self, former: Summary | None) -> Validation:
-        if former and former.validation.get("group_by") is False and self.validation.group_by is None:
+        """Doing without groups is inherited within a scheme, so that a paper's own split sets no rule for k-fold."""
+        if not former or former.validation.get("scheme") != self.validation.model_dump()["scheme"]:
+            return self.validation
+        if former.validation.get("group_by") is False and self.validation.group_by is None:
             return self.validation.model_copy(update={"group_by": False})
         return self.validation
 

@@ -37,17 +37,15 @@ class Adjusted:
 def corrected(db: Transaction, name: str, number: int, wanted: Correction) -> Adjusted:
     """A bias that began during the period is corrected from the samples since then alone."""
     version, record = versions.with_record(db, name, number)
-    checks = checking.later_values(db, version, record, wanted)
-    if start := shift_start(checks.predicted - checks.reference):
+    checks, _ = checking.later_values(db, version, record, wanted)
+    if start := shift_start(checks.predicted - checks.reference, checks.moments):
         began = f"A bias began with {checks.ids[start]}, predicted on {checks.moments[start]:%Y-%m-%d}"
         if (count := len(checks.ids) - start) < correction.FEWEST_CHECKS:
             raise InputError(f"{began}. A correction needs {correction.FEWEST_CHECKS} samples since then, not {count}.")
         record.notes.append(f"{began}, so only the {count} samples from then on were used for the correction.")
         checks = checks.since(start)
     original = loaded(db.models, version.sha256)[0]
-    result = correction.correct(
-        original, checks.ids, checks.predicted, checks.reference, checks.novelty, slope=wanted.slope
-    )
+    result = correction.correct(original, checks, record.expected_sep(), slope=wanted.slope)
     record.corrected_on += checks.ids
     if result[1].rmse_after >= result[1].rmse_before:
         record.notes.append("The correction did not lower the cross-validated error; keep serving the version before.")

@@ -3,16 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
 
-from loamlight.arrays import Floats
-from loamlight.calibration.adjustment.monitoring import monitor
-from loamlight.calibration.groups import plain
+from loamlight.calibration.adjustment.monitoring import CheckValues, monitor
+from loamlight.calibration.groups import cells, columns_of, plain
+from loamlight.calibration.wholes import ceiling
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.models import versions
@@ -20,7 +18,7 @@ from loamlight.readers import agree
 from loamlight.schemas.base import Page
 from loamlight.schemas.estimates import Flag, status_of
 from loamlight.schemas.models import ModelView
-from loamlight.schemas.performance import CheckSamples, Performance, PerformanceView
+from loamlight.schemas.performance import CheckSamples, PerformanceView
 from loamlight.schemas.version_records import Record
 from loamlight.store.database import Transaction
 from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, Property, ReferenceValue, Sample
@@ -30,38 +28,18 @@ SCAN_FAULTS: set[Flag] = {"noisy_scan", "coarse_scan", "replicates_disagree", "i
 RECENT = 50  # check samples, on which a list judges a model; among thousands, even a harmless bias is significant
 
 
-@dataclass(frozen=True, eq=False)
-class LaterValues:
-    """One entry a sample, in order of prediction."""
-
-    ids: list[str]
-    moments: list[datetime]
-    predicted: Floats
-    reference: Floats
-    novelty: Floats
-    left_out: dict[str, int]
-
-    def since(self, start: int) -> Self:
-        arrays = (self.predicted[start:], self.reference[start:], self.novelty[start:])
-        return type(self)(self.ids[start:], self.moments[start:], *arrays, self.left_out)
-
-    def monitored(self, record: Record) -> Performance:
-        return monitor(self.ids, self.moments, self.predicted, self.reference, record.expected_sep())
-
-
 def performance(db: Transaction, name: str, number: int | None, wanted: CheckSamples) -> PerformanceView:
     version, record = versions.with_record(db, name, number)
-    checks, dataset = later_values(db, version, record, wanted), wanted.dataset or record.dataset
-    return PerformanceView(
-        **dict(checks.monitored(record)), model=name, version=version.number, dataset=dataset, left_out=checks.left_out
-    )
+    checks, left_out = later_values(db, version, record, wanted)
+    found, dataset = monitor(checks, record.expected_sep()), wanted.dataset or record.dataset
+    return PerformanceView(**dict(found), model=name, version=version.number, dataset=dataset, left_out=left_out)
 
 
 def with_outcome(db: Transaction, model: ModelView) -> ModelView:
     version, record = versions.with_record(db, model.name, None)
     with suppress(InputError, NotFoundError):  # there is nothing to check it against
-        checks = later_values(db, version, record, CheckSamples())
-        model.failed_checks = checks.since(-RECENT).monitored(record).failures()
+        checks, _ = later_values(db, version, record, CheckSamples())
+        model.failed_checks = monitor(checks.since(-RECENT), record.expected_sep()).failures()
     return model
 
 
@@ -69,8 +47,13 @@ def with_outcomes(db: Transaction, page: Page[ModelView]) -> Page[ModelView]:
     return Page(items=[with_outcome(db, model) for model in page.items], total=page.total)
 
 
-def later_values(db: Transaction, version: ModelVersion, record: Record, wanted: CheckSamples) -> LaterValues:
-    """Each sample's latest usable prediction in the period, unless the sample shaped or validated the version."""
+def later_values(
+    db: Transaction, version: ModelVersion, record: Record, wanted: CheckSamples
+) -> tuple[CheckValues, dict[str, int]]:
+    """Each sample's latest usable prediction in the period, unless the sample shaped or validated the version.
+
+    Also how many samples were left out, by reason.
+    """
     owner = _comparable_property(db, record, wanted.dataset or record.dataset)
     query = (
         select(Prediction.sample_id, Prediction.value, Prediction.novelty, Prediction.status, Prediction.flags)
@@ -89,21 +72,16 @@ def later_values(db: Transaction, version: ModelVersion, record: Record, wanted:
     found = db.execute(query.order_by(Prediction.id.desc())).all()
     seen = dict.fromkeys(reused_ids(found), "id_reused") | seen
     for row in found:
-        if reason := seen.get(row.sample_id) or _reason_to_leave_out(row, wanted):
+        if reason := seen.get(row.sample_id) or _reason_to_leave_out(row, record, wanted):
             reasons.setdefault(row.sample_id, reason)
         else:
             latest.setdefault(row.sample_id, row)
     rows = list(latest.values())[::-1]
     numbers = np.array([(row.value, row.reference, row.novelty) for row in rows], float).reshape(-1, 3).T
     left_out = Counter(reason for name, reason in reasons.items() if name not in latest)
-    return LaterValues(
-        [row.sample_id for row in rows],
-        [row.created_at for row in rows],
-        numbers[0],
-        numbers[1],
-        numbers[2],
-        dict(left_out),
-    )
+    ids, moments = [row.sample_id for row in rows], [row.created_at for row in rows]
+    groups = cells(record.grouping.by if record.grouping else "", ids, columns_of([row.attributes for row in rows]))
+    return CheckValues(ids, moments, groups, *numbers), dict(left_out)
 
 
 def reused_ids(results: Iterable[Any]) -> set[str]:
@@ -115,9 +93,11 @@ def reused_ids(results: Iterable[Any]) -> set[str]:
     return {sample_id for (sample_id, _), own in texts.items() if len(own) > 1}
 
 
-def _reason_to_leave_out(row: Any, wanted: CheckSamples) -> str | None:
+def _reason_to_leave_out(row: Any, record: Record, wanted: CheckSamples) -> str | None:
     if row.exclusion:
         return "excluded"
+    if record.value_range[1] <= (ceiling(record.property, record.unit) or np.inf) < row.reference:
+        return "impossible_value"
     if row.status == "rejected" or SCAN_FAULTS.intersection(row.flags):
         return "faulty_scan"
     is_flagged = status_of([flag for flag in row.flags if flag != "unconfirmed"]) != "ok"  # a check is what confirms

@@ -1,14 +1,16 @@
 """Marking control soils, and their charts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 
 from sqlalchemy import select
 
 from loamlight.arrays import rows_by
 from loamlight.calibration.adjustment import repeatability
 from loamlight.errors import NotFoundError, listed
-from loamlight.lab.datasets.matching import loosened
+from loamlight.lab.datasets.matching import likeness, loosened
 from loamlight.lab.predictions import kept_scans
+from loamlight.readers.names import stem
 from loamlight.schemas.base import Page
 from loamlight.schemas.controls import ControlChart, ControlPoint, ControlReading, ControlView, NewControl
 from loamlight.store.columns import now
@@ -89,3 +91,11 @@ def _unchecked(db: Transaction, rows: Sequence[PredictedScan]) -> list[ControlRe
 
 
 BRIGHTNESS = "brightness"
+
+
+def control_of(sample_id: str, loose_ids: Container[str]) -> str | None:
+    """`qc1.asd` and `QC1_00001`, as an ASD numbers its files, are both the control `QC1`."""
+    unnumbered = re.sub(r"(?<=.)\d{5}$", "", stem(sample_id))
+    return next(
+        (own for own in (loosened(sample_id), likeness(sample_id), loosened(unnumbered)) if own in loose_ids), None
+    )

@@ -12,9 +12,8 @@ from loamlight.arrays import Floats, rows_by
 from loamlight.calibration.adjustment import repeatability
 from loamlight.calibration.trust.verdicts import Measurements
 from loamlight.errors import listed
-from loamlight.lab.datasets.matching import loosened
 from loamlight.lab.predictions import kept_scans
-from loamlight.lab.predictions.control_soils import BRIGHTNESS
+from loamlight.lab.predictions.control_soils import BRIGHTNESS, control_of
 from loamlight.lab.predictions.serving import Served
 from loamlight.lab.webhooks import outbox
 from loamlight.schemas.controls import ControlReading
@@ -31,6 +30,7 @@ FAILURE_STANDS = timedelta(hours=24)
 @dataclass(frozen=True)
 class Check:
     control: Control
+    sample_ids: set[str]  # under which it was sent
     readings: list[ControlReading]
 
     @property
@@ -57,14 +57,15 @@ def check(store: Store, versions: Sequence[Served], scans: Sequence[Scan], measu
     """By each control soil among the scans. One that is not among them still counts if it has just failed."""
     if store.first(_ANY) is None:
         return Outcome([], [], has_failed=False)
-    rows_of, checks, standing = rows_by([loosened(scan.sample_id) for scan in scans]), [], []
+    checks, standing = [], []
     with store.read() as db:
-        for control in db.scalars(select(Control)):
+        controls = {control.loose_id: control for control in db.scalars(select(Control))}
+        rows_of = rows_by([control_of(scan.sample_id, controls) or "" for scan in scans])
+        for control in controls.values():
             if own := [scans[row] for row in rows_of.get(control.loose_id, ())]:
-                values = [float(found.values[found.ids.index(own[0].sample_id)]) for found in measured]
-                checks.append(
-                    Check(control, _readings(own, _baseline(db, control, own[0], versions), versions, values))
-                )
+                ids, baseline = {scan.sample_id for scan in own}, _baseline(db, control, own[0], versions)
+                values = [float(found.values[[name in ids for name in found.ids]].mean()) for found in measured]
+                checks.append(Check(control, ids, _readings(own, baseline, versions, values)))
             elif any(_failed_lately(db, control, name) for name in {scan.instrument for scan in scans}):
                 standing.append(
                     f"The control soil {control.sample_id} failed, and has not passed since. Scan it again."

@@ -1,7 +1,7 @@
 """The scans behind recorded predictions."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from operator import itemgetter
@@ -27,7 +27,10 @@ def _grid_name(wavelengths: Floats) -> str:
     return hashlib.sha256(np.ascontiguousarray(wavelengths, "<f8").data).hexdigest()
 
 
-def keep(db: Transaction, run_id: str, scans: Sequence[Scan], hashes: Sequence[str]) -> None:
+def keep(
+    db: Transaction, run_id: str, scans: Sequence[Scan], hashes: Sequence[str], controls: Mapping[str, str]
+) -> None:
+    """`controls` gives the loose id of each sample that is a control soil."""
     grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
     names = {key: _grid_name(grid) for key, grid in grids.items()}
     rows = sorted(
@@ -38,7 +41,7 @@ def keep(db: Transaction, run_id: str, scans: Sequence[Scan], hashes: Sequence[s
         {
             "run_id": run_id,
             "sample_id": scan.sample_id,
-            "loose_id": loosened(scan.sample_id),
+            "loose_id": controls.get(scan.sample_id) or loosened(scan.sample_id),
             "name": scan.name,
             "file_name": scan.file,
             "sha256": sha256,

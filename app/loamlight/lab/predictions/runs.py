@@ -99,7 +99,8 @@ def record(db: Transaction, computed: Computed) -> Run:
     )
     for rows in batches(details):
         db.insert(RunDetail, rows)
-    kept_scans.keep(db, run.run_id, reading.scans, computed.hashes)
+    soils = {name: own.control.loose_id for own in computed.checks for name in own.sample_ids}
+    kept_scans.keep(db, run.run_id, reading.scans, computed.hashes, soils)
     controls.record(db, run.run_id, computed.checks)
     return run
 

@@ -9,14 +9,14 @@ from sqlalchemy import select
 
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, NotFoundError, listed
-from loamlight.lab.datasets.matching import loosened
 from loamlight.lab.models import versions
+from loamlight.lab.predictions.control_soils import control_of
 from loamlight.schemas.models import VersionView
+from loamlight.schemas.names import names_client
 from loamlight.schemas.predictions import Result
 from loamlight.store.database import Transaction
 from loamlight.store.tables import Control
 
-_CLIENT = re.compile(r"(client|customer|cliente|kunde|klant)([ _]?(name|id))?")
 # Any other text that differs between samples may say whose they are.
 _PLACE = re.compile(r"(field|plot|site|profile|core|point|horizon|layer|depth|date|crop|lat|lon)(?![a-z])")
 
@@ -53,14 +53,14 @@ def for_client(db: Transaction, sheet: Sheet, *, is_chosen: bool, is_one_client:
     `is_chosen` says that the request picked samples by their metadata, and `is_one_client` that it vouches for all.
     """
     controls = set(db.scalars(select(Control.loose_id)))
-    if not (results := [own for name, row in sheet.rows.items() if loosened(name) not in controls for own in row]):
+    if not (results := [own for name, row in sheet.rows.items() if not control_of(name, controls) for own in row]):
         raise InputError("This run holds only control soils, which no certificate shows.")
     sheet = Sheet.of(results)
     texts = {
         column: {plain(first.metadata.get(column, "")) for first, *_ in sheet.rows.values()} for column in sheet.details
     }
     differing = [column for column, own in texts.items() if len(own) > 1]
-    if clients := list(filter(_CLIENT.fullmatch, sheet.details)):
+    if clients := list(filter(names_client, sheet.details)):
         doubtful = [column for column in clients if column in differing]
     else:
         doubtful = [] if is_chosen else [column for column in differing if _may_name_clients(column, texts[column])]

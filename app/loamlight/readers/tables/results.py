@@ -13,7 +13,7 @@ from loamlight.readers.tables.columns import Columns
 from loamlight.readers.tables.frame import Frame, Record
 from loamlight.readers.tables.headers import Heading
 from loamlight.readers.tables.lines import Table
-from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, printable, quoted
+from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, names_client, printable, quoted
 from loamlight.schemas.readings import Reference
 
 SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
@@ -125,6 +125,10 @@ def metadata_of(
                 with (problems or Problems()).gathering(f"{record.place}, column {quoted(name)}"):
                     at_most(TEXT_CHARACTERS, text)
             elif text and (literal or not is_missing(text)) and metadata[sample_id].setdefault(name, text) != text:
+                if names_client(name) and text.casefold() != metadata[sample_id][name].casefold():
+                    raise InputError(
+                        f"The id {quoted(sample_id)} stands for samples of two clients; give each its own."
+                    )
                 varying[name] = True
     if varying:
         frame.notes.append(f"Where the rows of a sample differ in {listed(varying)}, the first row's entry was kept.")

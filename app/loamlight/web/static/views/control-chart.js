@@ -17,6 +17,7 @@ const LEFT_OUT = {
   excluded: "excluded",
   faulty_scan: "with a faulty scan",
   flagged: "flagged",
+  impossible_value: "with an impossible reference value",
   id_reused: "whose id was used for different samples",
 };
 const ZONES = {
