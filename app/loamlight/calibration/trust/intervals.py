@@ -7,6 +7,7 @@ size times a quantile of those ratios, so it widens for high values and unfamili
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from math import ceil
 from typing import Self
 
@@ -109,6 +110,7 @@ class KnownGroups:
         named = cells(self.by, ids, columns_of([metadata.get(name, {}) for name in ids]))
         claims = np.array([own in known for own in named], bool)
         alike = sum(
-            any(self.names[near] == named[row] for near in nearest[row].tolist()) for row in np.flatnonzero(claims)
+            own in {self.names[row] for row in rows}
+            for own, rows in zip(compress(named, claims), nearest[claims], strict=True)
         )
         return claims if alike > claims.sum() / 2 else np.zeros_like(claims)
