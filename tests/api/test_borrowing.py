@@ -167,3 +167,29 @@ def test_the_manual_turns_ossl_tables_into_an_archive(lab, tmp_path):
     lab.stock(30, 10)
     (lent,) = lab.run(**BORROWING | {"borrow": ["ossl"]})["borrowed"]["archives"]
     assert (lent["soils"], lent["unit"], lent["share"] > 0.5) == (60, "%", True)
+
+
+def test_a_stated_unit_is_converted_and_an_unstated_one_is_measured(lab):
+    spectra, carbon = made_up_soils(150, seed=1, prefix="ARCH")
+    ok(lab.upload(table(spectra, **{"SOC (g/kg)": 10 * carbon}), "stated"))
+    ok(lab.upload(table(spectra, soc=10 * carbon), "unstated"))
+    lab.stock(30, 2)
+    lab.run(**BORROWING)
+    (lent,) = lab.run(**BORROWING | {"borrow": ["stated"], "model": "stated"})["borrowed"]["archives"]
+    assert (lent["conversion"], error(lab, "stated")) == (0.1, pytest.approx(error(lab, "soc"), rel=0.02))
+    assert "state their units" in refused(lab.submit(**BORROWING | {"borrow": ["unstated"]}))
+
+    spectra, carbon = made_up_soils(30)
+    ok(lab.upload(table(spectra, soc=carbon[:4])))
+    (lent,) = lab.run(**BORROWING | {"borrow": ["unstated"]})["borrowed"]["archives"]
+    assert (lent["reading"], lent["unit_factor"]) == ("in_another_unit", pytest.approx(10, rel=0.3))
+
+
+def test_a_correction_confirms_no_model_that_its_values_contradict(lab):
+    ok(lab.upload(table(made_up_soils(30)[0])))
+    lab.run(**BORROWING)
+    estimates(lab)
+    ok(lab.upload(table(NEW, **{"SOC (%)": TRUTH[::-1]})))
+    assert "every result is for review" not in str(ok(lab.post("/v1/models/soc/versions/1/correct", json={})))
+    ok(lab.post("/v1/models/soc/versions/2/promote"))
+    assert all("weak_model" in own["flags"] for own in estimates(lab))

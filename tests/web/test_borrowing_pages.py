@@ -35,18 +35,18 @@ def test_a_project_borrows_before_and_after_its_first_analyses(service):
         spectra, carbon = made_up_soils(30)
         ok(service.upload(table(spectra)))
         visit("/datasets/soils/train", "must borrow")
-        page.get_by_label("archive (150 soils)").check()
+        page.get_by_label("archive (150 soils, %)").check()
         submit("Train", "every result is for review")
         visit("/models/soc", "from the archive, unconfirmed")
         visit("/models", "from the archive, unconfirmed")
 
         ok(service.upload(table(spectra, **{"SOC (%)": carbon[:18]})))
         visit("/datasets/soils/train", "Borrow from")
-        expect(page.get_by_label("archive (150 soils)")).to_be_checked()
+        expect(page.get_by_label("archive (150 soils, %)")).to_be_checked()
         submit("Train", "RMSE without borrowing")
         visit("/models/soc?version=2", "What was borrowed")
 
         visit("/datasets/soils/studies", "Borrow from")
-        page.get_by_label("archive (150 soils)").check()
+        page.get_by_label("archive (150 soils, %)").check()
         submit("Draw learning curves", "12 analyses alone give")
     assert faults == []

@@ -45,3 +45,8 @@ def score(predicted: Floats, reference: Floats) -> Scores:
 
 def _ratio(numerator: float, denominator: float) -> float | None:
     return float(numerator / denominator) if denominator else None
+
+
+def is_weak(cross_validated: Floats, reference: Floats) -> bool:
+    """Hardly better than the mean."""
+    return (score(cross_validated, reference).r2 or 0) < 0.1

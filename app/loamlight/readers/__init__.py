@@ -5,7 +5,7 @@ from loamlight.readers.options import ReadOptions
 from loamlight.readers.reading import Reading
 from loamlight.readers.tables.cells import as_text
 from loamlight.readers.tables.export import ExportRow, write_table
-from loamlight.readers.tables.units import agree
+from loamlight.readers.tables.units import agree, conversion
 from loamlight.readers.upload import read_files
 from loamlight.schemas.readings import File, Quantity, Reference, Source
 
@@ -20,6 +20,7 @@ __all__ = [
     "Source",
     "agree",
     "as_text",
+    "conversion",
     "read_files",
     "read_json",
     "write_table",

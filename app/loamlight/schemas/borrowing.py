@@ -25,6 +25,7 @@ class Lent(BaseModel):
     dataset: str
     property: str | None
     unit: str | None
+    conversion: float = Field(1, description="the known factor from that unit to the project's, applied first")
     digest: str = Field(description="SHA-256 over its labeled samples: their scans, values and metadata")
     soils: int = Field(description="how many were learned from")
     also_in_project: int = Field(description="left out since the project holds them, or another of their group")

@@ -43,7 +43,7 @@ NAMED_CLASSES: dict[ClassesName, Classes] = {
 }
 
 # How many of each unit make 1 dS/m.
-_CONDUCTIVITIES = {
+CONDUCTIVITIES = {
     "ds/m": 1,
     "ms/cm": 1,
     "mmho/cm": 1,
@@ -70,6 +70,6 @@ def in_unit(stored: Classes | dict[str, Any] | None, unit: str | None) -> Classe
     if unit is None:
         return classes
     plain = re.sub(r"[ .·]?(c?m)(\^?[-\u2212]1|⁻¹)$", r"/\1", unit.casefold()).replace(" ", "").replace("\u03bc", "u")
-    if (factor := _CONDUCTIVITIES.get(plain.replace("//", "/"))) is None:
+    if (factor := CONDUCTIVITIES.get(plain.replace("//", "/"))) is None:
         return None
     return classes.model_copy(update={"limits": [factor * limit for limit in classes.limits]})

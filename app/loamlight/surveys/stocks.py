@@ -11,6 +11,7 @@ from loamlight.arrays import Floats, Indices, rows_by
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, listed
 from loamlight.readers.tables.headers import words
+from loamlight.readers.tables.units import MASS_SHARES
 from loamlight.schemas.surveys import Stock
 from loamlight.surveys.metadata import Table, column_named, columns_like, name_and_unit, spans_in
 from loamlight.surveys.units import CORE, POINT, SITE
@@ -22,7 +23,7 @@ DENSITY = re.compile(r"(fine earth |dry |soil )?(bulk ?density|bd)( fine( earth)
 COARSE = re.compile(r"(coarse( fragments?| fraction)?|rock fragments?|stones?|gravel|cf)( content)?( \w+)?")
 BY_MASS = re.compile(r".*\b(mass|weight|wt|w w|m m)\b.*")
 
-PER_CENT = {"%": 1, "percent": 1, "pct": 1, "g/100g": 1, "dag/kg": 1, "g/kg": 0.1, "mg/g": 0.1, "mg/kg": 1e-4}
+PER_CENT = {unit: 1 / size for unit, size in MASS_SHARES.items()}
 CENTIMETRES = {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54, "inch": 2.54, "inches": 2.54}
 GRAMS_PER_CM3 = dict.fromkeys(("g/cm3", "g/cc", "g/mL", "kg/dm3", "kg/L", "t/m3", "Mg/m3"), 1.0) | {"kg/m3": 0.001}
 SHARES = {"%": 0.01, "percent": 0.01, "pct": 0.01, "vol%": 0.01, "%vol": 0.01, "% v/v": 0.01}

@@ -8,7 +8,7 @@ from scipy import stats
 from loamlight.arrays import Floats
 from loamlight.calibration.adjustment.monitoring import CheckValues
 from loamlight.calibration.groups import numbered
-from loamlight.calibration.metrics import rmse
+from loamlight.calibration.metrics import is_weak, rmse
 from loamlight.calibration.model import DEFAULT_LEVEL, Calibration, floored
 from loamlight.errors import InputError
 from loamlight.regressors.folds import assign_folds, splits
@@ -52,13 +52,15 @@ def correct(
         calibration.intervals.recalibrated(corrected, reference, novelty),
         float(np.std(corrected - reference, ddof=1)),
     )
-    if not calibration.is_unconfirmed:
+    if calibration.is_unconfirmed:  # these are its first validation, and the archive's range no longer vouches for it
+        lowest, highest, weak = float(reference.min()), float(reference.max()), is_weak(corrected, reference)
+        calibration = replace(calibration, lowest=lowest, highest=highest, is_weak=weak, is_unconfirmed=False)
+    else:
         intervals, sep = intervals.no_narrower_than(calibration.intervals, DEFAULT_LEVEL), max(sep, expected_sep)
     adjusted = replace(
         calibration,
         offset=offset + gradient * calibration.offset,
         slope=gradient * calibration.slope,
-        is_unconfirmed=False,
         intervals=intervals,
         known_groups=None,  # their errors were those before the correction
     )

@@ -13,8 +13,9 @@ from loamlight.spectra.region import coverage
 
 UNCONFIRMED = (
     "With {count} of the {needed} reference values that validation needs, the error to expect ({error:.3g}) and the"
-    " intervals come from the archive's own held-out sites. They may be far too small for another instrument or kind of"
-    " soil, so every result is for review. Ask for suggestions of which samples to analyse first, and train again."
+    " intervals come from the archive's own held-out sites, enlarged if the local values err more. They may be far too"
+    " small for another instrument or kind of soil, so every result is for review. Ask for suggestions of which"
+    " samples to analyse first, and train again."
 )
 
 
@@ -45,6 +46,11 @@ def unconfirmed(lenders: Sequence[Lender], model: Borrowing, error: float, label
     return Borrowed(archives=archives, error_without=None, gain=None, unconfirmed_error=error, summary=summary)
 
 
+def confirmed(borrowed: Borrowed) -> Borrowed:
+    """For a version that a correction has since checked."""
+    return borrowed.model_copy(update={"summary": " ".join(map(_sentence, borrowed.archives))})
+
+
 def _archives(lenders: Sequence[Lender], model: Borrowing) -> list[Lent]:
     loans = dict(zip(model.lenders_, model.loans_, strict=True))
     shares = dict(zip(model.lenders_, model.shares_[1:].tolist(), strict=True))
@@ -56,6 +62,7 @@ def _archives(lenders: Sequence[Lender], model: Borrowing) -> list[Lent]:
                 dataset=archive.name,
                 property=archive.property,
                 unit=archive.unit,
+                conversion=archive.conversion,
                 digest=archive.digest,
                 soils=lesson.soils,
                 also_in_project=lender.also_in_project,
@@ -79,8 +86,9 @@ def _sentence(lent: Lent) -> str:
         "in_another_unit": f"with their values divided by {lent.unit_factor or 1:.3g} to match this project's",
         "as_a_trend": "as a trend only, as suits another instrument or reference method",
     }[lent.reading]
+    converted = f"converted from {lent.unit} and then " if lent.conversion != 1 else ""
     return (
-        f"Borrowed from {lent.soils:,} soils of {lent.dataset} over {lent.range}, {how}; that carries"
+        f"Borrowed from {lent.soils:,} soils of {lent.dataset} over {lent.range}, {converted}{how}; that carries"
         f" {lent.share:.0%} of each estimate.{left_out}"
     )
 

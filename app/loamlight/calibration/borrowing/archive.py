@@ -27,9 +27,11 @@ class Archive:
     labels: Labels
     wavelengths: Floats
     read: Callable[[Indices], Spectra]  # these rows, in reflectance
-    digest: str  # changes with anything that a lesson depends on
+    digest: str  # changes with anything that a lesson depends on, except `conversion`
     property: str | None = None
     unit: str | None = None
+    conversion: float = 1  # by which `labels` were multiplied, from that unit to the project's
+    is_alike: bool = True  # the project's property, and now in its unit
     cache: LessonCache = NO_CACHE
 
     @classmethod

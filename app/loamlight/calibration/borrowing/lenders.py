@@ -1,7 +1,7 @@
 """An archive's lesson for one project: on the bands that both cover, and without the soils that both hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -47,7 +47,7 @@ def _lender(archive: Archive, project: Pools, project_bands: Floats) -> Lender:
     """Shared soils go before learning, not after: the members' stretching would have seen their values."""
     check_archive(archive.name, archive.labels.values, archive.wavelengths, project_bands)
     read = cache(partial(_read, archive, project_bands))
-    key = (archive.digest, DESIGN)
+    key = (archive.digest, float(archive.conversion), DESIGN)
     outline = archive.cache.once((key, project_bands.tolist()), lambda: _outline(archive.labels, *read()))
     bands, groups = outline["bands"], outline["groups"]
     shared = np.isin(groups, groups[_twins(archive.labels, outline["signatures"], project, bands)])
@@ -58,7 +58,7 @@ def _lender(archive: Archive, project: Pools, project_bands: Floats) -> Lender:
         return learn(bands, X, y, groups[kept], outline["sites"][kept]).as_tensors()
 
     tensors = archive.cache.once((key, bands.tolist(), np.flatnonzero(~kept).tolist()), learned)
-    return Lender(archive, Lesson.from_tensors(tensors), int(shared.sum()))
+    return Lender(archive, replace(Lesson.from_tensors(tensors), is_alike=archive.is_alike), int(shared.sum()))
 
 
 def _read(archive: Archive, project_bands: Floats) -> tuple[Spectra, Floats]:

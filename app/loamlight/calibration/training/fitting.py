@@ -10,7 +10,7 @@ from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.borrowing.lenders import Borrowable, lenders_for
 from loamlight.calibration.borrowing.unconfirmed import calibrate_unconfirmed
 from loamlight.calibration.borrowing.widening import toward_archive
-from loamlight.calibration.metrics import rmse, score
+from loamlight.calibration.metrics import is_weak, rmse
 from loamlight.calibration.model import PROBES, Calibration
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.training import screening
@@ -31,7 +31,6 @@ from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import remembering_splices
 
 MOST_REFITS = 500
-WEAK_R2 = 0.1  # cross-validated
 WEAK = (
     "This model is hardly better than the mean of its reference values, so all its estimates will be marked for review."
     " Check that the values belong to these scans and share one unit, or add samples."
@@ -163,7 +162,7 @@ def _with_limits(
         domain=domain.with_batch_limit(parts.fold_of),
         lowest=float(labels.values.min()),
         highest=float(labels.values.max()),
-        is_weak=(score(trial.cross_validated, labels.values).r2 or 0) < WEAK_R2,
+        is_weak=is_weak(trial.cross_validated, labels.values),
         probes=spectra.values[sampled_rows(len(spectra), PROBES)],
         instruments=parts.calibration.instruments,
         known_groups=known,

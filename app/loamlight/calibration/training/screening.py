@@ -22,7 +22,7 @@ SAME_SITES = (
 )
 NO_GROUPS_FOUND = (
     "No metadata column or id prefix groups the errors, so this error holds only for more samples from the same sites."
-    " If the samples come in profiles, fields or farms, add a column that names them."
+    " If the samples come in profiles, fields or farms, add a column that names them, or give its name as `group_by`."
 )
 TOO_FEW_GROUPS = (
     "The errors differ by {} too, which has too few groups to validate by. They may be larger in a new one."

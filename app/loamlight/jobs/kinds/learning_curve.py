@@ -64,7 +64,7 @@ class LearningCurve(PropertyJob):
 
     def _with_archives(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
-            borrow = archives.opened(store, db, self.borrow, self.property)
+            borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
         procedure = partial(
             borrowing_curve.borrowing_curve,
             borrow=borrow,

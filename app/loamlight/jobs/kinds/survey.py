@@ -67,7 +67,7 @@ class Survey(PropertyJob):
             plan = self._plan(selection)
             pools = selection.pools(build(self.method, self.parameters).pool_size(len(selection.unlabeled)))
             scans = list(surveyed.scans_of(selection, selection.members))
-            borrow = archives.opened(store, db, self.borrow, self.property)
+            borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
             drawn, used, notes = self._design(selection)
         calibration, assessment = calibrate_for(
             plan,

@@ -96,7 +96,7 @@ class Train(BaseJob):
             materials = {
                 name: Material.of(self._selection(db, name), self._measured(db, name), wanted) for name in models
             }
-            borrow = {name: archives.opened(store, db, self.borrow, name) for name in models}
+            borrow = {name: archives.opened(store, db, self.dataset, name, self.borrow) for name in models}
             former = next(filter(None, (versions.latest_summary(db, model) for model in models.values())), None)
         options: dict[str, Any] = {
             "recipe": self.recipe,

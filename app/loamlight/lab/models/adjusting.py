@@ -8,6 +8,7 @@ from loamlight.calibration import Calibration
 from loamlight.calibration.adjustment import correction
 from loamlight.calibration.adjustment.monitoring import shift_start
 from loamlight.calibration.adjustment.transfer import MOST_STANDARDS, transfer
+from loamlight.calibration.borrowing import account
 from loamlight.errors import InputError
 from loamlight.lab.datasets.selection import selected, some
 from loamlight.lab.models import checking, versions
@@ -47,6 +48,9 @@ def corrected(db: Transaction, name: str, number: int, wanted: Correction) -> Ad
     original = loaded(db.models, version.sha256)[0]
     result = correction.correct(original, checks, record.expected_sep(), slope=wanted.slope)
     record.corrected_on += checks.ids
+    if original.is_unconfirmed and (borrowed := record.borrowed):
+        record.borrowed, record.value_range = account.confirmed(borrowed), (result[0].lowest, result[0].highest)
+        record.notes = [record.borrowed.summary if note == borrowed.summary else note for note in record.notes]
     if result[1].rmse_after >= result[1].rmse_before:
         record.notes.append("The correction did not lower the cross-validated error; keep serving the version before.")
     return _derived(name, version, record, *result)

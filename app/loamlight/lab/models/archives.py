@@ -1,6 +1,7 @@
 """Data sets as archives that another data set borrows from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import exists, select
@@ -11,7 +12,7 @@ from loamlight.calibration.borrowing.cache import LessonCache
 from loamlight.errors import ConflictError, InputError
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.lab.datasets.selection import Member, Selection, selected
-from loamlight.readers import agree
+from loamlight.readers import conversion
 from loamlight.schemas.borrowing import Borrow, Source
 from loamlight.spectra import Recipe, Spectra
 from loamlight.store.database import Store, Transaction
@@ -50,21 +51,28 @@ def check(project: Selection, measured: Property, borrow: Borrow, recipe: Recipe
         archive, lent = selected(db, name, lent_name), _lent_property(db, name, lent_name)
         values = np.array([member.value for member in archive.labeled], float)
         check_archive(name, values, scans.grid_of(archive.dataset), (recipe or Recipe()).needed_bands(wavelengths))
-        is_alike = lent.name == measured.name and agree(lent.unit, measured.unit)
-        if not is_alike and len(project.labeled) < FEWEST_TO_CONVERT:
+        if not _is_alike(lent, measured) and len(project.labeled) < FEWEST_TO_CONVERT:
             raise InputError(
                 f"The archive {name!r} has {lent.name} ({lent.unit or 'no unit'}), not {measured.name}"
                 f" ({measured.unit or 'no unit'}). Relating the two takes at least {FEWEST_TO_CONVERT} reference values"
-                f" of the project, and there are {len(project.labeled)}; add some, or train the archive's own property."
+                f" of the project, and there are {len(project.labeled)}; add some, or give both the same property and"
+                " state their units."
             )
 
 
-def opened(store: Store, db: Transaction, borrow: Borrow, measured: str) -> list[Archive]:
-    return [_archive(store, db, name, lent) for name, lent in sources(borrow, measured)]
+def opened(store: Store, db: Transaction, dataset: str, measured: str, borrow: Borrow) -> list[Archive]:
+    wanted = target(db, dataset, measured, borrow)
+    return [
+        _archive(store, db, name, _lent_property(db, name, lent), wanted) for name, lent in sources(borrow, measured)
+    ]
 
 
-def _archive(store: Store, db: Transaction, name: str, measured: str) -> Archive:
-    selection = selected(db, name, measured)
+def _is_alike(lent: Property, measured: Property) -> bool:
+    return lent.name == measured.name and conversion(lent.unit, measured.unit) is not None
+
+
+def _archive(store: Store, db: Transaction, name: str, lent: Property, measured: Property) -> Archive:
+    selection, factor = selected(db, name, lent.name), conversion(lent.unit, measured.unit) or 1
     members, labels, wavelengths = selection.labeled, selection.labels(), scans.grid_of(selection.dataset)
     hashes = _hashes(db, members)
 
@@ -78,12 +86,14 @@ def _archive(store: Store, db: Transaction, name: str, measured: str) -> Archive
 
     return Archive(
         name=name,
-        labels=labels,
+        labels=replace(labels, values=factor * labels.values),
         wavelengths=wavelengths,
         read=read,
         digest=digest_of(labels, wavelengths, hashes),
-        property=measured,
-        unit=_lent_property(db, name, measured).unit,
+        property=lent.name,
+        unit=lent.unit,
+        conversion=factor,
+        is_alike=_is_alike(lent, measured),
         cache=LessonCache(store.settings.data_dir / FOLDER),
     )
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from loamlight.schemas.classes import CONDUCTIVITIES
+
 _AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
 _PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
 UNIT = rf"%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212⁻][123¹²³]"
@@ -22,6 +24,22 @@ _MEGA = re.compile(r"\bMg(?![a-z]).*(?<![a-z])(?i:ha|k?m|acre)(?![a-z])|\bM(?:Pa
 # Letter case can matter (Mg/ha is not mg/ha), so only these are put right.
 _USUAL = ("g/kg", "mg/kg", "mg/g", "g/100g", "mg/L", "dS/m", "mS/m", "mS/cm", "µS/cm", "cmol/kg", "g/cm3", "ppm")
 _SPELLINGS = {unit.casefold(): unit for unit in _USUAL}
+
+
+# How many of each unit make one of the first.
+MASS_SHARES = {
+    "%": 1,
+    "percent": 1,
+    "pct": 1,
+    "g/100g": 1,
+    "dag/kg": 1,
+    "g/kg": 10,
+    "mg/g": 10,
+    "‰": 10,
+    "mg/kg": 1e4,
+    "ppm": 1e4,
+}
+CHARGES = {"cmol/kg": 1, "cmolc/kg": 1, "cmol(+)/kg": 1, "meq/100g": 1, "mmol/kg": 10, "mmolc/kg": 10, "meq/kg": 10}
 
 
 def is_unit(text: str) -> bool:
@@ -44,6 +62,18 @@ def agree(first: str | None, second: str | None) -> bool:
     # Letter case tells only mega from milli, and not even that in text that is all capitals.
     same_prefix = first.isupper() or second.isupper() or bool(_MEGA.search(first)) == bool(_MEGA.search(second))
     return same_prefix and _caseless(first) == _caseless(second)
+
+
+def conversion(unit: str | None, wanted: str | None) -> float | None:
+    """The factor from one unit to the other. None if it is unknown, as when only one of them is stated."""
+    if unit is None or wanted is None:
+        return 1 if unit == wanted else None
+    if agree(unit, wanted):
+        return 1
+    for sizes in (MASS_SHARES, CHARGES, CONDUCTIVITIES):
+        if (given := sizes.get(_caseless(unit))) and (other := sizes.get(_caseless(wanted))):
+            return other / given
+    return None
 
 
 def _caseless(text: str) -> str:

@@ -40,6 +40,7 @@ class Lesson:
     held_out: Floats  # estimates of some of the archive's soils, by fits that left out their sites
     reference: Floats  # the values of those soils
     soils: int
+    is_alike: bool = True  # known to be of the project's property and unit; no part of what is learned
 
     @property
     def skill(self) -> float:

@@ -65,7 +65,9 @@ def offer(lesson: Lesson, project: Project) -> Offer:
 
     likelihoods = [own.evidence + scale.log_slope(y) for own, scale in zip(readings, scales, strict=True)]
     evidence = LOG_PRIORS + np.array([*likelihoods, unrelated.evidence + trend_scale.log_slope(y)])
-    if count < FEWEST_FOR_TREND:
+    if not lesson.is_alike:
+        evidence[:2] += LOG_PRIORS[1] * np.array([1, -1])  # the two readings swap their priors
+    elif count < FEWEST_FOR_TREND:
         evidence[1] -= UNIT_DOUBT
     weights = softmax(evidence)[:3] * [1, 1, 1 - TREND_LEFT_TO_AUTO] + 1e-300
 

@@ -28,10 +28,11 @@ export function lenderChoice(lenders, wanted, chosen = []) {
   const options = lenders.flatMap(({ name, properties }) => {
     const same = properties.filter((own) => wanted.includes(own.name));
     if (same.length === wanted.length) {
-      return [[name, `${name} (${counted(Math.min(...same.map((own) => own.labeled)), "soil")})`]];
+      const soils = counted(Math.min(...same.map((own) => own.labeled)), "soil");
+      return [[name, `${name} (${soils}${same.length === 1 && same[0].unit ? `, ${same[0].unit}` : ""})`]];
     }
     const others = wanted.length === 1 ? properties : [];
-    return others.map((own) => [{ dataset: name, property: own.name }, `${name}: ${own.label} (${counted(own.labeled, "soil")})`]);
+    return others.map((own) => [{ dataset: name, property: own.name }, `${name}: ${withUnit(own.label, own.unit)}, ${counted(own.labeled, "soil")}`]);
   });
   const boxes = checks("Borrow from", options, chosen);
   const help = h("p.quiet", "Soils that were analysed before can save analyses here. This data set's own values decide how much is taken.");
