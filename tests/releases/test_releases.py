@@ -23,6 +23,7 @@ from tests.lab import files, ok
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+MAY_CHANGE = ("explanations", "paused")  # wording; a restore pauses webhooks
 
 
 def expected(release):
@@ -30,11 +31,11 @@ def expected(release):
 
 
 def kept(old, new):
-    """`new` as far as `old` goes: later releases may add fields, and reword explanations."""
+    """`new` as far as `old` goes: later releases may add fields."""
     if isinstance(old, dict):
-        if "uncertain_class" in new.get("flags", ()):  # a doubt that 0.1.0 did not raise
+        if "uncertain_class" in set(new.get("flags", ())) - set(old.get("flags", ())):  # new since 0.1.0
             new = new | {"flags": [flag for flag in new["flags"] if flag != "uncertain_class"], "status": old["status"]}
-        return {key: old[key] if key == "explanations" else kept(old[key], new[key]) for key in old}
+        return {key: old[key] if key in MAY_CHANGE else kept(old[key], new[key]) for key in old}
     if isinstance(old, list):
         return [kept(*pair) for pair in zip(old, new, strict=True)]
     return pytest.approx(new, rel=1e-6) if isinstance(old, float) else new

@@ -51,6 +51,8 @@ def test_a_day(page, workbench, name):
         ok(workbench.post(f"/v1/predictions?panel={name}", files=files(a_csv=table(control))))
     visit(page, "/controls")
     shows(page, "Failed")
+    control = Spectra.of(SPECTRA.wavelengths, SPECTRA.values[0], ["QC-day"])  # until it passes, no run is sound
+    ok(workbench.post(f"/v1/predictions?panel={name}", files=files(a_csv=table(control))))
 
     visit(page, f"/predict?panel={name}")
     page.route("**/v1/predictions?*", lambda request: (request.fetch(), request.abort()), times=1)  # the reply is lost
