@@ -11,6 +11,7 @@ from loamlight.calibration import Pools, calibrate
 from loamlight.calibration.pools import Labels
 from loamlight.calibration.training.suspects import suspects
 from loamlight.calibration.training.validation import KFold
+from loamlight.calibration.trust.batches import foreign_batch
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.calibration.trust.intervals import Intervals
 from loamlight.demo.soils import load_soils
@@ -186,3 +187,10 @@ def test_published_values_are_not_suspected_but_a_planted_slip_is(name, target):
     if target or name != "SC.93":  # whose spectra say nothing of carbon
         slipped = values * np.where(np.arange(len(values)) == 7, 10, 1)
         assert [own.sample_id for own in suspects(soils, Labels(soils.ids, slipped))] == [soils.ids[7]]
+
+
+@pytest.mark.parametrize(
+    ("beyond", "count", "is_foreign"), [(4, 5, True), (14, 20, False), (16, 20, True), (56, 80, True), (30, 80, False)]
+)
+def test_a_few_odd_profiles_make_no_foreign_batch(beyond, count, is_foreign):
+    assert bool(foreign_batch(np.where(np.arange(count) < beyond, 1.5, 0.5))) == is_foreign
