@@ -74,8 +74,22 @@ def _from_format_1(calibration: State, tensors: State) -> None:
         }
 
 
+def _from_format_2(calibration: State, tensors: State) -> None:
+    """It left the constants of its flags and intervals to the code."""
+    calibration["domain"]["state"] |= {
+        "most_strangeness": 3,
+        "foreign_margin": 0.35,
+        "reversed_ratio": 0.8,
+        "nearest_one_in": 10,
+        "most_nearest": 30,
+    }
+    for step in calibration["recipe"]["recipe"]:
+        if step["step"] == "splice":
+            step["most_gain"] = 2
+
+
 def _part(name: str, state: State) -> State:
     return {"part": name, "state": state}
 
 
-UPGRADES = (_from_format_1,)
+UPGRADES = (_from_format_1, _from_format_2)

@@ -16,7 +16,7 @@ _PART = re.compile(r"[^\W\d_]+|\d+")
 
 
 def plain(text: object) -> str:
-    """Letter case and spacing do not count, in a column's name or its cells."""
+    """A column's name or cell without differences of letter case and spacing."""
     return " ".join(str(text).split()).casefold()
 
 
@@ -30,12 +30,12 @@ def cells(name: str, ids: Sequence[str], columns: Columns) -> Sequence[str]:
     if name in columns:
         return columns[name]
     if name in ID_PREFIXES:
-        return [" ".join(_PART.findall(plain(own))[: -ID_PREFIXES[name]]) for own in ids]
+        return [" ".join(_PART.findall(plain(sample))[: -ID_PREFIXES[name]]) for sample in ids]
     return [""] * len(ids)
 
 
 def numbered(groups: Sequence[str]) -> Indices:
-    """From 0 up. A sample with an empty cell is a group of its own."""
+    """Number the groups from 0 up. A sample with an empty cell is a group of its own."""
     numbers: dict[str | int, int] = {}
     return np.array([numbers.setdefault(group or row, len(numbers)) for row, group in enumerate(groups)], np.intp)
 

@@ -48,5 +48,5 @@ def _ratio(numerator: float, denominator: float) -> float | None:
 
 
 def is_weak(cross_validated: Floats, reference: Floats) -> bool:
-    """Hardly better than the mean."""
+    """Whether these estimates are hardly better than the mean of the reference values."""
     return (score(cross_validated, reference).r2 or 0) < 0.1

@@ -23,6 +23,8 @@ BLOCK_ROWS = 2048
 
 @dataclass(frozen=True, eq=False)
 class Screening:
+    """Each row's two distances, (rows,), with their cut-offs."""
+
     components: int
     score_distance: Floats
     orthogonal_distance: Floats
@@ -43,6 +45,19 @@ def check(samples: int, bands: int, components: int | None) -> None:
 
 
 def robpca(X: Floats, components: int | None = None, seed: int = 0) -> Screening:
+    """Measure how far each row lies within, and from, a robust principal subspace.
+
+    Args:
+        X: Spectra, raw or processed, (rows, bands).
+        components: The subspace's dimension. By default, enough for 99% of the variance, from 2 to 10.
+        seed: For the random directions along which outlyingness is measured.
+
+    Returns:
+        The score and orthogonal distances with their cut-offs. Its `outliers` marks the rows beyond both.
+
+    Raises:
+        InputError: There are fewer than 10 rows, or too few rows or bands for so many components.
+    """
     check(len(X), X.shape[1], components)
     sample = X[sampled_rows(len(X), MOST_FITTED)]
     clean = int(CLEAN_SHARE * len(sample)) + 1

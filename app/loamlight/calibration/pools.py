@@ -39,7 +39,7 @@ class Labels:
     def __getitem__(self, rows: Indices | Mask) -> Self:
         chosen = np.arange(len(self))[rows].tolist()
         groups = None if self.groups is None else [self.groups[row] for row in chosen]
-        columns = {name: [own[row] for row in chosen] for name, own in self.columns.items()}
+        columns = {name: [column[row] for row in chosen] for name, column in self.columns.items()}
         return replace(
             self, ids=[self.ids[row] for row in chosen], values=self.values[rows], groups=groups, columns=columns
         )
@@ -54,7 +54,7 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Pools:
-    """One row a sample, in reflectance, with replicate scans already averaged."""
+    """The labeled and unlabeled samples: one row each, in reflectance, replicates averaged. See `Pools.of`."""
 
     labels: Labels
     labeled: Spectra
@@ -70,17 +70,24 @@ class Pools:
         *,
         metadata: Mapping[str, Sequence[object]] | None = None,
     ) -> Self:
-        """A sample whose value is NaN goes to the unlabeled pool. Rows with one id and value are averaged.
+        """Split spectra into the two pools. Rows with one id and one value are replicates, and are averaged.
 
-        Give the `groups` that must stay together, or `metadata` columns among which training looks for them.
+        Args:
+            spectra: Reflectance as a fraction, (rows, bands).
+            values: Each row's reference value, (rows,). A row whose value is NaN goes to the unlabeled pool.
+            groups: Each row's group, such as its site. Validation keeps a group's samples together.
+            metadata: Columns by name, each with a cell for every row. Without `groups`, training looks here for them.
+
+        Raises:
+            InputError: `values`, `groups` or a column has another length than `spectra`.
         """
         y = np.asarray(values, float)
         columns = {
-            plain(name): ["" if cell is None or cell != cell else plain(cell) for cell in own]
-            for name, own in (metadata or {}).items()
+            plain(name): ["" if cell is None or cell != cell else plain(cell) for cell in column]
+            for name, column in (metadata or {}).items()
         }
         named = None if groups is None else [plain(group) for group in groups]
-        if y.shape != (len(spectra),) or any(len(own) != len(y) for own in (*columns.values(), named or y)):
+        if y.shape != (len(spectra),) or any(len(column) != len(y) for column in (*columns.values(), named or y)):
             raise InputError(
                 f"There are {len(spectra)} spectra; give one value (or NaN), group and metadata cell for each."
             )

@@ -19,9 +19,17 @@ MEAN_VARIANCE = 10  # the pool's mean value is unknown too
 
 
 def suggest(unlabeled: Spectra, count: int, labeled: Spectra | None = None) -> Indices:
-    """Rows of `unlabeled`, best first, so a shorter list is the start of a longer one. Both hold raw reflectance.
+    """Choose the samples whose analysis would teach a calibration most.
 
-    Strays come last of all: the variance alone would put a few white panels first.
+    Foreign scans come last of all: the variance alone would put a few white panels first.
+
+    Args:
+        unlabeled: The candidates, as raw reflectance with one row a sample.
+        count: How many to choose.
+        labeled: Samples that are analysed already, on the same grid.
+
+    Returns:
+        Up to `count` row numbers of `unlabeled`, best first, so a shorter list is the start of a longer one.
     """
     if count < 1 or not len(unlabeled):
         return np.arange(0)
@@ -42,7 +50,7 @@ def suggest(unlabeled: Spectra, count: int, labeled: Spectra | None = None) -> I
 def most_informative(covariance: Floats, count: int) -> Indices:
     """Greedily, the row whose measurement most lowers the summed variance of the others.
 
-    Its own variance does not count, or every stray scan would be chosen for being unlike the rest.
+    Its own variance does not count, or every odd scan would be chosen for being unlike the rest.
     """
     order = np.empty(count, np.intp)
     factors = np.empty((count, len(covariance)))  # what is left of the covariance is covariance - factors' factors

@@ -20,7 +20,7 @@ MOST_ROWS = 500
 
 
 def cleaning(spectra: Spectra) -> Recipe:
-    """Chosen from the spectra alone, never from reference values."""
+    """The recipe that drops noisy bands and mends splices. It depends on the spectra alone, never on their values."""
     region = region_of(spectra.wavelengths)
     quiet = Trim(start=region.quiet_range[0], end=region.quiet_range[1], unit=region.unit)
     recipe = Recipe((quiet,) if quiet.keeps(spectra.wavelengths).mean() > 0.5 else ())
@@ -28,7 +28,7 @@ def cleaning(spectra: Spectra) -> Recipe:
     recipe = recipe.then(*(mask for mask in air if 0.5 < mask.keeps(spectra.wavelengths).mean() < 1))
     sample = spectra[:: -(-len(spectra) // MOST_ROWS)]
     recipe = recipe.then(*_noisy_ranges(recipe.apply(sample), region))
-    recipe = recipe.then(*_stray_runs(recipe.apply(sample[:1]), region.unit))
+    recipe = recipe.then(*_short_runs(recipe.apply(sample[:1]), region.unit))
     # Correcting only some scans would set them apart from the rest.
     return recipe.then(SpliceCorrection()) if all(spectra.splices) else recipe
 
@@ -76,15 +76,15 @@ def _noisy_ranges(spectra: Spectra, region: Region) -> list[MaskBands]:
     return [*masks, far_end] if is_noise(far_end, for_certain=bool(masks)) else masks
 
 
-def _stray_runs(spectra: Spectra, unit: AxisUnit) -> list[MaskBands]:
-    """Runs too short to smooth, unless there is nothing else."""
+def _short_runs(spectra: Spectra, unit: AxisUnit) -> list[MaskBands]:
+    """Masks for the runs of bands that are too short to smooth, unless there is nothing else."""
     runs = [in_unit(spectra.wavelengths[run], unit) for run in spectra.segments]
-    stray = [MaskBands(start=run[0], end=run[-1], unit=unit) for run in runs if len(run) < FEWEST_BANDS]
-    return stray if len(stray) < len(runs) else []
+    masks = [MaskBands(start=run[0], end=run[-1], unit=unit) for run in runs if len(run) < FEWEST_BANDS]
+    return masks if len(masks) < len(runs) else []
 
 
 def remembering_splices(recipe: Recipe, spectra: Spectra) -> Recipe:
-    """Its splice step learns these spectra's usual splices, for later scans from files that do not state theirs."""
+    """A copy whose splice step holds these spectra's usual splices, for later files that do not state theirs."""
     usual = next((splices for splices, _ in Counter(spectra.splices).most_common() if splices), ())[:MOST_SPLICES]
     return Recipe(
         tuple(

@@ -53,6 +53,8 @@ _SPEC: TypeAdapter[RecipeSpec] = TypeAdapter(RecipeSpec)
 
 @dataclass(frozen=True)
 class Recipe:
+    """Preprocessing steps, in the order in which they are applied. Build one with `Recipe.of`."""
+
     steps: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
@@ -65,7 +67,14 @@ class Recipe:
 
     @classmethod
     def of(cls, spec: "RecipeLike") -> "Recipe":
-        """From a preset's name, or steps as objects or as their JSON."""
+        """Build a recipe.
+
+        Args:
+            spec: A key of `PRESETS`, or a list of steps, each as an object or as its JSON, such as `{"step": "snv"}`.
+
+        Raises:
+            InputError: A preset, step or field is unknown or out of range, or the steps are in an impossible order.
+        """
         if isinstance(spec, Recipe):
             return spec
         parsed = validated(_SPEC, spec, "recipe")
@@ -73,11 +82,14 @@ class Recipe:
             return cls(PRESETS[parsed])
         for position, step in enumerate(parsed):
             # Only reflectance can be scaled. A shift of absorbance does the same.
-            if isinstance(step, SpliceCorrection) and not all(own.keeps_reflectance for own in parsed[:position]):
+            if isinstance(step, SpliceCorrection) and not all(
+                earlier.keeps_reflectance for earlier in parsed[:position]
+            ):
                 parsed[position] = step.model_copy(update={"mode": "shift"})
         return cls(tuple(parsed))
 
     def then(self, *steps: Step) -> Self:
+        """A copy with these steps added at the end."""
         return type(self)((*self.steps, *steps))
 
     @property
@@ -96,10 +108,22 @@ class Recipe:
         return type(self)(tuple(fitted))
 
     def apply(self, spectra: Spectra) -> Spectra:
+        """Preprocess spectra. A step that learns, and was not fitted before, is fitted to these.
+
+        Args:
+            spectra: Reflectance as a fraction, (rows, bands).
+
+        Returns:
+            The same rows on the bands that the steps leave, with the steps' remarks in `notes`.
+
+        Raises:
+            InputError: A step does not fit these bands, as when a trim leaves fewer than two.
+            TooLargeError: Resampling would give more than `MOST_VALUES` values.
+        """
         return _apply(self.fit(spectra).steps, spectra) if self.steps else spectra
 
     def settled(self, spectra: Spectra) -> Self:
-        """A copy for a model file, which must leave no choice to the code."""
+        """A copy that spells out what each step would choose on this grid, as a model file needs."""
         stages = _stages(self.steps, spectra[:1])
         return type(self)(tuple(step.settled(stage) for step, stage in zip(self.steps, stages, strict=False)))
 

@@ -15,13 +15,13 @@ def averaged(scans: Spectra) -> Spectra:
     rows = rows_by(scans.ids)
     if len(rows) == len(scans):
         return scans
-    values = np.array([scans.values[own].mean(axis=0) for own in rows.values()])
-    splices = [merged_splices([scans.splices[row] for row in own]) for own in rows.values()]
+    values = np.array([scans.values[sample].mean(axis=0) for sample in rows.values()])
+    splices = [merged_splices([scans.splices[row] for row in sample]) for sample in rows.values()]
     return replace(scans, values=values, ids=list(rows), splices=splices)
 
 
 def merged_splices(replicates: Sequence[Sequence[float]]) -> tuple[float, ...]:
-    """A mean spectrum has a step wherever one of its scans has."""
+    """The splices of a mean spectrum, which has a step wherever one of its scans has."""
     return tuple(sorted({splice for splices in replicates for splice in splices}))
 
 

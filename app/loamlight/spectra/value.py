@@ -20,7 +20,14 @@ COARSEST_NM = 25  # wider bands than this cannot stand in for much finer ones
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
-    """`values` is (rows, bands): reflectance as a fraction, until a recipe transforms it. Treat it as read-only."""
+    """Spectra on one grid of wavelengths. Build them with `Spectra.of`, and index them by rows like an array.
+
+    Attributes:
+        wavelengths: (bands,), in nm and ascending.
+        values: (rows, bands). Reflectance as a fraction, until a recipe transforms it. Treat it as read-only.
+        ids: Each row's sample. Rows with one id are replicates.
+        splices: For each row, the wavelengths at which its instrument's detectors meet.
+    """
 
     wavelengths: Floats
     values: Floats
@@ -33,7 +40,17 @@ class Spectra:
     def of(
         cls, wavelengths: ArrayLike, values: ArrayLike, ids: Sequence[str] | None = None, splices: Splices = ()
     ) -> Self:
-        """Check plain arrays and wrap them. Wavelengths are in nm, ascending; `splices` apply to every row."""
+        """Check plain arrays and wrap them.
+
+        Args:
+            wavelengths: (bands,), in nm and strictly ascending.
+            values: Reflectance as a fraction, (rows, bands), or (bands,) for one spectrum.
+            ids: Each row's sample. By default "1", "2" and so on.
+            splices: The wavelengths in nm at which detectors meet, the same for every row.
+
+        Raises:
+            InputError: The shapes disagree, the wavelengths do not ascend, or a value is not finite.
+        """
         axis, rows = np.asarray(wavelengths, float), np.atleast_2d(np.asarray(values, float))
         if axis.ndim != 1 or rows.shape[1:] != axis.shape:
             raise InputError(f"There are {axis.size} wavelengths but {rows.shape[-1]} values a row; give one for each.")
@@ -72,7 +89,7 @@ class Spectra:
         return grid.segments(self.wavelengths, self.cuts)
 
     def fingerprints(self) -> list[int]:
-        """Equal for identical rows."""
+        """A hash of each row, equal for identical ones."""
         return [hash(row.tobytes()) for row in self.values]
 
     def blocks(self, bands: int) -> Iterator[Self]:

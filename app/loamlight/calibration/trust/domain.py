@@ -21,12 +21,10 @@ from loamlight.spectra.units import along
 
 FEWEST_BINS = 24
 NEIGHBOURS = 3
-MOST_NEAREST = 30
 BLOCK_ROWS = 1024
 MOST_ROWS = 8_000
 
 ORDINARY_SHARE = 0.1  # of scans beyond the batch limit
-MOST_STRANGENESS = 3  # times that limit; farther out, one scan alone is outside the calibration
 NOVELTY_DEVIATIONS = 3.0  # robust, of log novelty
 UNLIKE = 0.6  # likeness of shape; soils from other continents score from 0.35, absorbance below 0.2
 
@@ -44,6 +42,8 @@ class Familiarity:
 
 @dataclass(frozen=True, eq=False)
 class Domain:
+    """The calibration spectra in wide bins, and the limits within which a scan resembles them."""
+
     bands: Indices  # those that are not just noise
     bin_starts: Indices  # among `bands`
     bin_wavelengths: Floats
@@ -56,10 +56,15 @@ class Domain:
     likeness_limit: float = 0.0
     roughness_limit: float = 0.0
     batch_limit: float | None = None  # the Mahalanobis distance that a tenth of ordinary scans pass
+    most_strangeness: float = 3  # times the batch limit; farther out, one scan alone is outside the calibration
+    foreign_margin: float = 0.35  # so far below the likeness limit, a shape is another material's
+    reversed_ratio: float = 0.8  # a scan whose unlikeness falls to this share when read backwards has a reversed axis
+    nearest_one_in: int = 10  # these two say how many calibration spectra count as a scan's nearest
+    most_nearest: int = 30
 
     @classmethod
     def fit(cls, spectra: Spectra, fold_of: Indices) -> tuple[Self, Floats]:
-        """Also returns each calibration spectrum's novelty to the other folds."""
+        """The domain of these spectra, and the novelty of each to those in the other folds."""
         kept, region = cleaning(spectra).needed_bands(spectra.wavelengths), region_of(spectra.wavelengths)
         bands = np.searchsorted(spectra.wavelengths, kept)
         positions = along(kept, region.unit)
@@ -83,6 +88,7 @@ class Domain:
         ), distance / usual
 
     def assess(self, spectra: Spectra) -> Familiarity:
+        """Compare each spectrum with the calibration spectra."""
         reflectance = spectra.values.take(self.bands, axis=1)
         binned = _binned(reflectance, self.bin_starts)
         distance, likeness = self._nearest(binned)
@@ -92,23 +98,23 @@ class Domain:
         if outside.any():
             foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
         strangeness = self._mahalanobis(binned) / self.batch_limit if self.batch_limit else np.zeros(len(binned))
-        outside |= strangeness > MOST_STRANGENESS
+        outside |= strangeness > self.most_strangeness
         noisy = _roughness(self.region.in_quantity(reflectance)) > self.roughness_limit
         return Familiarity(novelty, strangeness, outside, foreign, noisy)
 
     def held_out_novelty(self, spectra: Spectra, fold_of: Indices) -> Floats:
-        """Of the spectra that it was fitted on, each to the other folds."""
+        """The novelty of each calibration spectrum to those in the other folds."""
         known_folds = fold_of[sampled_rows(len(spectra), MOST_ROWS)]
         return self._nearest(self._bins_of(spectra), (fold_of, known_folds))[0] / self.usual_distance
 
     def nearest_known(self, spectra: Spectra) -> Indices:
         """For each spectrum, the rows of the nearest tenth of `known`."""
-        count, binned = min(max(len(self.known) // 10, 1), MOST_NEAREST), self._bins_of(spectra)
-        blocks = np.array_split(binned, len(binned) // BLOCK_ROWS + 1)
-        return np.vstack([np.argpartition(self._squared_distances(own), count - 1)[:, :count].copy() for own in blocks])
+        count = min(max(len(self.known) // self.nearest_one_in, 1), self.most_nearest)
+        blocks = map(self._squared_distances, np.array_split(self._bins_of(spectra), len(spectra) // BLOCK_ROWS + 1))
+        return np.vstack([np.argpartition(block, count - 1)[:, :count].copy() for block in blocks])
 
     def with_batch_limit(self, fold_of: Indices) -> Self:
-        """From the spectra that it was fitted on, each measured against the other folds."""
+        """A copy whose batch limit comes from each calibration spectrum's distance to the other folds."""
         rows = sampled_rows(len(fold_of), MOST_ROWS)
         folds, distances = assign_folds(len(rows), 10, fold_of[rows]), np.empty(len(rows))
         for train, test in splits(folds):
@@ -116,7 +122,7 @@ class Domain:
         return replace(self, batch_limit=float(np.quantile(distances, 1 - ORDINARY_SHARE)))
 
     def allowing_for(self, true: Spectra, imitated: Spectra) -> Self:
-        """For a second instrument, whose standardised scans still differ a little from the first's."""
+        """A copy with a wider batch limit, for scans that still differ from the `true` ones after standardisation."""
         if not self.batch_limit:
             return self
         offsets = self._whitened(self._bins_of(imitated)) - self._whitened(self._bins_of(true))
@@ -133,16 +139,16 @@ class Domain:
         level, levels = region.mean_reflectance(binned), region.mean_reflectance(self.known)
         foreign: Mask = level < max(region.darkest, region.darker * levels.min())
         foreign |= level > max(region.brightest, levels.max())
-        foreign |= likeness < self.likeness_limit - 0.35
+        foreign |= likeness < self.likeness_limit - self.foreign_margin
         backwards = self._nearest(_binned(values[:, ::-1].take(self.bands, axis=1), self.bin_starts))[1]
-        foreign |= 1 - backwards < 0.8 * (1 - likeness)
+        foreign |= 1 - backwards < self.reversed_ratio * (1 - likeness)
         for pair in region.leaf_contrasts:
             offsets = np.abs(self.bin_wavelengths[:, None] - pair)
             if offsets.min(axis=0).max() <= region.bin_width:
-                own, known = (
+                scan, known = (
                     _contrast(rows[:, offsets.argmin(axis=0)], region.darkest) for rows in (binned, self.known)
                 )
-                foreign |= (own > known.max() + region.leaf_margin) | (own < known.min() - region.leaf_margin)
+                foreign |= (scan > known.max() + region.leaf_margin) | (scan < known.min() - region.leaf_margin)
                 break
         return foreign
 

@@ -25,7 +25,7 @@ class Filter(BaseStep):
     """A step that counts in evenly spaced bands."""
 
     unit: AxisUnit | None = Field(
-        None, description="in which bands are evenly spaced; by default the data's own", exclude_if=lambda own: not own
+        None, description="in which bands are evenly spaced; by default the data's", exclude_if=lambda unit: not unit
     )
 
     def settled(self, spectra: Spectra) -> Self:

@@ -8,7 +8,6 @@ from loamlight.spectra.steps.base import BaseStep, Constant
 from loamlight.spectra.value import Spectra
 
 MOST_SPLICES = 8
-MOST_GAIN = 2  # a larger ratio comes from noise in dark bands, not from a detector
 
 
 class SpliceCorrection(BaseStep):
@@ -18,6 +17,7 @@ class SpliceCorrection(BaseStep):
     at: tuple[float, ...] = Field((), max_length=MOST_SPLICES, description="nm; for scans whose files state no splices")
     mode: Literal["scale", "shift"] = Field("scale", description="a shift can make dark bands negative")
     slope_bands: Constant[int] = Field(4, ge=2, le=100)  # on each side of a splice
+    most_gain: Constant[float] = Field(2, ge=1)  # a larger ratio comes from noise in dark bands, not from a detector
 
     def apply(self, spectra: Spectra) -> Spectra:
         rows_by_splices: dict[tuple[float, ...], list[int]] = {}
@@ -40,16 +40,16 @@ class SpliceCorrection(BaseStep):
                 if self.mode == "shift":
                     values[rows, moved] += change
                 else:
-                    values[rows, moved] *= _gain(values[rows, edge, None], change)
+                    values[rows, moved] *= _gain(values[rows, edge, None], change, self.most_gain)
         corrected = spectra.with_values(values)
         if () in rows_by_splices:
             return corrected.noting("Scans whose files state no splices were not splice-corrected; `at` names them.")
         return corrected
 
 
-def _gain(level: Floats, change: Floats) -> Floats:
+def _gain(level: Floats, change: Floats, most: float) -> Floats:
     ratio = np.divide(level + change, level, out=np.ones_like(level), where=level > 0)
-    return np.asarray(np.clip(ratio, 1 / MOST_GAIN, MOST_GAIN))
+    return np.asarray(np.clip(ratio, 1 / most, most))
 
 
 def _jump(wavelengths: Floats, values: Floats) -> Floats:
