@@ -1,10 +1,15 @@
-"""Real files against values from independent readers, where a folder of them lies beside the repository."""
+"""Real files against values from independent readers.
+
+LimeSoDa's soils are always there. The instrument files and other libraries are read if they lie beside the repository.
+"""
 
 import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from LimeSoDa import load_dataset
 
 from loamlight.errors import InputError
 from loamlight.readers import File, ReadOptions, read_files
@@ -17,6 +22,12 @@ def cases(path):
 
 
 FILES, SETS = cases(SHARED / "files/expected.json"), cases(SHARED / "data/sets.json")
+# As each file's header states them or, where detectors overlap, the last band before the middle of the overlap.
+SPLICES = {
+    "sig/BNL13001_000.sig": [994.2, 1904.9],
+    "sig/BNL13001_000_moc.sig": [970, 1901],
+    "sig/250527_0942_R001_T002-de.sig": [990, 1900],
+}
 
 
 def files_of(name):
@@ -41,7 +52,7 @@ def test_a_real_file_gives_the_expected_values(name, spectra_only):
         band = np.abs(first.wavelengths - float(wavelength)).argmin()
         assert first.wavelengths[band] == pytest.approx(float(wavelength), abs=0.01)
         assert first.reflectance[band] == pytest.approx(expected, rel=1e-4)
-    assert list(first.splices) == case.get("splices", list(first.splices))
+    assert list(first.splices) == case.get("splices", SPLICES.get(name, []))
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if not name.startswith("tables")])
@@ -51,15 +62,35 @@ def test_a_real_file_cut_short_is_refused(name):
         read_files([File(file.name, file.content[: min(len(file.content) // 2, 20_001)]), *others])
 
 
+def assert_same_as_pandas(reading, table, bands, quantity, measured):
+    values = table[bands].to_numpy(float)
+    expected = 10**-values if quantity == "absorbance" else values / (100 if quantity == "percent" else 1)
+    assert [scan.sample_id for scan in reading.scans] == list(table["sample_id"])
+    np.testing.assert_allclose([scan.reflectance for scan in reading.scans], expected, rtol=1e-9)
+    found = {item.sample_id: item.value for item in reading.references if item.property == measured.lower()}
+    assert found == pytest.approx(table.set_index("sample_id")[measured].dropna().to_dict())
+
+
+@pytest.mark.parametrize("name", ["SL.125", "SP.231"])
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}])
+def test_real_soils_are_read_as_pandas_wrote_them(name, dialect):
+    table = load_dataset(name)["Dataset"].head(40)
+    bands = [column for column in table if column.startswith("wl_")]
+    table = table[["SOM_target", *bands]].assign(sample_id=[f"S{row}" for row in range(len(table))])
+    reading = read_files([File("soils.csv", table.to_csv(index=False, **dialect).encode())])
+    assert_same_as_pandas(reading, table, bands, "percent", "SOM_target")
+
+
 @pytest.mark.parametrize("name", SETS)
-def test_the_quantity_of_a_real_library_is_told_or_asked_for(name):
-    files = [File(f"{name}.csv.gz", (SHARED / f"data/{name}.csv.gz").read_bytes())]
-    if SETS[name]["quantity"] == "absorbance":
+def test_a_real_library_is_read_as_pandas_reads_it(name):
+    path, quantity = SHARED / f"data/{name}.csv.gz", SETS[name]["quantity"]
+    files = [File(path.name, path.read_bytes())]
+    if quantity == "absorbance":
         with pytest.raises(InputError, match="`quantity`"):
             read_files(files)
-        return
-    reading = read_files(files)
-    assert reading.sources[0].quantity == SETS[name]["quantity"]
-    properties = {reference.property for reference in reading.references}
-    assert SETS[name]["property"] in properties
-    assert not properties & {"depth_top_cm", "group", "split"}
+    reading = read_files(files, ReadOptions(quantity=quantity if quantity == "absorbance" else None))
+    table = pd.read_csv(path, dtype={"sample_id": str})
+    assert_same_as_pandas(
+        reading, table, [band for band in table if band[0].isdigit()], quantity, SETS[name]["property"]
+    )
+    assert not {item.property for item in reading.references} & {"depth_top_cm", "group", "split"}

@@ -144,9 +144,9 @@ def test_refusals_name_the_cause(text, cause):
     assert cause in refusal(text)
 
 
-def test_another_code_page_is_asked_for():
+def test_another_code_page_can_be_named():
     content = "id,soc\nПоле,1\nЛес,2\n".encode("cp1251")  # noqa: RUF001
-    assert "`encoding`" in refusal(content)
+    assert noted(read(content), "`encoding`")
     assert read(content, encoding="cp1251").references[0].sample_id == "Поле"
 
 

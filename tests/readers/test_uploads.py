@@ -160,7 +160,8 @@ def test_few_letters_are_enough_to_tell_the_encoding(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding", "stated"), [("Zürich", "utf-8", None), ("Zürich", "cp437", None), ("Поле", "cp866", "cp866")]
+    ("name", "encoding", "stated"),
+    [("Zürich", "utf-8", "utf-8"), ("Zürich", "cp437", None), ("Поле", "cp866", "cp866")],
 )
 def test_names_in_a_zip_that_are_not_marked_as_unicode(name, encoding, stated):
     written = name.encode(encoding)

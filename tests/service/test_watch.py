@@ -58,7 +58,7 @@ def test_odd_names_are_handled_like_any_other(watcher, save):
     save(os.fsdecode(b"M\xfcller.asd"), f"{long}.asd", "z.asd")
     (watching.inbox / f"b{long}.csv").write_text("not,a\nscan,file\n")
     "".join(settle(watching)).encode()
-    assert results(watching) == [("Müller", 1), ("z", 1), (long, 1)]
+    assert results(watching) == [("M%fcller", 1), ("z", 1), (long, 1)]
     assert len(list((watching.outbox / REVIEW).iterdir())) == 1
 
 

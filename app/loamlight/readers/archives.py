@@ -8,12 +8,10 @@ import zlib
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.decoding import encoding_of
 from loamlight.readers.state import ReadState
 from loamlight.schemas.readings import File
 
-DOS = "cp437"
-ENCRYPTED, UTF8_NAME = 0x1, 0x800  # flags of an entry
+ENCRYPTED = 0x1  # a flag of an entry
 ZIP_ENTRY = b"PK\x01\x02"
 # The standard library unpacks the other methods without a bound on memory.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -40,7 +38,7 @@ def members(file: File, state: ReadState) -> list[File] | None:
 def _unzipped(file: File, state: ReadState) -> list[File] | None:
     # Opening an archive loads its whole directory, in which every folder has an entry too.
     limits.enforce(file.content.count(ZIP_ENTRY) // 2, limits.FILES, "files")
-    with _opened(file.content, state.options.encoding or DOS) as archive:
+    with zipfile.ZipFile(io.BytesIO(file.content), metadata_encoding=state.options.encoding) as archive:
         entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
         state.unpacked_bytes.spend(sum(entry.file_size for entry in entries))
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
@@ -54,14 +52,6 @@ def _unzipped(file: File, state: ReadState) -> list[File] | None:
         return [
             File(f"{file.name}/{entry.filename}", archive.open(entry).read(entry.file_size + 1)) for entry in entries
         ]
-
-
-def _opened(content: bytes, code_page: str) -> zipfile.ZipFile:
-    """Names that are not marked as UTF-8 should be in a DOS code page, but macOS writes UTF-8 unmarked."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        unmarked = [entry.orig_filename for entry in archive.infolist() if not entry.flag_bits & UTF8_NAME]
-    encoding = encoding_of("\n".join(unmarked).encode(DOS), code_page)
-    return zipfile.ZipFile(io.BytesIO(content), metadata_encoding=encoding)
 
 
 def _gunzipped(content: bytes, allowance: limits.Allowance) -> bytes:

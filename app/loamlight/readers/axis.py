@@ -13,7 +13,7 @@ from loamlight.spectra import grid
 from loamlight.spectra.region import region_of
 from loamlight.spectra.units import NM_PER_CM, in_unit
 
-Unit = Literal["nm", "um", "cm-1"]
+BandUnit = Literal["nm", "um", "cm-1"]
 
 SHORTEST_NM, LONGEST_NM = 100, 100_000
 LEAST_END_NM = 300  # no instrument for soils or plants stops short of it
@@ -23,21 +23,24 @@ MOST_DETECTORS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class SpectralAxis:
     wavelengths: Floats  # read-only, since scans share it
     order: Indices | slice  # picks the file's bands in that order
     splices: tuple[float, ...]  # where overlapping detectors were cut
     notes: tuple[str, ...]
 
 
-def axis_of(positions: Floats, unit: Unit | None, *, by_detector: bool = False) -> Axis:
-    """`by_detector` says that the bands are in the instrument's own order, so that any step back is an overlap."""
+def axis_of(positions: Floats, unit: BandUnit | None, *, by_detector: bool = False) -> SpectralAxis:
+    """Convert band positions to nm and put them in order.
+
+    `by_detector` says that the bands are in the instrument's order, so that any step back is an overlap of detectors.
+    """
     limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
     return _axis_of(positions, unit, by_detector)
 
 
 @grid.per_grid
-def _axis_of(positions: Floats, unit: Unit | None, by_detector: bool) -> Axis:
+def _axis_of(positions: Floats, unit: BandUnit | None, by_detector: bool) -> SpectralAxis:
     if len(positions) < 2:
         raise InputError("A spectrum needs at least two bands with values; send the whole scan.")
     if are_band_numbers(positions):
@@ -57,11 +60,11 @@ def _axis_of(positions: Floats, unit: Unit | None, by_detector: bool) -> Axis:
             " keep one band for each wavelength."
         )
     wavelengths.flags.writeable = False
-    return Axis(wavelengths, order, splices, notes)
+    return SpectralAxis(wavelengths, order, splices, notes)
 
 
 def named(bands: Floats, wavelengths: Floats) -> str:
-    """Some of these wavelengths, in the unit of their region."""
+    """List some bands for a message, in the unit that is usual for the region of `wavelengths`."""
     unit = region_of(wavelengths).unit
     return f"{listed(f'{band:g}' for band in in_unit(bands, unit))} {unit}"
 
@@ -81,7 +84,7 @@ def why_not_wavelengths(positions: Floats) -> str:
 
 
 @grid.per_grid
-def described(wavelengths: Floats, unit: Unit | None) -> str:
+def described(wavelengths: Floats, unit: BandUnit | None) -> str:
     """The range in nm, after that in wavenumbers for a file that has them."""
     if unit != "cm-1":
         return grid.describe(wavelengths)
@@ -89,7 +92,7 @@ def described(wavelengths: Floats, unit: Unit | None) -> str:
 
 
 def _ascending(nanometres: Floats, by_detector: bool) -> tuple[Indices | slice, tuple[float, ...]]:
-    """Sorting would interleave detectors that overlap, so each is kept up to the middle of the overlap."""
+    """The bands in ascending order, and the splices. Detectors that overlap are cut midway, not interleaved."""
     steps = np.diff(nanometres)
     if (steps > 0).all():
         return slice(None), ()
@@ -114,7 +117,7 @@ def _ascending(nanometres: Floats, by_detector: bool) -> tuple[Indices | slice, 
     return np.concatenate(kept), tuple(float(nanometres[detector[-1]]) for detector in kept[:-1])
 
 
-def _in_nanometres(positions: Floats, unit: Unit | None) -> tuple[Floats, tuple[str, ...]]:
+def _in_nanometres(positions: Floats, unit: BandUnit | None) -> tuple[Floats, tuple[str, ...]]:
     if unit == "cm-1":
         nanometres = NM_PER_CM / positions
         if region_of(np.sort(nanometres)).unit == unit:

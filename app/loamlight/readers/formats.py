@@ -9,13 +9,13 @@ from loamlight.readers.tables import delimited, workbook
 from loamlight.schemas.readings import File
 
 
-class Format(Protocol):
+class FileFormat(Protocol):
     def recognises(self, file: File, state: ReadState) -> bool: ...
 
     def read(self, file: File, state: ReadState) -> Reading: ...
 
 
-FORMATS: tuple[Format, ...] = (
+FORMATS: tuple[FileFormat, ...] = (
     asd,
     opus,
     envi,

@@ -14,7 +14,7 @@ from loamlight.schemas.readings import Reference, Source
 
 
 def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
-    """Each part comes with the name of its file, if it has one. What many files have in common is said once."""
+    """Join readings, each given with the name of its file, if any. A note that many files share is made once."""
     _refuse_mixed_references(parts)
     whole = Reading()
     grids: dict[bytes, Floats] = {}
@@ -22,11 +22,11 @@ def merged(parts: Sequence[tuple[str | None, Reading]]) -> Reading:
     noted: defaultdict[str, list[str]] = defaultdict(list)
     in_earlier_files: set[tuple[str, str, float]] = set()
     for name, part in parts:
-        own = shared = None
+        last_grid = shared = None
         for scan in part.scans:
-            if shared is None or scan.wavelengths is not own:
-                own, shared = scan.wavelengths, grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
-            whole.scans.append(scan if own is shared else replace(scan, wavelengths=shared))
+            if shared is None or scan.wavelengths is not last_grid:
+                last_grid, shared = scan.wavelengths, grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
+            whole.scans.append(scan if last_grid is shared else replace(scan, wavelengths=shared))
         # A value that a second file repeats is a copy, not a duplicate analysis.
         whole.references += [item for item in part.references if _result(item) not in in_earlier_files]
         in_earlier_files.update(map(_result, part.references))

@@ -1,4 +1,4 @@
-"""What goes into a reader and what comes out."""
+"""What a reader returns."""
 
 from dataclasses import dataclass, field
 
@@ -8,6 +8,8 @@ from loamlight.spectra.scan import Scan
 
 @dataclass
 class Reading:
+    """All that some files hold, with `sources` and `notes` that say how they were read."""
+
     scans: list[Scan] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # by sample id, then lower-case column name

@@ -9,7 +9,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import Unit, axis_of, described, named
+from loamlight.readers.axis import BandUnit, axis_of, described, named
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import NAMES, Mention, as_reflectance, guess_quantity
 from loamlight.readers.reading import Reading
@@ -45,12 +45,12 @@ def read_scans(
     labels: Sequence[ScanFacts],
     options: ReadOptions,
     *,
-    unit: Unit | None = None,
+    unit: BandUnit | None = None,
     quantity: Quantity | None = None,
     mention: Mention | None = None,
     by_detector: bool = False,
 ) -> Reading:
-    """Takes over `values` (spectra, bands), in which a hole is NaN.
+    """Make scans of a file's numbers. `values` is (spectra, bands), with NaN for a hole, and may be overwritten.
 
     `unit` and `quantity` are as the file states, and outrank the options. `mention` is weighed with the values.
     """

@@ -26,11 +26,8 @@ class Saved:
 
     @property
     def name(self) -> str:
-        """A name that is not UTF-8 most likely came from a Windows machine."""
-        try:
-            return self.path.name.encode().decode()
-        except UnicodeError:
-            return os.fsencode(self.path.name).decode("cp1252", "replace")
+        """Bytes that are not UTF-8 are spelled out, as in `M%fcller`, so that different names stay different."""
+        return os.fsencode(self.path.name).decode(errors="backslashreplace").replace("\\x", "%")
 
     def read(self) -> File | None:
         """None if it is empty, or the instrument has touched it again or still holds it locked."""

@@ -45,16 +45,18 @@ def page(db: Transaction, window: Window) -> Page[DatasetView]:
 
 
 def describe(db: Transaction, dataset: Dataset) -> DatasetView:
-    own = select(Sample.id).where(Sample.dataset_id == dataset.id)
-    counting = select(func.count(), func.count(StoredScan.sample_id.distinct())).where(StoredScan.sample_id.in_(own))
+    sample_ids = select(Sample.id).where(Sample.dataset_id == dataset.id)
+    counting = select(func.count(), func.count(StoredScan.sample_id.distinct())).where(
+        StoredScan.sample_id.in_(sample_ids)
+    )
     scans, samples = db.execute(counting).one()
     return DatasetView(
         name=dataset.name,
         created_at=dataset.created_at,
         samples=samples,
         scans=scans,
-        excluded=count(db, own.where(Sample.exclusion.is_not(None), HAS_SCANS)),
-        waiting=count(db, own) - samples,
+        excluded=count(db, sample_ids.where(Sample.exclusion.is_not(None), HAS_SCANS)),
+        waiting=count(db, sample_ids) - samples,
         bands=None if dataset.wavelengths is None else len(dataset.wavelengths),
         range=None if dataset.wavelengths is None else grid.describe(dataset.wavelengths),
         region=None if dataset.wavelengths is None else region_of(dataset.wavelengths).name,

@@ -34,7 +34,7 @@ def draw(db: Transaction, name: str, measured: str, unit: str | None, count: int
 
 
 def of_dataset(db: Transaction, dataset: Dataset) -> Sequence[Draw]:
-    """Oldest first."""
+    """The data set's draws, oldest first."""
     return db.scalars(select(Draw).where(Draw.dataset_id == dataset.id).order_by(Draw.id)).all()
 
 
@@ -56,10 +56,10 @@ def behind(draws: Sequence[Draw], analysed: Collection[str], others: Collection[
         if not left.issuperset(others):
             continue
         wanted = left.intersection(analysed)
-        for own in draws[start:]:
-            if set(own.among) == left and set(own.sample_ids).isdisjoint(others):
-                chain.append(own)
-                left -= set(own.sample_ids)
+        for later in draws[start:]:
+            if set(later.among) == left and set(later.sample_ids).isdisjoint(others):
+                chain.append(later)
+                left -= set(later.sample_ids)
         if wanted and wanted.isdisjoint(left):
             return chain
     return []

@@ -8,7 +8,7 @@ from loamlight.calibration.sampling import kennard_stone
 from loamlight.calibration.suggestions import MOST_CANDIDATES, MOST_LABELED, suggest
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.lab.datasets import properties, scans
-from loamlight.lab.datasets.selection import Member, Selection, some
+from loamlight.lab.datasets.selection import SelectedSample, Selection, some
 from loamlight.schemas.classes import Classes, in_unit
 from loamlight.schemas.exploration import (
     Description,
@@ -43,7 +43,7 @@ def suggestions(selection: Selection, count: int) -> Suggestions:
     return Suggestions(sample_ids=ids, labeled=len(labeled), unlabeled=len(unlabeled), notes=notes)
 
 
-def split(selection: Selection, members: list[Member], count: int, recipe: Recipe) -> SplitView:
+def split(selection: Selection, members: list[SelectedSample], count: int, recipe: Recipe) -> SplitView:
     if len(members) * min(count, len(members)) > MOST_SPLIT_PAIRS:
         most = MOST_SPLIT_PAIRS // len(members)
         raise TooLargeError(f"Of {len(members)} samples, this route ranks at most {most}; ask for a smaller share.")
@@ -109,8 +109,8 @@ def plotted_scores(selection: Selection) -> PlottedScores:
     return PlottedScores(total=len(selection.members), explained=explained.tolist(), samples=samples)
 
 
-def _mostly_labeled(selection: Selection, most: int) -> list[Member]:
-    """Labeled samples are few and tell the most, so they get at least half of the places."""
+def _mostly_labeled(selection: Selection, most: int) -> list[SelectedSample]:
+    """Choose the samples to plot. Labeled ones tell the most, so they get at least half of the places."""
     if not selection.members:
         raise InputError("Every sample is excluded; restore some.")
     labeled = some(selection.labeled, max(most // 2, most - len(selection.unlabeled)))
@@ -121,7 +121,7 @@ def _classes(selection: Selection) -> Classes | None:
     return in_unit(selection.measured.classes, selection.measured.unit) if selection.measured else None
 
 
-def _plotted(selection: Selection, members: list[Member], rows: list[list[float]]) -> list[PlottedSample]:
+def _plotted(selection: Selection, members: list[SelectedSample], rows: list[list[float]]) -> list[PlottedSample]:
     classes = _classes(selection)
     return [
         PlottedSample(

@@ -27,13 +27,13 @@ EXCLUSION_COLUMN = "loamlight exclusion"  # travels as metadata, under a name th
 
 
 def table(store: Store, name: str) -> Iterator[bytes]:
-    """Of the samples there are at the start. Each block has its own transaction, so a slow download holds none."""
+    """Stream the data set as CSV. Each block is read in its own transaction, so a slow download holds none."""
     with store.read() as db:
         dataset = catalogue.find(db, name)
         query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion).order_by(Sample.id)
         samples = db.execute(query.where(Sample.dataset_id == dataset.id)).all()
         names, corrections = (
-            [own.label or own.name for own in properties.of_dataset(db, dataset).values()],
+            [measured.label or measured.name for measured in properties.of_dataset(db, dataset).values()],
             _corrections(db, name),
         )
         wavelengths = np.empty(0) if dataset.wavelengths is None else dataset.wavelengths
@@ -60,7 +60,7 @@ def table(store: Store, name: str) -> Iterator[bytes]:
 
 
 def _corrections(db: Transaction, name: str) -> int:
-    """Uploads only add. Any other change could move a scan between a block that is sent and one that is not."""
+    """Count the changes other than uploads, any of which could move a scan into a block that was sent already."""
     changes = select(AuditEntry.id).where(AuditEntry.subject == f"dataset:{name}")
     return count(db, changes.where(AuditEntry.action.not_in(("dataset.upload", "dataset.adopt"))))
 
@@ -79,8 +79,8 @@ def _rows(db: Transaction, samples: Sequence[Any]) -> Iterator[ExportRow]:
         ]
     scans_of = dict(scans.by_sample(db, list(names), *SCAN_COLUMNS))
     for sample in samples:
-        own = [
+        scan_fields = [
             {column.key: getattr(scan, column.key) for column in SCAN_COLUMNS} for scan in scans_of.get(sample.id, [])
         ]
-        for fields in own or [{}]:
+        for fields in scan_fields or [{}]:
             yield ExportRow(sample.name, references=references[sample.id], metadata=_metadata(sample), **fields)

@@ -15,12 +15,12 @@ from loamlight.store.tables import HAS_SCANS, Dataset, Prediction, Property, Ref
 
 
 def loosened(name: str) -> str:
-    """`Plot 007` and `plot-7` are the same; `1-12` and `11-2` are not."""
+    """An id without its form, so that `Plot 007` equals `plot-7`, while `1-12` differs from `11-2`."""
     return " ".join(re.findall(r"[1-9]\d*|0(?!\d)|[^\d\s_-]", name.casefold()))
 
 
 def likeness(name: str) -> str:
-    """Equal for near matches, of which one may be written as its file: `day 1/P-001.asd` is `p1`."""
+    """A key that near matches share, even if one is written as a file: `day 1/P-001.asd` gives `p1`."""
     return loosened(name if without_suffixes(name) == name else stem(name))
 
 
@@ -36,12 +36,12 @@ def ensure_samples(db: Transaction, dataset: Dataset, names: Collection[str]) ->
 
 def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[Unmatched]:
     """The samples still waiting for a scan that have or resemble one of these names."""
-    own = select(Sample.name).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
-    if not (waiting := _by_likeness(db.scalars(own.where(~HAS_SCANS)))):
+    all_names = select(Sample.name).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
+    if not (waiting := _by_likeness(db.scalars(all_names.where(~HAS_SCANS)))):
         return []
     waiting = {loose: waiting[loose] for loose in map(likeness, names) if loose in waiting}
-    near_names = [name for (name,) in rows_among(db, own.where(HAS_SCANS), Sample.loose_name, waiting)]
-    file_names = db.scalars(own.where(HAS_SCANS, Sample.name.contains("."))).all()
+    near_names = [name for (name,) in rows_among(db, all_names.where(HAS_SCANS), Sample.loose_name, waiting)]
+    file_names = db.scalars(all_names.where(HAS_SCANS, Sample.name.contains("."))).all()
     scanned = _by_likeness(dict.fromkeys([*near_names, *file_names]))
     estimated = rows_among(db, select(Prediction.sample_id).distinct(), Prediction.sample_id, chain(*waiting.values()))
     predicted = {name for (name,) in estimated}
@@ -70,17 +70,19 @@ def joined_before(db: Transaction, dataset: Dataset, references: Sequence[Refere
 
     A mistyped id may also be a real sample's. So one that is no near match must repeat a value that the sample has had.
     """
-    own = Sample.dataset_id == dataset.id
+    in_dataset = Sample.dataset_id == dataset.id
     sent = {item.sample_id for item in references}
     holders: dict[str, list[str]] = {}
-    for name, former in db.execute(select(Sample.name, Sample.joined_ids).where(own, Sample.joined_ids.is_not(None))):
+    for name, former in db.execute(
+        select(Sample.name, Sample.joined_ids).where(in_dataset, Sample.joined_ids.is_not(None))
+    ):
         for other in sent.intersection(former or []):
             holders.setdefault(other, []).append(name)
-    taken = {name for (name,) in rows_among(db, select(Sample.name).where(own), Sample.name, holders)}
+    taken = {name for (name,) in rows_among(db, select(Sample.name).where(in_dataset), Sample.name, holders)}
     present = {other: names[0] for other, names in holders.items() if len(names) == 1 and other not in taken}
 
     history = select(Sample.name, Property.name, ReferenceValue.results).select_from(ReferenceValue).join(Sample)
-    history = history.join(Property, Property.id == ReferenceValue.property_id).where(own)
+    history = history.join(Property, Property.id == ReferenceValue.property_id).where(in_dataset)
     rows = rows_among(db, history, Sample.name, set(present.values()))
     had = {(sample, name, result) for sample, name, results in rows for result in results}
     repeating = {

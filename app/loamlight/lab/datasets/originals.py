@@ -44,7 +44,7 @@ def keep(db: Transaction, dataset: Dataset, files: Mapping[int, File]) -> dict[i
 
 
 def drop_unused(db: Transaction, file_ids: Iterable[int | None]) -> None:
-    """A file goes with the last of its scans."""
+    """Delete those of these files from which no stored scan comes any more."""
     unused = ~exists().where(StoredScan.file_id == OriginalFile.id)
     db.execute(delete(OriginalFile).where(OriginalFile.id.in_(set(file_ids)), unused))
 

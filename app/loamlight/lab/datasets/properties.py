@@ -53,7 +53,7 @@ def _describe(db: Transaction, row: Property) -> PropertyView:
 
 
 def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange) -> PropertyView:
-    """A property can be described before it has any value."""
+    """Change a property's description, creating the property if it has no value yet."""
     known = of_dataset(db, dataset)
     if name not in known and len(known) >= limits.OTHER_COLUMNS:
         raise InputError(f"A data set holds at most {limits.OTHER_COLUMNS} properties; remove one first.")
@@ -79,8 +79,8 @@ def keyword_of(row: Property) -> str:
 def _check_names(db: Transaction, dataset: Dataset, row: Property) -> None:
     if row.label and plain(row.label) != plain(row.name):
         raise InputError(f"A label changes only the letter case of {row.name}; for a LIMS's own name, set the keyword.")
-    others = (own for own in of_dataset(db, dataset).values() if own is not row)
-    if row.keyword and (twin := next((own for own in others if keyword_of(own) == row.keyword), None)):
+    others = (other for other in of_dataset(db, dataset).values() if other is not row)
+    if row.keyword and (twin := next((other for other in others if keyword_of(other) == row.keyword), None)):
         raise InputError(f"The keyword {row.keyword} is that of {twin.name} already; give each property its own.")
 
 
@@ -100,7 +100,7 @@ def _check_classes(db: Transaction, row: Property) -> None:
 
 
 def remove(db: Transaction, dataset: Dataset, name: str) -> None:
-    """With its values and their history. Samples that waited for a scan with no other value go too."""
+    """Remove a property, its values and their history, and any sample that is left with no scan and no value."""
     row = find(db, dataset, name)
     db.audit("property.remove", f"dataset:{dataset.name}", property=name, labeled=_describe(db, row).labeled)
     db.execute(delete(Property).where(Property.id == row.id))
@@ -112,7 +112,7 @@ def register(db: Transaction, dataset: Dataset, references: Iterable[Reference])
     """The data set's properties, with any new ones. Refuses to mix units or reference methods."""
     known, problems = of_dataset(db, dataset), []
     for name, label, unit, method in dict.fromkeys(
-        (own.property, own.label, own.unit, own.method) for own in references
+        (item.property, item.label, item.unit, item.method) for item in references
     ):
         row = known.setdefault(name, Property(dataset_id=dataset.id, name=name))
         if not agree(row.unit, unit):
@@ -138,6 +138,6 @@ def register(db: Transaction, dataset: Dataset, references: Iterable[Reference])
 
 
 def _are_namesakes(first: str, second: str) -> bool:
-    """As `SB`, the sum of bases, and `Sb`, antimony. In longer names and in `pH`, letter case means nothing."""
-    spellings = {own for own in (first, second) if len(own) == 2 and own[0].isupper() and own.isalpha()}
+    """Whether two spellings are different analyses, as `SB` (sum of bases) and `Sb` (antimony) are."""
+    spellings = {label for label in (first, second) if len(label) == 2 and label[0].isupper() and label.isalpha()}
     return len(spellings) == 2 and first.lower() not in ("ph", "ec", "om", "oc", "tn", "tc", "bd")

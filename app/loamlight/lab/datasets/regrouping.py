@@ -24,7 +24,7 @@ def regroup(db: Transaction, dataset: Dataset, wanted: Regrouping) -> Regrouped:
     for scan, target in zip(scans, targets, strict=True):
         formed.setdefault(target, []).append(scan.name)
         heirs.setdefault(scan.sample, set()).add(target)
-    heirs = {name: own for name, own in heirs.items() if own != {name}}
+    heirs = {name: new_names for name, new_names in heirs.items() if new_names != {name}}
 
     ids = matching.ensure_samples(db, dataset, formed)
     moves = [{"id": scan.id, "sample_id": ids[target]} for scan, target in zip(scans, targets, strict=True)]
@@ -33,7 +33,7 @@ def regroup(db: Transaction, dataset: Dataset, wanted: Regrouping) -> Regrouped:
     withdrawn = _pass_on(db, dataset, heirs, {scan.sample for scan in scans if scan.name == scan.sample})
 
     changed = set().union(*heirs.values())
-    samples = {name: own for name, own in formed.items() if name in changed}
+    samples = {name: scan_names for name, scan_names in formed.items() if name in changed}
     if samples:
         db.audit("sample.regroup", f"dataset:{dataset.name}", replicates=wanted.replicates, samples=samples)
     return Regrouped(samples=samples, withdrawn=withdrawn, stored=not wanted.dry_run)
@@ -59,9 +59,9 @@ def _targets(scans: Sequence[Any], rule: str | int) -> list[str]:
 
 
 def _pass_on(db: Transaction, dataset: Dataset, heirs: Mapping[str, set[str]], named_after_scan: set[str]) -> list[str]:
-    """What the former samples held, after their scans. Returns those whose values had to be withdrawn."""
-    own = select(Sample, HAS_SCANS, HAS_VALUES).where(Sample.dataset_id == dataset.id)
-    rows = {row[0].name: row for row in rows_among(db, own, Sample.name, set(heirs).union(*heirs.values()))}
+    """Move the former samples' values and metadata after their scans. Returns those whose values were withdrawn."""
+    in_dataset = select(Sample, HAS_SCANS, HAS_VALUES).where(Sample.dataset_id == dataset.id)
+    rows = {row[0].name: row for row in rows_among(db, in_dataset, Sample.name, set(heirs).union(*heirs.values()))}
     withdrawn, emptied = [], []
     for name, targets in heirs.items():
         source, has_scans, has_values = rows[name]

@@ -12,7 +12,7 @@ FILES_AT_ONCE = 20
 
 
 def remove(store: Store, actor: str, name: str) -> None:
-    """In one transaction. Only if the disk cannot hold that one, it goes in parts."""
+    """Remove a data set in one transaction or, if the disk cannot hold that, in parts."""
     try:
         with store.write(actor) as db:
             catalogue.remove(db, name)
@@ -29,7 +29,7 @@ def remove(store: Store, actor: str, name: str) -> None:
 
 
 def _remove_part(db: Transaction, name: str) -> bool:
-    """False after the last."""
+    """Remove some of a data set, and return whether any is left."""
     dataset = catalogue.find_to_change(db, name)
     parts: dict[type[Sample | OriginalFile], int] = {Sample: SAMPLES_AT_ONCE, OriginalFile: FILES_AT_ONCE}
     for table, most in parts.items():

@@ -27,10 +27,10 @@ class SampleFilter:
 
 
 def find(db: Transaction, dataset: Dataset, name: str) -> Sample:
-    own = select(Sample).where(Sample.dataset_id == dataset.id)
-    if sample := db.scalar(own.where(Sample.name == name)):
+    in_dataset = select(Sample).where(Sample.dataset_id == dataset.id)
+    if sample := db.scalar(in_dataset.where(Sample.name == name)):
         return sample
-    near = [repr(sample.name) for sample in db.scalars(own.where(Sample.loose_name == loosened(name)))]
+    near = [repr(sample.name) for sample in db.scalars(in_dataset.where(Sample.loose_name == loosened(name)))]
     hint = f"did you mean {listed(near)}?" if near else "list its samples for their ids."
     raise NotFoundError(f"The data set {dataset.name!r} has no sample {name!r}; {hint}")
 
@@ -72,16 +72,16 @@ def _views(db: Transaction, samples: Sequence[Sample]) -> list[SampleView]:
 
 
 def describe(db: Transaction, dataset: Dataset, sample: Sample) -> SampleDetail:
-    own = db.scalars(select(StoredScan).where(StoredScan.sample_id == sample.id).order_by(StoredScan.id)).all()
+    stored = db.scalars(select(StoredScan).where(StoredScan.sample_id == sample.id).order_by(StoredScan.id)).all()
     columns: list[Any] = [Property.name.label("property"), *ReferenceValue.__table__.columns]
     history = select(*columns).join(Property).where(ReferenceValue.sample_id == sample.id).order_by(ReferenceValue.id)
     return SampleDetail(
         **dict(_views(db, [sample])[0]),
-        scans=[ScanView.model_validate(scan) for scan in own],
-        replicates=scans.replicates(dataset, sample.name, own) if len(own) > 1 else None,
+        scans=[ScanView.model_validate(scan) for scan in stored],
+        replicates=scans.replicates(dataset, sample.name, stored) if len(stored) > 1 else None,
         history=[PastValue.model_validate(row) for row in db.execute(history)],
         joined_ids=sample.joined_ids or [],
-        region=region_of(scans.grid_of(dataset)).name if own else None,
-        wavelengths=scans.grid_of(dataset).tolist() if own else [],
-        reflectance=[scan.reflectance.tolist() for scan in own],
+        region=region_of(scans.grid_of(dataset)).name if stored else None,
+        wavelengths=scans.grid_of(dataset).tolist() if stored else [],
+        reflectance=[scan.reflectance.tolist() for scan in stored],
     )

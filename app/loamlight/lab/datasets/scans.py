@@ -44,8 +44,8 @@ def known_hashes(db: Transaction, dataset: Dataset, scans: Sequence[Scan]) -> li
     digests = hashes(scans)
     if dataset.wavelengths is None:
         return digests
-    own = select(StoredScan.sha256).join(Sample).where(Sample.dataset_id == dataset.id)
-    known = {digest for (digest,) in rows_among(db, own, StoredScan.sha256, set(digests))}
+    hashed = select(StoredScan.sha256).join(Sample).where(Sample.dataset_id == dataset.id)
+    known = {digest for (digest,) in rows_among(db, hashed, StoredScan.sha256, set(digests))}
     on_grid = (rows for rows in rows_by_grid(scans) if grid.same(scans[rows[0]].wavelengths, dataset.wavelengths))
     doubted = [row for rows in on_grid for row in rows if digests[row] not in known]
     sent = rows_by([scans[row].sample_id for row in doubted])

@@ -21,7 +21,7 @@ from loamlight.surveys.metadata import column_named, comparable_spans, span_in
 Where = Mapping[str, str | Sequence[str] | Range]
 
 
-class Member(NamedTuple):
+class SelectedSample(NamedTuple):
     id: int
     name: str
     attributes: dict[str, str]
@@ -36,28 +36,30 @@ class Selection:
     db: Transaction
     dataset: Dataset
     measured: Property | None
-    members: list[Member]
-    excluded: list[Member]
+    members: list[SelectedSample]
+    excluded: list[SelectedSample]
 
     @property
-    def labeled(self) -> list[Member]:
+    def labeled(self) -> list[SelectedSample]:
         return [member for member in self.members if member.value is not None]
 
     @property
-    def unlabeled(self) -> list[Member]:
+    def unlabeled(self) -> list[SelectedSample]:
         return [member for member in self.members if member.value is None]
 
     def labeling_only(self, names: Sequence[str]) -> "Selection":
-        """The other samples join the unlabeled pool."""
+        """The same selection, with every sample but the named ones in the unlabeled pool."""
         wanted = set(names)
         if lost := sorted(wanted - {member.name for member in self.labeled}):
             raise InputError(
                 f"The same samples cannot be used: {listed(lost)} had a value withdrawn, or were excluded, renamed or"
                 " removed. Restore them, or run the study again."
             )
-        return replace(self, members=[own if own.name in wanted else own._replace(value=None) for own in self.members])
+        return replace(
+            self, members=[member if member.name in wanted else member._replace(value=None) for member in self.members]
+        )
 
-    def spectra(self, members: Sequence[Member]) -> Spectra:
+    def spectra(self, members: Sequence[SelectedSample]) -> Spectra:
         return scans.mean_spectra(self.db, self.dataset, members)
 
     def labels(self) -> Labels:
@@ -66,8 +68,8 @@ class Selection:
         values = np.array([member.value for member in labeled], float)
         return Labels([member.name for member in labeled], values, columns=columns)
 
-    def _numbered_groups(self, members: Sequence[Member]) -> dict[str, list[str]]:
-        """A column of profile numbers under an unknown header is stored as a property, but can still group samples."""
+    def _numbered_groups(self, members: Sequence[SelectedSample]) -> dict[str, list[str]]:
+        """The properties that look like profile numbers, and so can group samples."""
         query = (
             select(Property.name, ReferenceValue.sample_id, ReferenceValue.value).join(ReferenceValue).where(IS_CURRENT)
         )
@@ -77,22 +79,22 @@ class Selection:
             query.where(Property.id != (self.measured.id if self.measured else -1))
         ):
             found.setdefault(name, {})[sample_id] = value
-        columns = {name: [own.get(member.id) for member in members] for name, own in found.items()}
-        return {name: [f"{value:.0f}" for value in own] for name, own in columns.items() if counts_groups(own)}
+        columns = {name: [values.get(member.id) for member in members] for name, values in found.items()}
+        return {name: [f"{value:.0f}" for value in values] for name, values in columns.items() if counts_groups(values)}
 
     def pools(self, most_unlabeled: int = 0) -> Pools:
         labeled, unlabeled = self.labeled, some(self.unlabeled, most_unlabeled)
         return Pools(self.labels(), self.spectra(labeled), self.spectra(unlabeled), self.instruments(labeled))
 
-    def instruments(self, members: Sequence[Member]) -> tuple[str, ...]:
+    def instruments(self, members: Sequence[SelectedSample]) -> tuple[str, ...]:
         return tuple(
             sorted({name for names in self.of_scans(members, StoredScan.instrument).values() for name in names if name})
         )
 
-    def of_scans(self, members: Sequence[Member], column: Any) -> dict[str, list[Any]]:
+    def of_scans(self, members: Sequence[SelectedSample], column: Any) -> dict[str, list[Any]]:
         """One column of each member's scans."""
         names = {member.id: member.name for member in members}
-        return {names[key]: [scan[1] for scan in own] for key, own in scans.by_sample(self.db, list(names), column)}
+        return {names[key]: [scan[1] for scan in rows] for key, rows in scans.by_sample(self.db, list(names), column)}
 
 
 def selected(
@@ -110,7 +112,7 @@ def selected(
     )
     query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion, ReferenceValue.value)
     query = query.outerjoin(ReferenceValue, has_value).where(Sample.dataset_id == dataset.id, HAS_SCANS)
-    members = [Member(*row) for row in db.execute(query.order_by(Sample.id))]
+    members = [SelectedSample(*row) for row in db.execute(query.order_by(Sample.id))]
     for column, wanted in (where or {}).items():
         if isinstance(wanted, Range):
             members = _within(members, column, wanted)
@@ -123,12 +125,12 @@ def selected(
     return Selection(db, dataset, owner, kept, excluded)
 
 
-def some(members: Sequence[Member], most: int) -> list[Member]:
+def some(members: Sequence[SelectedSample], most: int) -> list[SelectedSample]:
     return [members[row] for row in sampled_rows(len(members), most)]
 
 
-def _column(members: Sequence[Member], name: str) -> list[str]:
-    """Letter case does not count, in the column's name or its cells."""
+def _column(members: Sequence[SelectedSample], name: str) -> list[str]:
+    """Each sample's entry in a metadata column, ignoring letter case in its name and its cells."""
     cells = [member.attributes.get(name.strip().lower(), "").casefold() for member in members]
     if members and not any(cells):
         columns = sorted({column for member in members for column in member.attributes})
@@ -136,11 +138,11 @@ def _column(members: Sequence[Member], name: str) -> list[str]:
     return cells
 
 
-def _within(members: Sequence[Member], column: str, wanted: Range) -> list[Member]:
+def _within(members: Sequence[SelectedSample], column: str, wanted: Range) -> list[SelectedSample]:
     header = column_named({name for member in members for name in member.attributes}, column)
     cells = [member.attributes.get(header, "") for member in members]
     # Excluding a sample is a way round its unreadable cell.
-    cells = [cell if not own.exclusion or span_in(cell) else "" for own, cell in zip(members, cells, strict=True)]
+    cells = [cell if not member.exclusion or span_in(cell) else "" for member, cell in zip(members, cells, strict=True)]
     spans = zip(members, comparable_spans(header, cells, [member.name for member in members]), strict=True)
     if not (found := [member for member, span in spans if span and wanted.holds(span.low, span.high)]):
         raise InputError(
@@ -149,7 +151,7 @@ def _within(members: Sequence[Member], column: str, wanted: Range) -> list[Membe
     return found
 
 
-def _matching(members: Sequence[Member], column: str, wanted: Sequence[str]) -> list[Member]:
+def _matching(members: Sequence[SelectedSample], column: str, wanted: Sequence[str]) -> list[SelectedSample]:
     cells, allowed = _column(members, column), {text.strip().casefold() for text in wanted}
     if absent := sorted(allowed - set(cells)):
         raise InputError(f"No sample's {column} is {listed(absent)}; there are: {listed(sorted(set(cells) - {''}))}.")

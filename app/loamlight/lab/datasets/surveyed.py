@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from loamlight.calibration.groups import plain
 from loamlight.lab.datasets import scans
-from loamlight.lab.datasets.selection import Member, Selection
+from loamlight.lab.datasets.selection import SelectedSample, Selection
 from loamlight.spectra.scan import Scan
 from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, StoredScan
 
@@ -22,10 +22,10 @@ def table_of(selection: Selection) -> dict[str, list[str]]:
     for name, unit, sample_id, value in selection.db.execute(query):
         if not selection.measured or name != selection.measured.name:
             others.setdefault(f"{name} ({unit})" if unit else name, {})[sample_id] = f"{value:.15g}"
-    return {name: [own.get(member.id, "") for member in members] for name, own in others.items()} | table
+    return {name: [values.get(member.id, "") for member in members] for name, values in others.items()} | table
 
 
-def scans_of(selection: Selection, members: Sequence[Member]) -> Iterator[Scan]:
+def scans_of(selection: Selection, members: Sequence[SelectedSample]) -> Iterator[Scan]:
     """Each replicate, with what its file said, in the members' order."""
     grid = scans.grid_of(selection.dataset)
     columns = (StoredScan.name, StoredScan.reflectance, StoredScan.splices, StoredScan.instrument, StoredScan.warnings)

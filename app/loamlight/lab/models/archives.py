@@ -11,7 +11,7 @@ from loamlight.calibration.borrowing.archive import Archive, check_archive, dige
 from loamlight.calibration.borrowing.cache import LessonCache
 from loamlight.errors import ConflictError, InputError
 from loamlight.lab.datasets import catalogue, properties, scans
-from loamlight.lab.datasets.selection import Member, Selection, selected
+from loamlight.lab.datasets.selection import SelectedSample, Selection, selected
 from loamlight.readers import conversion
 from loamlight.schemas.borrowing import Borrow, Source
 from loamlight.spectra import Recipe, Spectra
@@ -98,7 +98,7 @@ def _archive(store: Store, db: Transaction, name: str, lent: Property, measured:
     )
 
 
-def _hashes(db: Transaction, members: Sequence[Member]) -> list[list[str]]:
+def _hashes(db: Transaction, members: Sequence[SelectedSample]) -> list[list[str]]:
     found = dict(scans.by_sample(db, [member.id for member in members], StoredScan.sha256, StoredScan.splices))
     return [[f"{scan.sha256} {scan.splices}" for scan in found.get(member.id, ())] for member in members]
 

@@ -57,8 +57,8 @@ def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None =
         .where(exists().where(PredictedScan.loose_id == Sample.loose_name, PredictedScan.run_id == Batch.run_id))
     )
     if names is None:
-        own = select(ModelVersion.id).join(Property).where(Property.dataset_id == dataset.id)
-        query = query.where(Batch.version_id.in_(own), Sample.loose_name.not_in(select(Control.loose_id)))
+        trained_here = select(ModelVersion.id).join(Property).where(Property.dataset_id == dataset.id)
+        query = query.where(Batch.version_id.in_(trained_here), Sample.loose_name.not_in(select(Control.loose_id)))
     rows = [row for row in db.execute(query.order_by(Prediction.id)) if not SCAN_FAULTS.intersection(row.flags)]
     if names is None:
         is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
@@ -70,7 +70,7 @@ def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None =
 def adopt(db: Transaction, name: str, sample_ids: Collection[str] | None) -> Adopted:
     dataset = catalogue.find_to_change(db, name)
     origins = adoptable(db, dataset, None if sample_ids is None else set(sample_ids))
-    if lacking := [own for own in sample_ids or () if own not in origins]:
+    if lacking := [sample_id for sample_id in sample_ids or () if sample_id not in origins]:
         raise InputError(
             f"These samples cannot be adopted: {listed(lacking)}. Each needs a reference value and no scan in this data"
             " set, and a prediction from a sound scan that is still kept."
@@ -85,11 +85,13 @@ def adopt(db: Transaction, name: str, sample_ids: Collection[str] | None) -> Ado
     )
     analyses = properties.of_dataset(db, dataset)  # a table of scans may have carried these too
     metadata = {
-        own: {column: text for column, text in origin.metadata.items() if column not in analyses}
-        for own, origin in origins.items()
+        sample_id: {column: text for column, text in origin.metadata.items() if column not in analyses}
+        for sample_id, origin in origins.items()
     }
     report = storing.add(db, name, Reading(scans=scans, metadata=metadata), [], storing.JoinRules())
-    db.audit("dataset.adopt", f"dataset:{name}", runs={own: origin.run_id for own, origin in origins.items()})
+    db.audit(
+        "dataset.adopt", f"dataset:{name}", runs={sample_id: origin.run_id for sample_id, origin in origins.items()}
+    )
     return Adopted(adopted=len(origins), sample_ids=list(origins), notes=report.notes)
 
 

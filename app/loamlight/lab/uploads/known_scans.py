@@ -23,7 +23,10 @@ class Sifted:
 def sift(
     db: Transaction, dataset: Dataset, sent: Sequence[Scan], digests: Sequence[str], valued: Collection[str]
 ) -> Sifted:
-    """A scan is the same if its spectrum is, and its own name or its sample's. `valued` ids come with values."""
+    """Tell the new scans from those that are stored already.
+
+    A scan is stored already if its spectrum is, under its name or its sample's. `valued` are the ids sent with values.
+    """
     query = select(StoredScan.sha256, StoredScan.name, Sample.name).join(Sample).where(Sample.dataset_id == dataset.id)
     holder_of: dict[tuple[str, str], str] = {}
     first_holder: dict[str, str] = {}
@@ -48,9 +51,11 @@ def sift(
         )
 
     growing = {sent[row].sample_id for row in found.fresh}
-    moved = {name: sorted(own) for name, own in holders.items() if own != {name}}
-    elsewhere = {name: own for name, own in moved.items() if name not in own}
-    if torn := {name: own for name, own in elsewhere.items() if name in growing or (name in valued and own[1:])}:
+    moved = {name: sorted(samples) for name, samples in holders.items() if samples != {name}}
+    elsewhere = {name: samples for name, samples in moved.items() if name not in samples}
+    if torn := {
+        name: samples for name, samples in elsewhere.items() if name in growing or (name in valued and samples[1:])
+    }:
         raise InputError(
             f"Some scans are stored already under other samples: {_described(torn)}. To group them anew, regroup"
             " the data set's replicates, or merge those samples by renaming them."
@@ -61,9 +66,9 @@ def sift(
             f"Scans stay with the samples that hold them already: {_described(moved)}. An upload regroups nothing"
             " that is stored; to do that, regroup the data set's replicates."
         )
-    found.present_ids = {name: own[0] for name, own in elsewhere.items()}
+    found.present_ids = {name: samples[0] for name, samples in elsewhere.items()}
     return found
 
 
 def _described(holders: dict[str, list[str]]) -> str:
-    return listed((f"{name} is {' and '.join(own[:3])}" for name, own in holders.items()), 4)
+    return listed((f"{name} is {' and '.join(samples[:3])}" for name, samples in holders.items()), 4)

@@ -15,12 +15,12 @@ from loamlight.studies.reference_values import differ_in_scale
 
 
 def check(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -> list[str]:
-    """Call before the values are stored. Returns notes, and refuses values whose unit is in doubt."""
+    """Refuse values whose unit is in doubt, and return notes on lesser doubts. Call before they are stored."""
     known, notes = properties.of_dataset(db, dataset), []
     for name, rows in rows_by([item.property for item in references]).items():
-        own, stored = [references[row] for row in rows], known.get(name)
-        stated = next((item.unit for item in own if item.unit), None)
-        if stored and not (stated and stored.unit) and (difference := _other_scale(db, stored, own)):
+        sent, stored = [references[row] for row in rows], known.get(name)
+        stated = next((item.unit for item in sent if item.unit), None)
+        if stored and not (stated and stored.unit) and (difference := _other_scale(db, stored, sent)):
             if stored.unit:
                 raise InputError(
                     f"{difference} They state no unit; if it is {stored.unit}, say so, as in the header"

@@ -25,7 +25,7 @@ def ranges(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -
 
 
 def _range(db: Transaction, owner: Property, sent: Sequence[Reference]) -> ValueRange:
-    """The values sent are judged among all of the property's, so that one correction is checked too."""
+    """Summarise the values sent. They are judged among all stored ones, so that one correction is checked too."""
     stored = db.scalars(select(ReferenceValue.results).where(ReferenceValue.property_id == owner.id, IS_CURRENT))
     low, high = usual_range([result for results in stored for result in results])
     least, most = possible_range(owner.name, owner.unit)
@@ -81,10 +81,10 @@ def waited(
 
 def notes(found: Sequence[ValueRange], joining: Sequence[WaitedValue]) -> list[str]:
     said = []
-    for own in found:
+    for sent in found:
         for impossible, verdict in ((True, "cannot be right"), (False, "lies far from all others")):
-            if odd := [f"{item.sample_id} ({item.value:g})" for item in own.odd if item.impossible == impossible]:
-                said.append(f"The {own.label} of {listed(odd)} {verdict}; check the decimal mark and the unit.")
+            if odd := [f"{item.sample_id} ({item.value:g})" for item in sent.odd if item.impossible == impossible]:
+                said.append(f"The {sent.label} of {listed(odd)} {verdict}; check the decimal mark and the unit.")
     if joining:
         names = listed(dict.fromkeys(item.sample_id for item in joining))
         said.append(f"Values that waited for a scan now belong to the new scans of {names}; withdraw any that do not.")

@@ -10,7 +10,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import LONGEST_UM, Unit
+from loamlight.readers.axis import LONGEST_UM, BandUnit
 from loamlight.readers.decoding import encoding_of, lines_of
 from loamlight.readers.names import base_name, stem
 from loamlight.readers.quantity import mention_in
@@ -95,7 +95,7 @@ def _library(file: File, fields: dict[str, str], state: ReadState) -> Reading:
     )
 
 
-def _axis(positions: Floats, stated: str, state: ReadState) -> tuple[Floats, Unit | None]:
+def _axis(positions: Floats, stated: str, state: ReadState) -> tuple[Floats, BandUnit | None]:
     if stated in NM_PER_UNIT:
         with np.errstate(over="ignore"):
             return np.round(positions * NM_PER_UNIT[stated], 6), "nm"

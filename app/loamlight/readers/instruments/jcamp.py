@@ -11,7 +11,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import Unit
+from loamlight.readers.axis import BandUnit
 from loamlight.readers.decoding import encoding_of, lines_of
 from loamlight.readers.instruments.jcamp_numbers import numbers_in, ordinates
 from loamlight.readers.instruments.text import TRUNCATED
@@ -98,7 +98,7 @@ def _spectrum(block: Block, name: str, state: ReadState) -> Reading:
     )
 
 
-def _axis_unit(block: Block) -> Unit | None:
+def _axis_unit(block: Block) -> BandUnit | None:
     kind, stated = _text(block, "DATATYPE"), _text(block, "XUNITS")
     if re.search(r"(?i)raman|nmr|mass|interferogram", kind) or (stated and not unit_in(stated)):
         raise InputError(

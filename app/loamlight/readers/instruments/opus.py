@@ -12,7 +12,7 @@ import numpy as np
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import Unit
+from loamlight.readers.axis import BandUnit
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
@@ -29,7 +29,7 @@ QUANTITIES: dict[int, Quantity] = {4: "absorbance", 12: "reflectance"}  # by the
 OTHER_RESULTS = {5: "transmittance", 6: "Kubelka-Munk units", 15: "log reflectance", 16: "ATR units"}
 RESULT = 3  # the second number, for a ratio of sample to reference and not a single channel
 INSTRUMENT_PARAMETERS = 2  # the third
-UNITS: dict[str, Unit] = {"WN": "cm-1", "MI": "um", "NM": "nm"}
+UNITS: dict[str, BandUnit] = {"WN": "cm-1", "MI": "um", "NM": "nm"}
 MOST_BLOCKS = 500
 PARAMETER_BYTES = 2**14
 DAMAGED = "The OPUS file is truncated or damaged; copy it from the instrument's computer again."

@@ -9,7 +9,7 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
-from loamlight.readers.axis import LONGEST_UNSTATED_NM, SHORTEST_NM, Unit
+from loamlight.readers.axis import LONGEST_UNSTATED_NM, SHORTEST_NM, BandUnit
 from loamlight.readers.tables.cells import plain
 from loamlight.readers.tables.headers import is_literal
 
@@ -58,7 +58,7 @@ def label_in(text: str) -> tuple[str, float] | None:
     return (found[1] + found[3], float(found[2].replace(",", "."))) if found else None
 
 
-def unit_in(text: str) -> Unit | None:
+def unit_in(text: str) -> BandUnit | None:
     text = _WAVENUMBER.sub(" wavenumber ", plain(text).lower())
     if re.search(r"wave ?number|(?<![a-z])wn(?![a-z])", text):
         return "cm-1"

@@ -1,11 +1,12 @@
 """Tables in text files, whatever their separator and encoding."""
 
+import codecs
 import re
 from itertools import islice
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.decoding import UNKNOWN, WINDOWS, encoding_of, lines_of
+from loamlight.readers.decoding import WINDOWS, encoding_of, lines_of
 from loamlight.readers.names import stem
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.reading import Reading
@@ -17,7 +18,12 @@ from loamlight.schemas.readings import File
 
 SAMPLED_LINES = 120
 SAMPLED_CHARACTERS = 2**17
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
+UNKNOWN = (
+    "This is not a known format; export the data as CSV, a workbook or JCAMP-DX, or send the instrument's ASD, Spectral"
+    " Evolution, SVC, ENVI or OPUS file. If it is a text table, name its code page in the `encoding` field."
+)
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
 def recognises(file: File, state: ReadState) -> bool:
@@ -33,6 +39,8 @@ def read(file: File, state: ReadState) -> Reading:
 
 
 def text_table(content: bytes, options: ReadOptions) -> Table:
+    if not options.encoding and not content.startswith(UTF16_MARKS) and _is_binary(content[:4096]):
+        raise InputError(UNKNOWN)
     encoding = options.encoding or encoding_of(content)
     sample, length = [], 0
     for line in islice(lines_of(content, encoding), SAMPLED_LINES):
@@ -42,7 +50,10 @@ def text_table(content: bytes, options: ReadOptions) -> Table:
     else:  # the lines are short, so there may be too many to read in good time
         limits.enforce(max(content.count(b"\n"), content.count(b"\r")), limits.ROWS, "table rows")
     start = "".join(line[:200] for line in sample)
-    if len(_CONTROLS.findall(start)) > len(start) / 10:
-        raise InputError(UNKNOWN)
     exported = is_export(start.split(","))  # its text may hold any other separator, unquoted
     return Table("text table", content, encoding, "," if exported else delimiter_of(sample))
+
+
+def _is_binary(start: bytes) -> bool:
+    """Random bytes are 8% control characters. Some programs pad their text with NUL."""
+    return len(_CONTROLS.findall(start.rstrip(b"\0") or start)) > len(start) / 25

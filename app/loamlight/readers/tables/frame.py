@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.readers.axis import Unit
+from loamlight.readers.axis import BandUnit
 from loamlight.readers.quantity import Mention
 
 
@@ -24,7 +24,7 @@ class Frame:
     methods: dict[int, str] = field(default_factory=dict)
     positions: Floats = field(default_factory=lambda: np.empty(0))
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # a row for each scanned record
-    unit: Unit | None = None
+    unit: BandUnit | None = None
     mention: Mention | None = None  # what the headers call the band values
     number_samples: list[str] = field(default_factory=list)  # band cells, which show the decimal mark
     notes: list[str] = field(default_factory=list)

@@ -38,7 +38,10 @@ def main(*, sheet: str | None, memory: int, cells: int, characters: int) -> None
         wanted = about.name.strip().lower() == sheet.lower() if sheet else about.visible == SheetVisibleEnum.Visible
         if not wanted or about.typ != SheetTypeEnum.WorkSheet:
             continue
-        grid = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        try:
+            grid = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        except CalamineError as error:  # damage has subclasses; a sheet past calamine's limit has none
+            raise (MemoryError if type(error) is CalamineError else error) from None
         if grid.end is None:
             continue
         if (cells := cells - (grid.end[0] + 1) * (grid.end[1] + 1)) < 0:
@@ -59,5 +62,3 @@ if __name__ == "__main__":
         main(**json.loads(sys.argv[1]))
     except MemoryError:
         sys.exit(TOO_LARGE)
-    except CalamineError as error:
-        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else str(error))
