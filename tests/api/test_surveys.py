@@ -64,6 +64,20 @@ def test_stocks_need_every_layer(lab):
     assert whole["scanned_lower"] < stocks.mean() < whole["scanned_upper"]
 
 
+def test_a_draws_work_list_reads_back_as_its_property(lab):
+    lab.stock(labeled=3)
+    ok(
+        lab.post(
+            "/v1/datasets/soils/suggestions", json={"property": "strength", "unit": "kPa", "count": 2, "random": True}
+        )
+    )
+    header, *rows = lab.get("/v1/datasets/soils/draws/1/work-list").text.splitlines()
+    filled = "\n".join([header, *(row.replace(",", ",5", 1) for row in rows)])
+    ok(lab.post("/v1/datasets/soils/references", files={"files": ("sheet.csv", filled)}))
+    properties = ok(lab.get("/v1/datasets/soils"))["properties"]
+    assert {(found["name"], found["unit"]) for found in properties} == {("soc", "%"), ("strength", "kPa")}
+
+
 def test_only_an_exactly_followed_draw_is_design_based(lab):
     spectra, carbon = lab.stock(labeled=3)
     first = draw(lab, 15, seed=7)

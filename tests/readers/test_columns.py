@@ -2,7 +2,6 @@
 
 import pytest
 
-from loamlight.readers import agree
 from tests.files import csv_file, xlsx_file
 from tests.readers.support import DARK, NM, SOIL, TABLE, ids, noted, read, refusal, results
 
@@ -80,27 +79,6 @@ def test_headers_that_are_not_properties_may_repeat():
 def test_a_property_keeps_the_lab_s_spelling(text):
     found = [(reference.property, reference.label, reference.unit) for reference in read(text).references]
     assert found == [("ph", "pH", None), ("soc", "SOC", "Mg/ha")]
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "same"),
-    [
-        ("Mg/ha", "mg/ha", False),
-        ("Mg C ha-1", "mg C/ha", False),
-        ("Mg/m3", "mg/m³", False),
-        ("MPa", "mPa", False),
-        ("mS/cm", "µS/cm", False),
-        ("Mg ha-1", "Mg/Ha", True),
-        ("MG/HA", "Mg/ha", True),
-        ("µS/cm", "uS/cm", True),
-        ("g/cm³", "g/cm3", True),
-        ("Mg/dm3", "mg/dm3", True),
-        ("Cmol/Kg", "cmol kg-1", True),
-        ("Mehlich 3", "mehlich-3", True),
-    ],
-)
-def test_letter_case_counts_only_where_it_changes_a_unit(first, second, same):
-    assert agree(first, second) == agree(second, first) == same
 
 
 @pytest.mark.parametrize("others", ["", "B,1\nC,1.5\nD,2\nE,40\n"])

@@ -1,11 +1,12 @@
 """Named ranges of a property."""
 
-import re
 from bisect import bisect_right
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from loamlight.schemas.units import conversion
 
 
 class Classes(BaseModel):
@@ -42,19 +43,6 @@ NAMED_CLASSES: dict[ClassesName, Classes] = {
     ),
 }
 
-# How many of each unit make 1 dS/m.
-CONDUCTIVITIES = {
-    "ds/m": 1,
-    "ms/cm": 1,
-    "mmho/cm": 1,
-    "mmhos/cm": 1,
-    "s/m": 0.1,
-    "ms/m": 100,
-    "us/cm": 1000,
-    "umho/cm": 1000,
-    "umhos/cm": 1000,
-}
-
 
 def is_usda(classes: Classes) -> bool:
     usda = NAMED_CLASSES["usda_salinity"]
@@ -69,7 +57,6 @@ def in_unit(stored: Classes | dict[str, Any] | None, unit: str | None) -> Classe
     classes = NAMED_CLASSES["usda_salinity"]
     if unit is None:
         return classes
-    plain = re.sub(r"[ .·]?(c?m)(\^?[-\u2212]1|⁻¹)$", r"/\1", unit.casefold()).replace(" ", "").replace("\u03bc", "u")
-    if (factor := CONDUCTIVITIES.get(plain.replace("//", "/"))) is None:
+    if (factor := conversion("dS/m", unit)) is None:
         return None
     return classes.model_copy(update={"limits": [factor * limit for limit in classes.limits]})

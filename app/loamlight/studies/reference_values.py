@@ -1,6 +1,5 @@
 """What a property's reference values say by themselves."""
 
-import re
 from collections.abc import Sequence
 from math import inf
 from statistics import fmean, median
@@ -10,6 +9,7 @@ from scipy import stats
 
 from loamlight.arrays import Floats, Indices
 from loamlight.schemas.exploration import Statistics
+from loamlight.schemas.units import ceiling
 
 ANOTHER_SCALE = 5  # times; g/kg and % are ten apart
 FEWEST_FOR_SCALE = 5  # values on each side, for their medians to say anything
@@ -58,9 +58,7 @@ def differ_in_scale(first: Sequence[float], second: Sequence[float]) -> bool:
 
 
 def possible_range(name: str, unit: str | None) -> tuple[float, float]:
-    if re.match(r"(soil.)?ph(?![a-z])", name) and not (unit and "/" in unit):
-        return 0, 14
-    return (0, 100) if unit == "%" else (-inf, inf)
+    return (0, most) if (most := ceiling(name, unit)) else (-inf, inf)
 
 
 def usual_range(values: Sequence[float]) -> tuple[float, float]:

@@ -1,8 +1,7 @@
 """What each layer adds to its core's stock. Whatever is missing or in doubt is refused."""
 
 import re
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +10,8 @@ from loamlight.arrays import Floats, Indices, rows_by
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, listed
 from loamlight.readers.tables.headers import words
-from loamlight.readers.tables.units import MASS_SHARES
 from loamlight.schemas.surveys import Stock
+from loamlight.schemas.units import conversion
 from loamlight.surveys.metadata import Table, column_named, columns_like, name_and_unit, spans_in
 from loamlight.surveys.units import CORE, POINT, SITE
 
@@ -23,11 +22,6 @@ DENSITY = re.compile(r"(fine earth |dry |soil )?(bulk ?density|bd)( fine( earth)
 COARSE = re.compile(r"(coarse( fragments?| fraction)?|rock fragments?|stones?|gravel|cf)( content)?( \w+)?")
 BY_MASS = re.compile(r".*\b(mass|weight|wt|w w|m m)\b.*")
 
-PER_CENT = {unit: 1 / size for unit, size in MASS_SHARES.items()}
-CENTIMETRES = {"cm": 1, "mm": 0.1, "m": 100, "in": 2.54, "inch": 2.54, "inches": 2.54}
-GRAMS_PER_CM3 = dict.fromkeys(("g/cm3", "g/cc", "g/mL", "kg/dm3", "kg/L", "t/m3", "Mg/m3"), 1.0) | {"kg/m3": 0.001}
-SHARES = {"%": 0.01, "percent": 0.01, "pct": 0.01, "vol%": 0.01, "%vol": 0.01, "% v/v": 0.01}
-SHARES |= {"fraction": 1, "m3/m3": 1, "cm3/cm3": 1}
 LIGHTEST, DENSEST = 0.02, 2.65  # g/cm3: loose peat, and quartz
 SLACK = 1e-6  # cm
 MOST_PROBLEMS = 5
@@ -45,7 +39,7 @@ class Layers:
 
 def layers_of(stock: Stock, table: Table, ids: list[str], groups: Indices, unit: str | None) -> Layers:
     """t/ha = per cent x g/cm3 x cm x the share of fine earth."""
-    per_cent = _factor(PER_CENT, unit, "the property", "Set the property's unit")
+    per_cent = _factor("%", unit, "the property", "Set the property's unit")
     column = _column(table, stock.core, "core", CORE, POINT, SITE)
     if lacking := [name for name, cell in zip(ids, table[column], strict=True) if not cell]:
         raise InputError(f"Samples {listed(lacking)} have no {column}; add it, or exclude them.")
@@ -95,7 +89,7 @@ def _fault(layers: Sequence[tuple[float, float, str]], depth: float) -> str | No
 
 def _depths(stock: Stock, table: Table, ids: list[str]) -> tuple[Floats, Floats]:
     def read(header: str) -> Floats:
-        return _amounts(table, header, ids, CENTIMETRES, stock.depth_unit, "depth_unit")
+        return _amounts(table, header, ids, "cm", stock.depth_unit, "depth_unit")
 
     if not stock.depth and (stock.top or stock.bottom or (columns_like(table, TOP) and columns_like(table, BOTTOM))):
         top = _single(read(header := _column(table, stock.top, "top", TOP)), header, ids)
@@ -109,7 +103,7 @@ def _depths(stock: Stock, table: Table, ids: list[str]) -> tuple[Floats, Floats]
 
 def _density(stock: Stock, table: Table, ids: list[str]) -> Floats:
     header = _column(table, stock.bulk_density, "bulk_density", DENSITY)
-    found = _amounts(table, header, ids, GRAMS_PER_CM3, stock.bulk_density_unit, "bulk_density_unit")
+    found = _amounts(table, header, ids, "g/cm3", stock.bulk_density_unit, "bulk_density_unit")
     density = _single(found, header, ids)
     if odd := np.array(ids)[(density < LIGHTEST) | (density > DENSEST)].tolist():
         raise InputError(
@@ -129,7 +123,7 @@ def _coarse(stock: Stock, table: Table, ids: list[str]) -> Floats:
     header = _column(table, stock.coarse_fragments, "coarse_fragments", COARSE)
     if BY_MASS.fullmatch(words(header)):
         raise InputError(f"The column {header!r} is by mass; give coarse fragments as a share of the volume.")
-    found = _amounts(table, header, ids, SHARES, stock.coarse_fragments_unit, "coarse_fragments_unit")
+    found = _amounts(table, header, ids, "m3/m3", stock.coarse_fragments_unit, "coarse_fragments_unit")
     shares = _single(found, header, ids)
     if odd := np.array(ids)[(shares < 0) | (shares >= 1)].tolist():
         raise InputError(f"The {header} of {listed(odd)} is not from 0 to under 100%; check its value and unit.")
@@ -148,9 +142,7 @@ def _column(table: Table, given: str | None, field: str, *patterns: re.Pattern[s
     return found[0]
 
 
-def _amounts(
-    table: Table, header: str, ids: list[str], units: Mapping[str, float], given: str | None, field: str
-) -> Floats:
+def _amounts(table: Table, header: str, ids: list[str], wanted: str, given: str | None, field: str) -> Floats:
     """Both ends of each cell, converted: (samples, 2). The cell's unit comes first, then the header's."""
     spans = spans_in(header, table[header], ids)
     if lacking := [name for name, span in zip(ids, spans, strict=True) if span is None]:
@@ -161,8 +153,8 @@ def _amounts(
         name_and_unit(header)[1],
     )
     known = [span for span in spans if span]
-    factors = {unit: _factor(units, unit or stated or given, what, remedy) for unit in {span.unit for span in known}}
-    if given and set(factors.values()) != {_factor(units, given, what, remedy)}:
+    factors = {unit: _factor(wanted, unit or stated or given, what, remedy) for unit in {span.unit for span in known}}
+    if given and set(factors.values()) != {_factor(wanted, given, what, remedy)}:
         raise InputError(f"`stock.{field}` is {given}, but {what} states another unit; leave the field out.")
     return np.array([(span.low * factors[span.unit], span.high * factors[span.unit]) for span in known])
 
@@ -173,15 +165,12 @@ def _single(spans: Floats, header: str, ids: list[str]) -> Floats:
     return spans[:, 0]
 
 
-def _spelled(unit: str) -> str:
-    """`g cm⁻³` is `g/cm3`. Letter case does not count, since a metadata header has lost it."""
-    unit = unicodedata.normalize("NFKC", unit).casefold().replace("^", "").replace("\u2212", "-")
-    return re.sub(r"[ .·](\w+)-([13])$", r"/\1\2", unit).removesuffix("1").replace(" ", "")
-
-
-def _factor(units: Mapping[str, float], unit: str | None, what: str, remedy: str) -> float:
-    for known, factor in units.items():
-        if _spelled(unit or "") == _spelled(known):
-            return factor
+def _factor(wanted: str, unit: str | None, what: str, remedy: str) -> float:
+    # A metadata header has lost its letter case, and a plain share may be one of the volume.
+    spelled = re.sub("^mg(?=.m)", "Mg", unit or "")
+    if wanted == "m3/m3" and spelled in ("%", "percent", "pct", "fraction"):
+        wanted = "fraction"
+    if factor := conversion(spelled, wanted):
+        return factor
     said = f"is {unit!r}, which a stock cannot use" if unit else "is not stated"
-    raise InputError(f"The unit of {what} {said}. {remedy}: one of {', '.join(units)}.")
+    raise InputError(f"The unit of {what} {said}. {remedy}, such as {wanted}.")

@@ -12,7 +12,7 @@ from loamlight.documents.geojson import feature_collection
 from loamlight.documents.survey import survey_report
 from loamlight.errors import ConflictError, NotFoundError
 from loamlight.jobs import lifecycle
-from loamlight.lab.datasets import draws
+from loamlight.lab.datasets import draws, work_list
 from loamlight.schemas.jobs import JobView
 from loamlight.schemas.surveys import CoreStock, Difference, DrawDetail, SurveyedSample, SurveyResult, SurveyTable
 
@@ -56,8 +56,9 @@ def download_drawn_samples(call: Analyst, name: str, draw: Number) -> Response:
     """The drawn samples as a sheet to fill in and upload as reference values."""
     with call.read() as db:
         found = draws.find(db, name, draw)
-        column = f"{found.property} ({found.unit})" if found.unit else found.property
-        return csv_download(f"{name}-work-list", [{"sample_id": sample, column: None} for sample in found.sample_ids])
+        asked = work_list.asked_for(db, name, found.property)
+        blank = work_list.blank_row(asked._replace(unit=asked.unit or found.unit))
+        return csv_download(f"{name}-work-list", [{"sample_id": sample, **blank} for sample in found.sample_ids])
 
 
 def _survey(call: Call, job_id: str) -> tuple[JobView, SurveyResult]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from loamlight.errors import InputError
 from loamlight.lab.datasets import catalogue, exploration, properties
 from loamlight.lab.datasets.selection import selected
-from loamlight.readers import agree
 from loamlight.readers.tables.headers import AS_VALUE, UNIT_OF, Heading, as_written, column_name, property_in
 from loamlight.schemas.exploration import Suggestions
+from loamlight.schemas.units import same_unit
 from loamlight.store.database import Transaction
 
 
@@ -16,12 +16,12 @@ def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None = None
     """`typed` is read as a sheet's header is, so `SOC (%)` is the property soc."""
     known = properties.of_dataset(db, catalogue.find(db, dataset))
     about = Heading(as_written(typed)) if column_name(typed) in known else property_in(typed)
-    if not agree(about.unit, unit):
+    if not same_unit(about.unit, unit):
         raise InputError(f"The property's name says {about.unit}, but its unit is given as {unit}; keep one of them.")
     unit, stored = unit or about.unit, None
     if row := known.get(about.name):
         about, stored = about._replace(label=row.label or row.name), row.unit
-    if not agree(stored, unit):
+    if not same_unit(stored, unit):
         raise InputError(f"The unit of {about.name} is {stored}, not {unit}; use that, or name another property.")
     return about._replace(unit=stored or unit)
 

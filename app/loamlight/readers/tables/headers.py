@@ -6,6 +6,7 @@ from typing import NamedTuple
 from loamlight.readers.tables import units
 from loamlight.readers.tables.cells import from_text, plain
 from loamlight.schemas.names import printable
+from loamlight.schemas.units import usual_spelling
 
 # Each pattern is matched against a header's `words`.
 SAMPLE_IDS = tuple(  # best first
@@ -143,9 +144,7 @@ def property_in(header: str) -> Heading:
         name, unit = trailing[1], trailing[2]
     elif unit is None and name.startswith("%"):
         name, unit = name[1:], "%"
-    return Heading(
-        as_written(plain(name)).strip(" ,._:") or as_written(header), unit and units.usual_spelling(unit), method
-    )
+    return Heading(as_written(plain(name)).strip(" ,._:") or as_written(header), unit and usual_spelling(unit), method)
 
 
 def is_plainly_property(header: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from loamlight.errors import InputError, listed
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.problems import Problems
-from loamlight.readers.tables import cells, headers, units
+from loamlight.readers.tables import cells, headers
 from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, Result, from_text, is_missing, result_in
 from loamlight.readers.tables.columns import Columns
 from loamlight.readers.tables.frame import Frame, Record
@@ -15,6 +15,7 @@ from loamlight.readers.tables.headers import Heading
 from loamlight.readers.tables.lines import Table
 from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, names_client, printable, quoted
 from loamlight.schemas.readings import Reference
+from loamlight.schemas.units import same_unit, usual_spelling
 
 SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
 
@@ -101,8 +102,8 @@ class Results:
             about = Heading(named.label, named.unit or about.unit, named.method or about.method)
         if not about.name:
             raise InputError("The value has no property; name it.")
-        stated = [units.usual_spelling(printable(text)) for text in (unit, about.unit, unit_in_cell) if text]
-        if not all(units.agree(stated[0], other) for other in stated[1:]):
+        stated = [usual_spelling(printable(text)) for text in (unit, about.unit, unit_in_cell) if text]
+        if not all(same_unit(stated[0], other) for other in stated[1:]):
             raise InputError(f"The value is given in both {' and '.join(map(quoted, stated))}; keep to one unit.")
         unit = unit if unit and exported else next(iter(stated), None)
         about = Heading(about.label, unit, method or printable(about.method or "") or None)
