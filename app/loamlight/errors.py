@@ -1,12 +1,29 @@
-"""Every refusal Loamlight makes. Each problem is a sentence that names the cause and the remedy."""
+"""Refusals and notes. Each is a sentence that names the cause and the remedy, with a request's fields in backticks."""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
+
+
+class Message(str):
+    """A sentence with a code and values, for code to act on. One that nothing acts on can stay a plain string."""
+
+    code: str | None
+    values: dict[str, Any]
+
+    def __new__(cls, text: str, code: str | None = None, **values: Any) -> Self:
+        """Wrapping a message again keeps its code and values."""
+        self = super().__new__(cls, text)
+        self.code, self.values = code or getattr(text, "code", None), getattr(text, "values", {}) | values
+        return self
+
+    def at(self, place: str, **values: Any) -> Self:
+        """The same message, headed by the place that it is about."""
+        return type(self)(f"{place}: {self}" if place else self, self.code, **self.values | values)
 
 
 class LoamlightError(Exception):
@@ -14,7 +31,7 @@ class LoamlightError(Exception):
 
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
-        self.problems = list(problems)
+        self.problems = [Message(problem) for problem in problems]
 
     def __str__(self) -> str:
         return " ".join(self.problems)
@@ -99,9 +116,14 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return f"{first} and {more} more" if more else first or "none"
 
 
-def explained(faults: Iterable[Mapping[str, Any]], *within: str) -> list[str]:
-    """Pydantic's faults as problems, without the input that they would echo."""
-    return [f"{'.'.join(map(str, (*within, *fault['loc']))) or 'body'}: {fault['msg']}." for fault in faults]
+def explained(faults: Iterable[Mapping[str, Any]], *within: str) -> list[Message]:
+    """Pydantic's faults as problems, each with its error type as the code, and without the input that it would echo."""
+    problems = []
+    for fault in faults:
+        path = [str(part) for part in (*within, *fault["loc"])]
+        limits = {name: str(value) for name, value in fault.get("ctx", {}).items()}
+        problems.append(Message(f"{'.'.join(path) or 'body'}: {fault['msg']}.", fault["type"], **limits, path=path))
+    return problems
 
 
 def validated(adapter: TypeAdapter[T], value: object, name: str) -> T:

@@ -69,18 +69,36 @@ def test_a_decimal_comma_is_never_taken_for_two_numbers(page, workbench, name):
 def test_no_validator_text_reaches_the_page(page, workbench, name):
     workbench.stock(dataset=name)
     faults = {
-        "Model name: this cannot be used as it is written.": {"model": "a/b"},
+        "Model name: use only letters, digits, spaces and . + - _, a letter or digit first.": {"model": "a/b"},
         "Folds: it must be 2 or more.": {"validation": {"scheme": "k_fold", "folds": 1}},
         "Folds: write a whole number.": {"validation": {"scheme": "k_fold", "folds": 2.5}},
         "Start: write a number, such as 1.5 or 1,5.": {"recipe": [{"step": "trim", "start": "red"}]},
         "Components: write a whole number.": {"parameters": {"components": "many"}},
     }
-    worded = """async (problems) => {
-        const { inWords } = await import(new URL("wording.js", document.querySelector("script[type=module]").src));
-        return inWords(problems).join(" ");
+    worded = """async ({ problems, causes }) => {
+        const load = (name) => import(new URL(name, document.querySelector("script[type=module]").src));
+        const [{ inWords }, { Refusal }] = await Promise.all([load("wording.js"), load("api.js")]);
+        return inWords(new Refusal(problems.map(() => ""), causes).causes).join(" ");
     }"""
-    refusals = [workbench.submit(dataset=name, **fields).json()["problems"] for fields in faults.values()]
-    assert [page.evaluate(worded, problems) for problems in refusals] == list(faults), refusals
+    refusals = [workbench.submit(dataset=name, **fields).json() for fields in faults.values()]
+    assert [page.evaluate(worded, refusal) for refusal in refusals] == list(faults), refusals
+
+
+def test_a_refusal_stands_beside_its_field_until_that_is_edited(page, workbench, name):
+    workbench.stock(dataset=name)
+    page.goto(f"/datasets/{name}/train")
+    page.get_by_text("Choose the method, recipe and validation").click()
+    press(page, "Add")
+    press(page, "Add")
+    start = page.get_by_label("Start", exact=True).last
+    start.fill("red")
+    page.get_by_text("Choose the method, recipe and validation").click()
+    press(page, "Train")
+    expect(start).to_be_focused()
+    expect(page.locator(".fault")).to_have_text(["Write a number, such as 1.5 or 1,5."])
+    expect(page.locator(".step").last.locator(".fault")).to_be_visible()
+    start.fill("500")
+    expect(page.locator(".fault")).to_have_count(0)
 
 
 def test_a_job_runs_again_and_tells_what_is_served_now(page, workbench, name):

@@ -59,7 +59,7 @@ def test_the_preview_points_at_odd_values_and_replacements(page, workbench, name
 
     carbon[2] = "1,85"
     choose_files(page, lab_csv=sheet())
-    shows(page, "Set “A second, different value” to “replace”")
+    shows(page, "with “A second, different value” set to “replace”")
     page.get_by_label("A second, different value").select_option("replace")
     expect(row(page, "P-003 soc 18.5 1.85")).to_be_visible()
     shows(page, "Values that replace stored ones")
@@ -155,7 +155,7 @@ def test_every_correction_is_on_the_samples_page(page, workbench, name):
     box.get_by_text("Rename, or merge").click()
     box.get_by_label("New id").fill("B")
     press(page, "Rename")
-    shows(page, "set “Merge as replicates” to “yes”")
+    shows(page, "“Merge as replicates” set to “yes”")
     box.get_by_label("Merge as replicates").check()
     press(page, "Rename")
     shows(page, "A is now B.")

@@ -63,7 +63,7 @@ def receive(
         own = fields.model_validate({name: text for name, text in payload.fields.items() if name not in of_reader})
         options = ReadOptions.model_validate(of_reader)
     except ValidationError as error:
-        faults = error.errors(include_url=False, include_context=False, include_input=False)
+        faults = error.errors(include_url=False, include_input=False)
         raise InputError(*explained(faults[: limits.PROBLEMS])) from None
     reading = read_files(payload.files, options, spectra_only=spectra_only)
     if issubclass(body, JsonSpectra) and not reading.scans:

@@ -4,6 +4,7 @@ import errno
 import traceback
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from typing import Any
 
 import structlog
 from fastapi import FastAPI, Request, Response
@@ -20,17 +21,33 @@ LONGEST_PROBLEM = 1000  # characters; a message may quote what was sent
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
+class Cause(BaseModel):
+    code: str | None = Field(description="for an invalid field, pydantic's error type")
+    values: dict[str, Any] = Field(description="such as the `path` of the field or the `files` that it is about")
+
+
 class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="the cause and the remedy")
     problems: list[str] = Field(description="the same, one problem an entry")
+    causes: list[Cause] = Field(description="one for each problem, for programs to act on")
 
 
 def problem(status: int, problems: Sequence[str], headers: Mapping[str, str] | None = None) -> Response:
-    shown = [text[:LONGEST_PROBLEM].encode(errors="replace").decode() for text in problems[:MOST_PROBLEMS]]
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=" ".join(shown), problems=shown)
+    messages = [errors.Message(text) for text in problems[:MOST_PROBLEMS]]
+    shown = _sendable(messages)
+    causes = [Cause(code=item.code, values={k: _sendable(v) for k, v in item.values.items()}) for item in messages]
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=" ".join(shown), problems=shown, causes=causes
+    )
     return Response(body.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)
+
+
+def _sendable(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_sendable(item) for item in value[:MOST_PROBLEMS]]
+    return value[:LONGEST_PROBLEM].encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def install(app: FastAPI) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from loamlight import tls
-from loamlight.errors import BY_STATUS, InputError, TooLargeError, UnavailableError
+from loamlight.errors import BY_STATUS, InputError, Message, TooLargeError, UnavailableError
 from loamlight.progress import Progress, silent
 from loamlight.schemas.readings import File
 
@@ -66,7 +66,10 @@ class Transport:
         if response.headers.get("content-type") == "application/problem+json":
             passes = response.is_server_error or response.status_code == httpx.codes.REQUEST_TIMEOUT
             usual = UnavailableError if passes else InputError
-            raise BY_STATUS.get(response.status_code, usual)(*response.json()["problems"])
+            refusal = response.json()
+            causes = zip(refusal["problems"], refusal["causes"], strict=True)
+            problems = (Message(text, cause["code"], **cause["values"]) for text, cause in causes)
+            raise BY_STATUS.get(response.status_code, usual)(*problems)
         # Only its size can make a proxy refuse a request for good.
         kind = TooLargeError if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else UnavailableError
         raise kind(f"{request.url} answered {response.status_code}, and not as Loamlight does; check the address.")

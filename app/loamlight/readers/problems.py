@@ -20,21 +20,20 @@ class Problems:
         self._found[problem] = None
 
     @contextmanager
-    def gathering(self, place: str = "", advice: str | None = None) -> Iterator[None]:
+    def gathering(self, place: str = "", advice: str | None = None, **values: object) -> Iterator[None]:
         """Keep the problems of a refusal, each under the name of its place, and carry on. A limit ends all reading.
 
-        `advice` is given once, after all the problems.
+        `advice` is given once, after all the problems. Each problem gains the `values`.
         """
-        prefix = f"{place}: " if place else ""
         try:
             yield
         except TooLargeError as error:
-            raise TooLargeError(*(prefix + problem for problem in error.problems)) from None
+            raise TooLargeError(*(problem.at(place, **values) for problem in error.problems)) from None
         except InputError as error:
             if advice:
                 self._advice[advice] = None
             for problem in error.problems:
-                self.add(prefix + problem)
+                self.add(problem.at(place, **values))
 
     def raise_any(self) -> None:
         if self._found:

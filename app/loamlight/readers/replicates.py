@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from natsort import index_natsorted, ns
 
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, Message, listed
 from loamlight.readers.names import base_name, stem
 from loamlight.readers.reading import Reading
 from loamlight.schemas.readings import Reference
@@ -15,7 +15,6 @@ from loamlight.spectra.scan import Scan
 
 # ASD software appends exactly five digits, so `plot100007` is scan 7 of `plot1`.
 _SCAN_NUMBER = re.compile(r"(?<=.)[-_. ]*(\d{5}|(?<=[-_. ])\d{1,4}|(?<!\d)\d{2,4}|(rep|scan)[-_ ]?\d+)$", re.I)
-GROUPED = "{:,} scans were grouped into {:,} samples."
 
 
 def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping[str, str]) -> Reading:
@@ -47,7 +46,7 @@ def group_replicates(reading: Reading, rule: str | None, sample_of_file: Mapping
         scans=[replace(scan, sample_id=sample) for scan, sample in zip(scans, samples, strict=True)],
         references=_following(reading.references, moved),
         metadata=metadata,
-        notes=[*reading.notes, GROUPED.format(len(scans), len(groups))],
+        notes=[*reading.notes, Message(f"{len(scans):,} scans were grouped into {len(groups):,} samples.", "grouped")],
     )
 
 

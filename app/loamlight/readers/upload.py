@@ -44,7 +44,7 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
     parts: list[tuple[str | None, Reading]] = []
     for position, file in unpacked:
         in_archive = file.name.startswith(f"{files[position].name}/")
-        with problems.gathering(file.name, advice=leaving_out.ADVICE if in_archive else None):
+        with problems.gathering(file.name, advice=leaving_out.ADVICE if in_archive else None, files=[file.name]):
             part = _read(file, state)
             part.scans = [replace(scan, upload=position, file=file.name) for scan in part.scans]
             parts.append((file.name, part))
@@ -66,7 +66,7 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
 def _unpacked(file: File, state: ReadState, problems: Problems, depth: int = 0) -> Iterator[File]:
     file = File(printable(file.name).replace("\\", "/")[-PATH_CHARACTERS:] or "file", file.content)
     members: list[File] | None = []
-    with problems.gathering(file.name):
+    with problems.gathering(file.name, files=[file.name]):
         skipped = CLUTTER.search(file.name) or state.left_out.includes(file.name)
         members = None if skipped else archives.members(file, state)
         if members:

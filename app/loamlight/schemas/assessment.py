@@ -1,13 +1,39 @@
 """What training found out about a calibration."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, SerializationInfo, WithJsonSchema
 
+from loamlight.errors import Message
 from loamlight.schemas.borrowing import Borrowed
 from loamlight.schemas.metrics import Gain, Metrics
 
 SampleSet = Literal["calibration", "validation"]
+STORED = {"stored": True}  # the context of a dump that is to be read back
+
+
+class _StoredNote(BaseModel):
+    text: str
+    code: str | None = None
+    values: dict[str, Any] = {}
+
+
+def _read_note(note: object) -> Message:
+    if isinstance(note, str):
+        return Message(note)
+    stored = _StoredNote.model_validate(note)
+    message = Message(stored.text, stored.code)
+    message.values = stored.values
+    return message
+
+
+def _write_note(note: str, info: SerializationInfo) -> Any:
+    message = Message(note)
+    return {"text": str(note), **vars(message)} if message.code and info.context == STORED else str(note)
+
+
+# A sentence in a reply. It is stored with its code and values.
+Note = Annotated[str, PlainValidator(_read_note), PlainSerializer(_write_note), WithJsonSchema({"type": "string"})]
 
 
 class SampleResult(BaseModel):
@@ -56,4 +82,4 @@ class Assessment(BaseModel):
     outliers: list[str] = Field([], description="labeled samples left out as ROBPCA outliers")
     importance: dict[str, list[float]] = Field(description="columns with one entry a band, starting with `wavelength`")
     details: dict[str, Any] = Field(description="the method's own: co-training's trace, the wavelengths of slr")
-    notes: list[str]
+    notes: list[Note]

@@ -9,12 +9,17 @@ from loamlight.documents import words
 from loamlight.readers import ReadOptions
 from loamlight.regressors import METHODS
 from loamlight.schemas.classes import NAMED_CLASSES
+from loamlight.schemas.names import PRINTABLE, Name
 from loamlight.spectra.recipe import PRESETS
 from loamlight.spectra.steps import Step
 
 Json = dict[str, Any]
 
 NOT_TYPED_IN = ("step", "reference")
+PATTERNS = {
+    TypeAdapter(Name).json_schema()["pattern"]: "use only letters, digits, spaces and . + - _, a letter or digit first",
+    PRINTABLE: "write it on one line",
+}
 
 
 @cache
@@ -35,6 +40,7 @@ def vocabulary() -> Json:
         "scores": {name: term._asdict() for name, term in words.SCORES.items()},
         "importance": {name: term._asdict() for name, term in words.IMPORTANCE.items()},
         "fields": words.FIELDS,
+        "patterns": PATTERNS,
         "schemes": words.SCHEMES,
         "categories": words.CATEGORIES,
         "adjustments": words.ADJUSTMENTS,
@@ -46,7 +52,7 @@ def _schema(model: Any) -> Json:
 
 
 def _fields(schema: Json) -> list[Json]:
-    return [_field(name, own) for name, own in schema.get("properties", {}).items() if name not in NOT_TYPED_IN]
+    return [_field(name, form) for name, form in schema.get("properties", {}).items() if name not in NOT_TYPED_IN]
 
 
 def _field(name: str, schema: Json) -> Json:

@@ -30,7 +30,7 @@ def rename(
         sample.name, sample.loose_name = name, matching.loosened(name)
         _remember(sample, [before])
     elif not as_replicates and count(db, select(Sample.id).where(Sample.id.in_([sample.id, target.id]), HAS_SCANS)) > 1:
-        raise ConflictError(f"Sample {name!r} has scans of its own; send merge=true if these are its replicates.")
+        raise ConflictError(f"Sample {name!r} has scans of its own; if these are its replicates, use `merge=true`.")
     else:
         merge(db, dataset, sample, target, existing)
     db.audit("sample.rename", f"dataset:{dataset.name}", before=before, after=name)

@@ -47,8 +47,8 @@ def record(
             continue
         elif existing == "refuse":
             problems.append(
-                f"Sample {sample!r} has {name} = {old.value:g} already, not {fmean(results):g}. Send existing=replace"
-                " to replace it, or existing=duplicate if this is a second analysis."
+                f"Sample {sample!r} has {name} = {old.value:g} already, not {fmean(results):g}. Save it with"
+                " `existing=replace` to replace that, or with `existing=duplicate` if this is a second analysis."
             )
         else:
             counts.replaced += 1

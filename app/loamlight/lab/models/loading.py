@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from loamlight.calibration import file
 from loamlight.calibration.model import Calibration
 from loamlight.errors import InputError, UnavailableError
+from loamlight.schemas.assessment import STORED
 from loamlight.schemas.version_records import Summary
 from loamlight.spectra.region import region_in_text
 from loamlight.store.model_files import ModelFiles
@@ -30,8 +31,26 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+# Format 2 stored a note as its sentence alone. These are the openings of the warnings that every key may read.
+_CODES_OF_FORMAT_2 = {
+    "This model is hardly better than the mean": "weak_model",
+    "No groups were kept apart": "same_sites",
+    "No metadata column or id prefix groups": "no_groups_found",
+    "The errors differ by": "too_few_groups",
+    "The version before was validated by": "groups_lost",
+}
+
+
+def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    def coded(text: object) -> dict[str, Any]:
+        codes = (code for opening, code in _CODES_OF_FORMAT_2.items() if str(text).startswith(opening))
+        return {"text": text, "code": next(codes, None)}
+
+    return record | {"notes": [coded(text) for text in record["notes"]]} if "notes" in record else record
+
+
 # Step i turns a record of format i + 1 into the next. A new field needs a default or a step.
-RECORD_UPGRADES = (_from_format_1,)
+RECORD_UPGRADES = (_from_format_1, _from_format_2)
 RECORD_FORMAT = len(RECORD_UPGRADES) + 1
 
 
@@ -47,7 +66,7 @@ def loaded(files: ModelFiles, sha256: str) -> tuple[Calibration, Summary]:
 
 
 def as_stored(record: Summary, shape: type[Summary]) -> dict[str, Any]:
-    return {**record.model_dump(mode="json", include=set(shape.model_fields)), "format": RECORD_FORMAT}
+    return {**record.model_dump(mode="json", include=set(shape.model_fields), context=STORED), "format": RECORD_FORMAT}
 
 
 def current(stored: dict[str, Any]) -> dict[str, Any]:

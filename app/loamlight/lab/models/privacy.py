@@ -4,6 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from loamlight.errors import Message
 from loamlight.lab.access.keys import Caller
 from loamlight.schemas.version_records import Record, Summary
 
@@ -24,7 +25,9 @@ def _strip(part: object) -> None:
             part.adjustment.sample_ids = []
         if isinstance(part, Record):
             part.samples, part.suspect_references, part.excluded, part.corrected_on = [], [], [], []
-            part.strays, part.outliers, part.notes, part.scans, part.where = [], [], [], {}, {}
+            part.strays, part.outliers, part.scans, part.where = [], [], {}, {}
+            # Only a note with a code is known to name no samples.
+            part.notes = [note for note in map(Message, part.notes) if note.code and "sample_ids" not in note.values]
             part.details = {name: value for name, value in part.details.items() if name != "trace"}
     elif isinstance(part, BaseModel | list):
         for inner in dict(part).values() if isinstance(part, BaseModel) else part:

@@ -8,12 +8,11 @@ from typing import Any
 from sqlalchemy import select
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError, TooLargeError, listed
+from loamlight.errors import InputError, Message, TooLargeError, listed
 from loamlight.lab.datasets import catalogue, corrections, matching, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
 from loamlight.lab.uploads import known_scans, offers, plausibility, review
 from loamlight.readers import Reading, limits
-from loamlight.readers.replicates import GROUPED
 from loamlight.schemas.readings import File
 from loamlight.schemas.samples import Replicates
 from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
@@ -116,8 +115,7 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
 
 def _first_notes(reading: Reading, sifted: known_scans.Sifted) -> list[str]:
     """The reader's grouping did not happen for scans that stay where they are stored."""
-    grouped = GROUPED.format(len(reading.scans), len({scan.sample_id for scan in reading.scans}))
-    return [*(note for note in reading.notes if not (sifted.stayed and note == grouped)), *sifted.notes]
+    return [*(note for note in reading.notes if not (sifted.stayed and Message(note).code == "grouped")), *sifted.notes]
 
 
 def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> list[Floats]:

@@ -1,11 +1,13 @@
 import { csrf } from "./context.js";
+import { meant } from "./wording.js";
 
 export const EVERYTHING = { limit: 10000 };
 
 export class Refusal extends Error {
-  constructor(problems) {
+  /** Each of its `causes` is { text, code, values }. */
+  constructor(problems, causes = []) {
     super(problems.join(" "));
-    this.problems = problems;
+    this.causes = meant(problems.map((text, index) => ({ text, values: {}, ...causes[index] })));
   }
 }
 
@@ -40,7 +42,7 @@ async function send(method, route, content) {
   if (response.ok) return response.status === 204 ? null : response.json();
   if (response.status === 401) location.assign(address("/sign-in", { next: location.pathname + location.search }));
   const problem = await response.json().catch(() => ({}));
-  throw new Refusal(problem.problems ?? [`The service answered ${response.status} ${response.statusText}.`]);
+  throw new Refusal(problem.problems ?? [`The service answered ${response.status} ${response.statusText}.`], problem.causes);
 }
 
 export const get = (route, parameters) => send("GET", address(route, parameters));

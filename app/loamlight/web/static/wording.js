@@ -4,6 +4,8 @@ import { vocabulary } from "./context.js";
 import { phrase } from "./format.js";
 
 const labels = new Map([
+  ...Object.entries({ ...vocabulary.methods, ...vocabulary.steps }).map(([name, { label }]) => [name, label]),
+  ...Object.entries(vocabulary.schemes),
   ...vocabulary.readOptions.map(({ name }) => [name, phrase(name)]),
   ...Object.entries(vocabulary.fields),
 ]);
@@ -13,62 +15,59 @@ export const labelOf = (name) => labels.get(name) ?? phrase(name);
 export const learnLabel = (name, label) => labels.set(name, label);
 export const optionName = (value) => ({ true: "yes", false: "no" })[value] ?? value;
 
-// A validator's fault is "path.to.field: message".
-const FAULT = /^(.+?): ((?:Input|List|Tuple|Set|Dictionary|String|Value|URL|Field|Extra|Unable|Assertion) .*)$/s;
-const VERDICT = /^(\w+ (should|required|error,|failed,|inputs|tag|to (parse|extract))|URL scheme)/;
-const PLAINLY = [
-  [/^(?:Value error|Assertion failed), (.*?)\.*$/s, "$1"],
-  [/^Field required.*/, "fill it in"],
-  [/.* at least 1 item.*/, "choose at least one"],
-  [/.* at (least|most) (\d+) items?.*/, "give at $1 $2"],
-  [/.* at (least|most) (\d+) (characters?).*/, "use at $1 $2 $3"],
-  [/.* greater than or equal to (.*)\.$/, "it must be $1 or more"],
-  [/.* less than or equal to (.*)\.$/, "it must be $1 or less"],
-  [/.* greater than (.*)\.$/, "it must be above $1"],
-  [/.* less than (.*)\.$/, "it must be below $1"],
-  [/.* valid integer.*/, "write a whole number"],
-  [/.* (valid|finite) number.*/, "write a number, such as 1.5 or 1,5"],
-  [/.*URL.*/, "write an address that starts with http:// or https://"],
-  [/^Input should be ('.*')\.$/, "use $1"],
-  [/.*/s, "this cannot be used as it is written"],
-];
+const say = (advice, ...codes) => codes.map((code) => [code, advice]);
 
-const isName = (part) => /^[a-z]\w*$/i.test(part);
+// By pydantic's error type.
+const ADVICE = new Map([
+  ...say(({ error }) => error.replace(/\.$/, ""), "value_error", "assertion_error"),
+  ...say(() => "fill it in", "missing", "string_too_short"),
+  ...say(({ min_length: least }) => (least === "1" ? "choose at least one" : `give at least ${least}`), "too_short"),
+  ...say(({ max_length: most }) => `give at most ${most}`, "too_long"),
+  ...say(({ max_length: most }) => `use at most ${most} characters`, "string_too_long"),
+  ...say(({ pattern }) => vocabulary.patterns[pattern], "string_pattern_mismatch"),
+  ...say(({ ge }) => `it must be ${ge} or more`, "greater_than_equal"),
+  ...say(({ le }) => `it must be ${le} or less`, "less_than_equal"),
+  ...say(({ gt }) => `it must be above ${gt}`, "greater_than"),
+  ...say(({ lt }) => `it must be below ${lt}`, "less_than"),
+  ...say(() => "write a whole number", "int_type", "int_parsing", "int_from_float"),
+  ...say(() => "write a number, such as 1.5 or 1,5", "float_type", "float_parsing", "finite_number"),
+  ...say(() => "write an address that starts with http:// or https://", "url_parsing", "url_scheme"),
+  ...say(({ expected }) => `use ${expected}`, "literal_error"),
+]);
 
-/** The field that a validator's fault is about, with the fault in plain words; null for any other text. */
-function faultIn(text) {
-  const [, place, message] = text.match(FAULT) ?? [];
-  if (!place || !VERDICT.test(message)) return null;
-  // The path also names positions in lists, and each form that a field of several forms was tried as.
-  const parts = place.replace(/\[.*\]/, "[]").split(".");
-  const name = parts.findLast((part) => isName(part) && !["int", "float", "str", "bool"].includes(part)) ?? "entry";
-  const [pattern, plain] = PLAINLY.find(([own]) => own.test(message));
-  return { name, parts, advice: message.replace(pattern, plain) };
-}
+// A message marks a field as `name`, or with a value as `name=value`.
+const MARKED = /`(\w+)(?:=(\w+))?`/g;
 
-export const faultyFields = (texts) => texts.flatMap((text) => faultIn(text)?.name ?? []);
-
-function withLabels(text) {
-  const known = (change) => (whole, name, value) => (labels.has(name) ? change(`“${labelOf(name)}”`, value) : whole);
-  return text
-    .replace(/`(\w+)`/g, (whole, name) => (name === "sample_id" ? whole : known((label) => label)(whole, name)))
-    .replace(/\b([Ss])end (?=(\w+)=\w)/g, (whole, first, name) => (labels.has(name) ? `${first}et ` : whole))
-    .replace(
-      /(?<= )(\w+)=([a-z]+)(?= )/g,
-      known((label, value) => `${label} to “${optionName(value)}”`),
-    );
-}
-
-/** Notes or problems as a user should read them. */
-export function inWords(texts) {
-  const faults = texts.map((text) => typeof text === "string" && faultIn(text));
-  // Of a field's several forms, the one that came furthest is the one that was meant.
-  const isPassed = ({ name, parts }) =>
-    faults.some((other) => other && other.parts.includes(name) && other.parts.length > parts.length);
-  const worded = texts.map((text, index) => {
-    const fault = faults[index];
-    if (!fault) return typeof text === "string" ? withLabels(text) : text;
-    return isPassed(fault) ? null : `${fault.name === "body" ? "" : `${labelOf(fault.name)}: `}${withLabels(fault.advice)}.`;
+const withLabels = (text) =>
+  text.replace(MARKED, (_, name, value) => {
+    const label = `“${labels.get(name) ?? name}”`;
+    return value ? `${label} set to “${optionName(value)}”` : label;
   });
-  return [...new Set(worded.filter(Boolean))];
+
+/** The fields that a cause is about, the likeliest first. A path also holds positions, and the forms that were tried. */
+export function fieldsOf({ text, values: { path, field } }) {
+  const marked = [...text.matchAll(MARKED)].map(([, name]) => name);
+  const isName = (part) => /^[a-z]\w*$/.test(part) && !["body", "query", "int", "float", "str", "bool"].includes(part);
+  return path ? path.filter(isName).reverse() : [field, ...marked].filter(Boolean);
+}
+
+/** Of the forms that a field was tried as, the one that came furthest is the one that was meant. */
+export function meant(causes) {
+  const depth = (cause) => cause.values.path?.length;
+  const isPassed = (cause) => causes.some((other) => depth(other) > depth(cause) && other.values.path.includes(fieldsOf(cause)[0]));
+  return causes.filter((cause) => !isPassed(cause));
+}
+
+/** A cause as a user should read it. Beside its field, it needs no label. */
+export function worded(cause, { beside = false } = {}) {
+  if (!cause.values.path) return withLabels(cause.text);
+  const advice = withLabels(ADVICE.get(cause.code)?.(cause.values) ?? "this cannot be used as it is written");
+  const [name] = fieldsOf(cause);
+  return name && !beside ? `${labelOf(name)}: ${advice}.` : `${advice[0].toUpperCase()}${advice.slice(1)}.`;
+}
+
+/** Each is a note, a refusal's cause or an element. */
+export function inWords(messages) {
+  const read = (message) => (typeof message === "string" ? withLabels(message) : message.values ? worded(message) : message);
+  return [...new Set(messages.filter(Boolean).map(read))];
 }

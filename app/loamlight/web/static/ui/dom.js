@@ -67,7 +67,7 @@ async function startDownload(event) {
   const { href } = event.currentTarget;
   await checkSession().then(
     () => h("a", { href, download: true }).click(),
-    (refusal) => dialog("Nothing was downloaded", problem(...refusal.problems)),
+    (refusal) => dialog("Nothing was downloaded", problem(...refusal.causes)),
   );
 }
 

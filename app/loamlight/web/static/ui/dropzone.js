@@ -81,9 +81,8 @@ export function dropzone(title, advice, onChange = () => {}) {
   }
 
   /** One bad scan refuses a whole folder, so offer to go on without the files that a refusal names. */
-  function offerToLeaveOut(problems) {
-    const isNamed = (path) => problems.some((text) => text.startsWith(`${path}:`) || text.startsWith(`${path},`));
-    const faulty = [...files.keys()].filter(isNamed);
+  function offerToLeaveOut(causes) {
+    const faulty = [...files.keys()].filter((path) => causes.some(({ values }) => values.files?.includes(path)));
     function leaveOut() {
       for (const path of faulty) files.delete(path);
       changed();

@@ -1,4 +1,5 @@
 // Form controls. Each is an element whose `read()` gives its value as the API takes it, or undefined if left empty.
+// One that has the API's `name` for it, as an option or from a `group`, shows the service's refusal beside itself.
 
 import { setting } from "../format.js";
 import { labelOf, learnLabel, optionName } from "../wording.js";
@@ -11,9 +12,11 @@ let made = 0;
 
 function field(label, control, help, parse = (text) => text) {
   control.id = `field-${++made}`;
+  if (control.name) learnLabel(control.name, label);
   if (help) control.setAttribute("aria-describedby", `${control.id}-help`);
   const element = h(
     ".field",
+    { "data-name": control.name || null },
     h("label", { for: control.id }, label),
     control,
     help && h("small", { id: `${control.id}-help` }, help),
@@ -53,7 +56,7 @@ export function lines(label, { help, value = [] } = {}) {
 
 /** `options` are [value, label] pairs. */
 export function choice(label, options, { value, help, ...attributes } = {}) {
-  const items = options.map(([own, name]) => h("option", { value: own, selected: own === value }, name));
+  const items = options.map(([option, name]) => h("option", { value: option, selected: option === value }, name));
   return field(label, h("select", attributes, items), help);
 }
 
@@ -93,7 +96,7 @@ export function described(fields, { values = {}, unset = "" } = {}) {
     const parse = types[0] === "string" ? String : numeric;
     return text(labelOf(name), { help, parse, placeholder, value: values[name] });
   }
-  return group(Object.fromEntries(fields.map((own) => [own.name, control(own)])));
+  return group(Object.fromEntries(fields.map((entry) => [entry.name, control(entry)])));
 }
 
 /** The controls that `build` makes for the option chosen in `chooser`. */

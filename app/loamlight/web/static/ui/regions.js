@@ -1,13 +1,13 @@
 // Parts of a page that wait for the service, and show its refusal in place.
 
 import { Refusal } from "../api.js";
-import { faultyFields } from "../wording.js";
 import { h, problem, put } from "./dom.js";
+import { clearFaults, showFaults, unfold } from "./faults.js";
 
 const latest = new WeakMap();
 
 function explained(error) {
-  if (error instanceof Refusal) return problem(...error.problems);
+  if (error instanceof Refusal) return problem(...error.causes);
   console.error(error);
   return problem("This part of the page failed. Reload it; the browser's console has the cause.");
 }
@@ -28,10 +28,6 @@ export async function fill(element, build) {
   }
 }
 
-function unfold(control) {
-  for (let part = control; (part = part.parentElement?.closest("details"));) part.open = true;
-}
-
 /** An element that fills itself now, which `ready` awaits, and again on `refresh()`. */
 export function region(build) {
   const element = h(".stack");
@@ -40,7 +36,7 @@ export function region(build) {
   return element;
 }
 
-/** A form that runs `act` one at a time, and shows below itself what that returns or why it was refused. */
+/** A form that runs `act` one at a time, and shows what that returns, or why it was refused. */
 export function form({ submit, style = "primary", act, inline = false }, ...children) {
   const outcome = h(".stack");
   const send = h(`button.${style}`, submit);
@@ -48,13 +44,9 @@ export function form({ submit, style = "primary", act, inline = false }, ...chil
     event.preventDefault();
     if (send.ariaDisabled === "true") return;
     send.ariaDisabled = "true";
-    await fill(outcome, () => Promise.resolve().then(act).catch(showFields));
+    clearFaults(element);
+    await fill(outcome, () => Promise.resolve().then(act).catch((error) => showFaults(element, error)));
     send.ariaDisabled = "false";
-  }
-  function showFields(error) {
-    const names = faultyFields(error.problems ?? []);
-    [...element.querySelectorAll("[data-name]")].filter(({ dataset }) => names.includes(dataset.name)).forEach(unfold);
-    throw error;
   }
   const body = inline ? h(".row", children, send) : [children, h(".row", send)];
   const element = h("form.stack", { onsubmit }, body, outcome);

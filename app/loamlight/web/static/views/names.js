@@ -16,6 +16,7 @@ export const nameField = (label, options) =>
 
 export const modelName = (property) =>
   nameField("Model name", {
+    name: "model",
     value: (property.match(/[\p{L}\p{N}_]+/gu) ?? ["model"]).join("-"),
     help: "A name that exists already gets a new version.",
   });

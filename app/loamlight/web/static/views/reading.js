@@ -48,7 +48,7 @@ export function sendFiles(route, zone, options, fields) {
   zone.addEventListener("cleared", options.reset);
   return upload(route, zone.files, { ...options.read(), ...fields }).catch((refusal) => {
     options.open = true;
-    zone.offerToLeaveOut(refusal.problems ?? []);
+    zone.offerToLeaveOut(refusal.causes ?? []);
     throw refusal;
   });
 }

@@ -38,10 +38,10 @@ export const recipeNamed = (name) => RECIPES[name] ?? name;
 /** `unset` names the option of giving no recipe, where that is one. It emits `change` on every edit. */
 export function recipeEditor({ dataset, label = "Recipe", unset, value } = {}) {
   const options = [unset && ["", unset], ...presetsFor(dataset), ["custom", "Your own steps"]];
-  const preset = choice(label, options.filter(Boolean), { value });
+  const preset = choice(label, options.filter(Boolean), { value, name: "recipe" });
   const kinds = Object.entries(vocabulary.steps).map(([name, step]) => [name, step.label]);
   const kind = choice("Step to add", kinds, { value: "trim", onchange: (event) => event.stopPropagation() });
-  const steps = h(".stack.recipe", { onchange: () => (preset.control.value = "custom") });
+  const steps = h(".stack.recipe", { "data-list": true, onchange: () => (preset.control.value = "custom") });
   const edited = () => steps.dispatchEvent(new Event("change", { bubbles: true }));
 
   function stepEditor({ step, ...values }) {
