@@ -5,14 +5,14 @@ import csv
 import hashlib
 import re
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from loamlight.calibration.texture import texture_class
-from loamlight.documents import words
 from loamlight.lab.predictions import kept_scans
-from loamlight.schemas.estimates import FLAGS
+from loamlight.schemas.flags import FLAGS, Flag
 from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
 from tests.soils import as_json, fractions, made_up_soils, table
@@ -220,7 +220,8 @@ def test_senaite_gets_each_propertys_keyword(lab):
 
 
 def test_every_flag_has_words_for_a_client():
-    assert words.FLAGS.keys() == FLAGS.keys()
+    assert list(FLAGS) == list(get_args(Flag))
+    assert all(meaning.for_client for meaning in FLAGS.values())
 
 
 def test_one_work_list_serves_a_panel(lab):

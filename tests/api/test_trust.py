@@ -71,3 +71,13 @@ def test_results_beyond_the_tolerance_form_a_work_list(lab):
     assert wide <= {line.rstrip(",") for line in (first, *rest)}
     ok(lab.upload(f"{header}\n{first}1.5".encode(), route="references"))
     assert len(ok(lab.get("/v1/models/soc/work-list"))["samples"]) == len(rest)
+
+
+def test_a_unit_set_after_training_is_shown_with_the_model_and_its_results(lab):
+    spectra, carbon = made_up_soils(30)
+    ok(lab.upload(table(spectra, soc=carbon)))
+    lab.run()
+    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"unit": "g/kg"}))
+    assert lab.predict(spectra[:1])["unit"] == "g/kg"
+    assert [ok(lab.get(f"/v1/models/soc{path}"))["unit"] for path in ("", "/versions/1")] == ["g/kg"] * 2
+    assert ok(lab.get("/v1/models/soc/work-list"))["columns"] == ["soc (g/kg)"]

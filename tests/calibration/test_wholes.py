@@ -120,3 +120,10 @@ def test_a_corrected_part_stays_and_a_wide_gap_is_flagged():
     estimates, errors = np.array([[38.0, 30], [30, 31], [40, 40]]), np.ones((3, 2))
     assert reconciled(estimates, errors, 100, np.array([True, False, False]))[:, 0] == pytest.approx([38, 26, 36])
     assert parts_disagree(estimates, errors, 100).tolist() == [True, False]
+
+
+def test_an_analysed_part_never_moves():
+    estimates = np.array([[40.0, 40, 90, 33], [30, 30, 1, 33], [40, 40, 39, 33]])
+    errors = np.array([[0.0, 0, 0, 0], [1, 0, 1, 0], [1, 1, 1, 0]])
+    expected = [[40, 40, 90, 33], [25, 30, 0, 33], [35, 30, 10, 33]]
+    np.testing.assert_allclose(reconciled(estimates, errors, 100), expected)

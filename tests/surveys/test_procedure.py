@@ -41,3 +41,10 @@ def test_a_draw_must_have_reached_every_sample():
     assert survey(SOILS, VALUES, drawn=Drawn(SOILS.ids), method="plsr").basis == "design"
     with pytest.raises(InputError, match="S089 had no chance"):
         survey(SOILS, VALUES, drawn=Drawn(SOILS.ids[:-1]), method="plsr")
+
+
+def test_no_sample_passes_the_ceiling_of_its_unit():
+    analysed = np.where(np.quantile(CARBON, 0.6) > CARBON, CARBON, np.nan)
+    values = 100 * analysed / np.nanmax(analysed)
+    assert max(sample.value for sample in survey(SOILS, values, method="plsr").samples) > 120
+    assert max(sample.value for sample in survey(SOILS, values, unit="%", method="plsr").samples) == pytest.approx(100)

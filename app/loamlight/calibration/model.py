@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from loamlight.arrays import Floats, Mask, rows_by
+from loamlight.arrays import Floats, Indices, Mask, rows_by
 from loamlight.calibration.groups import Metadata
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.trust.batches import foreign_batch
-from loamlight.calibration.trust.criteria import Criteria, class_chances, doubtful_classes
+from loamlight.calibration.trust.criteria import Criteria, class_chances, class_numbers, doubtful_classes
 from loamlight.calibration.trust.domain import Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.calibration.trust.verdicts import Estimates, Measurements, Verdicts
 from loamlight.errors import InputError
 from loamlight.regressors import Regressor
-from loamlight.schemas.estimates import Flag
+from loamlight.schemas.flags import Flag
 from loamlight.spectra import Recipe, Spectra, grid
 from loamlight.spectra.replicates import agreement, averaged
 from loamlight.spectra.scan import Scan, as_scans, on_one_grid
@@ -77,7 +77,7 @@ class Calibration:
         criteria: Criteria = NO_CRITERIA,
     ) -> Estimates:
         """As `predict`, heeding also what the files say about their instrument."""
-        return self.judge(self.measure(scans), level, metadata=metadata, criteria=criteria).dressed()
+        return self.judge(self.measure(scans), level, metadata=metadata, criteria=criteria).as_estimates()
 
     def measure(self, scans: Sequence[Scan]) -> Measurements:
         """All that each sample's own scans say. A few are on the model's grid at a time, however many were sent."""
@@ -96,39 +96,55 @@ class Calibration:
         *,
         metadata: Metadata | None = None,
         criteria: Criteria = NO_CRITERIA,
+        batches: Indices | None = None,
+        is_confirmed: bool = False,
     ) -> Verdicts:
-        """Add intervals and classes, and the flags that depend on the model, the batch or the lab's criteria."""
+        """Add intervals and classes, and the flags that depend on the model, the batch or the lab's criteria.
+
+        Every result that Loamlight gives passes through here. An analysed sample keeps its value, and gets no interval
+        and no flag. `batches` numbers each sample's batch, if there are several. `is_confirmed` says that analyses of
+        these very samples have measured their bias and error, which settles doubts about the batch.
+        """
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
-        values, novelty, notes, given = found.values, found.novelty, found.notes, np.isfinite(found.values)
-        # Reference values beyond the ceiling show that it is none, as for water in per cent of dry mass.
-        ceiling = criteria.ceiling if criteria.ceiling and self.highest <= criteria.ceiling else np.inf
-        values = np.minimum(values, ceiling)
+        estimated, novelty, notes = np.isfinite(found.values) & ~found.analysed, found.novelty, found.notes
+        ceiling = self.ceiling(criteria)
+        values = np.where(estimated, np.minimum(found.values, ceiling), found.values)
         half_widths, known = self.intervals.half_widths(values, novelty, level), np.zeros(len(values), bool)
         if half_widths is None:
             half_widths, notes = np.full(len(values), np.nan), (*notes, self.intervals.shortfall(level))
         elif (
             self.known_groups
+            and not found.analysed.any()  # their intervals are sized already, by `spread`
             and (narrower := self.known_groups.intervals.half_widths(values, novelty, level)) is not None
         ):
             known = self.known_groups.hold(found.ids, metadata or {}, found.nearest)
             half_widths = np.where(known, narrower, half_widths)
+        half_widths = np.where(estimated, half_widths * found.spread, np.nan)
         lower, upper = floored(values - half_widths, self.lowest), np.minimum(values + half_widths, ceiling)
-        flags = dict(found.flags)
-        flags["weak_model"], flags["no_interval"] = given & self.is_weak, given & np.isnan(half_widths)
-        flags["unconfirmed"] = given & self.is_unconfirmed
 
-        if advice := foreign_batch(found.strangeness[given]):
-            flags["foreign_batch"], notes = given, (*notes, advice)
+        flags = {flag: raised & ~found.analysed for flag, raised in found.flags.items()}
+        flags["weak_model"], flags["no_interval"] = estimated & self.is_weak, estimated & np.isnan(half_widths)
+        if not is_confirmed:
+            flags["unconfirmed"], flags["foreign_batch"] = estimated & self.is_unconfirmed, np.zeros_like(estimated)
+            for batch in [estimated] if batches is None else (estimated & (batches == n) for n in np.unique(batches)):
+                if advice := foreign_batch(found.strangeness[batch]):
+                    flags["foreign_batch"][batch], notes = True, (*notes, advice)
         if criteria.tolerance:
-            flags["beyond_tolerance"] = given & ~(half_widths <= criteria.tolerance)
+            flags["beyond_tolerance"] = estimated & ~(half_widths <= criteria.tolerance)
         chances = None
         if classes := criteria.classes:
-            chances = class_chances(classes, self.intervals, values, novelty)
+            sizes = self.intervals.sizes(values, novelty) * found.spread
+            chances = class_chances(classes, self.intervals, values, sizes)
             if self.known_groups:
-                chances[known] = class_chances(classes, self.known_groups.intervals, values[known], novelty[known])
-            flags["uncertain_class"] = given & doubtful_classes(classes, self.intervals, values, chances)
+                chances[known] = class_chances(classes, self.known_groups.intervals, values[known], sizes[known])
+            chances[found.analysed] = np.eye(len(classes.names))[class_numbers(classes, values[found.analysed])]
+            flags["uncertain_class"] = estimated & doubtful_classes(classes, self.intervals, values, chances)
         return Verdicts(found.ids, values, lower, upper, novelty, flags, known, notes, classes, chances)
+
+    def ceiling(self, criteria: Criteria) -> float:
+        """The most that a value can be. Reference values beyond it void it, as for water in per cent of dry mass."""
+        return criteria.ceiling if criteria.ceiling and self.highest <= criteria.ceiling else np.inf
 
     def _prepared(self, spectra: Spectra) -> Spectra:
         spectra = spectra.on_grid(self.wavelengths, OWNER)
@@ -157,8 +173,9 @@ class Calibration:
             "raised_to_zero": values > unbounded,
             **self._scan_faults(scans, each),
         }
+        novelty, spread, analysed = np.fmin(familiarity.novelty, 1e9), np.ones(len(values)), np.zeros(len(values), bool)
         return Measurements(
-            samples.ids, values, np.fmin(familiarity.novelty, 1e9), familiarity.strangeness, nearest, flags, notes
+            samples.ids, values, novelty, familiarity.strangeness, nearest, flags, notes, spread, analysed
         )
 
     def _scan_faults(self, scans: Sequence[Scan], each: Spectra) -> dict[Flag, Mask]:

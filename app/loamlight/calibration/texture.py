@@ -13,7 +13,7 @@ _NAMES = (
 def texture_parts(names: Sequence[str]) -> list[str] | None:
     """These properties in the order clay, silt, sand, if that is what they are."""
     found = [[name for name in names if re.search(rf"(?<![^\W_])({words})s?(?![^\W_])", name)] for words in _NAMES]
-    return [own[0] for own in found] if len(names) == 3 and all(len(own) == 1 for own in found) else None
+    return [matches[0] for matches in found] if len(names) == 3 and set(map(len, found)) == {1} else None
 
 
 def texture_class(clay: float, silt: float, sand: float) -> str:

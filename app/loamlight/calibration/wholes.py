@@ -1,6 +1,5 @@
 """Properties that are parts of one whole, as clay, silt and sand are, and the limits that no estimate may pass."""
 
-import re
 from collections.abc import Mapping
 from itertools import combinations, product
 from statistics import fmean
@@ -15,13 +14,12 @@ MOST_PARTS = 6
 SLACK = 0.03  # of the total, within which nine in ten samples must add up
 FEWEST_SAMPLES = 8
 MOST_GAP = 2.5  # times the error of the parts' sum
-_CEILINGS = {"%": 100, "g/100g": 100, "dag/kg": 100, "g/kg": 1000, "mg/g": 1000, "‰": 1000}
 
 
 def find_wholes(values: Mapping[str, Mapping[str, float]]) -> list[Whole]:
     """From each property's reference values, by sample id. A property is part of one whole at most."""
-    samples = sorted({name for own in values.values() for name in own})
-    names = [name for name, own in values.items() if own and min(own.values()) >= 0]
+    samples = sorted({name for by_sample in values.values() for name in by_sample})
+    names = [name for name, by_sample in values.items() if by_sample and min(by_sample.values()) >= 0]
     table = np.array([[values[name].get(sample, np.nan) for sample in samples] for name in names])
     means, found = np.array([fmean(values[name].values()) for name in names]), []
     for size, total in product(range(2, min(MOST_PARTS, len(names)) + 1), TOTALS):
@@ -58,20 +56,21 @@ def _misfit(parts: Floats, total: float) -> float | None:
 def reconciled(estimates: Floats, errors: Floats, total: float, is_corrected: Mask | None = None) -> Floats:
     """Estimates that add up, both (parts, samples). Each part moves in proportion to its squared expected error.
 
-    A part that was corrected against the wet lab stays while the others can move, since they still have the bias.
+    So an analysis, whose error is given as 0, never moves. A part that was corrected against the wet lab stays while
+    others can move, since they still have the bias.
     """
-    weights = errors**2 + 1e-12
-    if is_corrected is not None and not is_corrected.all():
-        weights[is_corrected] = 0
-    moved = np.maximum(estimates + (total - estimates.sum(axis=0)) * weights / weights.sum(axis=0), 0)
-    return np.asarray(np.where(np.isfinite(moved).all(axis=0), moved * total / moved.sum(axis=0), estimates))
+    weights = errors**2
+    if is_corrected is not None:
+        weights = np.where(is_corrected[:, None] & (weights[~is_corrected].sum(axis=0) > 0), 0, weights)
+    is_fixed = errors == 0
+    left = np.maximum(total - np.where(is_fixed, estimates, 0).sum(axis=0), 0)
+    with np.errstate(invalid="ignore"):  # where no part can move
+        moved = estimates + (total - estimates.sum(axis=0)) * weights / weights.sum(axis=0)
+    moved = np.where(is_fixed, 0, np.maximum(moved, 0))
+    scaled = moved * left / np.maximum(moved.sum(axis=0), np.finfo(float).tiny)
+    return np.asarray(np.where(is_fixed | ~np.isfinite(scaled).all(axis=0), estimates, scaled))
 
 
 def parts_disagree(estimates: Floats, errors: Floats, total: float) -> Mask:
     """Where they miss the total by more than their errors explain, so that one at least is far off."""
     return np.asarray(np.abs(estimates.sum(axis=0) - total) > MOST_GAP * np.sqrt((errors**2).sum(axis=0)))
-
-
-def ceiling(name: str, unit: str | None) -> float | None:
-    """The most that a property can be, where its unit or name says so."""
-    return 14 if re.match(r"ph(?![a-z])", name) else _CEILINGS.get((unit or "").replace(" ", "").lower())

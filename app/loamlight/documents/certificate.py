@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from loamlight.calibration.groups import plain
 from loamlight.documents.rendering import DOCUMENTS
 from loamlight.lab.predictions.sheet import Sheet
-from loamlight.schemas.estimates import FLAGS
+from loamlight.schemas.flags import FLAGS
 from loamlight.schemas.models import VersionView
 
 
@@ -23,6 +23,7 @@ def certificate(sheet: Sheet, versions: Sequence[VersionView]) -> str:
         run=sheet.columns[0],
         versions=versions,
         shared=shared,
+        flags=FLAGS,
         marks={flag: number for number, flag in enumerate((flag for flag in FLAGS if flag in raised), 1)},
         printed_at=datetime.now(UTC),
     )

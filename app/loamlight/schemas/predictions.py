@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import AliasChoices, Field, computed_field
 
 from loamlight.schemas.base import Page, View
-from loamlight.schemas.estimates import FLAGS, Estimate, Flag
+from loamlight.schemas.estimates import Estimate
+from loamlight.schemas.flags import FLAGS, Flag
 from loamlight.schemas.readings import Source
 
 
@@ -17,12 +18,11 @@ class PredictionView(Estimate, View):
     metadata: dict[str, str] = Field(
         {}, validation_alias=AliasChoices("attributes", "metadata"), description="as sent with the scans"
     )
-    texture_class: str | None = Field(None, description="USDA's, for clay, silt and sand in a panel")
 
     @computed_field(description="each flag in plain words")  # type: ignore[prop-decorator]
     @property
     def explanations(self) -> dict[str, str]:
-        return {flag: FLAGS[flag][1] for flag in self.flags}
+        return {flag: FLAGS[flag].for_lab for flag in self.flags}
 
 
 class BatchHeading(View):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from loamlight.schemas.assessment import Grouping
 from loamlight.schemas.base import Body, View
-from loamlight.schemas.estimates import Flag
+from loamlight.schemas.flags import Flag
 from loamlight.schemas.metrics import Scores
 from loamlight.schemas.names import ColumnName, ShortText
 

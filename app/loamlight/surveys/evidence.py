@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from loamlight.arrays import Floats, Indices, Mask, rows_by
+from loamlight.arrays import Floats, Indices, Mask
 from loamlight.calibration import Calibration
 from loamlight.calibration.groups import cells, numbered, plain
-from loamlight.calibration.trust.batches import foreign_batch
-from loamlight.calibration.trust.verdicts import Measurements
+from loamlight.calibration.trust.verdicts import Verdicts
 from loamlight.errors import InputError, listed
 from loamlight.schemas.assessment import Assessment
-from loamlight.schemas.estimates import FLAGS, Flag
+from loamlight.schemas.flags import Flag
 from loamlight.surveys import units
 from loamlight.surveys.estimators import Drawn, Samples
 from loamlight.surveys.plan import Plan
@@ -28,11 +27,10 @@ class Evidence:
 
 
 def evidence_of(
-    plan: Plan, calibration: Calibration, assessment: Assessment, found: Measurements, drawn: Drawn | None
+    plan: Plan, calibration: Calibration, assessment: Assessment, found: Verdicts, drawn: Drawn | None
 ) -> Evidence:
     """`found` holds the plan's samples, in its order."""
-    analysed, count = np.isfinite(plan.values), len(plan.ids)
-    values = np.where(analysed, plan.values, found.values)
+    values, analysed, count = found.values, np.isfinite(plan.values), len(plan.ids)
     by_id = {sample.sample_id: sample.estimate for sample in assessment.samples}
     held_out = np.array([by_id.get(name, np.nan) for name in plan.ids])
     # An analysed sample is its own nearest neighbour, so the usual novelty stands in for its own.
@@ -64,7 +62,7 @@ def evidence_of(
     residuals = plan.values - held_out
     errors = Errors(residuals, estimates, sizes, plan.groups, within, _held_whole(plan, residuals, validated_by))
     samples = Samples(values, analysed, errors, items, factors, in_draw)
-    return Evidence(samples, _flags(plan, calibration, found), name, whole, within)
+    return Evidence(samples, found.flags_by_sample(), name, whole, within)
 
 
 def _held_whole(plan: Plan, residuals: Floats, validated_by: str | None) -> Mask:
@@ -76,15 +74,3 @@ def _held_whole(plan: Plan, residuals: Floats, validated_by: str | None) -> Mask
     seen = np.isfinite(residuals)
     whole = [group for group in np.unique(plan.groups) if units.count(folded[seen & (plan.groups == group)]) == 1]
     return np.isin(plan.groups, whole)
-
-
-def _flags(plan: Plan, calibration: Calibration, found: Measurements) -> list[list[Flag]]:
-    """Each group is judged as a batch of its own, since one campaign may have drifted."""
-    unknown = np.isnan(plan.values)
-    estimated, foreign = unknown & np.isfinite(found.values), np.zeros(len(unknown), bool)
-    for rows in map(np.array, rows_by(plan.groups.tolist()).values()):
-        foreign[rows] = bool(foreign_batch(found.strangeness[rows[estimated[rows]]]))
-    masks: dict[Flag, Mask] = {**found.flags, "foreign_batch": foreign & estimated}
-    masks["weak_model"] = estimated & calibration.is_weak
-    raised = {flag: (masks[flag] & unknown).tolist() for flag in FLAGS if flag in masks}
-    return [[flag for flag, mask in raised.items() if mask[row]] for row in range(len(unknown))]

@@ -12,11 +12,13 @@ from loamlight.calibration import Calibration, KFold, Pools, calibrate
 from loamlight.calibration.groups import plain
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.calibration.training.group_search import has_enough
+from loamlight.calibration.trust.criteria import Criteria
+from loamlight.calibration.trust.verdicts import Verdicts
 from loamlight.errors import InputError, listed
 from loamlight.schemas.assessment import Assessment
 from loamlight.schemas.surveys import Stock, SurveyResult
 from loamlight.spectra import Spectra
-from loamlight.spectra.scan import as_scans
+from loamlight.spectra.scan import Scan, as_scans
 from loamlight.surveys import units
 from loamlight.surveys.estimators import Drawn
 from loamlight.surveys.plan import Plan, plan_of
@@ -63,7 +65,14 @@ def survey(
         level=level,
     )
     calibration, assessment = calibrate_for(plan, pools, **options)
-    return summarise(plan, calibration, assessment, calibration.measure(as_scans(spectra)), drawn)
+    criteria = Criteria.of("", unit)
+    return summarise(plan, calibration, assessment, judged(plan, calibration, as_scans(spectra), criteria), drawn)
+
+
+def judged(plan: Plan, calibration: Calibration, scans: Sequence[Scan], criteria: Criteria) -> Verdicts:
+    """The plan's samples, judged as a run would be. Each group is a batch, since one campaign may have drifted."""
+    found = calibration.measure(scans).with_analyses(plan.values)
+    return calibration.judge(found, criteria=criteria, batches=plan.groups)
 
 
 def calibrate_for(plan: Plan, pools: Pools, **options: Any) -> tuple[Calibration, Assessment]:

@@ -8,10 +8,10 @@ import numpy as np
 from loamlight.arrays import Indices, rows_by
 from loamlight.calibration import Calibration
 from loamlight.calibration.training.screening import NO_GROUPS_FOUND, STRAYS
-from loamlight.calibration.trust.verdicts import Measurements
+from loamlight.calibration.trust.verdicts import Verdicts
 from loamlight.errors import listed
 from loamlight.schemas.assessment import Assessment
-from loamlight.schemas.estimates import status_of
+from loamlight.schemas.flags import status_of
 from loamlight.schemas.surveys import CoreStock, Difference, SurveyedSample, SurveyResult, SurveyRow
 from loamlight.surveys import units
 from loamlight.surveys.estimators import FEWEST_DRAWN, Drawn, Mean, Result, equivalent_items, estimate
@@ -20,9 +20,9 @@ from loamlight.surveys.plan import Plan
 
 
 def summarise(
-    plan: Plan, calibration: Calibration, assessment: Assessment, found: Measurements, drawn: Drawn | None = None
+    plan: Plan, calibration: Calibration, assessment: Assessment, found: Verdicts, drawn: Drawn | None = None
 ) -> SurveyResult:
-    """`found` is what the calibration measured of the plan's samples, in its order."""
+    """`found` holds the results of the plan's samples, in its order."""
     evidence = evidence_of(plan, calibration, assessment, found, drawn)
     samples, counted = _samples(plan, evidence), evidence.samples.factors > 0
     means = [

@@ -16,7 +16,7 @@ from loamlight.lab.predictions.results import ResultFilter
 from loamlight.lab.predictions.runs import Computed
 from loamlight.lab.predictions.serving import Served
 from loamlight.schemas.base import Body, Moment
-from loamlight.schemas.estimates import Status
+from loamlight.schemas.flags import Status
 from loamlight.schemas.panels import Whole
 from loamlight.schemas.predictions import BatchView, ExportFormat, ResultPage, Run
 
@@ -49,7 +49,7 @@ def predict_with_several(
     if not (panel or (model and not version)):
         raise InputError("Name a `panel`, perhaps with its `version`, or else one or more `model`.")
     served, wholes = serving.served_panel(call.store, panel, version) if panel else ([], [])
-    others = [name for name in dict.fromkeys(model or ()) if all(own.model != name for own in served)]
+    others = [name for name in dict.fromkeys(model or ()) if all(member.model != name for member in served)]
     computed = _computed(
         call, [*served, *(serving.served(call.store, name, None) for name in others)], sent, level, wholes
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from loamlight.arrays import Floats, Indices, Mask
 from loamlight.calibration.trust.intervals import Intervals
 from loamlight.schemas.assessment import Confusion, SampleResult
 from loamlight.schemas.classes import Classes
+from loamlight.schemas.units import ceiling
 
 DOUBT = 0.2  # the chance of a worse class from which a result is for review
 MISSED_SHARE = 0.1  # of the samples that truly are worse, at most so many may pass as `ok`
@@ -20,14 +22,19 @@ class Criteria:
     tolerance: float | None = None  # the widest half-width of an interval that is still of use
     ceiling: float | None = None  # the most that the property can be
 
+    @classmethod
+    def of(cls, name: str, unit: str | None, classes: Classes | None = None, tolerance: float | None = None) -> Self:
+        """For a property, whose name and unit give its ceiling."""
+        return cls(classes, tolerance, ceiling(name, unit))
+
 
 def class_numbers(classes: Classes, values: Floats) -> Indices:
     return np.searchsorted(classes.limits, values, side="right")
 
 
-def class_chances(classes: Classes, intervals: Intervals, values: Floats, novelty: Floats) -> Floats:
+def class_chances(classes: Classes, intervals: Intervals, values: Floats, sizes: Floats) -> Floats:
     """(samples, classes)"""
-    below = intervals.chances_below(np.array(classes.limits), values, novelty)
+    below = intervals.chances_below(np.array(classes.limits), values, sizes)
     return np.diff(below, prepend=0, append=1)
 
 
@@ -62,6 +69,6 @@ def _lowest_estimate_beyond(limit: float, reference: Floats, estimates: Floats) 
 
 def confusion(classes: Classes, samples: Sequence[SampleResult]) -> Confusion:
     counts = np.zeros((len(classes.names),) * 2, int)
-    true, called = class_numbers(classes, np.array([(own.reference, own.estimate) for own in samples])).T
+    true, called = class_numbers(classes, np.array([(each.reference, each.estimate) for each in samples])).T
     np.add.at(counts, (true, called), 1)
     return Confusion(names=classes.names, counts=counts.tolist())

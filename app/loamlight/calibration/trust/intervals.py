@@ -66,10 +66,10 @@ class Intervals:
     def ratios(self) -> Floats:
         return np.sort(np.abs(self.misses))
 
-    def chances_below(self, limits: Floats, estimates: Floats, novelty: Floats) -> Floats:
+    def chances_below(self, limits: Floats, estimates: Floats, sizes: Floats) -> Floats:
         """The chance that each sample's true value lies below each limit: (samples, limits)."""
         count, reach = len(self.misses), 2 * self.ratios[-1] + 1e-12  # the next miss may be the worst yet
-        needed = (limits - estimates[:, None]) / self.sizes(estimates, novelty)[:, None]
+        needed = (limits - estimates[:, None]) / sizes[:, None]
         return np.interp(needed, [-reach, *self.misses, reach], np.arange(count + 2) / (count + 1))
 
     def _log_factors(self, estimates: Floats, novelty: Floats) -> Floats:

@@ -7,22 +7,24 @@ from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.calibration.training import fitting
 from loamlight.calibration.training.validation import TEN_FOLDS
+from loamlight.calibration.trust.criteria import Criteria
 from loamlight.errors import listed
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.jobs.kinds.train import Method
-from loamlight.lab.datasets import draws, surveyed
+from loamlight.lab.datasets import draws, properties, surveyed
 from loamlight.lab.datasets.selection import Selection
 from loamlight.lab.models import archives
 from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.schemas.borrowing import Borrow
+from loamlight.schemas.classes import in_unit
 from loamlight.schemas.names import ColumnName, LongText
 from loamlight.schemas.surveys import DrawView, Stock
 from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.surveys import Drawn
 from loamlight.surveys.plan import Plan, plan_of
-from loamlight.surveys.procedure import calibrate_for
+from loamlight.surveys.procedure import calibrate_for, judged
 from loamlight.surveys.summary import summarise
 
 NOT_AS_DRAWN = (
@@ -68,6 +70,8 @@ class Survey(PropertyJob):
             pools = selection.pools(build(self.method, self.parameters).pool_size(len(selection.unlabeled)))
             scans = list(surveyed.scans_of(selection, selection.members))
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
+            owner = properties.find(db, selection.dataset, self.property)
+            criteria = Criteria.of(owner.name, owner.unit, in_unit(owner.classes, owner.unit), owner.tolerance)
             drawn, used, notes = self._design(selection)
         calibration, assessment = calibrate_for(
             plan,
@@ -79,7 +83,7 @@ class Survey(PropertyJob):
             keep_strays=self.keep_strays,
             progress=progress,
         )
-        result = summarise(plan, calibration, assessment, calibration.measure(scans), drawn)
+        result = summarise(plan, calibration, assessment, judged(plan, calibration, scans, criteria), drawn)
         result.draws, result.notes = used, [*notes, *result.notes]
         result.excluded = {member.name: member.exclusion or "" for member in selection.excluded}
         return lambda _: result

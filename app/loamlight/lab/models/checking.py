@@ -10,21 +10,18 @@ from sqlalchemy import select
 
 from loamlight.calibration.adjustment.monitoring import CheckValues, monitor
 from loamlight.calibration.groups import cells, columns_of, plain
-from loamlight.calibration.wholes import ceiling
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.models import versions
-from loamlight.readers import agree
 from loamlight.schemas.base import Page
-from loamlight.schemas.estimates import Flag, status_of
+from loamlight.schemas.flags import needs_rescan, status_of
 from loamlight.schemas.models import ModelView
 from loamlight.schemas.performance import CheckSamples, PerformanceView
+from loamlight.schemas.units import ceiling, same_method, same_unit
 from loamlight.schemas.version_records import Record
 from loamlight.store.database import Transaction
 from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, Property, ReferenceValue, Sample
 
-# These doubt the scan. Other flags doubt the model, which is just what a check is for.
-SCAN_FAULTS: set[Flag] = {"noisy_scan", "coarse_scan", "replicates_disagree", "instrument_warning", "control_failed"}
 RECENT = 50  # check samples, on which a list judges a model; among thousands, even a harmless bias is significant
 
 
@@ -98,7 +95,7 @@ def _reason_to_leave_out(row: Any, record: Record, wanted: CheckSamples) -> str 
         return "excluded"
     if record.value_range[1] <= (ceiling(record.property, record.unit) or np.inf) < row.reference:
         return "impossible_value"
-    if row.status == "rejected" or SCAN_FAULTS.intersection(row.flags):
+    if needs_rescan(row.flags):  # other flags doubt the model, which is just what a check is for
         return "faulty_scan"
     is_flagged = status_of([flag for flag in row.flags if flag != "unconfirmed"]) != "ok"  # a check is what confirms
     return "flagged" if is_flagged and not wanted.flagged else None
@@ -111,8 +108,8 @@ def _comparable_property(db: Transaction, record: Record, dataset: str) -> Prope
         raise NotFoundError(
             f"To check this model, upload {record.property} values of samples it predicted to a data set {dataset!r}."
         ) from None
-    if not agree(owner.unit, record.unit):
+    if not same_unit(owner.unit, record.unit):
         raise InputError(f"The model estimates in {record.unit}, but these reference values are in {owner.unit}.")
-    if not agree(owner.method, record.reference_method):
+    if not same_method(owner.method, record.reference_method):
         raise InputError(f"The model follows {record.reference_method}, but these values are by {owner.method}.")
     return owner

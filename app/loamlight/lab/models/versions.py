@@ -1,24 +1,26 @@
 """Models: named series of versions, of which one is served."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import func, select
-from sqlalchemy.orm import undefer
+from sqlalchemy.orm import object_session, undefer
 
 from loamlight.calibration import Calibration, file
 from loamlight.calibration.trust.criteria import confusion
 from loamlight.errors import InputError, NotFoundError, listed, validated
 from loamlight.lab.models.loading import as_stored, current, loaded
-from loamlight.readers import agree
 from loamlight.schemas.assessment import Confusion
 from loamlight.schemas.base import Page
 from loamlight.schemas.classes import Classes, in_unit
 from loamlight.schemas.models import ModelView, VersionDetail, VersionView
+from loamlight.schemas.units import same_unit
 from loamlight.schemas.version_records import Record, Summary
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, each, paged
 from loamlight.store.tables import Model, ModelVersion, Property
+
+S = TypeVar("S", bound=Summary)
 
 
 def find(db: Transaction, name: str) -> Model:
@@ -57,14 +59,25 @@ def describe(db: Transaction, model: Model) -> ModelView:
 
 def detail(db: Transaction, name: str, number: int | None = None) -> VersionDetail:
     model, version = find_version(db, name, number)
-    record = Record.model_validate(current(version.record))
-    owner = db.get(Property, version.property_id) if version.property_id else None
-    classes = (
-        in_unit(owner.classes, record.unit or owner.unit)
-        if owner and agree(owner.unit, record.unit)
-        else record.classes
-    )
-    return VersionDetail(**dict(record), **_identity(model, version), confusion=confusion_of(record, classes))
+    record = as_described(Record.model_validate(current(version.record)), _property_of(version))
+    return VersionDetail(**dict(record), **_identity(model, version), confusion=confusion_of(record, record.classes))
+
+
+def as_described(summary: S, owner: Any) -> S:
+    """With its property as the lab describes it now, since a unit, classes or a tolerance can be set after training.
+
+    `owner` is the property's row, or None if that is gone. One that has changed its unit no longer describes the model.
+    """
+    if owner is None or not same_unit(owner.unit, summary.unit):
+        return summary
+    unit = summary.unit or owner.unit
+    changes = {"label": owner.label, "decimals": owner.decimals, "tolerance": owner.tolerance}
+    return summary.model_copy(update={"unit": unit, "classes": in_unit(owner.classes, unit), **changes})
+
+
+def _property_of(version: ModelVersion) -> Property | None:
+    db = object_session(version)
+    return db.get(Property, version.property_id) if db and version.property_id else None
 
 
 def with_record(db: Transaction, name: str, number: int | None) -> tuple[ModelVersion, Record]:
@@ -86,7 +99,7 @@ def latest_summary(db: Transaction, name: str) -> Summary | None:
 def check_fits(db: Transaction, name: str, measured: str, unit: str | None) -> None:
     """A LIMS reads one property in one unit from a model, whichever version is served."""
     for summary in db.scalars(select(ModelVersion.summary).join(Model).where(Model.name == name)):
-        if summary["property"] != measured or not agree(summary["unit"], unit):
+        if summary["property"] != measured or not same_unit(summary["unit"], unit):
             raise InputError(
                 f"The model {name!r} estimates {summary['property']} ({summary['unit'] or 'no unit'}), not {measured}"
                 f" ({unit or 'no unit'}); choose another model name."
@@ -155,4 +168,4 @@ def _identity(model: Model, version: ModelVersion) -> dict[str, Any]:
 
 
 def view(model: Model, version: ModelVersion) -> VersionView:
-    return VersionView(**current(version.summary), **_identity(model, version))
+    return as_described(VersionView(**current(version.summary), **_identity(model, version)), _property_of(version))

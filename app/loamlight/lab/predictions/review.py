@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Select, func, select
 
 from loamlight.lab.models import versions
-from loamlight.lab.models.loading import current
-from loamlight.schemas.estimates import Flag
+from loamlight.schemas.flags import Flag, needs_analysis
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import Awaiting, WorkList
 from loamlight.store.database import Transaction
@@ -23,15 +22,6 @@ from loamlight.store.tables import (
 )
 
 MOST_LISTED = 10_000
-# Flags that an analysis settles. The others ask for a new scan.
-FOR_ANALYSIS: set[Flag] = {
-    "beyond_tolerance",
-    "uncertain_class",
-    "beyond_range",
-    "outside_calibration",
-    "foreign_batch",
-    "unconfirmed",
-}
 
 
 def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
@@ -40,12 +30,14 @@ def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
     flags: dict[str, dict[Flag, None]] = {}
     for name in models:
         model, served = versions.find_version(db, name)
-        summary = current(served.summary)
-        columns.append(heading(summary.get("label") or summary["property"], summary["unit"]))
-        for row in db.scalars(_for_review(model, summary["dataset"], summary["property"])):
-            if FOR_ANALYSIS.intersection(row.flags):
+        summary = versions.view(model, served)
+        columns.append(heading(summary.label or summary.property, summary.unit))
+        for row in db.scalars(_for_review(model, summary.dataset, summary.property)):
+            if needs_analysis(row.flags) and row.value is not None:
                 flags.setdefault(row.sample_id, {}).update(dict.fromkeys(row.flags))
-    return WorkList(columns=columns, samples=[Awaiting(sample_id=name, flags=list(own)) for name, own in flags.items()])
+    return WorkList(
+        columns=columns, samples=[Awaiting(sample_id=name, flags=list(raised)) for name, raised in flags.items()]
+    )
 
 
 def _for_review(model: Model, dataset: str, measured: str) -> Select[Prediction]:

@@ -13,11 +13,12 @@ from loamlight.arrays import rows_by
 from loamlight.errors import InputError, UnavailableError, listed
 from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.datasets.matching import loosened
-from loamlight.lab.models.checking import SCAN_FAULTS, reused_ids
+from loamlight.lab.models.checking import reused_ids
 from loamlight.lab.models.loading import loaded
 from loamlight.lab.predictions import kept_scans
 from loamlight.lab.uploads import storing
 from loamlight.readers.reading import Reading
+from loamlight.schemas.flags import needs_rescan
 from loamlight.schemas.uploads import Adopted
 from loamlight.spectra.region import region_of
 from loamlight.spectra.replicates import agreement
@@ -59,7 +60,7 @@ def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None =
     if names is None:
         trained_here = select(ModelVersion.id).join(Property).where(Property.dataset_id == dataset.id)
         query = query.where(Batch.version_id.in_(trained_here), Sample.loose_name.not_in(select(Control.loose_id)))
-    rows = [row for row in db.execute(query.order_by(Prediction.id)) if not SCAN_FAULTS.intersection(row.flags)]
+    rows = [row for row in db.execute(query.order_by(Prediction.id)) if not needs_rescan(row.flags)]
     if names is None:
         is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
         rows = [row for row in rows if not is_transfer(row.version_id)]
