@@ -31,8 +31,10 @@ class Estimated:
 
 
 def sets_of(model: Record) -> dict[SampleSet, Estimated]:
-    pairs = {role: [(own.reference, own.estimate) for own in model.samples if own.set == role] for role in TITLES}
-    return {role: Estimated(*np.array(own).T) for role, own in pairs.items() if own}
+    pairs = {
+        role: [(sample.reference, sample.estimate) for sample in model.samples if sample.set == role] for role in TITLES
+    }
+    return {role: Estimated(*np.array(rows).T) for role, rows in pairs.items() if rows}
 
 
 def agreement(model: Record, role: SampleSet, samples: Estimated) -> Plot:
@@ -79,7 +81,8 @@ def parameters(model: Record) -> dict[str, Any]:
     if unit == "nm" or "members" not in model.parameters:
         return model.parameters
     members = [
-        own | {end: round(NM_PER_CM / own[end]) for end in ("start", "end")} for own in model.parameters["members"]
+        member | {end: round(NM_PER_CM / member[end]) for end in ("start", "end")}
+        for member in model.parameters["members"]
     ]
     return model.parameters | {"members": members}
 
@@ -111,8 +114,8 @@ def trace(model: Record) -> Plot | None:
     )
     shapes: dict[str, Shape] = {"rbf": "line", "rbf4": "second-line"}
     for regressor, shape in shapes.items():
-        own = [state for state in states if state["regressor"] == regressor]
-        plot.draw(shape, [state["round"] for state in own], [state["rmsecv"] for state in own])
+        rounds = [state for state in states if state["regressor"] == regressor]
+        plot.draw(shape, [state["round"] for state in rounds], [state["rmsecv"] for state in rounds])
     return plot
 
 

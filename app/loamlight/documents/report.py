@@ -14,8 +14,8 @@ def calibration_report(model: VersionDetail) -> str:
     return DOCUMENTS.get_template("report.html").render(
         model=model,
         printed_at=datetime.now(UTC),
-        statistics=[statistics(name, own.reference) for name, own in sets.items()],
-        agreement=[figures.agreement(model, name, own) for name, own in sets.items()],
+        statistics=[statistics(name, samples.reference) for name, samples in sets.items()],
+        agreement=[figures.agreement(model, name, samples) for name, samples in sets.items()],
         importance=figures.importance(model),
         strongest=figures.strongest_bands(model),
         parameters=figures.parameters(model),
