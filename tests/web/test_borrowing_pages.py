@@ -49,4 +49,17 @@ def test_a_project_borrows_before_and_after_its_first_analyses(service):
         visit("/datasets/soils/studies", "Borrow from")
         page.get_by_label("archive (150 soils, %)").check()
         submit("Draw learning curves", "12 analyses alone give")
+
+        for dataset, (scans, values) in {
+            "archive": made_up_soils(150, 1, prefix="A"),
+            "soils": (spectra, carbon),
+        }.items():
+            ok(service.upload(table(scans, N=values / 10), dataset))
+        service.run(property=None, model=None, properties=["soc", "n"], panel="both", method="auto", borrow=["archive"])
+        visit("/datasets/soils/train", "Borrow from")
+        page.get_by_label("archive (150 soils").uncheck()
+        for name in ("SOC", "N"):
+            page.get_by_label(name, exact=True).check()
+        page.get_by_label("Panel name").fill("both")
+        expect(page.get_by_label("archive (150 soils")).to_be_checked()
     assert faults == []

@@ -8,14 +8,15 @@ from sqlalchemy import func, select
 from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.lab.models import versions
 from loamlight.schemas.base import Page
+from loamlight.schemas.jobs import UNFINISHED
 from loamlight.schemas.panels import PanelVersionView, PanelView, Whole
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, each, paged
-from loamlight.store.tables import Model, Panel, PanelVersion
+from loamlight.store.tables import AuditEntry, Job, Model, ModelVersion, Panel, PanelVersion
 
 
 def find_version(db: Transaction, name: str, number: int | None = None) -> tuple[Panel, PanelVersion]:
-    """By default the version that is served."""
+    """A panel and one of its versions, by default the one that is served."""
     if (panel := db.scalar(select(Panel).where(Panel.name == name))) is None:
         names = db.scalars(select(Panel.name).order_by(Panel.name))
         raise NotFoundError(f"There is no panel {name!r}; train it, or use one of these: {listed(names)}.")
@@ -25,8 +26,8 @@ def find_version(db: Transaction, name: str, number: int | None = None) -> tuple
 
 
 def model_names(panel: str, properties: Sequence[str]) -> dict[str, str]:
-    """By property."""
-    names = {own: "-".join([panel, *re.findall(r"\w+", own)])[:100].rstrip(" .") for own in properties}
+    """The name of each property's model."""
+    names = {name: "-".join([panel, *re.findall(r"\w+", name)])[:100].rstrip(" .") for name in properties}
     if len(set(names.values())) < len(names):
         raise InputError("Some of these properties would give their models the same name; use a shorter panel name.")
     return names
@@ -47,12 +48,15 @@ def describe(db: Transaction, panel: Panel) -> PanelView:
             wholes=version.wholes,
         )
 
-    own = db.scalars(select(PanelVersion).filter_by(panel_id=panel.id).order_by(PanelVersion.number))
-    return PanelView(name=panel.name, served_version=panel.served_version, versions=[view(version) for version in own])
+    rows = db.scalars(select(PanelVersion).filter_by(panel_id=panel.id).order_by(PanelVersion.number))
+    return PanelView(name=panel.name, served_version=panel.served_version, versions=[view(row) for row in rows])
 
 
 def save(db: Transaction, name: str, members: Mapping[str, int], wholes: Sequence[Whole]) -> PanelVersion:
+    """Add a version of the panel, made of these versions of its models."""
     db.lock(f"panel {name}")
+    # A model of the same name may have appeared while the panel was being trained.
+    _refuse_taken({model for model, number in members.items() if number > 1} - _models_of(db, name))
     panel = db.scalar(select(Panel).where(Panel.name == name)) or Panel(name=name, served_version=1)
     db.add(panel)
     db.flush()
@@ -69,26 +73,50 @@ def save(db: Transaction, name: str, members: Mapping[str, int], wholes: Sequenc
 
 
 def check_names(db: Transaction, name: str, models: Iterable[str]) -> None:
-    """A panel must not take over a model that was trained on its own."""
-    own = {
-        model
-        for members in db.scalars(select(PanelVersion.members).join(Panel).where(Panel.name == name))
-        for model in members
-    }
-    if taken := db.scalars(select(Model.name).where(Model.name.in_(set(models) - own))).all():
-        raise InputError(
-            f"The panel's models would be named like {listed(taken)}, which exists; choose another panel name."
-        )
+    """Refuse a panel that would take over a stand-alone model, or one that a job is about to make."""
+    wanted = set(models) - _models_of(db, name)
+    existing = db.scalars(select(Model.name).where(Model.name.in_(wanted))).all()
+    requests = db.scalars(select(Job.request).where(Job.kind == "train", Job.status.in_(UNFINISHED)))
+    _refuse_taken(wanted & {*existing, *(request.get("model") for request in requests)})
+
+
+def members_to_serve(db: Transaction, version: PanelVersion) -> dict[str, int]:
+    """Each model's version: the one that the panel trained, or the adjustment of it that was served last."""
+    return {model: _last_served(db, model, number) for model, number in sorted(version.members.items())}
 
 
 def promote(db: Transaction, name: str, number: int) -> PanelView:
     db.lock(f"panel {name}")
     panel, version = find_version(db, name, number)
-    for member in sorted(version.members.items()):
+    for member in members_to_serve(db, version).items():
         versions.promote(db, *member)
     db.audit("panel.promote", f"panel:{name}", before=panel.served_version, after=number)
     panel.served_version = number
     return describe(db, panel)
+
+
+def _models_of(db: Transaction, name: str) -> set[str]:
+    return set().union(*db.scalars(select(PanelVersion.members).join(Panel).where(Panel.name == name)))
+
+
+def _refuse_taken(taken: set[str]) -> None:
+    if taken:
+        raise InputError(
+            f"The panel's models would be named like {listed(sorted(taken))}, which exists or is being trained; choose"
+            " another panel name."
+        )
+
+
+def _last_served(db: Transaction, model: str, trained: int) -> int:
+    query = select(ModelVersion.number, ModelVersion.sha256, ModelVersion.summary).join(Model)
+    first, *later = db.execute(query.where(Model.name == model, ModelVersion.number >= trained).order_by("number"))
+    family = {trained: first.sha256}
+    for row in later:
+        if (origin := row.summary.get("derived_from")) and origin["sha256"] in family.values():
+            family[row.number] = row.sha256
+    promotions = select(AuditEntry.detail).filter_by(subject=f"model:{model}", action="model.promote")
+    served = (detail["after"] for detail in db.scalars(promotions.order_by(AuditEntry.id.desc())))
+    return next((number for number in served if number in family), trained) if len(family) > 1 else trained
 
 
 def _latest(db: Transaction, panel: Panel) -> int:

@@ -34,7 +34,7 @@ function trainable(dataset, lenders) {
 
 /** What to train: the chosen property as a model, or several as a panel. Its `read` gives null if the user backs out. */
 async function targetOf(dataset, lenders) {
-  const { items: models } = await get("/v1/models", EVERYTHING);
+  const [{ items: models }, { items: panels }] = await Promise.all([get("/v1/models", EVERYTHING), get("/v1/panels", EVERYTHING)]);
   const latestOf = (name) => models.find((model) => model.name === name)?.versions.at(-1);
   const ownerOf = (name) => latestOf(name)?.dataset ?? dataset.name;
   const options = trainable(dataset, lenders);
@@ -47,12 +47,21 @@ async function targetOf(dataset, lenders) {
   const several = () => properties.read().length > 1;
   const only = () => properties.read()[0] ?? property;
   const naming = h(".fields", model);
-  const borrowedBefore = latestOf(model.read())?.borrowed?.archives.map((own) => own.dataset);
-  let borrow = lenderChoice(lenders, [property], borrowedBefore);
+  /** The archives that the named model's or panel's latest version borrowed from. */
+  function borrowedBefore() {
+    const former = several() ? panels.find(({ name }) => name === panel.read())?.versions.at(-1).members : [latestOf(model.read())];
+    return (former ?? []).flatMap((version) => version?.borrowed?.archives ?? []);
+  }
+  let borrow = lenderChoice(lenders, [property], borrowedBefore());
+  function offerArchives() {
+    const chosen = [...borrow.read(), ...borrowedBefore()];
+    borrow.replaceWith(borrow = lenderChoice(lenders, several() ? properties.read() : [only()], chosen));
+  }
+  naming.addEventListener("input", offerArchives);
   properties.addEventListener("change", () => {
     if (!several()) model.control.value = freeName(modelName(only()).read());
     naming.replaceChildren(several() ? panel : model);
-    borrow.replaceWith(borrow = lenderChoice(lenders, several() ? properties.read() : [only()], borrow.read()));
+    offerArchives();
   });
   function read() {
     if (several()) return { property: null, properties: properties.read(), panel: panel.read(), borrow: borrow.read() };

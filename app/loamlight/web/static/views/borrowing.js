@@ -25,6 +25,7 @@ export async function lendersTo(dataset) {
 
 /** Reads as a job's `borrow`. For one property, a lender that lacks it offers its others, such as SOC for SOM. */
 export function lenderChoice(lenders, wanted, chosen = []) {
+  const isSame = (first, second) => (first.dataset ?? first) === (second.dataset ?? second) && (!second.property || first.property === second.property);
   const options = lenders.flatMap(({ name, properties }) => {
     const same = properties.filter((own) => wanted.includes(own.name));
     if (same.length === wanted.length) {
@@ -34,7 +35,8 @@ export function lenderChoice(lenders, wanted, chosen = []) {
     const others = wanted.length === 1 ? properties : [];
     return others.map((own) => [{ dataset: name, property: own.name }, `${name}: ${withUnit(own.label, own.unit)}, ${counted(own.labeled, "soil")}`]);
   });
-  const boxes = checks("Borrow from", options, chosen);
+  const isChosen = (value) => chosen.some((source) => isSame(source, value));
+  const boxes = checks("Borrow from", options, options.map(([value]) => value).filter(isChosen));
   const help = h("p.quiet", "Soils that were analysed before can save analyses here. This data set's own values decide how much is taken.");
   return Object.assign(h(".stack", options.length > 0 && [boxes, help]), { read: boxes.read });
 }
