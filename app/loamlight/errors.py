@@ -27,6 +27,13 @@ class Message(str):
 
 
 class LoamlightError(Exception):
+    """The base of every error that Loamlight raises on purpose.
+
+    Attributes:
+        problems: One `Message` for each thing that is wrong. The error's text is all of them, joined.
+        status: The HTTP status that the service answers with.
+    """
+
     status = 500  # in HTTP
 
     def __init__(self, *problems: str) -> None:
@@ -80,7 +87,7 @@ class UnavailableError(LoamlightError):
 
 
 class DatabaseDownError(UnavailableError):
-    """Waiting may help."""
+    """The database does not answer. Waiting may help."""
 
 
 class DiskFullError(UnavailableError):
@@ -117,7 +124,7 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 
 
 def explained(faults: Iterable[Mapping[str, Any]], *within: str) -> list[Message]:
-    """Pydantic's faults as problems, each with its error type as the code, and without the input that it would echo."""
+    """Turn pydantic's errors into messages whose code is the error type, leaving out the input that they echo."""
     problems = []
     for fault in faults:
         path = [str(part) for part in (*within, *fault["loc"])]
@@ -127,6 +134,7 @@ def explained(faults: Iterable[Mapping[str, Any]], *within: str) -> list[Message
 
 
 def validated(adapter: TypeAdapter[T], value: object, name: str) -> T:
+    """Validate a value, or raise an `InputError` whose problems start with `name`."""
     try:
         return adapter.validate_python(value)
     except ValidationError as error:

@@ -37,7 +37,7 @@ def create_app(store: Store) -> FastAPI:
 
 
 def wait_for_stop() -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Block until Ctrl-C or SIGTERM."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

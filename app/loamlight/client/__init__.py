@@ -10,7 +10,20 @@ from loamlight.errors import JobFailedError
 
 
 class Client(Datasets, Models, Predictions, Surveys, Upkeep, Administration):
-    """A refusal raises the same error as in `loamlight.errors`."""
+    """A connection to a running service, with a method for each thing that its API does.
+
+    Use it in a `with` block, which closes the connection. After an outage a request is tried twice more.
+
+    Args:
+        url: The service's address, such as `http://127.0.0.1:8000`.
+        key: An API key. Its role decides which methods are allowed.
+        timeout: Seconds to wait for a reply.
+
+    Raises:
+        InputError: From any method whose request is refused. A missing thing raises `NotFoundError`, a contradiction
+            `ConflictError`, and a bad key `UnauthenticatedError` or `ForbiddenError`, all from `loamlight.errors`.
+        UnavailableError: If the service does not answer.
+    """
 
 
 __all__ = ["Client", "JobFailedError"]

@@ -10,30 +10,37 @@ from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, WebhookV
 
 class Administration(Transport):
     def create_key(self, name: str, role: Role) -> NewKey:
+        """Create an API key. Its secret is in this reply, and is never shown again."""
         return self._post(NewKey, "/v1/keys", json={"name": name, "role": role})
 
     def keys(self, *, limit: int = 100, offset: int = 0) -> Page[KeyView]:
+        """List the keys, without their secrets."""
         return self._get(Page[KeyView], "/v1/keys", limit=limit, offset=offset)
 
     def revoke_key(self, name: str) -> KeyView:
+        """Make a key stop working."""
         return KeyView.model_validate_json(self._bytes("DELETE", path_of("keys", name)))
 
     def register_webhook(self, url: str, events: Sequence[Event] | None = None) -> NewWebhook:
-        """For every event, unless some are named."""
+        """Have events posted to `url`: all kinds, or those in `events`. The reply holds the signing secret."""
         body = {"url": url} if events is None else {"url": url, "events": list(events)}
         return self._post(NewWebhook, "/v1/webhooks", json=body)
 
     def webhooks(self, *, limit: int = 100, offset: int = 0) -> Page[WebhookView]:
+        """List the webhooks."""
         return self._get(Page[WebhookView], "/v1/webhooks", limit=limit, offset=offset)
 
     def deliveries(self, webhook_id: int, *, limit: int = 100, offset: int = 0) -> Page[DeliveryView]:
+        """List a webhook's deliveries and their outcomes."""
         route = path_of("webhooks", str(webhook_id), "deliveries")
         return self._get(Page[DeliveryView], route, limit=limit, offset=offset)
 
     def resume_webhook(self, webhook_id: int) -> WebhookView:
+        """Start delivering to a paused webhook again."""
         return self._post(WebhookView, path_of("webhooks", str(webhook_id), "resume"))
 
     def remove_webhook(self, webhook_id: int) -> None:
+        """Remove a webhook."""
         self._bytes("DELETE", path_of("webhooks", str(webhook_id)))
 
     def audit(
@@ -45,6 +52,6 @@ class Administration(Transport):
         limit: int = 100,
         offset: int = 0,
     ) -> Page[AuditView]:
-        """Newest first. A subject looks like `model:soc`."""
+        """List the audit trail, newest first. A `subject` looks like `model:soc`."""
         wanted = {"actor": actor, "action": action, "subject": subject}
         return self._get(Page[AuditView], "/v1/audit", limit=limit, offset=offset, **wanted)

@@ -13,16 +13,19 @@ POLL_SECONDS = 0.2
 
 class Jobs(Transport):
     def submit(self, kind: str, dataset: str, **fields: Any) -> JobView:
+        """Queue a job of a `kind` such as `train` or `compare`, with that kind's `fields`, and return at once."""
         return self._post(JobView, "/v1/jobs", json={"kind": kind, "dataset": dataset, **fields})
 
     def job(self, job_id: str) -> JobView:
+        """Get a job's status, and its result if it has one."""
         return self._get(JobView, path_of("jobs", job_id))
 
     def cancel(self, job_id: str) -> JobView:
+        """Cancel a job that is queued or running."""
         return self._post(JobView, path_of("jobs", job_id, "cancel"))
 
     def wait(self, job_id: str, *, progress: Progress = silent) -> dict[str, Any]:
-        """The job's result, once it has one."""
+        """Wait for a job and return its result. Raises `JobFailedError` if it fails or is cancelled."""
         while (job := self.job(job_id)).status in UNFINISHED:
             progress(job.progress)
             time.sleep(POLL_SECONDS)
@@ -32,5 +35,5 @@ class Jobs(Transport):
         return job.result
 
     def job_table(self, job_id: str) -> bytes:
-        """A finished job's result as CSV."""
+        """Download a finished job's result as CSV."""
         return self._bytes("GET", path_of("jobs", job_id), format="csv")

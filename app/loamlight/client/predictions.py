@@ -21,34 +21,48 @@ class Predictions(Transport):
         progress: Progress = silent,
         **fields: Any,
     ) -> Run:
-        """One batch for each model. With a `panel`, `models` may be empty."""
+        """Estimate properties from scans, and record the run. The reply has one batch for each model.
+
+        Args:
+            models: One model's name or several. With a `panel` it may be empty.
+            files: Paths, or `File`s of a name and bytes.
+            panel: A panel whose models all answer.
+            level: The share of true values that the intervals should hold, between 0 and 1.
+            idempotency_key: A request that repeats an earlier one's key gets its reply, and records nothing.
+            progress: Called with the share that has been sent, from 0 to 1.
+            **fields: How to read the files, such as `quantity` and `replicates`.
+        """
         query = {"model": models, "level": level} | ({"panel": panel} if panel else {})
         return self._post(Run, "/v1/predictions", progress, idempotency_key, params=query, **form_of(files, fields))
 
     def export(
         self, run_id: str, format: ExportFormat, *, metadata: Mapping[str, str] | None = None, **query: Any
     ) -> bytes:
-        """With `metadata`, only the samples that have it, such as one client's."""
+        """Download a run's results. With `metadata`, only the samples that have it, such as one client's."""
         return self._bytes("GET", "/v1/predictions", run_id=run_id, format=format, metadata=_pairs(metadata), **query)
 
     def results(self, *, metadata: Mapping[str, str] | None = None, **query: Any) -> ResultPage:
-        """`query` is such as `search`, `model`, `since` and `limit`."""
+        """Search the recorded predictions, newest first. `query` is such as `search`, `model`, `since` and `limit`."""
         return self._get(ResultPage, "/v1/predictions", metadata=_pairs(metadata), **query)
 
     def kept_scan(self, sha256: str) -> KeptScan:
+        """Get the scan behind a prediction, by the hash in its `scans`."""
         return self._get(KeptScan, path_of("scans", sha256))
 
     def mark_control(self, sample_id: str, *, restart: bool = False) -> ControlView:
+        """Make an id a control soil. `restart` learns its limits anew."""
         return self._post(ControlView, "/v1/controls", json={"sample_id": sample_id, "restart": restart})
 
     def unmark_control(self, sample_id: str) -> None:
+        """Make an id an ordinary sample again."""
         self._bytes("DELETE", path_of("controls", sample_id))
 
     def control(self, sample_id: str) -> ControlChart:
+        """Get a control soil's readings and limits in each run."""
         return self._get(ControlChart, path_of("controls", sample_id))
 
     def omitted(self, run_id: str) -> bytes | None:
-        """A CSV of the samples that the `senaite` export leaves out and why, if there are any."""
+        """Download a CSV of the samples that the `senaite` export leaves out and why. None if there are none."""
         table = self.export(run_id, "senaite_omitted")
         return table if len(table.splitlines()) > 1 else None
 

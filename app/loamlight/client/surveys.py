@@ -20,12 +20,15 @@ class Surveys(Jobs):
         return Surveyed(job_id=job.id, **self.wait(job.id, progress=progress))
 
     def survey_report(self, job_id: str) -> bytes:
+        """Download a survey's report as HTML."""
         return self._bytes("GET", path_of("surveys", job_id, "report"))
 
     def survey_geojson(self, job_id: str) -> bytes:
+        """Download a survey's samples as GeoJSON."""
         return self._bytes("GET", path_of("surveys", job_id, "geojson"))
 
     def survey_table(self, job_id: str, table: SurveyTable) -> bytes:
+        """Download one of a survey's tables as CSV."""
         return self._bytes("GET", path_of("surveys", job_id, "tables", table))
 
     def draw(self, dataset: str, property: str, count: int, *, seed: int | None = None) -> Suggestions:
@@ -34,7 +37,9 @@ class Surveys(Jobs):
         return self._post(Suggestions, path_of("datasets", dataset, "suggestions"), json=body)
 
     def recorded_draw(self, dataset: str, draw: int) -> DrawDetail:
+        """Get a recorded random draw with its samples."""
         return self._get(DrawDetail, path_of("datasets", dataset, "draws", str(draw)))
 
     def drawn_work_list(self, dataset: str, draw: int) -> bytes:
+        """Download a draw's work list for the wet lab as CSV."""
         return self._bytes("GET", path_of("datasets", dataset, "draws", str(draw), "work-list"))

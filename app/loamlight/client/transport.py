@@ -21,7 +21,7 @@ Files = Iterable[Path | File]
 
 
 class Transport:
-    """Retries are safe: each POST has an Idempotency-Key."""
+    """Sends requests and raises refusals as errors. Retries are safe, since each POST has an Idempotency-Key."""
 
     def __init__(self, url: str, key: str, *, timeout: float = 900) -> None:
         headers = {"Authorization": f"Bearer {key}"}

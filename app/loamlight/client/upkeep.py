@@ -11,7 +11,7 @@ from loamlight.schemas.readings import File
 
 class Upkeep(Transport):
     def performance(self, model: str, *, version: int | None = None, **checks: Any) -> PerformanceView:
-        """Against later reference values. `checks` say which count, such as `dataset` and `since`."""
+        """Check a version against later reference values. `checks` say which count, such as `dataset` and `since`."""
         return self._get(PerformanceView, path_of("models", model, "performance"), version=version, **checks)
 
     def correct(self, model: str, version: int, *, slope: bool = False, **checks: Any) -> VersionView:
@@ -26,9 +26,11 @@ class Upkeep(Transport):
         return self._post(VersionView, _route(model, version, "transfer"), json=body)
 
     def export_version(self, model: str, version: int) -> bytes:
+        """Download a version's model file."""
         return self._bytes("GET", _route(model, version, "file"))
 
     def import_version(self, model: str, file: Path | File) -> VersionView:
+        """Add a model file as the next version of a model."""
         return self._post(VersionView, path_of("models", model, "versions"), **form_of([file], {}))
 
 

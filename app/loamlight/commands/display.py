@@ -102,7 +102,9 @@ def print_training(trained: Trained) -> None:
         "fit (optimistic)": metrics.calibration,
     }
     rows = [
-        (name, own.n, *(x and f"{x:.3g}" for x in (own.rmse, own.r2, own.rpiq))) for name, own in blocks.items() if own
+        (name, scores.n, *(x and f"{x:.3g}" for x in (scores.rmse, scores.r2, scores.rpiq)))
+        for name, scores in blocks.items()
+        if scores
     ]
     if rows:
         print_table(["", "Samples", "RMSE", "R2", "RPIQ"], rows)
@@ -116,12 +118,12 @@ def print_control(chart: ControlChart, latest: int = 20) -> None:
     rows = [
         (
             f"{point.created_at:%F %H:%M}",
-            own.name,
-            *(x and f"{x:.4g}" for x in (own.value, own.lower, own.upper)),
-            "FAILED" if own.has_failed() else "",
+            reading.name,
+            *(x and f"{x:.4g}" for x in (reading.value, reading.lower, reading.upper)),
+            "FAILED" if reading.has_failed() else "",
         )
         for point in chart.points[-latest:]
-        for own in point.readings
+        for reading in point.readings
     ]
     print_table(["Run (UTC)", "Reading", "Value", "Lower limit", "Upper limit", ""], rows)
     print(f"{chart.sample_id} is a control soil, and was scanned in {len(chart.points)} runs.")

@@ -74,7 +74,9 @@ def train(
     given = {"model": model or (None if panel else property), "method": method, "recipe": recipe, **_pairs(field)}
     fields = {name: _json_or_text(text) for name, text in given.items() if text}
     if borrow:
-        fields["borrow"] = [dict(zip(("dataset", "property"), own.split(":", 1), strict=False)) for own in borrow]
+        fields["borrow"] = [
+            dict(zip(("dataset", "property"), archive.split(":", 1), strict=False)) for archive in borrow
+        ]
     with Client(url, key) as client, progress_bar("Training") as progress:
         promotion: Callable[[], object]
         if panel:

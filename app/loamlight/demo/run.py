@@ -36,12 +36,14 @@ def run_demo(port: int, *, keep_serving: bool) -> None:
 
 
 def _queue_studies(client: Client) -> None:
-    """So that every page has something to show."""
+    """Queue a panel and each study, so that every page has something to show."""
     for name in ("pH", "Clay"):
         soils, values = load_soils(SOILS, name)
-        labeled = {own.sample_id for own in client.samples(DATASET, property=PROPERTY, labeled=True).items}
+        labeled = {sample.sample_id for sample in client.samples(DATASET, property=PROPERTY, labeled=True).items}
         pairs = zip(soils.ids, values.tolist(), strict=True)
-        client.add_references(DATASET, [Reference(own, name, value) for own, value in pairs if own in labeled])
+        client.add_references(
+            DATASET, [Reference(sample_id, name, value) for sample_id, value in pairs if sample_id in labeled]
+        )
     client.submit("train", DATASET, properties=[PROPERTY, "pH", "Clay"], panel="routine")
     client.submit("outliers", DATASET)
     client.submit("learning_curve", DATASET, property=PROPERTY, design="labeled_share")

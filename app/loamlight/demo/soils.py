@@ -7,7 +7,15 @@ from loamlight.spectra.units import NM_PER_CM
 
 
 def load_soils(name: str = "SSP.460", target: str | None = None) -> tuple[Spectra, Floats]:
-    """One set's reflectance, and its values of `target`: by default organic carbon or matter, in %."""
+    """Load one LimeSoDa set of real soils.
+
+    Returns:
+        Its reflectance spectra, and an array with each sample's value of `target`: by default organic carbon or
+        matter, in %.
+
+    Raises:
+        InputError: If the `limesoda` package is not installed.
+    """
     try:
         from LimeSoDa import load_dataset
     except ModuleNotFoundError:

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class View(BaseModel):
-    """What an operation returns, filled from a row's attributes."""
+    """The base of replies, which can be filled from a row's attributes."""
 
     model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
 
@@ -20,7 +20,7 @@ class Page(BaseModel, Generic[T]):
 
 
 class Body(BaseModel):
-    """A misspelt field is refused, never ignored."""
+    """The base of requests. A misspelt field is refused, never ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

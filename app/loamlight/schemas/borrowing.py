@@ -11,12 +11,12 @@ MOST_ARCHIVES = 5
 ReadAs = Literal["as_it_is", "in_another_unit", "as_a_trend"]
 
 
-class Source(Body):
+class ArchiveChoice(Body):
     dataset: Name
     property: ColumnName | None = Field(None, description="by default the one that is trained")
 
 
-Borrow = Annotated[list[Name | Source], Field(max_length=MOST_ARCHIVES)]
+Borrow = Annotated[list[Name | ArchiveChoice], Field(max_length=MOST_ARCHIVES)]
 
 
 class Lent(BaseModel):

@@ -10,7 +10,7 @@ from loamlight.schemas.units import conversion
 
 
 class Classes(BaseModel):
-    """A value at a limit belongs to the class above it."""
+    """Named ranges of a property. A value at a limit belongs to the class above it."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

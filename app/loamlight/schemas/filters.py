@@ -9,7 +9,7 @@ from loamlight.schemas.names import ColumnName, LongText
 
 
 class Range(Body):
-    """A layer such as 0-30 is in the range if all of it is."""
+    """Limits on a metadata column. A layer such as 0-30 is in the range if all of it is."""
 
     min: float | None = None
     max: float | None = None

@@ -8,7 +8,7 @@ Category = Literal["A", "B", "C", "D", "E", "F"]
 
 
 class Scores(BaseModel):
-    """A figure that the data cannot define, such as R2 of equal reference values, is null."""
+    """Figures of merit. One that the data cannot define, such as R2 of equal reference values, is null."""
 
     n: int
     rmse: float
@@ -32,13 +32,13 @@ class Metrics(BaseModel):
     validation: Scores | None = Field(None, description="on samples held out altogether")
 
     def unseen(self) -> Scores:
-        """As a study reports it: on the held-out samples if there are any."""
+        """Return the scores that a study reports: on the held-out samples if there are any, else cross-validated."""
         if scores := self.validation or self.cross_validation:
             return scores
         raise ValueError("Nothing was measured on unseen samples.")
 
     def expected(self) -> Scores:
-        """What to expect in service. Held-out samples can only worsen it: Kennard-Stone holds out the easiest."""
+        """Return the scores to expect in service. Held-out samples, which may be the easiest, can only worsen them."""
         return max(self.cross_validation or self.unseen(), self.unseen(), key=lambda scores: scores.rmse)
 
 

@@ -27,7 +27,7 @@ class UploadFields(Body):
 
 
 class Unmatched(View):
-    """Its values are kept, and join a scan that arrives under exactly this id."""
+    """An id with values and no scan. The values are kept, and join a scan that arrives under exactly this id."""
 
     sample_id: str
     near_matches: list[str] = Field(

@@ -90,7 +90,7 @@ class Summary(BaseModel):
         return scores.sep or scores.rmse
 
     def usual_decimals(self) -> int:
-        """Enough for three digits of the error, so that rounding adds nothing to it."""
+        """Return enough decimals for three digits of the error, so that rounding adds nothing to it."""
         return min(max(2 - floor(log10(self.expected_sep() or 1)), 2), 12)
 
 

@@ -10,7 +10,7 @@ from loamlight.spectra import Spectra
 
 
 def mean_spectra(spectra: Spectra, values: Floats, classes: Classes | None = None) -> MeanSpectra:
-    """By class, or else in four equally large groups from the lowest values to the highest."""
+    """Average the spectra by class, or else in four equally large groups from the lowest values to the highest."""
     if classes:
         class_of = np.array([classes.of(value) for value in values], object)
         members = {name: np.flatnonzero(class_of == name) for name in classes.names}

@@ -20,7 +20,7 @@ class FittedLine(BaseModel):
 
 
 def fitted_line(reference: Floats, estimates: Floats) -> FittedLine | None:
-    """None when the points cannot define a band: there are fewer than three, or all have one reference value."""
+    """Fit estimates against reference values. None with fewer than three points, or if all have one reference."""
     count = len(reference)
     if count < 3 or not np.ptp(reference):
         return None

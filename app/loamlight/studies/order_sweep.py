@@ -58,7 +58,7 @@ class Sweep(BaseModel):
 
 
 def leading_steps(recipe: RecipeLike | None, spectra: Spectra) -> Recipe:
-    """The steps that come before the swept ones, which replace any absorbance or fractional derivative."""
+    """Return the steps that come before the swept ones: the recipe without absorbance and fractional derivatives."""
     if recipe is None:
         return cleaning(spectra)
     steps = tuple(step for step in Recipe.of(recipe).steps if not isinstance(step, Absorbance | FractionalDerivative))
@@ -69,12 +69,14 @@ def leading_steps(recipe: RecipeLike | None, spectra: Spectra) -> Recipe:
 
 
 def regressors(methods: Sequence[SweepMethod], parameters: Mapping[SweepMethod, Mapping[str, Any]]) -> list[Regressor]:
-    """Tuning a forest in every row would take hours, so by default it is not."""
+    """Build the regressors of a sweep. A forest is untuned by default, since tuning one in every row takes hours."""
     if strays := sorted(set(parameters) - set(methods)):
         raise InputError(f"There are parameters for {strays[0]}, which is not among the methods; add it to them.")
     usual: dict[SweepMethod, Mapping[str, Any]] = {"plsr": {}, "rf": UNTUNED_FOREST}
     given = {method: parameters.get(method, {}) for method in methods}
-    return [build(method, own if "settings" in own else {**usual[method], **own}) for method, own in given.items()]
+    return [
+        build(method, asked if "settings" in asked else {**usual[method], **asked}) for method, asked in given.items()
+    ]
 
 
 def order_sweep(
@@ -89,7 +91,25 @@ def order_sweep(
     keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Sweep:
-    """Every row uses the same split and folds. `drop` is the number of start-up bands to drop after each derivative."""
+    """Score each order of fractional derivative, of reflectance and of absorbance, on the same split and folds.
+
+    Args:
+        pools: The samples. Only the labeled ones are used.
+        methods: `plsr`, `rf` or both.
+        recipe: The steps that come first; by default those that leave out noisy bands.
+        orders: The orders to try, from 0 to 2.
+        drop: The number of start-up bands to drop after each derivative.
+        parameters: Fixed parameters, by method.
+        validation: How samples are held out and folded.
+        keep_strays: Also use scans that are plainly another material.
+        progress: Called with the share that is done, from 0 to 1.
+
+    Returns:
+        A row for each quantity, order and method. Errors are in the unit of the reference values.
+
+    Raises:
+        InputError: If there are too few labels, or absorbance cannot follow the recipe.
+    """
     validation.check(pools.labels)
     screened = screening.for_study(pools, validation, keep_strays=keep_strays)
     pools = screened.pools
@@ -111,7 +131,7 @@ def order_sweep(
 
     cases = list(product(QUANTITIES, dict.fromkeys(map(_fraction, orders))))
     side_by_side = Parallel(prefer="threads", return_as="generator")(delayed(rows_of)(*case) for case in cases)
-    rows = [row for own in tracked(side_by_side, progress, len(cases)) for row in own]
+    rows = [row for case_rows in tracked(side_by_side, progress, len(cases)) for row in case_rows]
     rows.sort(key=lambda row: (QUANTITIES.index(row.quantity), list(orders).index(row.order)))
     notes = [CAUTION, *screened.notes, *evenly_spaced(bases["absorbance"][:1]).notes]
     errors = [row.metrics.cross_validation.rmse for row in rows if row.metrics.cross_validation]

@@ -37,13 +37,13 @@ def statistics(name: str, values: Floats) -> Statistics:
 
 
 def histogram(values: Floats) -> tuple[Indices, Floats]:
-    """Counts and edges."""
+    """Return the counts and the edges of the bins."""
     margin = 1e-6 * (np.abs(values).max() or 1)
     return np.histogram(values, min(MOST_BINS, int(np.sqrt(len(values))) + 2), (values.min(), values.max() + margin))
 
 
 def laboratory_error(analyses: Sequence[Sequence[float]]) -> float | None:
-    """The pooled standard deviation of each sample's repeated analyses."""
+    """Return the pooled standard deviation of each sample's repeated analyses, or None without any."""
     squares = sum((result - fmean(results)) ** 2 for results in analyses for result in results)
     freedom = sum(len(results) - 1 for results in analyses)
     return float(np.sqrt(squares / freedom)) if freedom else None
@@ -62,7 +62,7 @@ def possible_range(name: str, unit: str | None) -> tuple[float, float]:
 
 
 def usual_range(values: Sequence[float]) -> tuple[float, float]:
-    """Beyond it lie only values that are far out and cut off by a gap, which a skewed property's tail is not."""
+    """Return the range that leaves out only values that are far out and beyond a gap, as a skewed tail is not."""
     if len(values) < FEWEST_FOR_SCALE:
         return -inf, inf
     ordered = np.sort(values)

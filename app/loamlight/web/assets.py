@@ -19,9 +19,9 @@ mimetypes.add_type("text/javascript", ".js")
 router = APIRouter(include_in_schema=False)
 
 _FOLDER = Path(__file__).with_name("static")
-_OWN = {path.relative_to(_FOLDER).as_posix(): path for path in sorted(_FOLDER.rglob("*.*"))}
-_EDITION = hashlib.sha256(b"".join(path.read_bytes() for path in _OWN.values())).hexdigest()[:12]
-_FILES = {f"{_EDITION}/{name}": path for name, path in _OWN.items()}
+_WORKBENCH = {path.relative_to(_FOLDER).as_posix(): path for path in sorted(_FOLDER.rglob("*.*"))}
+_EDITION = hashlib.sha256(b"".join(path.read_bytes() for path in _WORKBENCH.values())).hexdigest()[:12]
+_FILES = {f"{_EDITION}/{name}": path for name, path in _WORKBENCH.items()}
 
 
 def _vendored(package: str, file: str) -> str:
@@ -33,7 +33,7 @@ def _vendored(package: str, file: str) -> str:
 
 
 ADDRESSES = {
-    "own": f"/static/{_EDITION}",
+    "workbench": f"/static/{_EDITION}",
     "plotly": _vendored("plotly", "plotly/package_data/plotly.min.js"),
     "swagger_script": _vendored("fastapi-offline", "fastapi_offline/static/swagger-ui-bundle.js"),
     "swagger_styles": _vendored("fastapi-offline", "fastapi_offline/static/swagger-ui.css"),

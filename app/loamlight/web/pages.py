@@ -16,7 +16,7 @@ router = APIRouter(include_in_schema=False)
 
 
 @dataclass(frozen=True)
-class Page:
+class Screen:
     name: str
     path: str
     title: str
@@ -25,15 +25,15 @@ class Page:
 
 
 SECTIONS = (
-    Page("datasets", "/", "Data sets"),
-    Page("models", "/models", "Models", "predictor"),
-    Page("predict", "/predict", "Predict", "predictor"),
-    Page("results", "/results", "Results", "predictor"),
-    Page("controls", "/controls", "Controls", "predictor"),
-    Page("jobs", "/jobs", "Jobs"),
+    Screen("datasets", "/", "Data sets"),
+    Screen("models", "/models", "Models", "predictor"),
+    Screen("predict", "/predict", "Predict", "predictor"),
+    Screen("results", "/results", "Results", "predictor"),
+    Screen("controls", "/controls", "Controls", "predictor"),
+    Screen("jobs", "/jobs", "Jobs"),
 )
 DATASET_TABS = tuple(
-    Page(name, f"/datasets/{{dataset}}/{name}", title, under="datasets")
+    Screen(name, f"/datasets/{{dataset}}/{name}", title, under="datasets")
     for name, title in {
         "upload": "Add data",
         "explore": "Explore",
@@ -46,20 +46,20 @@ DATASET_TABS = tuple(
         "settings": "Settings",
     }.items()
 )
-ADMINISTRATION = Page("administration", "/admin/keys", "Admin", "admin")  # a section that opens on its first tab
+ADMINISTRATION = Screen("administration", "/admin/keys", "Admin", "admin")  # a section that opens on its first tab
 ADMIN_TABS = tuple(
-    Page(name, f"/admin/{name}", title, "admin", under="administration")
+    Screen(name, f"/admin/{name}", title, "admin", under="administration")
     for name, title in {"keys": "Keys", "webhooks": "Webhooks", "audit": "Audit trail"}.items()
 )
 DETAILS = (
-    Page("model", "/models/{model}", "Model", "predictor", under="models"),
-    Page("panel", "/panels/{panel}", "Panel", "predictor", under="models"),
-    Page("batch", "/results/{batch}", "Predictions", "predictor", under="results"),
-    Page("job", "/jobs/{job}", "Job", under="jobs"),
+    Screen("model", "/models/{model}", "Model", "predictor", under="models"),
+    Screen("panel", "/panels/{panel}", "Panel", "predictor", under="models"),
+    Screen("batch", "/results/{batch}", "Predictions", "predictor", under="results"),
+    Screen("job", "/jobs/{job}", "Job", under="jobs"),
 )
 
 
-def _serve(page: Page) -> None:
+def _serve(page: Screen) -> None:
     @router.get(page.path, name=f"{page.name}_page")
     async def shell(request: Request) -> Response:
         try:

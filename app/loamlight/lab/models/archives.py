@@ -13,7 +13,7 @@ from loamlight.errors import ConflictError, InputError
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.lab.datasets.selection import SelectedSample, Selection, selected
 from loamlight.readers import conversion
-from loamlight.schemas.borrowing import Borrow, Source
+from loamlight.schemas.borrowing import ArchiveChoice, Borrow
 from loamlight.spectra import Recipe, Spectra
 from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import Property, ReferenceValue, StoredScan
@@ -24,7 +24,7 @@ FEWEST_TO_CONVERT = 3  # labels, to find how another property or unit relates to
 
 def sources(borrow: Borrow, measured: str) -> list[tuple[str, str]]:
     """Each data set with the property to borrow from it."""
-    asked = [own if isinstance(own, Source) else Source(dataset=own) for own in borrow]
+    asked = [entry if isinstance(entry, ArchiveChoice) else ArchiveChoice(dataset=entry) for entry in borrow]
     return list(dict.fromkeys((own.dataset, own.property or measured) for own in asked))
 
 

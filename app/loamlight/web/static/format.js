@@ -31,8 +31,8 @@ export function setting(value) {
   if (Array.isArray(value)) return value.map(setting).join("; ");
   if (typeof value === "number") return exact(value);
   if (typeof value !== "object" || value === null) return String(value);
-  const given = Object.entries(value).filter(([, own]) => own !== null && own !== false && own.length !== 0);
-  return given.map(([name, own]) => `${name.replaceAll("_", " ")} ${setting(own)}`).join(", ");
+  const given = Object.entries(value).filter(([, part]) => part !== null && part !== false && part.length !== 0);
+  return given.map(([name, part]) => `${name.replaceAll("_", " ")} ${setting(part)}`).join(", ");
 }
 
 export function recipeName(recipe) {

@@ -13,7 +13,7 @@ function plot([name, readings]) {
   const { unit } = readings[0];
   const limit = (side) => ({
     x,
-    y: readings.map((own) => own[side]),
+    y: readings.map((reading) => reading[side]),
     mode: "lines",
     line: { color: ORANGE, dash: "dash", shape: "hvh", width: 1 },
     hoverinfo: "skip",
@@ -21,14 +21,14 @@ function plot([name, readings]) {
   const isOut = ({ value, lower, upper }) => lower !== null && (value < lower || value > upper);
   const values = {
     x,
-    y: readings.map((own) => own.value),
-    hover: readings.map((own) => `${moment(own.created_at)}\n${amount(own.value, unit)}`),
+    y: readings.map((reading) => reading.value),
+    hover: readings.map((reading) => `${moment(reading.created_at)}\n${amount(reading.value, unit)}`),
     mode: "lines+markers",
     line: { color: BLUE, width: 1 },
     marker: {
       size: 8,
-      color: readings.map((own) => (isOut(own) ? ORANGE : BLUE)),
-      symbol: readings.map((own) => (isOut(own) ? "x" : "circle")),
+      color: readings.map((reading) => (isOut(reading) ? ORANGE : BLUE)),
+      symbol: readings.map((reading) => (isOut(reading) ? "x" : "circle")),
     },
   };
   const title = name === "brightness" ? "Median reflectance" : withUnit(name, unit);
@@ -39,7 +39,7 @@ function plot([name, readings]) {
 async function controlCard({ sample_id: id }, refresh) {
   const route = ROUTE + path`/${id}`;
   const { points, limits_since: since } = await get(route);
-  const readings = points.flatMap(({ readings: own, created_at }) => own.map((reading) => ({ ...reading, created_at })));
+  const readings = points.flatMap(({ readings: ofRun, created_at }) => ofRun.map((reading) => ({ ...reading, created_at })));
   const changing = (question, change) => async () => void (confirm(question) && (await change().then(refresh)));
   const restart = changing(`Set the limits of ${id} anew from its next scans?`, () => post(ROUTE, { sample_id: id, restart: true }));
   const unmark = changing(`Stop checking runs by ${id}?`, () => remove(route));
@@ -50,7 +50,7 @@ async function controlCard({ sample_id: id }, refresh) {
       help: `${counted(points.length, "run")}. Dashed: the limits, from its first 3 to 20 sound runs${since ? ` since ${moment(since)}` : ""}.`,
       tools: isAnalyst && [action("Restart the limits…", restart), action("Unmark…", unmark)],
     },
-    last ? h(".columns", [...Map.groupBy(readings, (own) => own.name)].map(plot)) : h("p.quiet", "Predict a scan under this id."),
+    last ? h(".columns", [...Map.groupBy(readings, (reading) => reading.name)].map(plot)) : h("p.quiet", "Predict a scan under this id."),
   );
 }
 

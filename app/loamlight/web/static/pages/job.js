@@ -23,12 +23,12 @@ const RESULTS = {
   survey: [survey, "survey"],
 };
 
-const recipes = (own) => own.map(recipeName).join("; ");
-const methods = (own) => [own].flat().map(methodName).join(", ");
+const recipes = (chosen) => chosen.map(recipeName).join("; ");
+const methods = (chosen) => [chosen].flat().map(methodName).join(", ");
 
 // The settings that are not plain text or numbers.
 const WORDS = {
-  recipe: (own) => recipes([own]),
+  recipe: (recipe) => recipes([recipe]),
   recipes,
   method: methods,
   methods,

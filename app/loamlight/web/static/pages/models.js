@@ -28,7 +28,7 @@ const COLUMNS = [
 
 const PANEL_COLUMNS = [
   column("Panel", ({ name }) => link(name, path`/panels/${name}`)),
-  column("Estimates", (panel) => served(panel).members.map((own) => own.label ?? own.property).join(", ")),
+  column("Estimates", (panel) => served(panel).members.map((member) => member.label ?? member.property).join(", ")),
   column("Served version", (panel) => `${panel.served_version} of ${panel.versions.length}`),
 ];
 

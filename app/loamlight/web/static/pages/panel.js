@@ -8,10 +8,10 @@ import { evidence, wholesNote } from "../views/scores.js";
 
 function errorColumn({ model, label, property, unit }) {
   return numberColumn(withUnit(label ?? property, unit), ({ members }) => {
-    const own = members.find((member) => member.model === model);
-    if (!own) return NONE;
-    const page = address(path`/models/${model}`, { version: own.version });
-    return [link(figure(own.expected_error), page), h("small", evidence(own))];
+    const found = members.find((member) => member.model === model);
+    if (!found) return NONE;
+    const page = address(path`/models/${model}`, { version: found.version });
+    return [link(figure(found.expected_error), page), h("small", evidence(found))];
   });
 }
 
@@ -37,7 +37,7 @@ export default async function panelPage() {
   const replaced = served.members.filter((member) => !member.served).map((member) => member.model);
   return card(
     { title: "Expected error of each version", help: "Promoting a version promotes all of its models." },
-    table(columns, [served, ...versions.filter((version) => !version.served).toReversed()], { isMarked: (own) => own.served }),
+    table(columns, [served, ...versions.filter((version) => !version.served).toReversed()], { isMarked: (version) => version.served }),
     wholesNote(served.wholes),
     replaced.length > 0 && h("p", `Another version of ${replaced.join(", ")} was promoted on its own, and answers for this panel.`),
   );

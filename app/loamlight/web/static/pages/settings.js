@@ -33,9 +33,9 @@ function classesEditor(classes) {
     }),
     worse: choice("A wrong class does harm if the truth is", WORSE, { value: classes?.worse ?? "" }),
   });
-  const own = dependent(kind, (chosen) => group(chosen === "own" ? ownClasses() : {}));
-  return Object.assign(h(".stack", h(".fields", kind), own), {
-    read: () => (kind.read() === "own" ? own.read() : (kind.read() ?? null)),
+  const custom = dependent(kind, (chosen) => group(chosen === "own" ? ownClasses() : {}));
+  return Object.assign(h(".stack", h(".fields", kind), custom), {
+    read: () => (kind.read() === "own" ? custom.read() : (kind.read() ?? null)),
   });
 }
 

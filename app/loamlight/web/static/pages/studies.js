@@ -28,7 +28,7 @@ function learningCurve(dataset, lenders) {
   const recipe = recipeEditor({ dataset, value: "soil_carbon" });
   const borrow = lenderChoice(lenders, [dataset.property.name]);
   const isBorrowing = () => borrow.read().length > 0;
-  borrow.addEventListener("change", () => [design, constant, recipe].forEach((own) => (own.hidden = isBorrowing())));
+  borrow.addEventListener("change", () => [design, constant, recipe].forEach((part) => (part.hidden = isBorrowing())));
   const asInTheStudy = () => ({ ...design.read(), ...constant.read(), recipe: recipe.read() });
   return {
     help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help? With an archive, it shows how many analyses that saves.",
@@ -85,7 +85,7 @@ function compare(dataset) {
     read: () => ({
       methods: methods.read(),
       recipes: [...recipes.read().map((name) => (name === "own" ? null : recipeNamed(name))), further.read()].filter(
-        (own) => own !== undefined,
+        (recipe) => recipe !== undefined,
       ),
       ...baseline.read(),
       validation: validation.read(),

@@ -17,9 +17,9 @@ export default async function suggest() {
   const { route } = dataset;
   const property = text("Property to analyse", { value: dataset.property?.name ?? "soc", required: true });
   const unit = text("Unit of the results", { placeholder: dataset.property?.unit ?? "such as g/kg" });
-  const unitOf = (name) => dataset.properties.find((own) => own.name === name?.toLowerCase())?.unit;
+  const unitOf = (name) => dataset.properties.find((entry) => entry.name === name?.toLowerCase())?.unit;
   property.addEventListener("input", () => (unit.control.placeholder = unitOf(property.read()) ?? "such as g/kg"));
-  const also = text("Further properties", { placeholder: "pH; Clay (%)", parse: (typed) => typed.split(";").filter((own) => own.trim()) });
+  const also = text("Further properties", { placeholder: "pH; Clay (%)", parse: (typed) => typed.split(";").filter((part) => part.trim()) });
   const count = number("Number of analyses", {
     value: dataset.property?.labeled ? 20 : 40,
     min: 1,

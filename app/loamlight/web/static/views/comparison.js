@@ -13,12 +13,12 @@ export function comparison(job, unit) {
   const { rows, baseline, notes } = job.result;
   const byRecipe = [...Map.groupBy(rows, (row) => recipeName(row.recipe))];
   const bars = (score, scoreUnit) =>
-    byRecipe.map(([recipe, own], index) => ({
+    byRecipe.map(([recipe, ofRecipe], index) => ({
       type: "bar",
       name: recipe,
-      x: own.map((row) => methodName(row.method)),
-      y: own.map((row) => row[score]),
-      hover: own.map((row) => `${recipe}\n${amount(row[score], scoreUnit)}`),
+      x: ofRecipe.map((row) => methodName(row.method)),
+      y: ofRecipe.map((row) => row[score]),
+      hover: ofRecipe.map((row) => `${recipe}\n${amount(row[score], scoreUnit)}`),
       marker: {
         color: COLOURS[index % COLOURS.length],
         pattern: { shape: PATTERNS[index % PATTERNS.length], fillmode: "overlay" },

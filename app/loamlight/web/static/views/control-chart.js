@@ -28,13 +28,13 @@ const ZONES = {
 
 function plot({ points, shift, warning_limit: warning, action_limit: action }, unit) {
   const placed = points.map((point, index) => ({ ...point, position: index + 1 }));
-  const through = (own) => ({ x: own.map((point) => point.position), y: own.map((point) => point.error) });
-  const zones = [...Map.groupBy(placed, (point) => point.zone)].map(([zone, own]) => ({
+  const through = (inZone) => ({ x: inZone.map((point) => point.position), y: inZone.map((point) => point.error) });
+  const zones = [...Map.groupBy(placed, (point) => point.zone)].map(([zone, inZone]) => ({
     name: ZONES[zone][0],
     marker: ZONES[zone][1],
     mode: "markers",
-    ...through(own),
-    hover: own.map(
+    ...through(inZone),
+    hover: inZone.map(
       (point) =>
         `${point.sample_id}, ${moment(point.predicted_at)}\nPredicted ${amount(point.predicted, unit)}\nMeasured ${amount(point.reference, unit)}`,
     ),
@@ -71,11 +71,11 @@ export function controlCard(version, route) {
       const advice = `Have some of the samples that this version predicted analysed, and add their results to ${dataset} under the same ids.`;
       return [empty("No check samples yet", advice), leftOut];
     }
-    const tested = (label, test, ideal, own) =>
+    const tested = (label, test, ideal, testUnit) =>
       test && [
         label,
-        [amount(test.value, own), " ", badge(test.passed ? "passed" : "failed")],
-        `${ideal} ${amount(test.limit, own)}`,
+        [amount(test.value, testUnit), " ", badge(test.passed ? "passed" : "failed")],
+        `${ideal} ${amount(test.limit, testUnit)}`,
       ];
     const { shift } = found;
     return [

@@ -17,15 +17,15 @@ export function learningCurve(job, unit) {
   const coTrained = byMethod.get("co_lssvmr");
   const coTrainedStyle = [...byMethod.keys()].indexOf("co_lssvmr");
 
-  const curve = (name, own, value, style) => ({
+  const curve = (name, points, value, style) => ({
     name,
-    x: own.map((row) => row[pool]),
-    y: own.map(value),
+    x: points.map((row) => row[pool]),
+    y: points.map(value),
     ...series(style, style === coTrainedStyle ? "dash" : "solid"),
   });
   const accuracy = (score) =>
-    [...byMethod].map(([method, own], index) =>
-      curve(methodName(method), own, (row) => row.metrics.validation[score], index),
+    [...byMethod].map(([method, points], index) =>
+      curve(methodName(method), points, (row) => row.metrics.validation[score], index),
     );
   const used = Object.keys(coTrained[0].unlabeled_used).map((regressor, index) =>
     curve(regressor.toUpperCase(), coTrained, (row) => row.unlabeled_used[regressor], byMethod.size + index),

@@ -38,7 +38,7 @@ function agreementPlot({ property, label, unit }, samples, line) {
       x: samples.map((sample) => sample.reference),
       y: samples.map((sample) => sample.estimate),
       hover: samples.map(
-        (own) => `${own.sample_id}\nMeasured ${amount(own.reference, unit)}\nPredicted ${amount(own.estimate, unit)}`,
+        (sample) => `${sample.sample_id}\nMeasured ${amount(sample.reference, unit)}\nPredicted ${amount(sample.estimate, unit)}`,
       ),
       mode: "markers",
       marker: { color: BLUE, size: 7, opacity: 0.7 },

@@ -18,11 +18,11 @@ export function orderSweep(job, unit) {
   const selectionScore = (row) => row.metrics.cross_validation.rmse;
 
   function plot(name, title) {
-    const traces = curves.map(([label, own], index) => ({
+    const traces = curves.map(([label, points], index) => ({
       name: label,
-      x: own.map((row) => row.order),
-      y: own.map((row) => unseen(row.metrics)[name]),
-      ...series(index, own[0].quantity === "absorbance" ? "dot" : "solid"),
+      x: points.map((row) => row.order),
+      y: points.map((row) => unseen(row.metrics)[name]),
+      ...series(index, points[0].quantity === "absorbance" ? "dot" : "solid"),
     }));
     return chart(traces, { x: { title: "Order of the derivative" }, y: { title } });
   }

@@ -35,7 +35,7 @@ function scansSection({ route }, { sample_id: id, scans, replicates, history }, 
   ];
   const scan = choice(
     "Scan",
-    scans.map((own) => [own.id, own.name]),
+    scans.map((entry) => [entry.id, entry.name]),
   );
   const owner = text("Belongs to sample", { required: true });
   async function move() {

@@ -10,11 +10,11 @@ const SYMBOLS = { Estimated: "circle", Analysed: "diamond", Flagged: "triangle-u
 const MOST_NAMED = 8;
 
 function spotsOf(samples) {
-  return [...Map.groupBy(samples, ({ x, y }) => `${x} ${y}`).values()].map((own) => {
-    const values = own.map(({ value }) => value).filter((value) => value !== null);
-    const has = (status) => own.some((sample) => sample.status === status);
+  return [...Map.groupBy(samples, ({ x, y }) => `${x} ${y}`).values()].map((together) => {
+    const values = together.map(({ value }) => value).filter((value) => value !== null);
+    const has = (status) => together.some((sample) => sample.status === status);
     const kind = !values.length ? "Rejected" : has("review") ? "Flagged" : has("analysed") ? "Analysed" : "Estimated";
-    return { ...own[0], own, kind, value: values.reduce((sum, value) => sum + value, 0) / values.length };
+    return { ...together[0], together, kind, value: values.reduce((sum, value) => sum + value, 0) / values.length };
   });
 }
 
@@ -22,16 +22,16 @@ function drawn(job, samples, [low, high]) {
   const { coordinates, sample_unit: unit } = job.result;
   const spots = spotsOf(samples);
   const line = ({ sample_id: id, value, status }) => `${id}: ${value === null ? "" : amount(value, unit)} (${status})`;
-  const traces = [...Map.groupBy(spots, (spot) => spot.kind)].map(([name, own]) => ({
+  const traces = [...Map.groupBy(spots, (spot) => spot.kind)].map(([name, ofKind]) => ({
     name,
     mode: "markers",
-    x: own.map((spot) => spot.x),
-    y: own.map((spot) => spot.y),
-    hover: own.map((spot) => spot.own.slice(0, MOST_NAMED).map(line).join("\n")),
+    x: ofKind.map((spot) => spot.x),
+    y: ofKind.map((spot) => spot.y),
+    hover: ofKind.map((spot) => spot.together.slice(0, MOST_NAMED).map(line).join("\n")),
     marker: {
       symbol: SYMBOLS[name],
       size: 10,
-      color: name === "Rejected" ? INK : own.map((spot) => ramp((spot.value - low) / (high - low))),
+      color: name === "Rejected" ? INK : ofKind.map((spot) => ramp((spot.value - low) / (high - low))),
     },
   }));
   // A degree of longitude shrinks toward the poles.
@@ -47,7 +47,7 @@ function drawn(job, samples, [low, high]) {
 
 export function surveyMap(job) {
   const placed = job.result.samples.filter((sample) => sample.x !== null);
-  const groups = job.result.rows.map((row) => row.group).filter((name) => name && placed.some((own) => own.group === name));
+  const groups = job.result.rows.map((row) => row.group).filter((name) => name && placed.some((sample) => sample.group === name));
   const within = (name) => placed.filter((sample) => !name || sample.group === name);
   // One scale serves every group, so that campaigns can be compared.
   const values = [null, ...groups].flatMap((name) => spotsOf(within(name)).map((spot) => spot.value));

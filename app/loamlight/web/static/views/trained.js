@@ -7,6 +7,7 @@ import { borrowedCard, otherNotes } from "./borrowing.js";
 import { confusionCard, scoreTiles, suspectsCard, wholesNote } from "./scores.js";
 
 const pageOf = ({ model, version }) => address(path`/models/${model}`, { version });
+const titleOf = (member) => link(withUnit(member.label ?? member.property, member.unit), pageOf(member));
 
 /** Whether it is served now, which the job's result cannot know. */
 async function service(kind, name, version, page) {
@@ -22,9 +23,9 @@ async function service(kind, name, version, page) {
   ];
 }
 
-function findings(result, dataset, title, unit, ...more) {
-  const { gain, excluded } = result;
-  const outliers = excluded.filter(({ reason }) => reason === "ROBPCA outlier").map((sample) => sample.sample_id);
+async function findings(result, dataset, title, ...more) {
+  const { gain, model, version } = result;
+  const { unit, outliers } = await get(path`/v1/models/${model}/versions/${version}`);
   return [
     card(
       { title },
@@ -49,9 +50,8 @@ export async function trained({ result, dataset }) {
         wholesNote(result.wholes),
         await service("panel", panel, version, path`/panels/${panel}`),
       ),
-      result.models.map((own) => findings(own, dataset, link(withUnit(own.label ?? own.property, own.unit), pageOf(own)), own.unit)),
+      await Promise.all(result.models.map((member) => findings(member, dataset, titleOf(member)))),
     ];
   }
-  const { unit } = await get(path`/v1/models/${model}/versions/${version}`);
-  return findings(result, dataset, `Version ${version} of ${model} is trained`, unit, await service("model", model, version, pageOf(result)));
+  return findings(result, dataset, `Version ${version} of ${model} is trained`, await service("model", model, version, pageOf(result)));
 }
