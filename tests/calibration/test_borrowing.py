@@ -7,14 +7,14 @@ import pytest
 from sklearn.gaussian_process.kernels import Matern
 
 from loamlight.calibration import Archive, KFold, LessonCache, Pools, calibrate, file
-from loamlight.calibration.borrowing.lenders import lenders_for
+from loamlight.calibration.borrowing.priors import priors_for
 from loamlight.calibration.borrowing.widening import toward_archive
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.trust.intervals import Intervals
 from loamlight.regressors.auto import views
 from loamlight.regressors.borrowing import member
 from loamlight.regressors.borrowing.bands import averaging
-from loamlight.regressors.borrowing.reading import fit_reading
+from loamlight.regressors.borrowing.hypothesis import fit_hypothesis
 from loamlight.spectra import Spectra
 from tests import mid_infrared
 from tests.soils import ASD, COARSE, made_up_soils
@@ -45,11 +45,11 @@ def test_a_member_is_the_textbook_process_with_noise_shared_in_groups():
     np.testing.assert_allclose(across @ fitted.explained @ across.T, weights @ prior(points, new), atol=5e-3)
 
 
-def test_a_reading_holds_out_groups_as_a_refit_would():
+def test_a_hypothesis_holds_out_groups_as_a_refit_would():
     random = np.random.default_rng(0)
     covariance, groups = Matern(nu=1.5)(random.normal(size=(12, 3))), np.arange(12) // 3
     target, mean = random.normal(size=(2, 12))
-    held_out = fit_reading(target, mean, covariance, groups, np.array([0.1]), 1.0).held_out
+    held_out = fit_hypothesis(target, mean, covariance, groups, np.array([0.1]), 1.0).held_out
     rest = np.linalg.solve(covariance[3:, 3:] + 0.1 * np.eye(9), (target - mean)[3:])
     np.testing.assert_allclose(held_out[:3], mean[:3] + covariance[:3, 3:] @ rest)
 
@@ -71,10 +71,10 @@ def test_another_unit_grid_and_range_are_bridged():
 
 
 def test_lucky_intervals_widen_toward_the_archive_less_with_more_labels():
-    model, lenders = trained(project(10), ARCHIVE)[0].regressor, lenders_for([ARCHIVE], project(10), COARSE[5:-5])
+    model, priors = trained(project(10), ARCHIVE)[0].regressor, priors_for([ARCHIVE], project(10), COARSE[5:-5])
     for labels, error, factor in ((20, 1e-3, 1.5), (50, 1e-3, 1.2), (20, 10, 1)):
         local = Intervals.fit(TRUTH[:labels] + error, TRUTH[:labels], np.ones(labels))
-        np.testing.assert_allclose(toward_archive(local, lenders, model).misses, factor * local.misses)
+        np.testing.assert_allclose(toward_archive(local, priors, model).misses, factor * local.misses)
 
 
 def test_mid_infrared_borrows_too():
@@ -85,7 +85,7 @@ def test_mid_infrared_borrows_too():
     assert rmse(calibration.values(spectra[10:50]), carbon[10:50]) < 0.5 * carbon.std()
 
 
-def test_a_stray_among_ten_labels_leaves_an_unconfirmed_calibration():
+def test_a_foreign_scan_among_ten_labels_leaves_an_unconfirmed_calibration():
     pools = project(10)
     pools.labeled.values[0] = 0.99
     calibration, assessment = trained(pools, ARCHIVE)
@@ -104,13 +104,13 @@ def test_soils_in_both_sets_are_not_learned_from():
     rescan = ours.unlabeled[:1].with_values(1.02 * ours.unlabeled.values[:1])
     groups = ["pit", *map(str, range(149)), "pit", *"bcde"]
 
-    def lender(values):
+    def prior(values):
         archive = Pools.of(Spectra.stack([OLD, copies, rescan]), [*OLD_CARBON, *values], groups)
-        return lenders_for([archive], ours, COARSE[5:-5])[0]
+        return priors_for([archive], ours, COARSE[5:-5])[0]
 
-    honest, absurd = lender([*ours.labels.values[:4], 1]), lender([99] * 5)
-    assert (honest.also_in_project, honest.lesson.soils) == (6, 149)
-    np.testing.assert_array_equal(honest.lesson.fine[0].alpha, absurd.lesson.fine[0].alpha)
+    honest, absurd = prior([*ours.labels.values[:4], 1]), prior([99] * 5)
+    assert (honest.also_in_project, honest.model.soils) == (6, 149)
+    np.testing.assert_array_equal(honest.model.fine[0].alpha, absurd.model.fine[0].alpha)
 
 
 def test_the_file_needs_none_of_todays_constants(monkeypatch):
@@ -121,7 +121,7 @@ def test_the_file_needs_none_of_todays_constants(monkeypatch):
     np.testing.assert_array_equal(file.from_bytes(content)[0].values(NEW), before)
 
 
-def test_a_damaged_lesson_is_learned_again(tmp_path):
+def test_a_damaged_archive_model_is_learned_again(tmp_path):
     archive = Archive.of(ARCHIVE, cache=LessonCache(tmp_path))
     before = trained(project(0), archive)[0].values(NEW)
     for damage in (lambda content: content[:100], lambda content: content[:-5000] + bytes(5000)):

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from safetensors.numpy import load, save
 from sklearn.base import clone
 
@@ -35,6 +36,16 @@ def test_every_method_learns_and_predicts_the_same_from_its_file(method):
 def test_every_method_copes_with_a_fold_whose_target_is_constant(method):
     regressor = clone(build(method, QUICK.get(method)))
     np.testing.assert_allclose(regressor.fit(SPECTRA.values[:12], np.full(12, 2.0)).predict(SPECTRA.values[12:15]), 2)
+
+
+@pytest.mark.parametrize("method", ["auto", "lssvmr"])
+def test_the_number_of_threads_changes_no_estimate(method):
+    results = []
+    for threads in (1, 3):
+        with parallel_config(n_jobs=threads):
+            calibration, assessment = calibrate(POOLS, method, validation=KFold(folds=3))
+        results.append((assessment, calibration.predict(SPECTRA[50:])))
+    assert results[0] == results[1]
 
 
 def test_cross_validation_refits_the_recipe_and_the_tuning():

@@ -154,7 +154,7 @@ def test_learns_awkward_targets(target):
 
 
 def test_many_labels_make_a_model_of_bounded_size(monkeypatch):
-    monkeypatch.setattr(regressor, "MOST_AUDITION_LABELS", 30)
+    monkeypatch.setattr(regressor, "MOST_SELECTION_LABELS", 30)
     monkeypatch.setattr(regressor, "MOST_CENTRES", 50)
     X, y = mixtures(250)
     fitted = Auto().fit(X[:200], y[:200], CONTEXT)

@@ -22,8 +22,6 @@ from loamlight.settings import Settings
 from loamlight.store.database import Store
 
 PROGRESS_SECONDS = 0.25
-# On smaller matrices BLAS threads gain nothing, and on a busy machine they spend their time waiting for each other.
-FEWEST_FOR_THREADS = 1_000  # samples
 MEMORY_REMEDY = "Use fewer samples or bands (a resample step helps), or give the worker more memory."
 
 
@@ -82,8 +80,8 @@ def run(store: Store, job_id: str, attempt: int) -> None:
         with store.read() as db:
             job = lifecycle.find(db, job_id)
             request = kinds.parse(job.request)
-            blas_threads = threads if request.size(db) >= FEWEST_FOR_THREADS else 1
-        with threadpool_limits(blas_threads), parallel_config("threading", n_jobs=threads):
+        # The cores go to folds, recipes or trees. On a busy machine BLAS threads only wait for each other.
+        with threadpool_limits(1), parallel_config("threading", n_jobs=threads):
             return job.created_by, request.run(store, progress)
 
     def conclude() -> None:

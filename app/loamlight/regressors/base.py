@@ -14,7 +14,7 @@ from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import filtered
 
 if TYPE_CHECKING:
-    from loamlight.regressors.borrowing.lesson import Lesson
+    from loamlight.regressors.borrowing.archive_model import ArchiveModel
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,11 @@ class Context:
     groups: Indices | None = None  # rows with the same number must not validate each other
     validation: tuple[Floats, Floats] | None = None  # to report on, never to learn from
     memo: Memo | None = None
-    lessons: Sequence["Lesson"] = ()  # from archives
+    priors: Sequence["ArchiveModel"] = ()  # what is borrowed from archives
 
 
 NO_CONTEXT = Context()
+MEMORY_FOR_FITS = 4 * 2**30  # bytes, for all that run side by side
 
 
 class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -50,6 +51,10 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def pool_size(self, available: int) -> int:
         """How many unlabeled spectra to give it."""
         return min(available, self.most_unlabeled) if self.uses_unlabeled else 0
+
+    def fits_at_once(self, samples: int, bands: int) -> int:
+        """How many fits to this many spectra may run side by side. Each holds a few copies of them."""
+        return MEMORY_FOR_FITS // (32 * samples * bands)
 
     def check(self, samples: int, bands: int) -> None:
         """Refuse parameters that data of this size cannot support."""

@@ -52,10 +52,10 @@ class CoLSSVMR(KernelMachine):
         kernels = [Kernel(state["regressor"], state["sigma2"]) for state in states]
         alphas, biases, used = np.zeros((2, len(scaled))), np.zeros(2), np.zeros(len(scaled), bool)
         for which, (state, (rows, targets)) in enumerate(zip(states, learned, strict=True)):
-            own = rows[: len(self.labels_) + state["unlabeled_used"]]
-            system = bordered(kernels[which](Pairs.within(scaled[own])), state["gamma"])
-            solution = solve(system, np.append(0, targets[: len(own)]))
-            biases[which], alphas[which, own], used[own] = solution[0], solution[1:], True
+            taken = rows[: len(self.labels_) + state["unlabeled_used"]]
+            system = bordered(kernels[which](Pairs.within(scaled[taken])), state["gamma"])
+            solution = solve(system, np.append(0, targets[: len(taken)]))
+            biases[which], alphas[which, taken], used[taken] = solution[0], solution[1:], True
         self._keep(kernels, scaled[used], alphas[:, used] / 2, biases.mean())
         return self
 

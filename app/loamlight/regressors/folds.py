@@ -28,7 +28,7 @@ def tuning_folds(samples: int, folds: int | None, groups: Indices | None) -> Ind
 
 def splits(fold_of: Indices) -> Iterator[tuple[Mask, Mask]]:
     """The training and held-out rows of each fold."""
-    for fold in range(fold_of.max() + 1):
+    for fold in range(fold_of.max(initial=-1) + 1):
         yield fold_of != fold, fold_of == fold
 
 
@@ -54,4 +54,4 @@ def weighted_blocks(vectors: Floats, weights: Floats) -> Floats:
     if (rows := vectors.shape[1]) < len(weights):  # the same sums, in fewer passes over the vectors
         columns = [np.tensordot(weights, vectors * vectors[:, [row]], (1, 2)) for row in range(rows)]
         return np.stack(columns, axis=-1)
-    return np.stack([(vectors * own) @ vectors.mT for own in weights])
+    return np.stack([(vectors * row) @ vectors.mT for row in weights])

@@ -34,6 +34,10 @@ class Forest(Regressor):
 
     stores = ("scale_", "roots_", "children_", "bands_", "thresholds_", "values_", "depth_")
 
+    def fits_at_once(self, samples: int, bands: int) -> int:
+        """One, since scikit-learn grows its trees side by side."""
+        return 1
+
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         given = {name: getattr(self, name) or usual for name, usual in SETTINGS[self.settings].items()}
         # scikit-learn will not split values less than 1e-7 apart, as derivatives often are.

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from loamlight.arrays import Floats
-from loamlight.regressors.base import Regressor
+from loamlight.regressors.base import MEMORY_FOR_FITS, Regressor
 
 KernelName = Literal["rbf", "rbf4", "linear", "polynomial"]
 Positive = Annotated[float, Field(ge=1e-12, le=1e15)]
@@ -69,6 +69,9 @@ class KernelMachine(Regressor):
 
     centre_: Floats
     scale_: Floats
+
+    def fits_at_once(self, samples: int, bands: int) -> int:
+        return MEMORY_FOR_FITS // (32 * samples * max(samples, bands))
 
     def _keep(self, kernels: Sequence[Kernel], support: Floats, alphas: Floats, bias: float) -> None:
         """`alphas` has a row for each kernel."""

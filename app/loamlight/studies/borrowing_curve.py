@@ -1,13 +1,14 @@
 """How many analyses a project needs: `auto`'s error with and without archives, as suggested samples are analysed."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.calibration.borrowing.archive import check_method
-from loamlight.calibration.borrowing.lenders import Borrowable, lenders_for
+from loamlight.calibration.borrowing.priors import Borrowable, priors_for
 from loamlight.calibration.metrics import gain, rmse, score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import Labels, Pools
@@ -15,7 +16,8 @@ from loamlight.calibration.suggestions import suggest
 from loamlight.calibration.training import screening
 from loamlight.calibration.training.validation import TEN_FOLDS, inseparable
 from loamlight.errors import InputError, TooLargeError, listed
-from loamlight.progress import Progress, silent, tracked
+from loamlight.parallel import side_by_side
+from loamlight.progress import Progress, silent
 from loamlight.regressors import Context
 from loamlight.regressors.borrowing import Borrowing
 from loamlight.regressors.borrowing.regressor import FEWEST_FOR_AUTO
@@ -61,14 +63,14 @@ def borrowing_curve(
     pools, y, notes = grouped.pools, grouped.pools.labels.values, grouped.notes
     TEN_FOLDS.check(pools.labels)
     processed = (given or cleaning(pools.labeled)).apply(pools.labeled)
-    lenders = lenders_for(borrow, pools, processed.wavelengths)
-    lessons, X = [lender.lesson for lender in lenders], processed.values
-    notes += [LENT_NOTHING.format(lender.archive.name) for lender in lenders if not lender.lesson.lends]
+    priors = priors_for(borrow, pools, processed.wavelengths)
+    models, X = [prior.model for prior in priors], processed.values
+    notes += [LENT_NOTHING.format(prior.archive.name) for prior in priors if not prior.model.is_useful]
 
     groups = inseparable(pools.labeled, pools.labels.groups)
     folds = [(np.flatnonzero(train), test) for train, test in splits(assign_folds(len(y), FOLDS, groups))]
     most = min(len(train) for train, _ in folds)
-    fewest = 0 if any(lesson.lends for lesson in lessons) else FEWEST_FOR_AUTO
+    fewest = 0 if any(model.is_useful for model in models) else FEWEST_FOR_AUTO
     wanted = sorted(set(counts or [*(count for count in USUAL_COUNTS if count < most), min(most, USUAL_COUNTS[-1])]))
     if beyond := [count for count in wanted if count > most]:
         notes.append(TOO_MANY.format(most, listed(beyond)))
@@ -77,16 +79,19 @@ def borrowing_curve(
     orders = [train[suggest(pools.labeled[train], max(wanted))] for train, _ in folds]
 
     borrowing, alone = np.full((2, len(wanted), len(y)), np.nan)
-    steps = list(product(enumerate(wanted), zip(folds, orders, strict=True)))
-    for (point, count), ((train, test), order) in tracked(steps, progress, len(steps)):
-        labeled, hidden = order[:count], np.setdiff1d(train, order[:count])
+
+    def try_fold(point: int, fold: int) -> None:
+        (train, test), labeled = folds[fold], orders[fold][: wanted[point]]
+        hidden = np.setdiff1d(train, labeled)
         unlabeled = X[hidden[sampled_rows(len(hidden), Borrowing.most_unlabeled)]]
-        context = Context(processed.wavelengths, unlabeled, groups=groups[labeled], lessons=lessons)
+        context = Context(processed.wavelengths, unlabeled, groups=groups[labeled], priors=models)
         model = Borrowing().fit(X[labeled], y[labeled], context)
         borrowing[point, test] = floored(model.predict(X[test]), y.min())
         if model.auto_:
             alone[point, test] = floored(model.auto_.predict(X[test]), y.min())
 
+    tasks = [partial(try_fold, *case) for case in product(range(len(wanted)), range(len(folds)))]
+    side_by_side(tasks, progress, Borrowing().fits_at_once(*X.shape))
     rows = [row for at, count in enumerate(wanted) for row in _rows(count, most, borrowing[at], alone[at], y)]
     how = HOW.format(whole=f", with each {grouped.grouping.by} kept whole" if grouped.grouping else "")
     ids = list(pools.labels.ids)

@@ -95,7 +95,7 @@ def learning_curve(
 
     `fixed` is the size of the pool that the design holds constant.
     """
-    pools, _, strays = (pools, [], []) if keep_strays else screening.without_strays(pools)
+    pools, _, strays = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools)
     pools, copies = _without_copies(pools)
     plan, steps, y = points(pools.labels, design, counts, fixed), Recipe.of(recipe), pools.labels.values
     processed = steps.apply(pools.labeled)

@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 from math import isfinite
 
-from loamlight.calibration.borrowing.lenders import Lender
-from loamlight.calibration.metrics import gain
+from loamlight.arrays import Floats
+from loamlight.calibration.borrowing.priors import ArchivePrior
+from loamlight.calibration.borrowing.widening import unconfirmed_error
+from loamlight.calibration.metrics import rmse
 from loamlight.calibration.pools import FEWEST_LABELS
+from loamlight.calibration.training.trial import Trial
+from loamlight.errors import InputError
 from loamlight.regressors.borrowing import Borrowing
-from loamlight.regressors.borrowing.lesson import FEWEST_SOILS, LEAST_SKILL
+from loamlight.regressors.borrowing.archive_model import FEWEST_SOILS, LEAST_SKILL
 from loamlight.schemas.borrowing import Borrowed, Lent
 from loamlight.spectra.region import coverage
 
+NOTHING_BORROWED = (
+    f"So a calibration needs at least {FEWEST_LABELS} labeled samples; add reference values, or borrow from another"
+    " data set."
+)
 UNCONFIRMED = (
     "With {count} of the {needed} reference values that validation needs, the error to expect ({error:.3g}) and the"
     " intervals come from the archive's own held-out sites, enlarged if the local values err more. They may be far too"
@@ -19,31 +27,27 @@ UNCONFIRMED = (
 )
 
 
-def validated(lenders: Sequence[Lender], model: Borrowing, error: float, error_without: float) -> Borrowed:
-    """`error_without` is NaN if some fold had no `auto`, since its values were all equal."""
-    archives = _archives(lenders, model)
-    sentences, gained = [_sentence(own) for own in archives], None
-    if isfinite(error_without) and (gained := gain(error, error_without)) is not None:
+def of(priors: Sequence[ArchivePrior], trial: Trial, y: Floats) -> Borrowed | None:
+    """What a trial borrowed, if it could. It is refused if it has too few labels to do without, and took nothing."""
+    if not isinstance(model := trial.regressor, Borrowing):
+        return None
+    archives = _archives(priors, model)
+    borrowed = Borrowed(archives=archives, error_without=None, gain=None, unconfirmed_error=None, summary="")
+    sentences = list(map(_sentence, archives))
+    if len(y) < FEWEST_LABELS:
+        if not model.loans_:
+            raise InputError(" ".join([*sentences, NOTHING_BORROWED]))
+        borrowed.unconfirmed_error = error = unconfirmed_error(priors, model, trial.cross_validated, y)
+        sentences.append(UNCONFIRMED.format(count=len(y), needed=FEWEST_LABELS, error=error))
+    elif trial.gain and (gained := trial.gain.cross_validation) is not None:
+        error, without = rmse(trial.cross_validated, y), rmse(trial.supervised, y)
+        borrowed.error_without, borrowed.gain = without, gained
         change = f"{abs(gained):.0f}% {'lower' if gained > 0 else 'higher'}" if abs(gained) >= 0.5 else "the same"
         sentences.append(
-            f"The cross-validated error is {error:.3g} with borrowing and {error_without:.3g} without: {change}."
+            f"The cross-validated error is {error:.3g} with borrowing and {without:.3g} without: {change}."
         )
-    summary = " ".join(sentences)
-    return Borrowed(
-        archives=archives,
-        error_without=None if gained is None else error_without,
-        gain=gained,
-        unconfirmed_error=None,
-        summary=summary,
-    )
-
-
-def unconfirmed(lenders: Sequence[Lender], model: Borrowing, error: float, labeled: int) -> Borrowed:
-    archives = _archives(lenders, model)
-    summary = " ".join(
-        [*map(_sentence, archives), UNCONFIRMED.format(count=labeled, needed=FEWEST_LABELS, error=error)]
-    )
-    return Borrowed(archives=archives, error_without=None, gain=None, unconfirmed_error=error, summary=summary)
+    borrowed.summary = " ".join(sentences)
+    return borrowed
 
 
 def confirmed(borrowed: Borrowed) -> Borrowed:
@@ -51,12 +55,12 @@ def confirmed(borrowed: Borrowed) -> Borrowed:
     return borrowed.model_copy(update={"summary": " ".join(map(_sentence, borrowed.archives))})
 
 
-def _archives(lenders: Sequence[Lender], model: Borrowing) -> list[Lent]:
-    loans = dict(zip(model.lenders_, model.loans_, strict=True))
-    shares = dict(zip(model.lenders_, model.shares_[1:].tolist(), strict=True))
+def _archives(priors: Sequence[ArchivePrior], model: Borrowing) -> list[Lent]:
+    used = dict(zip(model.used_priors_, model.loans_, strict=True))
+    shares = dict(zip(model.used_priors_, model.shares_[1:].tolist(), strict=True))
     found = []
-    for number, lender in enumerate(lenders):
-        archive, lesson, loan = lender.archive, lender.lesson, loans.get(number)
+    for number, prior in enumerate(priors):
+        archive, learned, localised = prior.archive, prior.model, used.get(number)
         found.append(
             Lent(
                 dataset=archive.name,
@@ -64,13 +68,13 @@ def _archives(lenders: Sequence[Lender], model: Borrowing) -> list[Lent]:
                 unit=archive.unit,
                 conversion=archive.conversion,
                 digest=archive.digest,
-                soils=lesson.soils,
-                also_in_project=lender.also_in_project,
-                range=coverage(lesson.bands),
-                archive_r2=lesson.skill if isfinite(lesson.skill) else None,
+                soils=learned.soils,
+                also_in_project=prior.also_in_project,
+                range=coverage(learned.bands),
+                archive_r2=learned.skill if isfinite(learned.skill) else None,
                 share=round(shares.get(number, 0), 4),
-                reading=loan.reading if loan else None,
-                unit_factor=loan.factor if loan and loan.reading == "in_another_unit" else None,
+                reading=localised.reading if localised else None,
+                unit_factor=localised.factor if localised and localised.reading == "in_another_unit" else None,
             )
         )
     return found

@@ -12,8 +12,8 @@ from loamlight.arrays import Floats, Indices
 from loamlight.calibration.borrowing.cache import NO_CACHE, LessonCache
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.errors import InputError
+from loamlight.regressors.borrowing.archive_model import FEWEST_SOILS
 from loamlight.regressors.borrowing.bands import shared_bands
-from loamlight.regressors.borrowing.lesson import FEWEST_SOILS
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.region import coverage, region_of
 from loamlight.spectra.steps import BandSelection, SpliceCorrection
@@ -23,11 +23,13 @@ REGION_NAMES = {"vis_nir": "VIS-NIR", "mid_infrared": "mid-infrared"}
 
 @dataclass(frozen=True, eq=False)
 class Archive:
+    """Labeled samples to borrow from. Make one with `Archive.of`."""
+
     name: str
     labels: Labels
     wavelengths: Floats
     read: Callable[[Indices], Spectra]  # these rows, in reflectance
-    digest: str  # changes with anything that a lesson depends on, except `conversion`
+    digest: str  # changes with anything that its model depends on, except `conversion`
     property: str | None = None
     unit: str | None = None
     conversion: float = 1  # by which `labels` were multiplied, from that unit to the project's
@@ -36,6 +38,7 @@ class Archive:
 
     @classmethod
     def of(cls, pools: Pools, name: str = "archive", cache: LessonCache = NO_CACHE) -> Self:
+        """The labeled samples of `pools`. `name` appears in the assessment, and `cache` keeps what is learned."""
         spectra = pools.labeled
         scans = [hashlib.sha256(np.ascontiguousarray(spectra.values).data).hexdigest(), spectra.splices]
         digest = digest_of(pools.labels, spectra.wavelengths, scans)

@@ -15,17 +15,19 @@ from loamlight import __version__
 from loamlight.arrays import Tensors
 from loamlight.atomic import atomically
 
-MOST_BYTES = 2 * 2**30  # about 25 lessons of large archives
+MOST_BYTES = 2 * 2**30  # about 25 models of large archives
 CHECKSUM = "checksum"
 
 
 @dataclass(frozen=True)
 class LessonCache:
+    """A `folder` that keeps the models of archives between trainings, up to `most_bytes` in all."""
+
     folder: Path | None
     most_bytes: int = MOST_BYTES
 
     def once(self, key: object, compute: Callable[[], Tensors]) -> Tensors:
-        """The `repr` of `key` must hold all that the result depends on."""
+        """Read the tensors of `key`, or compute and keep them. Its `repr` must hold all that the result depends on."""
         if self.folder is None:
             return compute()
         path = self.folder / f"{hashlib.sha256(repr((__version__, key)).encode()).hexdigest()}.safetensors"

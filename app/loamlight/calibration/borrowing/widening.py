@@ -1,11 +1,11 @@
-"""An archive's own errors, as evidence on how wide a borrowing model's intervals must be."""
+"""A borrowing model's intervals, for which the archive's held-out errors are evidence too."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.calibration.borrowing.lenders import Lender
+from loamlight.calibration.borrowing.priors import ArchivePrior
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.model import DEFAULT_LEVEL, floored
 from loamlight.calibration.pools import FEWEST_LABELS
@@ -13,29 +13,45 @@ from loamlight.calibration.trust.intervals import Intervals
 from loamlight.regressors.borrowing import Borrowing
 
 
-def archive_intervals(lenders: Sequence[Lender], model: Borrowing) -> Intervals:
-    """From the leading archive's held-out sites, in the project's unit. The model must hold a loan."""
-    leading = int(model.shares_[1:].argmax())
-    lesson, loan = lenders[model.lenders_[leading]].lesson, model.loans_[leading]
-    factor = 1 if loan.reading == "as_it_is" else loan.factor
-    estimates, reference = lesson.held_out / factor, lesson.reference / factor
-    return Intervals.fit(floored(estimates, reference.min()), reference, np.ones(len(reference)))
+def borrowed_intervals(
+    priors: Sequence[ArchivePrior], model: Borrowing, held_out: Floats, y: Floats, novelty: Floats
+) -> Intervals:
+    """The project's intervals, widened toward the archive's. With too few labels for that, the reverse."""
+    if len(y) >= FEWEST_LABELS:
+        return toward_archive(Intervals.fit(held_out, y, novelty), priors, model)
+    archive = _archive_intervals(priors, model)
+    return archive.widened(_shown_by_labels(archive, held_out, y))
 
 
-def toward_archive(local: Intervals, lenders: Sequence[Lender], model: Borrowing) -> Intervals:
+def unconfirmed_error(priors: Sequence[ArchivePrior], model: Borrowing, held_out: Floats, y: Floats) -> float:
+    """The RMSE to expect of a model with too few labels to validate it."""
+    archive = _archive_intervals(priors, model)
+    expected = _shown_by_labels(archive, held_out, y) * rmse(archive.estimates, archive.reference)
+    return max(expected, rmse(held_out, y)) if len(y) else expected
+
+
+def toward_archive(local: Intervals, priors: Sequence[ArchivePrior], model: Borrowing) -> Intervals:
     """Few labels on few sites can look better than the archive does on its own by luck. More labels are believed."""
-    if not any(loan.reading != "as_a_trend" for loan in model.loans_):
+    if all(localised.reading == "as_a_trend" for localised in model.loans_):
         return local
     usual = np.ones(len(local.estimates))
-    ours, theirs = (
-        own.half_widths(local.estimates, usual, DEFAULT_LEVEL) for own in (local, archive_intervals(lenders, model))
-    )
+    ours = local.half_widths(local.estimates, usual, DEFAULT_LEVEL)
+    theirs = _archive_intervals(priors, model).half_widths(local.estimates, usual, DEFAULT_LEVEL)
     if ours is None or theirs is None or not ours.any():
         return local
     return local.widened(float(np.clip(theirs.mean() / ours.mean(), 1, 1 + FEWEST_LABELS / len(usual))))
 
 
-def shown_by_labels(archive: Intervals, held_out: Floats, y: Floats) -> float:
+def _archive_intervals(priors: Sequence[ArchivePrior], model: Borrowing) -> Intervals:
+    """From the leading archive's held-out sites, in the project's unit. The model must have borrowed."""
+    leading = int(model.shares_[1:].argmax())
+    archive, localised = priors[model.used_priors_[leading]].model, model.loans_[leading]
+    factor = 1 if localised.reading == "as_it_is" else localised.factor
+    estimates, reference = archive.held_out / factor, archive.reference / factor
+    return Intervals.fit(floored(estimates, reference.min()), reference, np.ones(len(reference)))
+
+
+def _shown_by_labels(archive: Intervals, held_out: Floats, y: Floats) -> float:
     """A factor. A few labels can show that the archive's errors are too small here, never that they are too large."""
     if not len(y):
         return 1

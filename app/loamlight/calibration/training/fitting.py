@@ -1,32 +1,33 @@
-"""Fit a calibration, and measure it."""
+"""The training pipeline: screen, split, cross-validate, and set the limits of trust."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from loamlight.arrays import Floats, Indices
 from loamlight.calibration.borrowing import account
 from loamlight.calibration.borrowing.archive import check_method
-from loamlight.calibration.borrowing.lenders import Borrowable, lenders_for
-from loamlight.calibration.borrowing.unconfirmed import calibrate_unconfirmed
-from loamlight.calibration.borrowing.widening import toward_archive
-from loamlight.calibration.metrics import is_weak, rmse
-from loamlight.calibration.model import PROBES, Calibration
+from loamlight.calibration.borrowing.priors import Borrowable, priors_for
+from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.training import screening
-from loamlight.calibration.training.diagnosis import correlations, sample_results
+from loamlight.calibration.training.diagnosis import band_importance, sample_results
+from loamlight.calibration.training.limits import with_limits
 from loamlight.calibration.training.suspects import suspects
-from loamlight.calibration.training.trial import Trial, run_trial
-from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, folds_within_groups, split
-from loamlight.calibration.trust.domain import MOST_ROWS, Domain
-from loamlight.calibration.trust.intervals import Intervals, KnownGroups
+from loamlight.calibration.training.trial import run_trial
+from loamlight.calibration.training.validation import (
+    TEN_FOLDS,
+    Validation,
+    check_unconfirmed,
+    folds_within_groups,
+    split,
+    split_unconfirmed,
+)
 from loamlight.errors import TooLargeError
 from loamlight.progress import Progress, silent
 from loamlight.regressors import Regressor, build
 from loamlight.regressors.borrowing import Borrowing
-from loamlight.regressors.folds import sampled_rows
 from loamlight.regressors.memo import Memo
-from loamlight.schemas.assessment import Assessment, Grouping
+from loamlight.schemas.assessment import Assessment
 from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import remembering_splices
 
@@ -77,50 +78,64 @@ def calibrate(
     shared: Shared | None = None,
     progress: Progress = silent,
 ) -> tuple[Calibration, Assessment]:
-    """Train a calibration. Without a recipe the method chooses one, and parameters left out are tuned.
+    """Train a calibration, and measure its error on samples that it did not learn from.
 
-    `borrow` holds archives to learn from too. `former_groups` is the column by which the version before was validated.
+    Args:
+        pools: The labeled and unlabeled samples. Ten labels are needed, or with `borrow` ten scans.
+        method: A name in `loamlight.regressors.METHODS`, such as `auto` or `plsr`.
+        recipe: A preset's name or a list of steps. Left out, the method chooses one.
+        parameters: The method's parameters. Those left out are tuned inside each fold.
+        validation: `KFold`, `LeaveOneOut`, `KennardStone` or `Holdout`.
+        borrow: Archives to learn from too, each as `Pools` or an `Archive`. Only `auto` can borrow.
+        former_groups: The metadata column by which the version before was validated.
+        keep_strays: Learn also from scans that are plainly another material or quantity.
+        leave_out_outliers: Screen the labeled samples by ROBPCA first.
+        shared: The folds and label-free work of a panel; `calibrate_panel` gives it.
+        progress: Called with the share done, from 0 to 1.
+
+    Returns:
+        The calibration, and its assessment. Errors are in the unit of the reference values.
+
+    Raises:
+        InputError: The samples are too few or their values equal, or the options do not suit them.
+        TooLargeError: The samples are too many for the method or the validation.
+
+    Folds are fitted side by side on all cores, or on as many as `joblib.parallel_config(n_jobs=...)` allows.
     """
     regressor, given = build(method, parameters), None if recipe is None else Recipe.of(recipe)
     if borrow:
         check_method(method, given)
         regressor = Borrowing()
-        if len(pools.labels) < FEWEST_LABELS:
-            return calibrate_unconfirmed(pools, borrow, given, validation, former_groups, keep_strays, progress)
-    check(regressor, given, validation, pools.labels, pools.labeled[:1])
+    if borrow and len(pools.labels) < FEWEST_LABELS:
+        check_unconfirmed(validation, len(pools.labeled) + len(pools.unlabeled))
+    else:
+        check(regressor, given, validation, pools.labels, pools.labeled[:1])
     pools, outliers = screening.without_outliers(pools, validation) if leave_out_outliers else (pools, [])
-    pools, strays, notes = (pools, [], []) if keep_strays else screening.without_strays(pools, validation)
-    if borrow and len(pools.labels) < FEWEST_LABELS:  # screening left too few
-        calibration, found = calibrate_unconfirmed(pools, borrow, given, validation, former_groups, True, progress)
-        found.strays, found.outliers, found.notes = strays, outliers, [*found.notes, *notes]
-        return calibration, found
-    groups = screening.grouped(pools, validation, former_groups)
-    steps = remembering_splices(given or regressor.default_recipe(pools.labeled), pools.labeled)
-    bands = steps.needed_bands(pools.labeled.wavelengths)
-    parts = split(groups.pools, validation, bands, shared.folds if shared else None)
-    within = folds_within_groups(parts.calibration, groups.finer)
-    lenders = lenders_for(borrow, pools, bands)
-    lessons = [lender.lesson for lender in lenders]
-    trial = run_trial(regressor, steps, parts, progress, within, shared.memo if shared else None, lessons)
+    pools, foreign, notes = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools, validation)
 
-    labels = parts.calibration.labels
-    calibration = _with_limits(trial, parts, bands, within, groups.grouping)
-    borrowed = None
-    if isinstance(trial.regressor, Borrowing):
-        calibration = replace(calibration, intervals=toward_archive(calibration.intervals, lenders, trial.regressor))
-        errors = (rmse(estimates, labels.values) for estimates in (trial.cross_validated, trial.supervised))
-        borrowed = account.validated(lenders, trial.regressor, *errors)
+    groups, scans = screening.grouped(pools, validation, former_groups), screening.typical_scans(pools)
+    steps = remembering_splices(given or regressor.default_recipe(scans), scans)
+    bands = steps.needed_bands(scans.wavelengths)
+    if borrow and len(pools.labels) < FEWEST_LABELS:
+        parts = split_unconfirmed(groups.pools, validation)
+    else:
+        parts = split(groups.pools, validation, bands, shared.folds if shared else None)
+    labels, within = parts.calibration.labels, folds_within_groups(parts.calibration, groups.finer)
+
+    priors = priors_for(borrow, pools, bands)
+    memo, models = shared.memo if shared else None, [prior.model for prior in priors]
+    trial = run_trial(regressor, steps, parts, progress, within, memo, models)
+    borrowed = account.of(priors, trial, labels.values)
+    known = screening.typical_scans(parts.calibration).on_grid(bands, "the recipe")
+    calibration = with_limits(trial, parts, known, within, groups.grouping, priors)
+
+    if borrowed:
         notes.insert(0, borrowed.summary)
     if calibration.is_weak:
         notes.insert(0, WEAK)
     samples = sample_results(labels, trial.cross_validated, "calibration")
     if parts.validation and trial.validated is not None:
         samples += sample_results(parts.validation.labels, trial.validated, "validation")
-    importance = {
-        "wavelength": trial.processed.wavelengths,
-        **trial.regressor.importance(),
-        "correlation": correlations(trial.processed.values, labels.values),
-    }
     return calibration, Assessment(
         method=method,
         recipe=[step.model_dump(mode="json") for step in steps.steps],
@@ -133,37 +148,9 @@ def calibrate(
         unlabeled=regressor.pool_size(len(pools.unlabeled)),
         samples=samples,
         suspect_references=suspects(groups.pools.labeled, groups.pools.labels),
-        importance={name: values.tolist() for name, values in importance.items()},
+        importance=band_importance(trial, labels.values),
         details=trial.regressor.details(),
-        strays=strays,
+        strays=foreign,
         outliers=outliers,
         notes=list(dict.fromkeys([*notes, *groups.notes, *trial.processed.notes])),
-    )
-
-
-def _with_limits(
-    trial: Trial, parts: Split, bands: Floats, within: Indices | None, grouping: Grouping | None
-) -> Calibration:
-    """The fit, with all that its held-out estimates say about where and how far it can be trusted."""
-    labels, spectra = parts.calibration.labels, parts.calibration.labeled.on_grid(bands, "the recipe")
-    domain, novelty = Domain.fit(spectra, parts.fold_of)
-    intervals, known = Intervals.fit(trial.cross_validated, labels.values, novelty), None
-    if within is not None and grouping:
-        tried = within >= 0
-        familiar = domain.held_out_novelty(spectra, within)[tried]
-        narrower = intervals.recalibrated(trial.within_groups[tried], labels.values[tried], familiar)
-        groups = labels.groups or [""] * len(labels)
-        known = KnownGroups(grouping.by, [groups[row] for row in sampled_rows(len(labels), MOST_ROWS)], narrower)
-    return Calibration(
-        wavelengths=bands,
-        recipe=trial.recipe.settled(spectra),
-        regressor=trial.regressor,
-        intervals=intervals,
-        domain=domain.with_batch_limit(parts.fold_of),
-        lowest=float(labels.values.min()),
-        highest=float(labels.values.max()),
-        is_weak=is_weak(trial.cross_validated, labels.values),
-        probes=spectra.values[sampled_rows(len(spectra), PROBES)],
-        instruments=parts.calibration.instruments,
-        known_groups=known,
     )

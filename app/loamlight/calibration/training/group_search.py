@@ -67,8 +67,10 @@ class Pilot:
 
 def search(spectra: Spectra, values: Floats, columns: Columns) -> Found:
     """Start from the column with the strongest evidence, and go on to coarser ones while they add to the error."""
-    groups = {name: own for name in columns if 1 < (own := numbered(columns[name])).max() + 1 < len(values)}
-    groups = dict(islice(((name, own) for name, own in groups.items() if not _is_rating(own, values)), MOST_COLUMNS))
+    groups = {name: numbers for name in columns if 1 < (numbers := numbered(columns[name])).max() + 1 < len(values)}
+    groups = dict(
+        islice(((name, numbers) for name, numbers in groups.items() if not _is_rating(numbers, values)), MOST_COLUMNS)
+    )
     pilot_of = lru_cache(1)(lambda rows: Pilot(spectra[np.array(rows)], values[np.array(rows)]))
 
     def evidence(name: str, finer: Indices) -> float:
@@ -78,7 +80,7 @@ def search(spectra: Spectra, values: Floats, columns: Columns) -> Found:
     levels: list[str] = []
     finer, needed = np.arange(len(values)), DEVIATIONS
     while True:
-        found = {name: evidence(name, finer) for name, own in groups.items() if own.max() < finer.max()}
+        found = {name: evidence(name, finer) for name, numbers in groups.items() if numbers.max() < finer.max()}
         mattering = [name for name in sorted(found, key=found.__getitem__, reverse=True) if found[name] > needed]
         if not (usable := [name for name in mattering if has_enough(groups[name])]):
             return Found(levels, mattering)

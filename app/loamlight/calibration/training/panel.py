@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from loamlight.calibration import LeaveOneOut, Pools
-from loamlight.calibration.borrowing.lenders import Borrowable
+from loamlight.calibration.borrowing.priors import Borrowable
 from loamlight.calibration.groups import cells, numbered
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import FEWEST_LABELS
@@ -38,21 +38,30 @@ def calibrate_panel(
     progress: Progress = silent,
     **options: Any,
 ) -> dict[str, tuple[Calibration, Assessment]]:
-    """`pools` and `borrow` are by property, each with the samples that have it. `options` are `calibrate`'s."""
+    """Calibrate several properties on shared folds.
+
+    `pools`, `borrow` and the results are by property, each with the samples that have it. `options` are `calibrate`'s.
+    """
     check(validation)
-    validated = {name: own for name, own in pools.items() if len(own.labels) >= FEWEST_LABELS}
-    found = {name: screening.grouped(own, validation, former_groups).grouping for name, own in validated.items()}
+    validated = {name: samples for name, samples in pools.items() if len(samples.labels) >= FEWEST_LABELS}
+    found = {
+        name: screening.grouped(samples, validation, former_groups).grouping for name, samples in validated.items()
+    }
     coarsest = min(filter(None, found.values()), key=lambda grouping: grouping.groups or 0, default=None)
     column = coarsest.by if coarsest else None
     # Shared folds would split the groups of such a property, as when it goes by batch and the others by site.
-    apart = {name: own.by for name, own in found.items() if own and not _lies_within(pools[name], own.by, column)}
-    together = [own for name, own in validated.items() if name not in apart]
+    apart = {
+        name: grouping.by
+        for name, grouping in found.items()
+        if grouping and not _lies_within(pools[name], grouping.by, column)
+    }
+    together = [samples for name, samples in validated.items() if name not in apart]
     shared, results = Shared(_folds(together, column, validation.fold_count()) if together else {}, Memo()), {}
-    for number, (name, own) in enumerate(pools.items()):
+    for number, (name, samples) in enumerate(pools.items()):
         step = part(progress, number, len(pools))
         options["borrow"] = borrow.get(name, ()) if borrow else ()
         options["former_groups"], options["shared"] = (apart[name], None) if name in apart else (column, shared)
-        results[name] = calibrate(own, method, validation=validation, progress=step, **options)
+        results[name] = calibrate(samples, method, validation=validation, progress=step, **options)
         followed = found[name] if name in apart else coarsest
         if followed and (grouping := results[name][1].grouping) and grouping.by == followed.by:
             grouping.chosen = followed.chosen
@@ -68,9 +77,9 @@ def _folds(pools: Sequence[Pools], column: str | None, count: int | None) -> dic
     """Of every sample that has any of the properties."""
     groups: dict[str, str] = {}
     spectra = []
-    for own in pools:
-        labels = own.labels
-        spectra.append(own.labeled[np.array([name not in groups for name in labels.ids])])
+    for samples in pools:
+        labels = samples.labels
+        spectra.append(samples.labeled[np.array([name not in groups for name in labels.ids])])
         groups |= zip(labels.ids, labels.groups or cells(column or "", labels.ids, labels.columns), strict=True)
     everyone = Spectra.stack(spectra)
     sets = inseparable(everyone, [groups[name] for name in everyone.ids])

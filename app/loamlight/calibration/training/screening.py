@@ -4,14 +4,17 @@ from dataclasses import dataclass, replace
 
 from loamlight.calibration.groups import ID_PREFIXES, cells, numbered, plain
 from loamlight.calibration.outliers import robpca
-from loamlight.calibration.pools import Pools
+from loamlight.calibration.pools import FEWEST_LABELS, Pools
 from loamlight.calibration.training import group_search
 from loamlight.calibration.training.strays import rejected_by, strays
 from loamlight.calibration.training.validation import Validation
 from loamlight.errors import listed
+from loamlight.regressors.folds import sampled_rows
 from loamlight.schemas.assessment import Grouping, GroupsChosen
+from loamlight.spectra import Spectra
 from loamlight.spectra.cleaning import cleaning
 
+MOST_TYPICAL = 2000  # unlabeled scans
 STRAYS = (
     "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
     " keep strays if they belong."
@@ -31,18 +34,31 @@ UNGROUPED = "{} samples have no {}, so each was taken for a group of its own. If
 GROUPS_LOST = "The version before was validated by {}, of which these samples have too few groups."
 
 
-def without_strays(pools: Pools, validation: Validation | None = None) -> tuple[Pools, list[str], list[str]]:
-    """Also returns the labeled ones, and notes. Samples that the validation names are never dropped."""
-    is_stray = strays(pools.labeled)
-    foreign = rejected_by(pools.labeled[~is_stray], pools.unlabeled)
-    is_stray &= ~validation.names(pools.labels) if validation else True
-    labeled = list(pools.labels[is_stray].ids)
-    named = [*labeled, *pools.unlabeled[foreign].ids]
-    kept = pools.only(~is_stray) if labeled else pools
-    return replace(kept, unlabeled=pools.unlabeled[~foreign]), labeled, [STRAYS.format(listed(named))] if named else []
+def typical_scans(pools: Pools) -> Spectra:
+    """The scans that show what the material is like: the labeled ones, and if those are few the unlabeled too."""
+    if len(pools.labeled) >= FEWEST_LABELS:
+        return pools.labeled
+    return Spectra.stack([pools.labeled, pools.unlabeled[sampled_rows(len(pools.unlabeled), MOST_TYPICAL)]])
+
+
+def without_foreign_scans(pools: Pools, validation: Validation | None = None) -> tuple[Pools, list[str], list[str]]:
+    """The pools without scans of another material, the ids of the labeled ones among those, and notes.
+
+    Samples that the validation names are never dropped.
+    """
+    scans = typical_scans(pools)
+    is_foreign = strays(scans)
+    unlabeled = rejected_by(scans[~is_foreign], pools.unlabeled)
+    labeled = is_foreign[: len(pools.labeled)] & (~validation.names(pools.labels) if validation else True)
+    ids = list(pools.labels[labeled].ids)
+    named = [*ids, *pools.unlabeled[unlabeled].ids]
+    kept = pools.only(~labeled) if ids else pools
+    return replace(kept, unlabeled=pools.unlabeled[~unlabeled]), ids, [STRAYS.format(listed(named))] if named else []
 
 
 def without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[str]]:
+    if len(pools.labels) < FEWEST_LABELS:
+        return pools, []
     outliers = robpca(cleaning(pools.labeled).apply(pools.labeled).values).outliers & ~validation.names(pools.labels)
     return pools.only(~outliers), list(pools.labels[outliers].ids)
 
@@ -58,6 +74,9 @@ class Grouped:
 def grouped(pools: Pools, validation: Validation, former: str | None = None) -> Grouped:
     """The groups that were asked for, else the `former` version's, else the coarsest that the errors show."""
     labels = validation.with_groups(pools.labels)
+    if len(labels) < FEWEST_LABELS:  # too few to show groups, or to validate by them
+        groups = labels.groups or cells(former or "", labels.ids, labels.columns)
+        return Grouped(replace(pools, labels=replace(labels, groups=groups)), None, None, [])
     if validation.group_by is False:
         return Grouped(replace(pools, labels=labels), None, None, [SAME_SITES])
     found = group_search.search(pools.labeled, labels.values, labels.columns)
@@ -80,7 +99,7 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
 
     groups = labels.groups or cells(name, labels.ids, labels.columns)
     count, blanks = int(numbered(groups).max()) + 1, groups.count("")
-    finer = [own for own in found.levels if numbered(cells(own, labels.ids, labels.columns)).max() >= count]
+    finer = [level for level in found.levels if numbered(cells(level, labels.ids, labels.columns)).max() >= count]
     # Exactly the samples that were named are held out, and not the rest of their groups with them.
     groups = ["" if named else group for group, named in zip(groups, validation.names(labels), strict=True)]
     grouping = Grouping(by=name, groups=count, chosen=chosen)
@@ -91,7 +110,7 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
 
 def for_study(pools: Pools, validation: Validation, *, keep_strays: bool) -> Grouped:
     """As for training, except that a paper's own split is grouped only when that is asked for."""
-    pools, _, notes = (pools, [], []) if keep_strays else without_strays(pools, validation)
+    pools, _, notes = (pools, [], []) if keep_strays else without_foreign_scans(pools, validation)
     if validation.is_published and validation.group_by is None and pools.labels.groups is None:
         validation = validation.model_copy(update={"group_by": False})
     found = grouped(pools, validation)

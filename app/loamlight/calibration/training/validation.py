@@ -20,6 +20,7 @@ from loamlight.spectra import Spectra
 MOST_LEFT_OUT = 5_000
 WITHIN_FOLDS, ENOUGH_WITHIN = 5, 400  # once so many samples are tried, more folds only cost time
 FEWEST_TRAINING = 5  # samples left in any fold
+FEWEST_SCANS = 10  # to know an unfamiliar scan by
 
 
 class Scheme(BaseModel):
@@ -37,7 +38,7 @@ class Scheme(BaseModel):
         """The labels with the groups that `group_by` asks for."""
         if self.group_by is False:
             return replace(labels, groups=None)
-        if not self.group_by or labels.groups is not None:
+        if not self.group_by or labels.groups is not None or not len(labels):
             return labels
         groups = cells(plain(self.group_by), labels.ids, labels.columns)
         if not any(groups):
@@ -70,6 +71,8 @@ class Scheme(BaseModel):
 
 
 class KFold(Scheme):
+    """Cross-validate in `folds` folds, each of whole groups."""
+
     scheme: Literal["k_fold"] = "k_fold"
     folds: int = Field(10, ge=2, le=100)
 
@@ -78,6 +81,8 @@ class KFold(Scheme):
 
 
 class LeaveOneOut(Scheme):
+    """Cross-validate by leaving out one sample, or one group, at a time."""
+
     scheme: Literal["leave_one_out"] = "leave_one_out"
     is_published = True
 
@@ -86,7 +91,7 @@ class LeaveOneOut(Scheme):
 
 
 class KennardStone(Scheme):
-    """Calibrate on the first samples in Kennard-Stone order, and validate on the rest."""
+    """Calibrate on the first `fraction` of the samples in Kennard-Stone order, and validate on the rest."""
 
     scheme: Literal["kennard_stone"] = "kennard_stone"
     is_published = True
@@ -112,6 +117,8 @@ class KennardStone(Scheme):
 
 
 class Holdout(Scheme):
+    """Validate on the samples in `sample_ids`, and calibrate on the rest."""
+
     scheme: Literal["holdout"] = "holdout"
     sample_ids: list[str] = Field(min_length=1, max_length=200_000)
 
@@ -157,8 +164,9 @@ class Split:
 
 
 def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] | None = None) -> Split:
-    """Kennard-Stone measures reflectance at `bands`, so that recipes over the same range get the same split.
+    """Hold out the scheme's validation samples, and fold the rest.
 
+    Kennard-Stone measures reflectance at `bands`, so that recipes over the same range get the same split.
     `folds`, by sample id, are those that other properties use too.
     """
     scheme.check(pools.labels)
@@ -175,11 +183,29 @@ def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] 
     return Split(calibration, pools.only(held_out) if held_out.any() else None, fold_of, groups if grouped else None)
 
 
+def check_unconfirmed(validation: Validation, scans: int) -> None:
+    """Refuse what a model with too few labels to validate it cannot do, even with an archive."""
+    if not isinstance(validation, KFold | LeaveOneOut):
+        raise InputError(f"With fewer than {FEWEST_LABELS} labeled samples none can be held out; use k_fold.")
+    if scans < FEWEST_SCANS:
+        raise InputError(
+            f"Borrowing needs at least {FEWEST_SCANS} scanned samples of the project, with or without reference values,"
+            f" and there are {scans}; upload more scans."
+        )
+
+
+def split_unconfirmed(pools: Pools, validation: Validation) -> Split:
+    """Leave out each group in turn, however few labels remain. Only a regressor with a prior can be fitted so."""
+    check_unconfirmed(validation, len(pools.labeled) + len(pools.unlabeled))
+    groups = inseparable(pools.labeled, pools.labels.groups) if len(pools.labels) else np.arange(0)
+    return Split(pools, None, groups, groups)
+
+
 def inseparable(spectra: Spectra, groups: Sequence[str] | None) -> Indices:
     """Number the sets of samples that share a group, an id or a spectrum, and so cannot validate each other."""
     rows = len(spectra)
     kinds: list[Sequence[Hashable]] = [spectra.fingerprints(), spectra.ids, numbered(groups or ()).tolist()]
-    links = np.array([(row, own[0]) for keys in kinds for own in rows_by(keys).values() for row in own])
+    links = np.array([(row, same[0]) for keys in kinds for same in rows_by(keys).values() for row in same])
     graph = coo_array((np.ones(len(links)), links.T), shape=(rows, rows))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
@@ -195,7 +221,7 @@ def _check_groups(groups: Indices) -> None:
 def folds_within_groups(pools: Pools, finer: str | None) -> Indices | None:
     """Folds whose samples all leave some of their group behind to learn from, or -1. `finer` groups stay whole."""
     labels = pools.labels
-    if labels.groups is None:
+    if labels.groups is None or len(labels) < FEWEST_LABELS:
         return None
     groups, parts = (
         numbered(labels.groups),

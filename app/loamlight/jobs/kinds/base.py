@@ -39,10 +39,6 @@ class BaseJob(BaseModel):
     def check(self, db: Transaction) -> None:
         """Refuse, quickly, a request that cannot succeed."""
 
-    def size(self, db: Transaction) -> int:
-        """The number of samples that the job computes on."""
-        return len(selected(db, self.dataset, where=self.where).members)
-
     @abstractmethod
     def run(self, store: Store, progress: Progress) -> Publish:
         """Read, then compute. It may run more than once, so only what it returns may write."""
@@ -63,9 +59,6 @@ class PropertyJob(BaseJob):
 
     def selection(self, db: Transaction) -> Selection:
         return selected(db, self.dataset, self.property, self.where)
-
-    def size(self, db: Transaction) -> int:
-        return len(self.selection(db).labeled)
 
     def glance(self, db: Transaction) -> tuple[Labels, Spectra]:
         return glance(self.selection(db))

@@ -4,11 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from loamlight.calibration.borrowing import unconfirmed
 from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import fitting, panel
-from loamlight.calibration.training.validation import TEN_FOLDS, Validation
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation, check_unconfirmed
 from loamlight.calibration.wholes import find_wholes
 from loamlight.errors import InputError
 from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish, glance
@@ -69,9 +68,6 @@ class Train(BaseJob):
             return {self.property: self.model}
         return panels.model_names(self.panel or "", list(dict.fromkeys(self.properties or ())))
 
-    def size(self, db: Transaction) -> int:
-        return max(len(self._selection(db, name).labeled) for name in self.models())
-
     def check(self, db: Transaction) -> None:
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
         if self.panel:
@@ -84,7 +80,7 @@ class Train(BaseJob):
                 selection = self._selection(db, name)
                 archives.check(selection, self._measured(db, name), self.borrow, recipe)
                 if self.borrow and len(selection.labeled) < FEWEST_LABELS:
-                    unconfirmed.check(self.validation, len(selection.members))
+                    check_unconfirmed(self.validation, len(selection.members))
                 else:
                     fitting.check(regressor, recipe, self.validation, *glance(selection))
             versions.check_fits(db, model, name, self._measured(db, name).unit)
@@ -112,10 +108,10 @@ class Train(BaseJob):
             fitted = panel.calibrate_panel(pools, self.method, borrow=borrow, **options)
         else:
             fitted = {
-                name: fitting.calibrate(own, self.method, borrow=borrow[name], **options) for name, own in pools.items()
+                name: fitting.calibrate(pools[name], self.method, borrow=borrow[name], **options) for name in pools
             }
         wholes = find_wholes(
-            {name: dict(zip(own.labels.ids, own.labels.values, strict=True)) for name, own in pools.items()}
+            {name: dict(zip(samples.labels.ids, samples.labels.values, strict=True)) for name, samples in pools.items()}
         )
 
         def publish(db: Transaction) -> Trained | TrainedPanel:
@@ -125,7 +121,7 @@ class Train(BaseJob):
             saved = [training.save(db, models[name], materials[name], *fitted[name], where) for name in models]
             if not self.panel:
                 return saved[0]
-            number = panels.save(db, self.panel, {own.model: own.version for own in saved}, wholes).number
+            number = panels.save(db, self.panel, {trained.model: trained.version for trained in saved}, wholes).number
             return TrainedPanel(panel=self.panel, version=number, served=number == 1, models=saved, wholes=wholes)
 
         return publish
@@ -151,4 +147,6 @@ class Train(BaseJob):
         try:
             yield
         except InputError as error:
-            raise type(error)(*(f"{name}: {own}" if self.panel else own for own in error.problems)) from None
+            raise type(error)(
+                *(f"{name}: {problem}" if self.panel else problem for problem in error.problems)
+            ) from None

@@ -50,7 +50,7 @@ def overall_coordinates(spectra: Spectra) -> Floats:
     """All views of raw reflectance side by side, for quick models that need no blend. Samples lie about 1 apart."""
     spectra = cleaning(spectra).apply(spectra)
     views = viewer(spectra.wavelengths)(spectra.values, is_reflectance=True)
-    return np.hstack([own(views) / np.sqrt(len(views)) for own in embeddings(views, whole_only=True)])
+    return np.hstack([embedding(views) / np.sqrt(len(views)) for embedding in embeddings(views, whole_only=True)])
 
 
 def _regions(view: View, bands: int) -> Iterator[slice]:

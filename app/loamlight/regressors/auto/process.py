@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import lapack
 from scipy.special import softmax
 
 from loamlight.arrays import Floats, Indices
@@ -84,7 +84,9 @@ def fit_process(kernel: Modes, targets: Floats, groups: Indices | None = None) -
         leverage = 1 / count + kept @ (modes**2).mT
         residuals /= np.maximum(1 - leverage, 1e-12)[..., None]
     else:
-        residuals = np.stack([_without_groups(*own, groups) for own in zip(residuals, modes, kept, strict=True)])
+        residuals = np.stack(
+            [_without_groups(*of_length, groups) for of_length in zip(residuals, modes, kept, strict=True)]
+        )
         if (independent := len(np.unique(groups))) * TWINNED <= count:
             # The likelihood would reward a fit that only recognises each sample's twins.
             log_likelihood = -TEMPERATURE * independent / 2 * np.log((residuals**2).sum(axis=2) + 1e-300)
@@ -112,10 +114,12 @@ def _exact_modes(grams: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _approximate_modes(grams: Floats, among_centres: Floats) -> tuple[Floats, Floats, Floats]:
     """The same for the Nyström approximation to the kernel."""
-    # Solved among the centres, so that only two products run over all the samples.
-    jitter = JITTER * np.eye(among_centres.shape[-1])
-    solved = [eigh(gram.T @ gram, among + jitter) for gram, among in zip(grams, among_centres, strict=True)]
-    variances, axes = map(np.stack, zip(*solved, strict=True))
+    # Solved among the centres, so that time is linear in the samples. SciPy's generalised `eigh` would do the same,
+    # but holds the interpreter's lock, and so would stop the other folds.
+    roots = np.linalg.cholesky(among_centres + JITTER * np.eye(among_centres.shape[-1]))
+    whitening = np.stack([lapack.dtrtri(root.T)[0] for root in roots])
+    features = grams @ whitening
+    variances, axes = np.linalg.eigh(features.mT @ features)
     variances = np.maximum(variances, JITTER)
     norms = np.sqrt(variances)[:, None]
-    return variances, grams @ (axes / norms), axes * norms
+    return variances, features @ (axes / norms), whitening @ (axes * norms)

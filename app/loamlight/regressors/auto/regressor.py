@@ -22,7 +22,7 @@ from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import VIS_NIR
 
 LEAST_WEIGHT = 0.02  # as a share of the best member's; a lighter one would only slow prediction
-MOST_AUDITION_LABELS = 250
+MOST_SELECTION_LABELS = 250
 MOST_CENTRES = 600
 BLOCK_ROWS = 32
 PROBES = 8
@@ -32,7 +32,7 @@ MANY_LABELS = 1500
 class Size(NamedTuple):
     members: int
     components: int
-    lengths: Floats  # of the audition
+    lengths: Floats  # tried in member selection
 
 
 def _size_for(labels: int) -> Size:
@@ -56,13 +56,13 @@ class Auto(Regressor):
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
         self.viewing_ = Viewing.of(self.wavelengths_)
-        audition = partial(Audition.of, viewer(self.wavelengths_, self.viewing_), pool, len(y), self.is_reflectance_)
-        prepared = (
-            context.memo.once([X, pool, self.wavelengths_], audition, Audition.size(len(y)))
+        prepare = partial(Candidates.of, viewer(self.wavelengths_, self.viewing_), pool, len(y), self.is_reflectance_)
+        candidates = (
+            context.memo.once([X, pool, self.wavelengths_], prepare, Candidates.size(len(y)))
             if context.memo
-            else audition()
+            else prepare()
         )
-        members, processes = _best_members(prepared, y, context.groups)
+        members, processes = _best_members(candidates, y, context.groups)
 
         held_out = _held_out(processes, y)
         self.weights_ = blend_weights(
@@ -123,17 +123,17 @@ class Auto(Regressor):
 
 
 @dataclass(frozen=True, eq=False)
-class Audition:
+class Candidates:
     """Every candidate, ready to be tried on some of the labels, or on all if they are few. It needs no values."""
 
     views: Floats  # of the labeled rows
-    candidates: list[Embedding]
+    embeddings: list[Embedding]
     rows: Indices
     kernels: list[Modes]
 
     @classmethod
     def of(cls, view: Viewer, pool: Floats, labeled: int, is_reflectance: bool) -> Self:
-        views, rows = view(pool, is_reflectance), sampled_rows(labeled, MOST_AUDITION_LABELS)
+        views, rows = view(pool, is_reflectance), sampled_rows(labeled, MOST_SELECTION_LABELS)
         size, tried = _size_for(labeled), views[:, rows]
         candidates = list(embeddings(views, size.components))
         modes = [Modes.of(candidate(tried), lengths=size.lengths) for candidate in candidates]
@@ -142,19 +142,19 @@ class Audition:
     @staticmethod
     def size(labeled: int) -> int:
         """Roughly, in bytes."""
-        return 4_000_000 + 15_000 * labeled + 1_700 * min(labeled, MOST_AUDITION_LABELS) ** 2
+        return 4_000_000 + 15_000 * labeled + 1_700 * min(labeled, MOST_SELECTION_LABELS) ** 2
 
 
-def _best_members(audition: Audition, y: Floats, groups: Indices | None) -> tuple[list[Embedding], list[Process]]:
-    """The best candidates of the audition, fitted on all the labels."""
-    random, targets, rows = np.random.default_rng(0), Scales.of(y).forward(y), audition.rows
-    trials = [fit_process(kernel, targets[rows], tuning_groups(groups, rows)) for kernel in audition.kernels]
-    shares = np.array([candidate.share for candidate in audition.candidates])
+def _best_members(candidates: Candidates, y: Floats, groups: Indices | None) -> tuple[list[Embedding], list[Process]]:
+    """Select the best candidates, and fit them on all the labels."""
+    random, targets, rows = np.random.default_rng(0), Scales.of(y).forward(y), candidates.rows
+    trials = [fit_process(kernel, targets[rows], tuning_groups(groups, rows)) for kernel in candidates.kernels]
+    shares = np.array([candidate.share for candidate in candidates.embeddings])
     weights = blend_weights(_held_out(trials, y), y[rows], shares, tuning_groups(groups, rows)).sum(axis=1)
     size = _size_for(len(y))
     best = np.argsort(-weights, kind="stable")[: size.members]
     best = best[weights[best] >= LEAST_WEIGHT * weights.max()]
-    members = [audition.candidates[number] for number in best]
+    members = [candidates.embeddings[number] for number in best]
     if len(rows) == len(y):
         return members, [trials[number] for number in best]
 
@@ -163,7 +163,7 @@ def _best_members(audition: Audition, y: Floats, groups: Indices | None) -> tupl
 
     def refit(member: Embedding, lengths: Floats) -> Process:
         # Each member draws its own centres, so the blend averages out much of what they miss.
-        points = member(audition.views)
+        points = member(candidates.views)
         centres = random.choice(points, MOST_CENTRES, replace=False, p=chances) if len(y) > MOST_CENTRES else None
         return fit_process(Modes.of(points, centres, lengths), targets, tuning_groups(groups))
 

@@ -1,6 +1,9 @@
-"""Borrowing from archives: `learn` once from each, then fit `Borrowing` to each project. See docs/borrowing.md."""
+"""Borrowing from archives: fit an `ArchiveModel` to each, and give those to `Borrowing` as priors.
 
-from loamlight.regressors.borrowing.lesson import Lesson, learn
+See docs/borrowing.md.
+"""
+
+from loamlight.regressors.borrowing.archive_model import ArchiveModel, fit_archive_model
 from loamlight.regressors.borrowing.regressor import Borrowing
 
-__all__ = ["Borrowing", "Lesson", "learn"]
+__all__ = ["ArchiveModel", "Borrowing", "fit_archive_model"]

@@ -33,7 +33,7 @@ class Design(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class ArchiveMember:
     """Its estimate is `kernel(points, centres) @ alpha`, where `points = views[view] @ projection - offset`."""
 
     view: int
@@ -60,7 +60,7 @@ def halved(points: Floats) -> Halves:
 
 def fit_member(
     design: Design, values: Floats, target: Floats, groups: Indices, seed: int, *, uncertainty: bool = False
-) -> Member:
+) -> ArchiveMember:
     """`values` are the design's view of the archive, in order of `groups`; `target` is standardised."""
     random, mean = np.random.default_rng(seed), values.mean(axis=0)
     centred = values - mean
@@ -77,7 +77,7 @@ def fit_member(
     points = centred @ projection
     kept = halved(points[random.permutation(len(points))[: design.centres]])
     alpha, explained = _solve(points, kept.astype(float), target, groups, design.noise, uncertainty)
-    return Member(design.view, projection, mean @ projection, kept, alpha, explained)
+    return ArchiveMember(design.view, projection, mean @ projection, kept, alpha, explained)
 
 
 def _whitening(centred: Floats, design: Design) -> Floats:

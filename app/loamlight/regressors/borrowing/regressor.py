@@ -1,4 +1,4 @@
-"""`auto` with loans from archives. The project's labels decide how much of each is taken."""
+"""`auto`, blended with the localised models of archives. The project's labels decide how much of each is taken."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,22 +15,22 @@ from loamlight.regressors.auto.embedding import embeddings
 from loamlight.regressors.auto.sensitivity import sensitivity
 from loamlight.regressors.auto.views import Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
-from loamlight.regressors.borrowing.offer import Offer, Project, offer
+from loamlight.regressors.borrowing.localising import Localisation, Project, localise
 from loamlight.regressors.folds import sampled_rows, tuning_groups
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.cleaning import cleaning
 
 FEWEST_FOR_AUTO = 5
-MOST_LABELS, MOST_UNLABELED = 400, 300  # that a loan sees; `auto` sees all
+MOST_LABELS, MOST_UNLABELED = 400, 300  # that localising sees; `auto` sees all
 MOST_TRUST = 0.95
-LEAST_SHARE = 0.02  # a lighter loan would only add to the file
+LEAST_SHARE = 0.02  # a lighter archive would only add to the file
 BLOCK_ROWS = 64
 PROBES = 4
 
 
 @dataclass
 class Borrowing(Regressor):
-    """Takes cleaned reflectance, the context's `lessons`, and any number of labels, even none."""
+    """Takes cleaned reflectance, the context's `priors`, and any number of labels, even none."""
 
     stores = ("wavelengths_", "viewing_", "is_reflectance_", "auto_", "loans_", "shares_")
     uses_unlabeled: ClassVar[bool] = True
@@ -40,10 +40,13 @@ class Borrowing(Regressor):
             raise InputError("Borrowing needs the wavelengths of the spectra; give them in the context.")
         self.wavelengths_, self.viewing_ = context.wavelengths, Viewing.of(context.wavelengths)
         self.auto_ = Auto().fit(X, y, context) if len(y) >= FEWEST_FOR_AUTO and np.ptp(y) else None
-        lenders = [number for number, lesson in enumerate(context.lessons) if lesson.lends]
-        if not lenders and not self.auto_:
+        useful = [number for number, prior in enumerate(context.priors) if prior.is_useful]
+        if not useful and not self.auto_:
             if not len(y):
-                raise InputError("No archive predicts its own soils, and there is no reference value to learn from.")
+                raise InputError(
+                    "Nothing could be borrowed, since no archive predicts its own soils, and there is no reference"
+                    " value to learn from; add some, or borrow from another data set."
+                )
             self.auto_ = Auto().fit(X, y, context)
 
         rows = sampled_rows(len(y), MOST_LABELS)
@@ -53,17 +56,17 @@ class Borrowing(Regressor):
         views = viewer(self.wavelengths_, self.viewing_)(pool, self.is_reflectance_)
         groups, whole = tuning_groups(context.groups, rows), list(embeddings(views, whole_only=True))
         project = Project(self.wavelengths_, pool, views, whole, y[rows], rows if groups is None else groups)
-        offers = [offer(context.lessons[number], project) for number in lenders]
+        candidates = [localise(context.priors[number], project) for number in useful]
 
         if self.auto_:
-            shares = _shares(self.auto_.held_out_[rows], offers, y[rows])
+            shares = _shares(self.auto_.held_out_[rows], candidates, y[rows])
         else:
-            errors = np.array([1 - context.lessons[number].skill for number in lenders]) + 1e-6
-            shares = np.append(0, softmax([made.evidence for made in offers] - 2 * np.log(errors)))
+            errors = np.array([1 - context.priors[number].skill for number in useful]) + 1e-6
+            shares = np.append(0, softmax([candidate.evidence for candidate in candidates] - 2 * np.log(errors)))
         kept = np.flatnonzero(shares[1:] >= LEAST_SHARE * shares.max())
-        self.lenders_, self.loans_ = [lenders[at] for at in kept], [offers[at].loan for at in kept]
+        self.used_priors_, self.loans_ = [useful[at] for at in kept], [candidates[at].model for at in kept]
         shares = np.append(shares[0], shares[kept + 1])
-        self.shares_ = shares / shares.sum()  # `auto`'s, then each loan's
+        self.shares_ = shares / shares.sum()  # `auto`'s, then each archive's
         self.probes_, self.spread_ = pool[sampled_rows(len(pool), PROBES)], pool.std(axis=0)
         return self
 
@@ -72,8 +75,8 @@ class Borrowing(Regressor):
         for start in range(0, len(X) if self.loans_ else 0, BLOCK_ROWS):
             block = X[start : start + BLOCK_ROWS]
             views = viewer(self.wavelengths_, self.viewing_)(block, self.is_reflectance_)
-            for share, loan in zip(self.shares_[1:], self.loans_, strict=True):
-                result[start : start + BLOCK_ROWS] += share * loan.predict(block, views)
+            for share, localised in zip(self.shares_[1:], self.loans_, strict=True):
+                result[start : start + BLOCK_ROWS] += share * localised.predict(block, views)
         return np.asarray(result)
 
     def chosen(self) -> dict[str, Any]:
@@ -91,10 +94,10 @@ class Borrowing(Regressor):
         return cleaning(spectra)
 
 
-def _shares(alone: Floats, offers: Sequence[Offer], y: Floats) -> Floats:
-    """`auto`'s and each offer's: the odds that it holds, times a power of its held-out error as in `auto`'s blend."""
-    trust = MOST_TRUST * np.array([made.trust for made in offers])
+def _shares(alone: Floats, candidates: Sequence[Localisation], y: Floats) -> Floats:
+    """`auto`'s and each archive's: the odds that it holds, times a power of its held-out error as in `auto`'s blend."""
+    trust = MOST_TRUST * np.array([candidate.trust for candidate in candidates])
     log_odds = np.append(0, np.log(trust / (1 - trust)))
-    errors = np.abs(np.array([alone, *(made.held_out for made in offers)]) - y).mean(axis=1) + 1e-300
+    errors = np.abs(np.array([alone, *(candidate.held_out for candidate in candidates)]) - y).mean(axis=1) + 1e-300
     power = min(len(y) / LABELS_PER_POWER, HIGHEST_POWER)
     return np.asarray(softmax(log_odds - power * np.log(errors)))

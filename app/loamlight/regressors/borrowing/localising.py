@@ -1,4 +1,4 @@
-"""From a lesson and a project's labels to a loan. The labels' likelihood weighs four readings of the archive."""
+"""Localise an archive's model with a project's labels, whose likelihood weighs four hypotheses about the archive."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,18 @@ from loamlight.arrays import Floats, Indices
 from loamlight.regressors.auto.embedding import Embedding
 from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.views import Viewing, viewer
+from loamlight.regressors.borrowing.archive_model import ArchiveModel
 from loamlight.regressors.borrowing.bands import averaging
-from loamlight.regressors.borrowing.lesson import Lesson
-from loamlight.regressors.borrowing.loan import Loan, Term
+from loamlight.regressors.borrowing.hypothesis import Hypothesis, fit_hypothesis
 from loamlight.regressors.borrowing.member import halved, kernel
-from loamlight.regressors.borrowing.reading import Reading, fit_reading
+from loamlight.regressors.borrowing.model import Loan, Term
 from loamlight.regressors.borrowing.scale import Scale
 
 LOG_PRIORS = np.array([0, -3, -2.5, -3])  # as it is, in another unit, as a trend, unrelated
 FEWEST_FOR_TREND = 5
 UNIT_DOUBT = 3  # with fewer labels than that, some factor always fits, so another unit needs more evidence
 
-# The first two readings. Variances are shares of the archive's signal.
+# The first two hypotheses. Variances are shares of the archive's signal.
 LOCAL, DISAGREEMENT = 0.018, 0.02
 NOISES, AMPLITUDE = np.array([0.0013, 0.004, 0.012]), 30.0
 
@@ -31,8 +31,8 @@ TREND_LEFT_TO_AUTO = 0.3  # which knows the rest of the signal better than one l
 LOCAL_SHRINKING = 0.5  # of coordinates, so twice the length scale
 
 
-class Offer(NamedTuple):
-    loan: Loan
+class Localisation(NamedTuple):
+    model: Loan
     held_out: Floats
     trust: float  # 0 to 1: how far the labels bear the archive out
     evidence: float
@@ -49,57 +49,68 @@ class Project(NamedTuple):
     groups: Indices
 
 
-def offer(lesson: Lesson, project: Project) -> Offer:
+def localise(archive: ArchiveModel, project: Project) -> Localisation:
     y, count = project.y, len(project.y)
-    onto_shared, viewing = averaging(project.wavelengths, lesson.bands), Viewing.of(lesson.bands)
-    views = viewer(lesson.bands, viewing)(onto_shared(project.pool), lesson.is_reflectance)
-    fine, broad, local = _Fine(lesson, views[:, :count]), _Broad(lesson, views, count), _Local(project)
+    onto_shared, viewing = averaging(project.wavelengths, archive.bands), Viewing.of(archive.bands)
+    views = viewer(archive.bands, viewing)(onto_shared(project.pool), archive.is_reflectance)
+    fine, broad, local = _Fine(archive, views[:, :count]), _Broad(archive, views, count), _Local(project)
 
-    factor = _unit_factor(lesson.scale.back(fine.mean), y)
-    scales = [lesson.scale, lesson.scale.divided(factor)]
+    factor = _unit_factor(archive.scale.back(fine.mean), y)
+    scales = [archive.scale, archive.scale.divided(factor)]
     covariance = fine.covariance + LOCAL * local.covariance
-    readings = [fit_reading(own.forward(y), fine.mean, covariance, project.groups, NOISES, AMPLITUDE) for own in scales]
-    trend_scale, trend, unrelated = _loose_readings(lesson, project, broad.mean, local.covariance)
+    hypotheses = [
+        fit_hypothesis(scale.forward(y), fine.mean, covariance, project.groups, NOISES, AMPLITUDE) for scale in scales
+    ]
+    trend_scale, trend, unrelated = _loose_hypotheses(archive, project, broad.mean, local.covariance)
     scales.append(trend_scale)
-    readings.append(trend)
+    hypotheses.append(trend)
 
-    likelihoods = [own.evidence + scale.log_slope(y) for own, scale in zip(readings, scales, strict=True)]
+    likelihoods = [
+        hypothesis.evidence + scale.log_slope(y) for hypothesis, scale in zip(hypotheses, scales, strict=True)
+    ]
     evidence = LOG_PRIORS + np.array([*likelihoods, unrelated.evidence + trend_scale.log_slope(y)])
-    if not lesson.is_alike:
-        evidence[:2] += LOG_PRIORS[1] * np.array([1, -1])  # the two readings swap their priors
+    if not archive.is_alike:
+        evidence[:2] += LOG_PRIORS[1] * np.array([1, -1])  # the two hypotheses swap their priors
     elif count < FEWEST_FOR_TREND:
         evidence[1] -= UNIT_DOUBT
     weights = softmax(evidence)[:3] * [1, 1, 1 - TREND_LEFT_TO_AUTO] + 1e-300
 
-    alphas = np.column_stack([reading.alpha for reading in readings])
-    known = [np.append(lesson.reference, y), np.append(lesson.reference / factor, y), y if count else lesson.reference]
+    alphas = np.column_stack([hypothesis.alpha for hypothesis in hypotheses])
+    known = [
+        np.append(archive.reference, y),
+        np.append(archive.reference / factor, y),
+        y if count else archive.reference,
+    ]
     limits = [Scales.of(values) for values in known]
-    loan = Loan(
-        bands=lesson.bands,
+    model = Loan(
+        bands=archive.bands,
         averaging=onto_shared,
         viewing=viewing,
-        is_reflectance=lesson.is_reflectance,
+        is_reflectance=archive.is_reflectance,
         shared_terms=fine.terms(alphas) + broad.terms(),
         own_terms=local.terms(alphas),
         biases=np.array([0, 0, broad.bias]),
         scales=np.array(scales, float),
-        bounds=np.array([(own.lowest, own.highest) for own in limits], float).T,
+        bounds=np.array([(limit.lowest, limit.highest) for limit in limits], float).T,
         weights=weights / weights.sum(),
         factor=factor,
     )
-    held_out = loan.blended(np.column_stack([reading.held_out for reading in readings]))
-    return Offer(loan, held_out, float(weights.sum()), float(logsumexp(evidence)))
+    held_out = model.blended(np.column_stack([hypothesis.held_out for hypothesis in hypotheses]))
+    return Localisation(model, held_out, float(weights.sum()), float(logsumexp(evidence)))
 
 
-def _loose_readings(lesson: Lesson, project: Project, trend: Floats, local: Floats) -> tuple[Scale, Reading, Reading]:
-    """Their scale, then the archive read as a trend and as unrelated. Too few labels rule out both."""
+def _loose_hypotheses(
+    archive: ArchiveModel, project: Project, trend: Floats, local: Floats
+) -> tuple[Scale, Hypothesis, Hypothesis]:
+    """Their scale, then the archive as a trend and as unrelated. Too few labels rule out both."""
     y, zeros = project.y, np.zeros(len(project.y))
     if len(y) < FEWEST_FOR_TREND or not np.ptp(y):
-        ruled_out = Reading(zeros, zeros, -np.inf)
-        return lesson.scale, ruled_out, ruled_out
+        ruled_out = Hypothesis(zeros, zeros, -np.inf)
+        return archive.scale, ruled_out, ruled_out
     root, amplitudes = Scale.of(y, powers=(1 / 2,)), 1 / (1 - local.mean() + TREND_NOISES)
     related, unrelated = (
-        fit_reading(root.forward(y), mean, local, project.groups, TREND_NOISES, amplitudes) for mean in (trend, zeros)
+        fit_hypothesis(root.forward(y), mean, local, project.groups, TREND_NOISES, amplitudes)
+        for mean in (trend, zeros)
     )
     return root, related, unrelated
 
@@ -107,8 +118,8 @@ def _loose_readings(lesson: Lesson, project: Project, trend: Floats, local: Floa
 class _Fine:
     """What the fine members say of the labeled scans, and what they leave open."""
 
-    def __init__(self, lesson: Lesson, views: Floats) -> None:
-        self.members = lesson.fine
+    def __init__(self, archive: ArchiveModel, views: Floats) -> None:
+        self.members = archive.fine
         self.points = [halved(member.points(views)).astype(float) for member in self.members]  # as they are stored
         self.explained, estimates, left_open = [], [], []
         for member, points in zip(self.members, self.points, strict=True):
@@ -136,8 +147,8 @@ class _Fine:
 class _Broad:
     """The broad members' estimates, standardised over the project's pool, since their level means nothing there."""
 
-    def __init__(self, lesson: Lesson, views: Floats, count: int) -> None:
-        self.members = lesson.broad
+    def __init__(self, archive: ArchiveModel, views: Floats, count: int) -> None:
+        self.members = archive.broad
         estimates = np.array([member.estimates(views) for member in self.members])
         self.gains = TREND / len(self.members) / (estimates.std(axis=1) + 1e-6)
         trend = self.gains @ estimates[:, :count]
@@ -162,8 +173,14 @@ class _Local:
     def terms(self, alphas: Floats) -> list[Term]:
         weights = alphas * [LOCAL, LOCAL, 1] / len(self.points)
         return [
-            Term(own.view, LOCAL_SHRINKING * own.projection, LOCAL_SHRINKING * own.offset, points, weights)
-            for own, points in zip(self.embeddings, self.points, strict=True)
+            Term(
+                embedding.view,
+                LOCAL_SHRINKING * embedding.projection,
+                LOCAL_SHRINKING * embedding.offset,
+                points,
+                weights,
+            )
+            for embedding, points in zip(self.embeddings, self.points, strict=True)
         ]
 
 

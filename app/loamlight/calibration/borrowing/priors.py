@@ -1,4 +1,4 @@
-"""An archive's lesson for one project: on the bands that both cover, and without the soils that both hold."""
+"""An archive as a prior for one project: on the bands that both cover, and without the soils that both hold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +13,8 @@ from loamlight.calibration.groups import ID_PREFIXES, cells, numbered
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.training import group_search
 from loamlight.calibration.training.strays import strays
+from loamlight.regressors.borrowing.archive_model import DESIGN, ArchiveModel, fit_archive_model
 from loamlight.regressors.borrowing.bands import averaging, shared_bands
-from loamlight.regressors.borrowing.lesson import DESIGN, Lesson, learn
 from loamlight.regressors.folds import sampled_rows
 from loamlight.spectra import Spectra
 from loamlight.spectra.cleaning import MOST_ROWS, cleaning, remembering_splices
@@ -28,22 +28,22 @@ Borrowable = Archive | Pools
 
 
 @dataclass(frozen=True, eq=False)
-class Lender:
+class ArchivePrior:
     archive: Archive
-    lesson: Lesson
+    model: ArchiveModel
     also_in_project: int
 
 
-def lenders_for(borrow: Sequence[Borrowable], project: Pools, bands: Floats) -> list[Lender]:
-    """`bands` are the project's after cleaning."""
+def priors_for(borrow: Sequence[Borrowable], project: Pools, bands: Floats) -> list[ArchivePrior]:
+    """Fit a model to each archive, or read it from the cache. `bands` are the project's after cleaning."""
     archives = [
-        own if isinstance(own, Archive) else Archive.of(own, f"archive {number}")
-        for number, own in enumerate(borrow, 1)
+        source if isinstance(source, Archive) else Archive.of(source, f"archive {number}")
+        for number, source in enumerate(borrow, 1)
     ]
-    return [_lender(archive, project, bands) for archive in archives]
+    return [_prior(archive, project, bands) for archive in archives]
 
 
-def _lender(archive: Archive, project: Pools, project_bands: Floats) -> Lender:
+def _prior(archive: Archive, project: Pools, project_bands: Floats) -> ArchivePrior:
     """Shared soils go before learning, not after: the members' stretching would have seen their values."""
     check_archive(archive.name, archive.labels.values, archive.wavelengths, project_bands)
     read = cache(partial(_read, archive, project_bands))
@@ -51,14 +51,16 @@ def _lender(archive: Archive, project: Pools, project_bands: Floats) -> Lender:
     outline = archive.cache.once((key, project_bands.tolist()), lambda: _outline(archive.labels, *read()))
     bands, groups = outline["bands"], outline["groups"]
     shared = np.isin(groups, groups[_twins(archive.labels, outline["signatures"], project, bands)])
-    kept = ~shared & ~outline["strays"]
+    kept = ~shared & ~outline["foreign"]
 
     def learned() -> Tensors:
         X, y = read()[0].values[kept], archive.labels.values[kept]
-        return learn(bands, X, y, groups[kept], outline["sites"][kept]).as_tensors()
+        return fit_archive_model(bands, X, y, groups[kept], outline["sites"][kept]).as_tensors()
 
     tensors = archive.cache.once((key, bands.tolist(), np.flatnonzero(~kept).tolist()), learned)
-    return Lender(archive, replace(Lesson.from_tensors(tensors), is_alike=archive.is_alike), int(shared.sum()))
+    return ArchivePrior(
+        archive, replace(ArchiveModel.from_tensors(tensors), is_alike=archive.is_alike), int(shared.sum())
+    )
 
 
 def _read(archive: Archive, project_bands: Floats) -> tuple[Spectra, Floats]:
@@ -79,9 +81,9 @@ def _read(archive: Archive, project_bands: Floats) -> tuple[Spectra, Floats]:
 
 
 def _outline(labels: Labels, spectra: Spectra, signatures: Floats) -> Tensors:
-    """All that a later training needs to know of the archive to find its lesson."""
+    """All that a later training needs to know of the archive to find its model."""
     groups, sites = _groups_and_sites(labels, spectra)
-    found = {"groups": groups, "sites": sites, "strays": strays(spectra)}
+    found = {"groups": groups, "sites": sites, "foreign": strays(spectra)}
     return {"bands": spectra.wavelengths, "signatures": signatures, **found}
 
 

@@ -1,4 +1,4 @@
-"""A reading: one guess at how the project's values relate to an archive, as a Gaussian process on the labels."""
+"""A hypothesis on how the project's values relate to an archive, as a Gaussian process on the labels."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ FREEDOM = 4  # degrees of it in the prior on the amplitude; so few that the labe
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Hypothesis:
     """The estimate is the prior mean plus `covariance to the labels @ alpha`."""
 
     alpha: Floats
@@ -19,9 +19,9 @@ class Reading:
     evidence: float  # log likelihood, up to a term that depends only on the number of labels
 
 
-def fit_reading(
+def fit_hypothesis(
     target: Floats, mean: Floats, covariance: Floats, groups: Indices, noises: Floats, amplitudes: Floats | float
-) -> Reading:
+) -> Hypothesis:
     """Averages over `noises`, and over the amplitude of both around `amplitudes` (which makes it Student's t)."""
     count = len(target)
     variances, modes = np.linalg.eigh(covariance)
@@ -34,4 +34,4 @@ def fit_reading(
     # A group's errors without its labels are its alphas, through the inverse of its block of the precision.
     within_groups = (modes * inverse[:, None]) @ modes.T * (groups[:, None] == groups)
     errors = np.linalg.solve(within_groups, alphas[..., None])[..., 0]
-    return Reading(belief @ alphas, target - belief @ errors, float(logsumexp(likelihood) - np.log(len(noises))))
+    return Hypothesis(belief @ alphas, target - belief @ errors, float(logsumexp(likelihood) - np.log(len(noises))))

@@ -1,4 +1,4 @@
-"""What is learned from an archive, once. It depends on no project, except through the bands they share."""
+"""The model of an archive, fitted once. It depends on no project, except through the bands they share."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Self
@@ -7,7 +7,7 @@ import numpy as np
 
 from loamlight.arrays import Floats, Indices, Tensors
 from loamlight.regressors.auto.views import VIEWS, looks_like_reflectance, viewer
-from loamlight.regressors.borrowing.member import BLOCK_ROWS, Design, Member, fit_member
+from loamlight.regressors.borrowing.member import BLOCK_ROWS, ArchiveMember, Design, fit_member
 from loamlight.regressors.borrowing.scale import Scale
 from loamlight.regressors.folds import assign_folds, sampled_rows, splits
 
@@ -31,12 +31,12 @@ DESIGN = (1, VIEWS, FINE, BROAD)  # raise the number with any other change to wh
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class ArchiveModel:
     bands: Floats
     is_reflectance: bool
     scale: Scale
-    fine: list[Member]
-    broad: list[Member]
+    fine: list[ArchiveMember]
+    broad: list[ArchiveMember]
     held_out: Floats  # estimates of some of the archive's soils, by fits that left out their sites
     reference: Floats  # the values of those soils
     soils: int
@@ -51,20 +51,21 @@ class Lesson:
         return float(1 - np.mean((self.scale.forward(self.held_out) - target) ** 2) / (target.var() or np.nan))
 
     @property
-    def lends(self) -> bool:
+    def is_useful(self) -> bool:
+        """Whether the archive's spectra predict its values. If not, it has no members."""
         return bool(self.fine)
 
     def as_tensors(self) -> Tensors:
-        tensors = {name: np.asarray(own) for name, own in vars(self).items() if name not in ("fine", "broad")}
+        tensors = {name: np.asarray(value) for name, value in vars(self).items() if name not in ("fine", "broad")}
         for number, member in enumerate([*self.fine, *self.broad]):
-            tensors |= {f"{number}.{name}": np.asarray(own) for name, own in vars(member).items()}
+            tensors |= {f"{number}.{name}": np.asarray(value) for name, value in vars(member).items()}
         return tensors
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> Self:
-        def member(number: int) -> Member:
-            arrays = {field.name: tensors[f"{number}.{field.name}"] for field in fields(Member)}
-            return Member(int(arrays.pop("view")), **arrays)
+        def member(number: int) -> ArchiveMember:
+            arrays = {field.name: tensors[f"{number}.{field.name}"] for field in fields(ArchiveMember)}
+            return ArchiveMember(int(arrays.pop("view")), **arrays)
 
         members = [member(number) for number in range(sum(name.endswith(".view") for name in tensors))]
         return cls(
@@ -79,10 +80,15 @@ class Lesson:
         )
 
 
-def learn(bands: Floats, X: Floats, y: Floats, groups: Indices | None = None, sites: Indices | None = None) -> Lesson:
-    """X is on the shared `bands`. `groups`, such as profiles, share noise; `sites`, by default those, are held out."""
+def fit_archive_model(
+    bands: Floats, X: Floats, y: Floats, groups: Indices | None = None, sites: Indices | None = None
+) -> ArchiveModel:
+    """Fit the fine and broad members to X, which is on the shared `bands`.
+
+    `groups`, such as profiles, share noise. `sites`, by default those, are held out to measure the skill.
+    """
     if len(y) < FEWEST_SOILS or not np.ptp(y):
-        return Lesson(bands, True, Scale(0, 1, 0, 1), [], [], y[:0], y[:0], len(y))
+        return ArchiveModel(bands, True, Scale(0, 1, 0, 1), [], [], y[:0], y[:0], len(y))
     groups = np.arange(len(y)) if groups is None else groups
     order = np.argsort(groups, kind="stable")
     X, y, groups, sites = X[order], y[order], groups[order], (groups if sites is None else sites)[order]
@@ -92,17 +98,17 @@ def learn(bands: Floats, X: Floats, y: Floats, groups: Indices | None = None, si
 
     rows = sampled_rows(len(y), CHECK_ROWS)
     held_out = scale.back(_held_out(views[:, rows], target[rows], groups[rows], sites[rows]))
-    lesson = Lesson(bands, is_reflectance, scale, [], [], held_out, y[rows], len(y))
-    if not lesson.skill >= LEAST_SKILL:
-        return lesson
+    model = ArchiveModel(bands, is_reflectance, scale, [], [], held_out, y[rows], len(y))
+    if not model.skill >= LEAST_SKILL:
+        return model
 
-    def fitted(designs: tuple[Design, ...], uncertainty: bool) -> list[Member]:
+    def fitted(designs: tuple[Design, ...], uncertainty: bool) -> list[ArchiveMember]:
         return [
             fit_member(design, views[design.view], target, groups, seed, uncertainty=uncertainty)
             for seed, design in enumerate(designs)
         ]
 
-    return replace(lesson, fine=fitted(FINE, True), broad=fitted(BROAD, False))
+    return replace(model, fine=fitted(FINE, True), broad=fitted(BROAD, False))
 
 
 def _held_out(views: Floats, target: Floats, groups: Indices, sites: Indices) -> Floats:
