@@ -22,7 +22,7 @@ from loamlight.calibration.training.validation import (
     split,
     split_unconfirmed,
 )
-from loamlight.errors import TooLargeError
+from loamlight.errors import Message, TooLargeError
 from loamlight.progress import Progress, silent
 from loamlight.regressors import Regressor, build
 from loamlight.regressors.borrowing import Borrowing
@@ -32,9 +32,10 @@ from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.cleaning import remembering_splices
 
 MOST_REFITS = 500
-WEAK = (
+WEAK = Message(
     "This model is hardly better than the mean of its reference values, so all its estimates will be marked for review."
-    " Check that the values belong to these scans and share one unit, or add samples."
+    " Check that the values belong to these scans and share one unit, or add samples.",
+    "weak_model",
 )
 
 

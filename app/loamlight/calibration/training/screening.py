@@ -8,7 +8,7 @@ from loamlight.calibration.pools import FEWEST_LABELS, Pools
 from loamlight.calibration.training import group_search
 from loamlight.calibration.training.strays import rejected_by, strays
 from loamlight.calibration.training.validation import Validation
-from loamlight.errors import listed
+from loamlight.errors import Message, listed
 from loamlight.regressors.folds import sampled_rows
 from loamlight.schemas.assessment import Grouping, GroupsChosen
 from loamlight.spectra import Spectra
@@ -19,13 +19,15 @@ STRAYS = (
     "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
     " keep strays if they belong."
 )
-SAME_SITES = (
+SAME_SITES = Message(
     "No groups were kept apart, so this error holds only for more samples from the same sites. To measure it on new"
-    " ones, add a column that names each sample's profile, field or site."
+    " ones, add a column that names each sample's profile, field or site.",
+    "same_sites",
 )
-NO_GROUPS_FOUND = (
+NO_GROUPS_FOUND = Message(
     "No metadata column or id prefix groups the errors, so this error holds only for more samples from the same sites."
-    " If the samples come in profiles, fields or farms, add a column that names them, or give its name as `group_by`."
+    " If the samples come in profiles, fields or farms, add a column that names them, or give its name as `group_by`.",
+    "no_groups_found",
 )
 TOO_FEW_GROUPS = (
     "The errors differ by {} too, which has too few groups to validate by. They may be larger in a new one."
@@ -53,7 +55,8 @@ def without_foreign_scans(pools: Pools, validation: Validation | None = None) ->
     ids = list(pools.labels[labeled].ids)
     named = [*ids, *pools.unlabeled[unlabeled].ids]
     kept = pools.only(~labeled) if ids else pools
-    return replace(kept, unlabeled=pools.unlabeled[~unlabeled]), ids, [STRAYS.format(listed(named))] if named else []
+    notes: list[str] = [Message(STRAYS.format(listed(named)), "strays", sample_ids=named)] if named else []
+    return replace(kept, unlabeled=pools.unlabeled[~unlabeled]), ids, notes
 
 
 def without_outliers(pools: Pools, validation: Validation) -> tuple[Pools, list[str]]:
@@ -84,7 +87,7 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
     if not found.levels:
         by_ids = group_search.search(pools.labeled, labels.values, prefixes)
         found = group_search.Found(by_ids.levels, found.too_few or by_ids.too_few)
-    notes = [TOO_FEW_GROUPS.format(found.too_few[0])] if found.too_few else []
+    notes: list[str] = [Message(TOO_FEW_GROUPS.format(name), "too_few_groups") for name in found.too_few[:1]]
 
     chosen: GroupsChosen
     if labels.groups is not None:
@@ -94,7 +97,7 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
     elif found.levels:
         name, chosen = found.levels[-1], "measured"
     else:
-        lost = [GROUPS_LOST.format(former)] if former else []
+        lost = [Message(GROUPS_LOST.format(former), "groups_lost")] if former else []
         return Grouped(pools, None, None, [*lost, *(notes or [NO_GROUPS_FOUND])])
 
     groups = labels.groups or cells(name, labels.ids, labels.columns)
@@ -104,7 +107,7 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
     groups = ["" if named else group for group, named in zip(groups, validation.names(labels), strict=True)]
     grouping = Grouping(by=name, groups=count, chosen=chosen)
     notes = [note for note in notes if found.too_few[0] != name]
-    notes += [UNGROUPED.format(blanks, name)] if blanks > 1 else []
+    notes += [Message(UNGROUPED.format(blanks, name), "ungrouped")] if blanks > 1 else []
     return Grouped(replace(pools, labels=replace(labels, groups=groups)), grouping, finer[-1] if finer else None, notes)
 
 

@@ -1,6 +1,6 @@
 """Cross-validate one regressor and recipe. Every fold repeats all fitting and tuning, so the error is honest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +19,8 @@ from loamlight.regressors.folds import sampled_rows, splits
 from loamlight.regressors.memo import Memo
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.spectra import Recipe, Spectra
+
+Fit = tuple[Recipe, Spectra, Regressor]  # the fitted recipe, all spectra after it, and the fitted regressor
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ def run_trial(
     once = None if recipe.learns else recipe.apply(everything)
     pool, validation = slice(len(y), len(y) + len(unlabeled)), slice(len(y) + len(unlabeled), None)
 
-    def fit(rows: Indices, final: bool = False) -> tuple[Recipe, Spectra, Regressor]:
+    def fit(rows: Indices, final: bool = False) -> Fit:
         steps = recipe.fit(pools.labeled[rows]) if recipe.learns else recipe
         processed = once or steps.apply(everything)
         X = processed.values
@@ -83,13 +85,12 @@ def run_trial(
         if estimates is cross_validated:
             supervised[test] = estimate(model.supervised(), X)
 
-    folds = [partial(try_fold, *fold, cross_validated) for fold in splits(parts.fold_of)]
+    tasks: list[Callable[[], Fit | None]] = [partial(fit, np.arange(len(y)), final=True)]
+    tasks += [partial(try_fold, *fold, cross_validated) for fold in splits(parts.fold_of)]
     if within is not None:
-        folds += [partial(try_fold, *fold, within_groups) for fold in splits(within)]
-    at_once = regressor.fits_at_once(*everything.values.shape)
-    final = side_by_side([partial(fit, np.arange(len(y)), final=True), *folds], progress, at_once)[0]
-    assert final is not None
-    steps, processed, model = final
+        tasks += [partial(try_fold, *fold, within_groups) for fold in splits(within)]
+    results = side_by_side(tasks, progress, regressor.fits_at_once(*everything.values.shape))
+    ((steps, processed, model),) = filter(None, results)
 
     metrics, start, measured, validated = Metrics(), model.supervised(), None, None
     if len(y):

@@ -147,6 +147,4 @@ class Train(BaseJob):
         try:
             yield
         except InputError as error:
-            raise type(error)(
-                *(f"{name}: {problem}" if self.panel else problem for problem in error.problems)
-            ) from None
+            raise type(error)(*(problem.at(name) if self.panel else problem for problem in error.problems)) from None

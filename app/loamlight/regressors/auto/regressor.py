@@ -26,7 +26,6 @@ MOST_SELECTION_LABELS = 250
 MOST_CENTRES = 600
 BLOCK_ROWS = 32
 PROBES = 8
-MANY_LABELS = 1500
 
 
 class Size(NamedTuple):
@@ -36,8 +35,8 @@ class Size(NamedTuple):
 
 
 def _size_for(labels: int) -> Size:
-    """With many labels, finer members do better than more of them, and one length scale is enough."""
-    return Size(6, 2 * COMPONENTS, LENGTHS[:1]) if labels > MANY_LABELS else Size(12, COMPONENTS, LENGTHS)
+    """With many labels, a few fine members of one length scale do as well as many, in a third of the time."""
+    return Size(6, 2 * COMPONENTS, LENGTHS[:1]) if labels > MOST_CENTRES else Size(12, COMPONENTS, LENGTHS)
 
 
 @dataclass
@@ -157,18 +156,18 @@ def _best_members(candidates: Candidates, y: Floats, groups: Indices | None) -> 
     members = [candidates.embeddings[number] for number in best]
     if len(rows) == len(y):
         return members, [trials[number] for number in best]
+    if len(y) <= MOST_CENTRES:
+        exact = (Modes.of(member(candidates.views)) for member in members)
+        return members, [fit_process(kernel, targets, tuning_groups(groups)) for kernel in exact]
 
     odds = 2 * y.var() + (y - y.mean()) ** 2 + 1e-300  # rare, extreme values need centres near them
-    chances = odds / odds.sum()
 
     def refit(member: Embedding, lengths: Floats) -> Process:
         # Each member draws its own centres, so the blend averages out much of what they miss.
         points = member(candidates.views)
-        centres = random.choice(points, MOST_CENTRES, replace=False, p=chances) if len(y) > MOST_CENTRES else None
+        centres = random.choice(points, MOST_CENTRES, replace=False, p=odds / odds.sum())
         return fit_process(Modes.of(points, centres, lengths), targets, tuning_groups(groups))
 
-    if len(y) <= MANY_LABELS:
-        return members, [refit(member, LENGTHS) for member in members]
     # The best member tries each length scale, and the others take the one that served it.
     tried = [refit(members[0], length) for length in LENGTHS[:, None]]
     first = tried[((_held_out(tried, y) - y[:, None]) ** 2).mean(axis=1).min(axis=1).argmin()]

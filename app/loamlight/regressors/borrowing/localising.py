@@ -12,8 +12,8 @@ from loamlight.regressors.auto.views import Viewing, viewer
 from loamlight.regressors.borrowing.archive_model import ArchiveModel
 from loamlight.regressors.borrowing.bands import averaging
 from loamlight.regressors.borrowing.hypothesis import Hypothesis, fit_hypothesis
+from loamlight.regressors.borrowing.loan import Loan, Term
 from loamlight.regressors.borrowing.member import halved, kernel
-from loamlight.regressors.borrowing.model import Loan, Term
 from loamlight.regressors.borrowing.scale import Scale
 
 LOG_PRIORS = np.array([0, -3, -2.5, -3])  # as it is, in another unit, as a trend, unrelated
