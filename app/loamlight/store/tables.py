@@ -127,6 +127,7 @@ class Draw(Numbered, Dated, Base):
     unit: Mapped[str | None]  # for its work list
     seed: Mapped[int]
     among: Mapped[list[Any]]
+    strata: Mapped[dict[str, Any] | None]  # the ids of `among` in each, if the draw is stratified
     sample_ids: Mapped[list[Any]]
     created_by: Mapped[str]
 
