@@ -29,7 +29,7 @@ def test_every_method_learns_and_predicts_the_same_from_its_file(method):
 
     loaded, record = file.from_bytes(file.to_bytes(calibration, found.model_dump(mode="json")))
     assert loaded.predict(SPECTRA[50:]) == calibration.predict(SPECTRA[50:])
-    assert record["parameters"] == calibration.regressor.chosen()
+    assert record["parameters"] == calibration.regressor.chosen() == loaded.regressor.chosen()
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -102,7 +102,9 @@ def test_its_model_files_import_whatever_the_constants_are_today(release, lab, m
     with zipfile.ZipFile(release / "backup.zip") as backup:
         for version in (version for model in models for version in model["versions"]):
             content = backup.read(f"models_store/{version['sha256']}.safetensors")
-            again = file.to_bytes(*file.from_bytes(content))
+            calibration, record = file.from_bytes(content)
+            assert calibration.regressor.chosen() == record["parameters"]
+            again = file.to_bytes(calibration, record)
             case = expected(release)["estimates"][
                 f"/v1/models/{version['model']}/predictions?version={version['version']}"
             ]

@@ -20,11 +20,7 @@ from loamlight.calibration.model import Calibration
 from loamlight.calibration.trust.domain import Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.errors import InputError
-from loamlight.regressors import METHODS
-from loamlight.regressors.auto.views import View, Viewing
-from loamlight.regressors.borrowing import Borrowing
-from loamlight.regressors.borrowing.bands import Averaging
-from loamlight.regressors.borrowing.loan import Loan, Term
+from loamlight.regressors import stored_parts
 from loamlight.spectra import Recipe, Spectra
 from loamlight.spectra.region import Region
 from loamlight.spectra.scan import as_scans
@@ -36,21 +32,13 @@ DOCUMENT = "loamlight.json"  # the tensor that holds the JSON, as UTF-8
 ANSWERS = "answers"  # the tensor that holds what the model said of its probes
 TOLERANCE = 1e-5  # of the reference values' range; processors round differently
 PARTS: dict[str, type] = {
-    "averaging": Averaging,
-    "borrowing": Borrowing,
     "calibration": Calibration,
     "domain": Domain,
     "intervals": Intervals,
     "known_groups": KnownGroups,
-    "loan": Loan,
     "region": Region,
     "standardisation": Standardisation,
-    "term": Term,
-    "view": View,
-    "viewing": Viewing,
-    **METHODS,
 }
-_NAMES = {kind: name for name, kind in PARTS.items()}
 
 
 def to_bytes(calibration: Calibration, record: dict[str, Any] | None = None) -> bytes:
@@ -69,7 +57,7 @@ def from_bytes(content: bytes) -> tuple[Calibration, dict[str, Any]]:
     steps = steps_from(written, UPGRADES, "The model file")
     with _damage_explained():
         for step in steps:
-            step(document["calibration"]["state"], tensors)
+            step(document["calibration"]["state"], tensors, document["record"])
         calibration: Calibration = _decoded(document["calibration"], tensors)
         record, answers = dict(document["record"]), _answers(calibration)  # so that misfitting arrays fail here
         allowed = TOLERANCE * (calibration.highest - calibration.lowest)
@@ -111,10 +99,17 @@ def _encoded(value: Any, path: str, tensors: Tensors) -> Any:
     if is_dataclass(value):
         names = [*(field.name for field in fields(value)), *getattr(value, "stores", ())]
         state = {name: _encoded(getattr(value, name), f"{path}.{name}", tensors) for name in names}
-        return {"part": _NAMES[type(value)], "state": state}
+        return {"part": _name_of(type(value)), "state": state}
     if isinstance(value, dict):
         return {"json": value}
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _name_of(kind: type) -> str:
+    for name, part in (PARTS | stored_parts()).items():
+        if part is kind:
+            return name
+    raise TypeError(f"A model file cannot hold a {kind.__name__}; name it in METHODS, or in its regressor's `parts`.")
 
 
 def _decoded(node: Any, tensors: Tensors) -> Any:
@@ -128,7 +123,7 @@ def _decoded(node: Any, tensors: Tensors) -> Any:
         case {"json": value}:
             return value
         case {"part": name, "state": state}:
-            kind: Any = PARTS[name]
+            kind: Any = (PARTS | stored_parts())[name]
             # Today's defaults never stand in for what a file lacks: that is an upgrade step's job.
             part = kind(**{field.name: _decoded(state[field.name], tensors) for field in fields(kind)})
             vars(part).update({own: _decoded(state[own], tensors) for own in getattr(kind, "stores", ())})

@@ -3,6 +3,7 @@
 A step spells out the values that its release used. It never reads today's constants, which are free to change.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ _STEP_CONSTANTS_1: dict[str, State] = {
 }
 
 
-def _from_format_1(calibration: State, tensors: State) -> None:
+def _from_format_1(calibration: State, tensors: State, record: State) -> None:
     """It left constants to the code, and had no probes: the binned calibration spectra stand in for those."""
     domain = calibration["domain"]["state"]
     domain |= {"region": _part("region", _REGION_1), "neighbours": 3, "ridge": 0.01, "batch_limit": None}
@@ -74,8 +75,9 @@ def _from_format_1(calibration: State, tensors: State) -> None:
         }
 
 
-def _from_format_2(calibration: State, tensors: State) -> None:
+def _from_format_2(calibration: State, tensors: State, record: State) -> None:
     """It left the constants of its flags and intervals to the code."""
+    _regressor_from_format_2(calibration["regressor"], record)
     calibration["domain"]["state"] |= {
         "most_strangeness": 3,
         "foreign_margin": 0.35,
@@ -86,6 +88,31 @@ def _from_format_2(calibration: State, tensors: State) -> None:
     for step in calibration["recipe"]["recipe"]:
         if step["step"] == "splice":
             step["most_gain"] = 2
+
+
+def _regressor_from_format_2(regressor: State, record: State) -> None:
+    """Only the record said what was chosen, and a file from a notebook may have none."""
+    for part in _parts_in(regressor):
+        name, state = part["part"], part["state"]
+        if name in ("auto", "plsr", "rf", "lssvmr", "co_lssvmr", "svr", "slr"):
+            state["chosen_"] = {"json": record.get("parameters", {})}
+        elif name == "viewing":
+            state |= {"thinned_step": 0.5, "thinning_width": 0.2, "narrowest": 0.7, "reach": 4, "flattest": 1e-12}
+        elif name == "borrowing":
+            state["localised_"] = state.pop("loans_")
+        elif name == "loan":
+            part["part"], state["project_terms"] = "localised_model", state.pop("own_terms")
+        elif name == "term":
+            part["part"] = "kernel_term"
+
+
+def _parts_in(node: Any) -> Iterator[State]:
+    if isinstance(node, list):
+        for item in node:
+            yield from _parts_in(item)
+    elif isinstance(node, dict) and "part" in node:
+        yield node
+        yield from _parts_in(list(node["state"].values()))
 
 
 def _part(name: str, state: State) -> State:

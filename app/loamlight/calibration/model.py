@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn import config_context
 
 from loamlight.arrays import Floats, Indices, Mask, rows_by
 from loamlight.calibration.groups import Metadata
@@ -152,7 +153,8 @@ class Calibration:
 
     def _unbounded(self, prepared: Spectra) -> tuple[Floats, tuple[str, ...]]:
         processed = self.recipe.apply(prepared)
-        return self.offset + self.slope * self.regressor.predict(processed.values), processed.notes
+        with config_context(assume_finite=True):  # an absurd scan is rejected alone, and does not fail its batch
+            return self.offset + self.slope * self.regressor.predict(processed.values), processed.notes
 
     def _measure_block(self, scans: Sequence[Scan]) -> Measurements:
         each = on_one_grid(scans, self.wavelengths, OWNER)

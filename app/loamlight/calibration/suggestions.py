@@ -3,7 +3,7 @@
 import numpy as np
 
 from loamlight.arrays import Floats, Indices
-from loamlight.calibration.training.strays import strays
+from loamlight.calibration.training.foreign import foreign_scans
 from loamlight.regressors.auto.embedding import embeddings
 from loamlight.regressors.auto.process import kernels
 from loamlight.regressors.auto.views import viewer
@@ -36,11 +36,11 @@ def suggest(unlabeled: Spectra, count: int, labeled: Spectra | None = None) -> I
     shuffled = np.random.default_rng(0).permutation(len(unlabeled))
     candidates = np.sort(shuffled[:MOST_CANDIDATES])
     known = labeled[sampled_rows(len(labeled), MOST_LABELED)] if labeled else unlabeled[:0]
-    is_stray = strays(Spectra.stack([unlabeled[candidates], known]))
-    stray, known = is_stray[: len(candidates)], known[~is_stray[len(candidates) :]]
-    if stray.all():
+    is_foreign = foreign_scans(Spectra.stack([unlabeled[candidates], known]))
+    foreign, known = is_foreign[: len(candidates)], known[~is_foreign[len(candidates) :]]
+    if foreign.all():
         return shuffled[:count]
-    candidates, last = candidates[~stray], candidates[stray]
+    candidates, last = candidates[~foreign], candidates[foreign]
     points = _coordinates(Spectra.stack([unlabeled[candidates], known]))
     covariance = _covariance_given(points[: len(candidates)], points[len(candidates) :])
     ranked = candidates[most_informative(covariance, min(count, len(candidates)))]

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from loamlight.errors import InputError, listed, validated
 from loamlight.regressors.auto import Auto
 from loamlight.regressors.base import Context, Regressor
+from loamlight.regressors.borrowing import Borrowing
 from loamlight.regressors.co_lssvmr import CoLSSVMR
 from loamlight.regressors.forest import Forest
 from loamlight.regressors.lssvmr import LSSVMR
@@ -24,6 +25,12 @@ METHODS: dict[str, type[Regressor]] = {
     "svr": SVR,
     "slr": Stepwise,
 }
+
+
+def stored_parts() -> dict[str, type]:
+    """Every regressor, and every dataclass that one stores, by its name in a model file."""
+    regressors: dict[str, type[Regressor]] = {**METHODS, "borrowing": Borrowing}
+    return {name: part for regressor in regressors.values() for name, part in regressor.parts.items()} | regressors
 
 
 def build(method: str, parameters: Mapping[str, Any] | None = None) -> Regressor:
@@ -49,4 +56,5 @@ __all__ = [
     "Regressor",
     "Stepwise",
     "build",
+    "stored_parts",
 ]

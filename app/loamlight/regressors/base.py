@@ -1,12 +1,14 @@
 """What every regressor shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import ConfigDict
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from loamlight.arrays import Floats, Indices
 from loamlight.regressors.memo import Memo
@@ -35,18 +37,22 @@ MEMORY_FOR_FITS = 4 * 2**30  # bytes, for all that run side by side
 
 
 class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """A dataclass whose fields are its parameters; one left as None is tuned.
+    """A scikit-learn regressor. It is a dataclass whose fields are its parameters; one left as None is tuned.
 
-    What `fit` learns goes in attributes that end in an underscore. `stores` names those that `predict` reads, and a
-    model file holds them. So `predict` must read no constant of its module that could move an estimate.
+    What `fit` learns goes in attributes that end in an underscore. `stores` names those that `predict` and `chosen`
+    read, and a model file holds them. So `predict` must read no constant of its module that could move an estimate.
+    They may be arrays, JSON values, the dataclasses in `parts`, or sequences of these.
     """
 
     __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     stores: ClassVar[tuple[str, ...]]
+    parts: ClassVar[Mapping[str, type]] = {}  # by their names in a model file
     most_labels: ClassVar[int | None] = None
     uses_unlabeled: ClassVar[bool] = False
     most_unlabeled: ClassVar[int] = 2000  # a larger pool is sampled
+
+    chosen_: dict[str, Any]
 
     def pool_size(self, available: int) -> int:
         """How many unlabeled spectra to give it."""
@@ -61,14 +67,19 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     @abstractmethod
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        """X is (samples, bands) and y is (samples,)."""
+        """Learn from preprocessed spectra X, of shape (samples, bands), and their reference values y, (samples,).
+
+        Raises:
+            ValueError: The shapes disagree, a value is not finite, or there are fewer than two samples.
+        """
 
     @abstractmethod
-    def predict(self, X: Floats) -> Floats: ...
+    def predict(self, X: Floats) -> Floats:
+        """Estimate each row of X, of shape (samples, bands), in the unit of the reference values."""
 
-    @abstractmethod
     def chosen(self) -> dict[str, Any]:
         """The parameters in force after fitting, whether given or tuned, as JSON values."""
+        return dict(self.chosen_)
 
     def importance(self) -> dict[str, Floats]:
         """Named measures of how much each band matters, each of shape (bands,)."""
@@ -84,3 +95,11 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def default_recipe(self, spectra: Spectra) -> Recipe:
         return filtered(spectra, width_nm=9)
+
+    def _checked_for_fit(self, X: Floats, y: Floats, fewest: int = 2) -> tuple[Floats, Floats]:
+        X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=fewest)
+        return X, np.asarray(y, float)
+
+    def _checked_for_predict(self, X: Floats) -> Floats:
+        check_is_fitted(self)
+        return np.asarray(validate_data(self, X, dtype=float, reset=False, ensure_min_samples=0))

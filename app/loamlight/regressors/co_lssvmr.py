@@ -24,16 +24,26 @@ Round = dict[str, Any]
 
 @dataclass
 class CoLSSVMR(KernelMachine):
+    """Two co-trained LS-SVMs, which also learn from the `unlabeled` spectra of the fit's context.
+
+    Args:
+        gamma: As in `LSSVMR`: one value, or one for each regressor. Left out, it is tuned.
+        sigma2: The same for the kernels' widths.
+        criterion: The error by which each regressor's round is chosen.
+        retune_every: The number of rounds between tunings. With 0 they are tuned once, on the true labels.
+    """
+
     gamma: OneOrPair | None = None
     sigma2: OneOrPair | None = None
-    criterion: Literal["rmsec", "rmsecv"] = "rmsec"  # by which each regressor's round is chosen
-    retune_every: Annotated[int, Field(ge=0, le=1000)] = 0  # rounds; 0 tunes once, on the true labels
+    criterion: Literal["rmsec", "rmsecv"] = "rmsec"
+    retune_every: Annotated[int, Field(ge=0, le=1000)] = 0
 
     most_labels = 2_000
     uses_unlabeled = True
     most_unlabeled = 400
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        X, y = self._checked_for_fit(X, y)
         self.centre_, self.scale_ = autoscaling(X)
         unlabeled = X[:0] if context.unlabeled is None else context.unlabeled
         X_validation, y_validation = context.validation or (X[:0], y[:0])
@@ -44,6 +54,8 @@ class CoLSSVMR(KernelMachine):
         # (8) Each regressor keeps its best round, which may be round 0.
         histories = [[state for state in self.trace_ if state["regressor"] == name] for name in KERNELS]
         self.selected_ = [min(history, key=lambda state: state[self.criterion]) for history in histories]
+        tuned = {name: [state[name] for state in self.selected_] for name in ("gamma", "sigma2")}
+        self.chosen_ = {**tuned, "criterion": self.criterion, "retune_every": self.retune_every}
         self.labels_ = y
         return self._average(scaled, self.selected_, [(learner.rows, learner.targets) for learner in learners])
 
@@ -134,10 +146,6 @@ class CoLSSVMR(KernelMachine):
         start.centre_, start.scale_, start.labels_ = self.centre_, self.scale_, self.labels_
         labeled = (list(range(len(self.labels_))), self.labels_.tolist())
         return start._average(self.support_, self.trace_[:2], [labeled, labeled])
-
-    def chosen(self) -> dict[str, Any]:
-        pairs = {name: [state[name] for state in self.selected_] for name in ("gamma", "sigma2")}
-        return {**pairs, "criterion": self.criterion, "retune_every": self.retune_every}
 
     def details(self) -> dict[str, Any]:
         return {

@@ -26,19 +26,30 @@ BLOCK_ROWS = 256
 
 @dataclass
 class Forest(Regressor):
-    settings: Literal["default", "salinity_study"] = "default"  # fills in what the other fields leave out
+    """A random forest.
+
+    Args:
+        settings: A named set of values for the parameters that are left out.
+        trees: How many trees are grown.
+        max_features: How many bands are tried at each split. By default it is tuned.
+        min_samples_split: The fewest samples in a node that may be split.
+        seed: Of the random choices.
+    """
+
+    settings: Literal["default", "salinity_study"] = "default"
     trees: Annotated[int, Field(ge=30, le=2000)] | None = None
-    max_features: Annotated[int, Field(ge=1)] | Literal["sqrt"] | None = None  # bands tried at each split
+    max_features: Annotated[int, Field(ge=1)] | Literal["sqrt"] | None = None
     min_samples_split: Annotated[int, Field(ge=2, le=10_000)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
-    stores = ("scale_", "roots_", "children_", "bands_", "thresholds_", "values_", "depth_")
+    stores = ("scale_", "roots_", "children_", "bands_", "thresholds_", "values_", "depth_", "chosen_")
 
     def fits_at_once(self, samples: int, bands: int) -> int:
         """One, since scikit-learn grows its trees side by side."""
         return 1
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        X, y = self._checked_for_fit(X, y)
         given = {name: getattr(self, name) or usual for name, usual in SETTINGS[self.settings].items()}
         # scikit-learn will not split values less than 1e-7 apart, as derivatives often are.
         self.scale_: Floats = np.exp2(-np.frexp(np.ptp(X, axis=0))[1].clip(-100, 100).astype(float))
@@ -57,7 +68,7 @@ class Forest(Regressor):
         given["max_features"] = root if given["max_features"] == "sqrt" else min(given["max_features"], X.shape[1])
 
         forest = self._forest(given["trees"], given["max_features"], given["min_samples_split"]).fit(X, y)
-        self.settings_ = given
+        self.chosen_ = {**given, "seed": self.seed}
         self.out_of_bag_: Floats = forest.oob_prediction_
         self.importance_: Floats = forest.feature_importances_
         self._flatten([estimator.tree_ for estimator in forest.estimators_])
@@ -81,6 +92,7 @@ class Forest(Regressor):
         self.depth_ = int(max(tree.max_depth for tree in trees))
 
     def predict(self, X: Floats) -> Floats:
+        X = self._checked_for_predict(X)
         estimates = np.empty(len(X))
         for start in range(0, len(X), BLOCK_ROWS):
             # As in scikit-learn, inputs are rounded to float32 and thresholds are not.
@@ -91,9 +103,6 @@ class Forest(Regressor):
                 nodes = self.children_.take(2 * nodes + goes_right)
             estimates[start : start + BLOCK_ROWS] = self.values_.take(nodes).mean(axis=1)
         return estimates
-
-    def chosen(self) -> dict[str, Any]:
-        return {**self.settings_, "seed": self.seed}
 
     def importance(self) -> dict[str, Floats]:
         return {"forest_importance": self.importance_}

@@ -64,7 +64,7 @@ def autoscaling(X: Floats) -> tuple[Floats, Floats]:
 class KernelMachine(Regressor):
     """Predicts bias + sum(alpha * kernel(x, support)) on autoscaled bands. Several kernels can share one support."""
 
-    stores = ("centre_", "scale_", "kernels_", "support_", "norms_", "alphas_", "bias_")
+    stores = ("centre_", "scale_", "kernels_", "support_", "norms_", "alphas_", "bias_", "chosen_")
     most_labels = 8_000  # a fit holds four matrices of labels x labels
 
     centre_: Floats
@@ -80,6 +80,7 @@ class KernelMachine(Regressor):
         self.norms_: Floats = np.vecdot(support, support)
 
     def predict(self, X: Floats) -> Floats:
+        X = self._checked_for_predict(X)
         estimates = np.full(len(X), self.bias_)
         for start in range(0, len(X), BLOCK_ROWS):
             rows = (X[start : start + BLOCK_ROWS] - self.centre_) / self.scale_

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -83,27 +83,37 @@ def tune(
 
 @dataclass
 class LSSVMR(KernelMachine):
-    kernel: KernelName | None = None  # left out, the better of rbf and rbf4
+    """Least-squares support vector regression on autoscaled bands. Parameters left out are tuned by RMSECV.
+
+    Args:
+        kernel: Left out, the better of `rbf` and `rbf4`.
+        gamma: The inverse of the ridge penalty; a larger one fits the samples more closely.
+        sigma2: The kernel's width, as a squared distance between autoscaled spectra.
+        degree: Of the polynomial kernel.
+    """
+
+    kernel: KernelName | None = None
     gamma: Positive | None = None
     sigma2: Positive | None = None
-    degree: Annotated[int, Field(ge=1, le=5)] = 2  # of the polynomial kernel
+    degree: Annotated[int, Field(ge=1, le=5)] = 2
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        X, y = self._checked_for_fit(X, y)
         self.centre_, self.scale_ = autoscaling(X)
         scaled = (X - self.centre_) / self.scale_
         pairs, rows = Pairs.within(scaled), sampled_rows(len(y), MOST_TUNING_LABELS)
         names: list[KernelName] = [self.kernel] if self.kernel else ["rbf", "rbf4"]
         tuning = pairs if len(rows) == len(y) else Pairs.within(scaled[rows])
-        kernel, self.gamma_ = tune(
+        kernel, gamma = tune(
             tuning, y[rows], names, self.gamma, self.sigma2, self.degree, tuning_groups(context.groups, rows)
         )
-        system = bordered(kernel(pairs), self.gamma_)
+        system = bordered(kernel(pairs), gamma)
         del pairs
         solution = solve(system, np.append(0, y))
         self._keep([kernel], scaled, solution[None, 1:], solution[0])
+        self.chosen_ = {"kernel": kernel.name, "gamma": gamma}
+        if kernel.name != "linear":
+            self.chosen_["sigma2"] = kernel.sigma2
+        if kernel.name == "polynomial":
+            self.chosen_["degree"] = kernel.degree
         return self
-
-    def chosen(self) -> dict[str, Any]:
-        ((name, sigma2, degree),) = self.kernels_
-        width = {} if name == "linear" else {"sigma2": sigma2}
-        return {"kernel": name, "gamma": self.gamma_, **width, **({"degree": degree} if name == "polynomial" else {})}

@@ -1,7 +1,7 @@
 """Partial least squares regression of one property, centred and not scaled."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -28,10 +28,17 @@ def best_components(
 
 @dataclass
 class PLSR(Regressor):
+    """Partial least squares regression.
+
+    Args:
+        components: The number of latent variables. Left out, it is the one of lowest RMSECV.
+        most_components: The most that are tried.
+    """
+
     components: Annotated[int, Field(ge=1, le=100)] | None = None
     most_components: Annotated[int, Field(ge=1, le=100)] = MOST_COMPONENTS
 
-    stores = ("coefficients_", "intercept_")
+    stores = ("coefficients_", "intercept_", "chosen_")
 
     def check(self, samples: int, bands: int) -> None:
         if self.components and self.components > (most := min(samples - 1, bands)):
@@ -41,13 +48,13 @@ class PLSR(Regressor):
             )
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        if self.components is None:
+        X, y = self._checked_for_fit(X, y)
+        if (count := self.components) is None:
             fold_of = tuning_folds(len(y), None if len(y) <= MOST_LEAVE_ONE_OUT else 10, context.groups)
-            self.components_ = best_components(X, y, fold_of, self.most_components)[0]
-        else:
-            self.components_ = self.components
+            count = best_components(X, y, fold_of, self.most_components)[0]
+        self.chosen_ = {"components": count}
         centre = X.mean(axis=0)
-        weights, rotations, loadings = _components(X - centre, y - y.mean(), self.components_)
+        weights, rotations, loadings = _components(X - centre, y - y.mean(), count)
         self.coefficients_: Floats = loadings @ rotations
         self.intercept_ = float(y.mean() - centre @ self.coefficients_)
         explained = loadings**2
@@ -55,10 +62,8 @@ class PLSR(Regressor):
         return self
 
     def predict(self, X: Floats) -> Floats:
+        X = self._checked_for_predict(X)
         return X @ self.coefficients_ + self.intercept_
-
-    def chosen(self) -> dict[str, Any]:
-        return {"components": self.components_}
 
     def importance(self) -> dict[str, Floats]:
         return {"coefficient": self.coefficients_, "vip": self.vip_}

@@ -20,22 +20,32 @@ Probability = Annotated[float, Field(gt=0, lt=1)]
 
 @dataclass
 class Stepwise(Regressor):
+    """Stepwise linear regression on single bands.
+
+    Args:
+        p_enter: A band enters if its F-test's p-value is below this.
+        p_leave: A band leaves if its p-value is above this.
+        most_bands: The most that may be chosen. Left out, it is tuned in five folds.
+    """
+
     p_enter: Probability = 0.05
     p_leave: Probability = 0.10
     # Among thousands of bands one nearly always passes the F-test by chance, so the count needs a limit too.
     most_bands: Annotated[int, Field(ge=1, le=100)] | None = None
 
-    stores = ("coefficients_", "intercept_")
+    stores = ("coefficients_", "intercept_", "chosen_")
 
     def check(self, samples: int, bands: int) -> None:
         if self.p_enter > self.p_leave:
             raise InputError("p_enter must not exceed p_leave, or a band could enter and leave for ever.")
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        self.most_bands_ = self.most_bands or self._tune(X, y, context)
-        self.bands_ = self._selections(X, y, self.most_bands_)[-1]
+        X, y = self._checked_for_fit(X, y)
+        most = self.most_bands or self._tune(X, y, context)
+        self.bands_ = self._selections(X, y, most)[-1]
         self.wavelengths_ = None if context.wavelengths is None else context.wavelengths[self.bands_].tolist()
         self.coefficients_, self.intercept_ = _least_squares(X, y, self.bands_)
+        self.chosen_ = {"p_enter": self.p_enter, "p_leave": self.p_leave, "most_bands": most}
         return self
 
     def _tune(self, X: Floats, y: Floats, context: Context) -> int:
@@ -84,10 +94,8 @@ class Stepwise(Regressor):
         return int(rises.argmin()) if fdtrc(1, freedom, rises.min() * freedom / error) > self.p_leave else None
 
     def predict(self, X: Floats) -> Floats:
+        X = self._checked_for_predict(X)
         return X @ self.coefficients_ + self.intercept_
-
-    def chosen(self) -> dict[str, Any]:
-        return {"p_enter": self.p_enter, "p_leave": self.p_leave, "most_bands": self.most_bands_}
 
     def importance(self) -> dict[str, Floats]:
         return {"coefficient": self.coefficients_}

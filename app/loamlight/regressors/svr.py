@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -21,18 +21,28 @@ MOST_TUNING_LABELS = 300
 
 @dataclass
 class SVR(KernelMachine):
-    cost: Annotated[float, Field(gt=0, le=1e7)] | None = None  # libsvm's C
-    epsilon: Annotated[float, Field(ge=0, le=1e12)] | None = None  # in the target's unit
+    """Epsilon support vector regression on autoscaled bands. Parameters left out are tuned in five folds.
+
+    Args:
+        cost: libsvm's C, in the unit of the reference values.
+        epsilon: The error that costs nothing, in the same unit.
+        sigma2: The RBF kernel's width, as a squared distance between autoscaled spectra.
+    """
+
+    cost: Annotated[float, Field(gt=0, le=1e7)] | None = None
+    epsilon: Annotated[float, Field(ge=0, le=1e12)] | None = None
     sigma2: Positive | None = None
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        X, y = self._checked_for_fit(X, y)
         self.centre_, self.scale_ = autoscaling(X)
         scaled = (X - self.centre_) / self.scale_
         rows = sampled_rows(len(y), MOST_TUNING_LABELS)
         fold_of = tuning_folds(len(rows), 5, None if context.groups is None else context.groups[rows])
-        kernel, self.cost_, self.epsilon_ = self._tune(Pairs.within(scaled[rows]), y[rows], fold_of)
-        machine = _solved(kernel(Pairs.within(scaled)), y, self.cost_, self.epsilon_)
+        kernel, cost, epsilon = self._tune(Pairs.within(scaled[rows]), y[rows], fold_of)
+        machine = _solved(kernel(Pairs.within(scaled)), y, cost, epsilon)
         self._keep([kernel], scaled[machine.support_], machine.dual_coef_, machine.intercept_[0])
+        self.chosen_ = {"cost": cost, "epsilon": epsilon, "sigma2": kernel.sigma2}
         return self
 
     def _tune(self, pairs: Pairs, y: Floats, fold_of: Indices) -> tuple[Kernel, float, float]:
@@ -50,10 +60,6 @@ class SVR(KernelMachine):
             return total
 
         return min(product([Kernel("rbf", width) for width in widths], costs, epsilons), key=error)
-
-    def chosen(self) -> dict[str, Any]:
-        ((_, sigma2, _),) = self.kernels_
-        return {"cost": self.cost_, "epsilon": self.epsilon_, "sigma2": sigma2}
 
 
 def _solved(K: Floats, y: Floats, cost: float, epsilon: float) -> svm.SVR:

@@ -35,7 +35,7 @@ def of(priors: Sequence[ArchivePrior], trial: Trial, y: Floats) -> Borrowed | No
     borrowed = Borrowed(archives=archives, error_without=None, gain=None, unconfirmed_error=None, summary="")
     sentences = list(map(_sentence, archives))
     if len(y) < FEWEST_LABELS:
-        if not model.loans_:
+        if not model.localised_:
             raise InputError(" ".join([*sentences, NOTHING_BORROWED]))
         borrowed.unconfirmed_error = error = unconfirmed_error(priors, model, trial.cross_validated, y)
         sentences.append(UNCONFIRMED.format(count=len(y), needed=FEWEST_LABELS, error=error))
@@ -56,7 +56,7 @@ def confirmed(borrowed: Borrowed) -> Borrowed:
 
 
 def _archives(priors: Sequence[ArchivePrior], model: Borrowing) -> list[Lent]:
-    used = dict(zip(model.used_priors_, model.loans_, strict=True))
+    used = dict(zip(model.used_priors_, model.localised_, strict=True))
     shares = dict(zip(model.used_priors_, model.shares_[1:].tolist(), strict=True))
     found = []
     for number, prior in enumerate(priors):

@@ -12,7 +12,7 @@ from loamlight.calibration.borrowing.archive import Archive, check_archive
 from loamlight.calibration.groups import ID_PREFIXES, cells, numbered
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.training import group_search
-from loamlight.calibration.training.strays import strays
+from loamlight.calibration.training.foreign import foreign_scans
 from loamlight.regressors.borrowing.archive_model import DESIGN, ArchiveModel, fit_archive_model
 from loamlight.regressors.borrowing.bands import averaging, shared_bands
 from loamlight.regressors.folds import sampled_rows
@@ -83,7 +83,7 @@ def _read(archive: Archive, project_bands: Floats) -> tuple[Spectra, Floats]:
 def _outline(labels: Labels, spectra: Spectra, signatures: Floats) -> Tensors:
     """All that a later training needs to know of the archive to find its model."""
     groups, sites = _groups_and_sites(labels, spectra)
-    found = {"groups": groups, "sites": sites, "foreign": strays(spectra)}
+    found = {"groups": groups, "sites": sites, "foreign": foreign_scans(spectra)}
     return {"bands": spectra.wavelengths, "signatures": signatures, **found}
 
 

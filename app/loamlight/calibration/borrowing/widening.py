@@ -32,7 +32,7 @@ def unconfirmed_error(priors: Sequence[ArchivePrior], model: Borrowing, held_out
 
 def toward_archive(local: Intervals, priors: Sequence[ArchivePrior], model: Borrowing) -> Intervals:
     """Few labels on few sites can look better than the archive does on its own by luck. More labels are believed."""
-    if all(localised.reading == "as_a_trend" for localised in model.loans_):
+    if all(localised.reading == "as_a_trend" for localised in model.localised_):
         return local
     usual = np.ones(len(local.estimates))
     ours = local.half_widths(local.estimates, usual, DEFAULT_LEVEL)
@@ -45,7 +45,7 @@ def toward_archive(local: Intervals, priors: Sequence[ArchivePrior], model: Borr
 def _archive_intervals(priors: Sequence[ArchivePrior], model: Borrowing) -> Intervals:
     """From the leading archive's held-out sites, in the project's unit. The model must have borrowed."""
     leading = int(model.shares_[1:].argmax())
-    archive, localised = priors[model.used_priors_[leading]].model, model.loans_[leading]
+    archive, localised = priors[model.used_priors_[leading]].model, model.localised_[leading]
     factor = 1 if localised.reading == "as_it_is" else localised.factor
     estimates, reference = archive.held_out / factor, archive.reference / factor
     return Intervals.fit(floored(estimates, reference.min()), reference, np.ones(len(reference)))

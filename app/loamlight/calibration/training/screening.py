@@ -6,7 +6,7 @@ from loamlight.calibration.groups import ID_PREFIXES, cells, numbered, plain
 from loamlight.calibration.outliers import robpca
 from loamlight.calibration.pools import FEWEST_LABELS, Pools
 from loamlight.calibration.training import group_search
-from loamlight.calibration.training.strays import rejected_by, strays
+from loamlight.calibration.training.foreign import foreign_scans, rejected_by
 from loamlight.calibration.training.validation import Validation
 from loamlight.errors import Message, listed
 from loamlight.regressors.folds import sampled_rows
@@ -49,7 +49,7 @@ def without_foreign_scans(pools: Pools, validation: Validation | None = None) ->
     Samples that the validation names are never dropped.
     """
     scans = typical_scans(pools)
-    is_foreign = strays(scans)
+    is_foreign = foreign_scans(scans)
     unlabeled = rejected_by(scans[~is_foreign], pools.unlabeled)
     labeled = is_foreign[: len(pools.labeled)] & (~validation.names(pools.labels) if validation else True)
     ids = list(pools.labels[labeled].ids)

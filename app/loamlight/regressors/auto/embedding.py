@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.regressors.auto.views import VIEWS, View, viewer
+from loamlight.regressors.auto.views import VIEWS, SpectralView, viewer
 from loamlight.spectra import Spectra
 from loamlight.spectra.cleaning import cleaning
 
@@ -53,14 +53,14 @@ def overall_coordinates(spectra: Spectra) -> Floats:
     return np.hstack([embedding(views) / np.sqrt(len(views)) for embedding in embeddings(views, whole_only=True)])
 
 
-def _regions(view: View, bands: int) -> Iterator[slice]:
+def _regions(view: SpectralView, bands: int) -> Iterator[slice]:
     """Neighbours overlap by half, so that no feature is only ever seen cut in two."""
     for parts in view.parts:
         edges = np.linspace(0, bands, 2 * parts + 1).round().astype(int).tolist()
         yield from (slice(start, end) for start, end in zip(edges, edges[2:], strict=False) if end > start)
 
 
-def _whitened_axes(correlation: Floats, view: View, rows: int, components: int) -> Floats:
+def _whitened_axes(correlation: Floats, view: SpectralView, rows: int, components: int) -> Floats:
     """Principal axes with the leading ones damped: brightness and moisture would otherwise drown all else."""
     variances, axes = np.linalg.eigh(correlation)
     variances, axes = variances[::-1][:components], axes[:, ::-1][:, :components]

@@ -14,7 +14,7 @@ from loamlight.regressors.auto.embedding import COMPONENTS, Embedding, embedding
 from loamlight.regressors.auto.process import LENGTHS, Modes, Process, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.sensitivity import sensitivity
-from loamlight.regressors.auto.views import VIEWS, Viewer, Viewing, looks_like_reflectance, viewer
+from loamlight.regressors.auto.views import VIEWS, SpectralView, Viewer, Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.folds import sampled_rows, tuning_groups
 from loamlight.spectra import Recipe, Spectra
@@ -41,16 +41,20 @@ def _size_for(labels: int) -> Size:
 
 @dataclass
 class Auto(Regressor):
-    """A blend of Gaussian processes, each on one region of one view of the spectra. It has no settings."""
+    """A blend of Gaussian processes, each on one region of one view of the spectra. It has no settings.
+
+    X should be cleaned reflectance, with its `wavelengths` in the fit's context. docs/auto.md explains the method.
+    """
 
     stores = (
         *("wavelengths_", "is_reflectance_", "viewing_", "views_", "projections_", "offsets_"),
-        *("lengths_", "centres_", "alphas_", "biases_", "scales_", "weights_", "slope_", "intercept_"),
+        *("lengths_", "centres_", "alphas_", "biases_", "scales_", "weights_", "slope_", "intercept_", "chosen_"),
     )
+    parts: ClassVar = {"view": SpectralView, "viewing": Viewing}
     uses_unlabeled: ClassVar[bool] = True
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
-        X, y = np.asarray(X, float), np.asarray(y, float)
+        X, y = self._checked_for_fit(X, y)
         pool = X if context.unlabeled is None else np.vstack([X, context.unlabeled])
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
@@ -74,7 +78,6 @@ class Auto(Regressor):
 
         # Stacked, so that all members predict in a few array operations.
         self.views_ = np.array([member.view for member in members])
-        self.regions_ = np.array([(member.region.start, member.region.stop - 1) for member in members])
         self.projections_ = np.stack([member.projection for member in members])
         self.offsets_ = np.stack([member.offset for member in members])
         self.lengths_ = processes[0].lengths
@@ -83,26 +86,29 @@ class Auto(Regressor):
         self.biases_ = np.stack([process.bias for process in processes])
 
         self.probes_ = X[np.argsort(y)[(2 * np.arange(PROBES) + 1) * len(y) // (2 * PROBES)]]
-        self.spread_ = pool.std(axis=0)
+        self.spread_, self.chosen_ = pool.std(axis=0), self._described(members)
         return self
 
     def predict(self, X: Floats) -> Floats:
-        X, result = np.asarray(X, float), np.empty(len(X))
+        X = self._checked_for_predict(X)
+        result = np.empty(len(X))
         for start in range(0, len(X), BLOCK_ROWS):  # few enough for the kernels to stay in the processor's cache
             result[start : start + BLOCK_ROWS] = self._predict_block(X[start : start + BLOCK_ROWS])
         return result
 
-    def chosen(self) -> dict[str, Any]:
-        ranges, weights = (
-            viewer(self.wavelengths_, self.viewing_).wavelengths[self.regions_].round(),
-            self.weights_.sum(axis=1),
-        )
-        members = [
-            {"view": VIEWS[view].name, "start": start, "end": end, "weight": round(weight, 4)}
-            for view, (start, end), weight in zip(self.views_, ranges.tolist(), weights.tolist(), strict=True)
+    def _described(self, members: Sequence[Embedding]) -> dict[str, Any]:
+        bands = viewer(self.wavelengths_, self.viewing_).wavelengths.round().tolist()
+        described = [
+            {
+                "view": VIEWS[member.view].name,
+                "start": bands[member.region][0],
+                "end": bands[member.region][-1],
+                "weight": weight,
+            }
+            for member, weight in zip(members, self.weights_.sum(axis=1).round(4).tolist(), strict=True)
         ]
         return {
-            "members": sorted(members, key=lambda member: -member["weight"]),
+            "members": sorted(described, key=lambda member: -member["weight"]),
             "target_scales": dict(zip(scales.NAMES, self.weights_.sum(axis=0).round(4).tolist(), strict=True)),
         }
 

@@ -7,6 +7,7 @@ import numpy as np
 from loamlight.arrays import Floats
 
 NAMES = ("linear", "root", "log")
+OVERFLOW = 700  # a larger power of e is infinite; the bounds lie far below it
 MARGIN = 0.5  # how far an estimate may go beyond the known values, as a share of their range
 
 
@@ -33,7 +34,7 @@ class Scales(NamedTuple):
         """(..., 3) -> (..., 3), each in the target's unit and within bounds."""
         above = estimates.copy()
         above[..., 1] = np.maximum(estimates[..., 1], 0) ** 2
-        above[..., 2] = np.exp(np.minimum(estimates[..., 2], 700))
+        above[..., 2] = np.exp(np.minimum(estimates[..., 2], OVERFLOW))
         return self.bounded(above + self.origin)
 
     def bounded(self, y: Floats) -> Floats:

@@ -20,7 +20,7 @@ _ONE_BUILDER = threading.Lock()
 
 
 @dataclass(frozen=True)
-class View:
+class SpectralView:
     name: str
     quantity: Signal
     derivative: int
@@ -31,13 +31,15 @@ class View:
 
 
 VIEWS = (
-    View("absorbance", "absorbance", derivative=0, smoothing=0.4, whitening=0.75, whitened=15, parts=(1, 2, 4)),
-    View("broad slope", "absorbance", derivative=1, smoothing=1.5, whitening=0.5, whitened=10, parts=(1, 2, 4)),
-    View("fine slope", "absorbance", derivative=1, smoothing=0.6, whitening=0.5, whitened=5, parts=(1, 2, 4)),
-    View("curvature", "absorbance", derivative=2, smoothing=2.5, whitening=0.25, whitened=5, parts=(1, 2)),
-    View("reflectance", "reflectance", derivative=0, smoothing=1, whitening=0.5, whitened=8, parts=(1, 2)),
-    View("reflectance slope", "reflectance", derivative=1, smoothing=0.6, whitening=0.5, whitened=10, parts=(1, 4)),
-    View("snv", "snv", derivative=0, smoothing=0.4, whitening=0.6, whitened=20, parts=(1, 2)),
+    SpectralView("absorbance", "absorbance", derivative=0, smoothing=0.4, whitening=0.75, whitened=15, parts=(1, 2, 4)),
+    SpectralView("broad slope", "absorbance", derivative=1, smoothing=1.5, whitening=0.5, whitened=10, parts=(1, 2, 4)),
+    SpectralView("fine slope", "absorbance", derivative=1, smoothing=0.6, whitening=0.5, whitened=5, parts=(1, 2, 4)),
+    SpectralView("curvature", "absorbance", derivative=2, smoothing=2.5, whitening=0.25, whitened=5, parts=(1, 2)),
+    SpectralView("reflectance", "reflectance", derivative=0, smoothing=1, whitening=0.5, whitened=8, parts=(1, 2)),
+    SpectralView(
+        "reflectance slope", "reflectance", derivative=1, smoothing=0.6, whitening=0.5, whitened=10, parts=(1, 4)
+    ),
+    SpectralView("snv", "snv", derivative=0, smoothing=0.4, whitening=0.6, whitened=20, parts=(1, 2)),
 )
 
 
@@ -45,10 +47,15 @@ VIEWS = (
 class Viewing:
     """All that decides how spectra become views."""
 
-    views: tuple[View, ...]
+    views: tuple[SpectralView, ...]
     step: float  # of the coarse grid
     unit: AxisUnit
     darkest: float
+    thinned_step: float = 0.5  # dense bands are first averaged onto a grid of this many steps
+    thinning_width: float = 0.2  # by a window whose standard deviation is this many steps
+    narrowest: float = 0.7  # a window's standard deviation is at least this many bands
+    reach: float = 4  # a window ends after this many standard deviations
+    flattest: float = 1e-12  # added to the spread by which SNV divides
 
     @classmethod
     def of(cls, bands: Floats) -> Self:
@@ -68,12 +75,13 @@ class Viewer:
         self.wavelengths = along(np.concatenate(coarse), viewing.unit)
 
         # Averaging dense bands first leaves less noise for the logarithm, and less work for each view.
-        fine = [_every(self.step / 2, run) if grid.spacing(run) < self.step / 2 else run for run in runs]
-        self._thinning = _filter(runs, fine, self.step / 5) if sum(map(len, fine)) < len(bands) else None
+        thinned = viewing.thinned_step * self.step
+        fine = [_every(thinned, run) if grid.spacing(run) < thinned else run for run in runs]
+        self._thinning = self._filter(runs, fine, viewing.thinning_width) if sum(map(len, fine)) < len(bands) else None
         rows = [
             sparse.kron(
                 [[float(view.quantity == quantity) for quantity in get_args(Signal)]],
-                _filter(runs if self._thinning is None else fine, coarse, view.smoothing * self.step, view.derivative),
+                self._filter(runs if self._thinning is None else fine, coarse, view.smoothing, view.derivative),
                 format="csr",
             )
             for view in viewing.views
@@ -89,9 +97,24 @@ class Viewer:
         reflectance = X.T if self._thinning is None else self._thinning @ X.T
         absorbance = -np.log(np.maximum(reflectance, self.viewing.darkest)) if is_reflectance else reflectance
         centred = reflectance - reflectance.mean(axis=0)
-        snv = centred / (np.linalg.norm(centred, axis=0) + 1e-12)
+        snv = centred / (np.linalg.norm(centred, axis=0) + self.viewing.flattest)
         views: Floats = self._filters @ np.concatenate([reflectance, absorbance, snv])
         return views.reshape(len(self.viewing.views), len(self.wavelengths), len(X)).mT
+
+    def _filter(self, runs: list[Floats], targets: list[Floats], steps: float, derivative: int = 0) -> sparse.csr_array:
+        """The matrix that smooths or differentiates each run of bands on its own, and reads it at its targets."""
+        blocks = [
+            self._local_fit(run, at, steps * self.step, derivative) for run, at in zip(runs, targets, strict=True)
+        ]
+        return sparse.block_diag(blocks, format="csr")
+
+    def _local_fit(self, bands: Floats, targets: Floats, width: float, derivative: int) -> sparse.csr_array:
+        """(targets, bands) weights that give a derivative of a Gaussian-weighted polynomial, up to a factor."""
+        spacing = np.interp(targets, bands, np.gradient(bands)) if len(bands) > 1 else np.zeros(1)
+        offsets = (bands - targets[:, None]) / np.maximum(width, self.viewing.narrowest * spacing)[:, None]
+        roots = np.exp(-(offsets**2) / 4) * (np.abs(offsets) < self.viewing.reach)
+        design = np.stack([roots * offsets**power for power in range(max(derivative, 1) + 1)], axis=2)
+        return sparse.csr_array(np.linalg.pinv(design)[:, derivative] * roots)
 
 
 def viewer(bands: Floats, viewing: Viewing | None = None) -> Viewer:
@@ -110,18 +133,3 @@ def looks_like_reflectance(X: Floats) -> bool:
 
 def _every(step: float, run: Floats) -> Floats:
     return np.arange(run[0], run[-1] + 1e-6, step)
-
-
-def _filter(runs: list[Floats], targets: list[Floats], width: float, derivative: int = 0) -> sparse.csr_array:
-    """The matrix that smooths or differentiates each run of bands on its own, and reads it at its targets."""
-    blocks = [sparse.csr_array(_local_fit(run, at, width, derivative)) for run, at in zip(runs, targets, strict=True)]
-    return sparse.block_diag(blocks, format="csr")
-
-
-def _local_fit(bands: Floats, targets: Floats, width: float, derivative: int) -> Floats:
-    """(targets, bands) weights that give a derivative of a Gaussian-weighted polynomial, up to a factor."""
-    spacing = np.interp(targets, bands, np.gradient(bands)) if len(bands) > 1 else np.zeros(1)
-    offsets = (bands - targets[:, None]) / np.maximum(width, 0.7 * spacing)[:, None]
-    roots = np.exp(-(offsets**2) / 4) * (np.abs(offsets) < 4)
-    design = np.stack([roots * offsets**power for power in range(max(derivative, 1) + 1)], axis=2)
-    return np.asarray(np.linalg.pinv(design)[:, derivative] * roots)

@@ -12,7 +12,7 @@ from loamlight.regressors.auto.views import Viewing, viewer
 from loamlight.regressors.borrowing.archive_model import ArchiveModel
 from loamlight.regressors.borrowing.bands import averaging
 from loamlight.regressors.borrowing.hypothesis import Hypothesis, fit_hypothesis
-from loamlight.regressors.borrowing.loan import Loan, Term
+from loamlight.regressors.borrowing.localised import KernelTerm, LocalisedModel
 from loamlight.regressors.borrowing.member import halved, kernel
 from loamlight.regressors.borrowing.scale import Scale
 
@@ -32,7 +32,7 @@ LOCAL_SHRINKING = 0.5  # of coordinates, so twice the length scale
 
 
 class Localisation(NamedTuple):
-    model: Loan
+    model: LocalisedModel
     held_out: Floats
     trust: float  # 0 to 1: how far the labels bear the archive out
     evidence: float
@@ -82,13 +82,13 @@ def localise(archive: ArchiveModel, project: Project) -> Localisation:
         y if count else archive.reference,
     ]
     limits = [Scales.of(values) for values in known]
-    model = Loan(
+    model = LocalisedModel(
         bands=archive.bands,
         averaging=onto_shared,
         viewing=viewing,
         is_reflectance=archive.is_reflectance,
         shared_terms=fine.terms(alphas) + broad.terms(),
-        own_terms=local.terms(alphas),
+        project_terms=local.terms(alphas),
         biases=np.array([0, 0, broad.bias]),
         scales=np.array(scales, float),
         bounds=np.array([(limit.lowest, limit.highest) for limit in limits], float).T,
@@ -132,7 +132,7 @@ class _Fine:
         disagreement = self.departures.T @ self.departures / len(self.members)
         self.covariance = np.mean(left_open, axis=0) + DISAGREEMENT * disagreement
 
-    def terms(self, alphas: Floats) -> list[Term]:
+    def terms(self, alphas: Floats) -> list[KernelTerm]:
         """The correction is a sum of kernels to the same centres and to the labels, so `explained` is not kept."""
         shares = np.array([1, 1, 0]) / len(self.members)  # the trend does not use them
         terms = []
@@ -140,7 +140,7 @@ class _Fine:
             emphasis = 1 + DISAGREEMENT * self.departures[at] @ alphas
             on_centres = np.outer(member.alpha, emphasis) - self.explained[at].T @ alphas
             centres, weights = np.vstack([member.centres, halved(self.points[at])]), np.vstack([on_centres, alphas])
-            terms.append(Term(member.view, member.projection, member.offset, centres, weights * shares))
+            terms.append(KernelTerm(member.view, member.projection, member.offset, centres, weights * shares))
         return terms
 
 
@@ -155,9 +155,11 @@ class _Broad:
         self.bias = -float(trend.mean()) if count else 0.0
         self.mean = trend + self.bias
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[KernelTerm]:
         return [
-            Term(member.view, member.projection, member.offset, member.centres, np.outer(member.alpha, [0, 0, gain]))
+            KernelTerm(
+                member.view, member.projection, member.offset, member.centres, np.outer(member.alpha, [0, 0, gain])
+            )
             for member, gain in zip(self.members, self.gains, strict=True)
         ]
 
@@ -170,10 +172,10 @@ class _Local:
         self.points = [LOCAL_SHRINKING * embedding(labeled) for embedding in self.embeddings]
         self.covariance = np.mean([kernel(points, points) for points in self.points], axis=0)
 
-    def terms(self, alphas: Floats) -> list[Term]:
+    def terms(self, alphas: Floats) -> list[KernelTerm]:
         weights = alphas * [LOCAL, LOCAL, 1] / len(self.points)
         return [
-            Term(
+            KernelTerm(
                 embedding.view,
                 LOCAL_SHRINKING * embedding.projection,
                 LOCAL_SHRINKING * embedding.offset,

@@ -15,6 +15,8 @@ from loamlight.regressors.auto.embedding import embeddings
 from loamlight.regressors.auto.sensitivity import sensitivity
 from loamlight.regressors.auto.views import Viewing, looks_like_reflectance, viewer
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
+from loamlight.regressors.borrowing.bands import Averaging
+from loamlight.regressors.borrowing.localised import KernelTerm, LocalisedModel
 from loamlight.regressors.borrowing.localising import Localisation, Project, localise
 from loamlight.regressors.folds import sampled_rows, tuning_groups
 from loamlight.spectra import Recipe, Spectra
@@ -32,10 +34,12 @@ PROBES = 4
 class Borrowing(Regressor):
     """Takes cleaned reflectance, the context's `priors`, and any number of labels, even none."""
 
-    stores = ("wavelengths_", "viewing_", "is_reflectance_", "auto_", "loans_", "shares_")
+    stores = ("wavelengths_", "viewing_", "is_reflectance_", "auto_", "localised_", "shares_")
+    parts: ClassVar = {"averaging": Averaging, "localised_model": LocalisedModel, "kernel_term": KernelTerm}
     uses_unlabeled: ClassVar[bool] = True
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
+        X, y = self._checked_for_fit(X, y, fewest=0)
         if context.wavelengths is None:
             raise InputError("Borrowing needs the wavelengths of the spectra; give them in the context.")
         self.wavelengths_, self.viewing_ = context.wavelengths, Viewing.of(context.wavelengths)
@@ -64,18 +68,19 @@ class Borrowing(Regressor):
             errors = np.array([1 - context.priors[number].skill for number in useful]) + 1e-6
             shares = np.append(0, softmax([candidate.evidence for candidate in candidates] - 2 * np.log(errors)))
         kept = np.flatnonzero(shares[1:] >= LEAST_SHARE * shares.max())
-        self.used_priors_, self.loans_ = [useful[at] for at in kept], [candidates[at].model for at in kept]
+        self.used_priors_, self.localised_ = [useful[at] for at in kept], [candidates[at].model for at in kept]
         shares = np.append(shares[0], shares[kept + 1])
         self.shares_ = shares / shares.sum()  # `auto`'s, then each archive's
         self.probes_, self.spread_ = pool[sampled_rows(len(pool), PROBES)], pool.std(axis=0)
         return self
 
     def predict(self, X: Floats) -> Floats:
+        X = self._checked_for_predict(X)
         result = self.shares_[0] * self.auto_.predict(X) if self.auto_ else np.zeros(len(X))
-        for start in range(0, len(X) if self.loans_ else 0, BLOCK_ROWS):
+        for start in range(0, len(X) if self.localised_ else 0, BLOCK_ROWS):
             block = X[start : start + BLOCK_ROWS]
             views = viewer(self.wavelengths_, self.viewing_)(block, self.is_reflectance_)
-            for share, localised in zip(self.shares_[1:], self.loans_, strict=True):
+            for share, localised in zip(self.shares_[1:], self.localised_, strict=True):
                 result[start : start + BLOCK_ROWS] += share * localised.predict(block, views)
         return np.asarray(result)
 

@@ -17,10 +17,10 @@ MOST_KNOWN = 500
 MOST_ROUNDS = 5
 
 
-def strays(spectra: Spectra) -> Mask:
+def foreign_scans(spectra: Spectra) -> Mask:
     """The rows that a model of the other rows would reject.
 
-    It starts from the most typical ones, so that strays cannot vouch for each other, and lets in all that those accept.
+    It starts from the most typical ones, so that foreign ones cannot vouch for each other, and adds what those accept.
     """
     if len(spectra) < FEWEST_LABELS:
         return np.zeros(len(spectra), bool)

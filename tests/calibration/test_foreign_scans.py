@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loamlight.calibration import Pools, calibrate
-from loamlight.calibration.training.strays import strays
+from loamlight.calibration.training.foreign import foreign_scans
 from loamlight.calibration.training.validation import KFold
 from loamlight.demo.soils import load_soils
 from loamlight.studies.comparison import compare
@@ -22,18 +22,18 @@ FAULTS = {
 def test_strays_are_found_even_in_company(seed, count, fault):
     spectra = made_up_soils(50, seed)[0]
     spectra.values[:count] = FAULTS[fault](spectra.values[:count])
-    assert np.flatnonzero(strays(spectra)).tolist() == list(range(count))
+    assert np.flatnonzero(foreign_scans(spectra)).tolist() == list(range(count))
 
 
 @pytest.mark.parametrize("name", ["SSP.460", "SL.125", "RP.62"])
 def test_no_real_soil_is_a_stray(name):
-    assert not strays(load_soils(name)[0]).any()
+    assert not foreign_scans(load_soils(name)[0]).any()
 
 
 def test_a_large_second_material_is_kept():
     spectra = made_up_soils(50)[0]
     spectra.values[:18] = spectra.values[:18, ::-1]
-    assert not strays(spectra).any()
+    assert not foreign_scans(spectra).any()
 
 
 def test_a_labeled_panel_does_not_teach_the_model_to_accept_panels():
