@@ -48,7 +48,7 @@ def test_among_very_many_results_the_count_runs_ahead_of_the_page(lab, recorded,
 
 def test_an_export_comes_in_blocks_and_holds_no_connection(lab, store, recorded, monkeypatch):
     monkeypatch.setattr(results, "ROWS_AT_ONCE", 5)
-    export = results.everything(store, ResultFilter(model="soc"))
+    export = results.read(store, results.matching_ids(store, ResultFilter(model="soc")))
     first = next(export)
     assert store.engine.pool.checkedout() == 0
     oldest_first = [item for item in recorded[::-1] if item["model"] == "soc"]

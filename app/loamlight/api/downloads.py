@@ -92,7 +92,7 @@ def _csv_blocks(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[bytes]:
 
 
 def sheet_to_fill(name: str, sample_ids: Iterable[str], columns: Sequence[str]) -> Response:
-    return csv_download(f"{name}-work-list", [{"sample_id": own} for own in sample_ids], ["sample_id", *columns])
+    return csv_download(f"{name}-work-list", [{"sample_id": sample} for sample in sample_ids], ["sample_id", *columns])
 
 
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:
@@ -103,12 +103,12 @@ def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Res
         xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch, **DATES}) as workbook,
     ):
         sheet = workbook.add_worksheet()
-        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))  # never a formula or a link
+        sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))  # never a formula or a link
         sheet.freeze_panes(1, 1)
         sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
         widths = [len(column) for column in columns]
         for number, row in enumerate(rows, 1):
-            sheet.write_row(number, 0, cells := [row[column] for column in columns])
+            sheet.write_row(number, 0, cells := [row.get(column) for column in columns])
             if number <= ROWS_AT_ONCE:
                 widths = [max(width, len(str(cell or ""))) for width, cell in zip(widths, cells, strict=True)]
         for place, width in enumerate(widths):

@@ -22,7 +22,6 @@ from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Prope
 
 MOST_EXPORTED = 200_000
 ROWS_AT_ONCE = 1000
-MOST_DETAILS = 200  # columns of metadata in an export
 # While a service holds no more results than this, every total is exact. After that, counting stops past the page.
 ALWAYS_COUNTED = 100_000
 COUNTED_AHEAD = 1000
@@ -76,8 +75,8 @@ def page(db: Transaction, wanted: ResultFilter, window: Window) -> ResultPage:
     return ResultPage(items=items, total=min(total, most), total_is_exact=total <= most)
 
 
-def everything(store: Store, wanted: ResultFilter) -> Iterator[Result]:
-    """Oldest first. Results never change, so each block has its own transaction, and a slow download holds none."""
+def matching_ids(store: Store, wanted: ResultFilter) -> list[int]:
+    """The keys of every match, oldest first."""
     ids = array("q")
     with store.read() as db:
         for search in _searches(db, wanted):
@@ -85,7 +84,12 @@ def everything(store: Store, wanted: ResultFilter) -> Iterator[Result]:
             ids.extend(db.scalars(search.execution_options(yield_per=10 * ROWS_AT_ONCE)))
     if len(ids) > MOST_EXPORTED:
         raise TooLargeError(f"More predictions match than the {MOST_EXPORTED} that an export holds; narrow the search.")
-    for block in batches(sorted(ids), ROWS_AT_ONCE):
+    return sorted(ids)
+
+
+def read(store: Store, ids: Sequence[int]) -> Iterator[Result]:
+    """Results never change, so each block has its own transaction, and a slow download holds none."""
+    for block in batches(ids, ROWS_AT_ONCE):
         with store.read() as db:
             results = _results(db, block)
         yield from results
@@ -137,14 +141,10 @@ def _having(pair: str) -> ColumnElement[bool]:
     return tuple_(Prediction.batch_id, Prediction.sample_id).in_(found.correlate(None))
 
 
-def detail_names(db: Transaction, wanted: ResultFilter) -> list[str]:
-    """The metadata columns of the runs that match."""
-    names: set[str] = set()
-    for search in _searches(db, wanted):
-        own = search.with_only_columns(Prediction.batch_id).order_by(None).correlate(None)
-        runs = select(Batch.run_id).where(Batch.id.in_(own))
-        names.update(db.scalars(select(RunDetail.name).where(RunDetail.run_id.in_(runs)).distinct()))
-    return sorted(names)[:MOST_DETAILS]
+def metadata_names(db: Transaction, ids: Sequence[int]) -> list[str]:
+    """The metadata columns of these results, spelled as they were stored."""
+    rows = rows_among(db, select(Prediction.attributes), Prediction.id, ids)
+    return sorted({name for (metadata,) in rows for name in metadata})
 
 
 def keywords(db: Transaction) -> dict[str, str]:
