@@ -226,6 +226,19 @@ class PredictedScan(Numbered, Dated, Base):
     reflectance: Mapped[Floats] = mapped_column(Array)
 
 
+class StoredMapping(Numbered, Dated, Base):
+    """How to read the tables that have certain headers."""
+
+    __tablename__ = "mappings"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # the notes of past runs name ids
+
+    signature: Mapped[str] = mapped_column(unique=True)  # of the headers
+    headers: Mapped[list[Any]]
+    bands: Mapped[int]
+    mapping: Mapped[dict[str, Any]]
+    created_by: Mapped[str]
+
+
 class Control(Numbered, Dated, Base):
     """A control soil."""
 
