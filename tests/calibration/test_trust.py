@@ -14,6 +14,7 @@ from loamlight.calibration.training.validation import KFold
 from loamlight.calibration.trust.batches import foreign_batch
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.calibration.trust.intervals import Intervals
+from loamlight.calibration.trust.thresholds import Thresholds
 from loamlight.demo.soils import load_soils
 from loamlight.schemas.classes import Classes
 from loamlight.spectra import Spectra
@@ -193,4 +194,4 @@ def test_published_values_are_not_suspected_but_a_planted_slip_is(name, target):
     ("beyond", "count", "is_foreign"), [(4, 5, True), (14, 20, False), (16, 20, True), (56, 80, True), (30, 80, False)]
 )
 def test_a_few_odd_profiles_make_no_foreign_batch(beyond, count, is_foreign):
-    assert bool(foreign_batch(np.where(np.arange(count) < beyond, 1.5, 0.5))) == is_foreign
+    assert bool(foreign_batch(np.where(np.arange(count) < beyond, 1.5, 0.5), Thresholds())) == is_foreign

@@ -68,7 +68,7 @@ def test_an_adjusted_version_says_so(lab):
     ok(lab.upload(table(checks, soc=carbon + 1)))
     ok(lab.post("/v1/models/soc/versions/1/correct", json={}))
 
-    assert "version 1 of soc,\n  <strong>corrected for bias</strong>" in report(lab, version=2)
+    assert "Version 1 of soc was\n  <strong>corrected for bias</strong>" in report(lab, version=2)
 
 
 @pytest.mark.parametrize("values", [[0, 0], [5, 5], [-3e-7, 2e-7], [400, 2450], [1e12, 3e12]])

@@ -19,6 +19,7 @@ from loamlight.calibration.file_upgrades import UPGRADES
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.trust.domain import Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
+from loamlight.calibration.trust.thresholds import Thresholds
 from loamlight.errors import InputError
 from loamlight.regressors import stored_parts
 from loamlight.spectra import Recipe, Spectra
@@ -38,11 +39,17 @@ PARTS: dict[str, type] = {
     "known_groups": KnownGroups,
     "region": Region,
     "standardisation": Standardisation,
+    "thresholds": Thresholds,
 }
 
 
 def to_bytes(calibration: Calibration, record: dict[str, Any] | None = None) -> bytes:
-    """`record` is any JSON that should travel with the model."""
+    """Write a calibration as the content of a safetensors file.
+
+    Args:
+        calibration: As `calibrate` or `from_bytes` gave it.
+        record: Any JSON that should travel with it. A service imports only files with the record that a service wrote.
+    """
     tensors: Tensors = {ANSWERS: _answers(calibration)}
     document = {"format": FORMAT, "calibration": _encoded(calibration, "calibration", tensors), "record": record or {}}
     tensors[DOCUMENT] = np.frombuffer(json.dumps(document).encode(), np.uint8)
@@ -50,6 +57,14 @@ def to_bytes(calibration: Calibration, record: dict[str, Any] | None = None) -> 
 
 
 def from_bytes(content: bytes) -> tuple[Calibration, dict[str, Any]]:
+    """Read a model file of this or any earlier release.
+
+    Returns:
+        The calibration, and the record as it was written.
+
+    Raises:
+        InputError: The file is damaged or from a later release, or its probe scans' estimates are not reproduced.
+    """
     with _damage_explained():
         tensors = load(content)
         document = json.loads(tensors[DOCUMENT].tobytes())
@@ -126,6 +141,6 @@ def _decoded(node: Any, tensors: Tensors) -> Any:
             kind: Any = (PARTS | stored_parts())[name]
             # Today's defaults never stand in for what a file lacks: that is an upgrade step's job.
             part = kind(**{field.name: _decoded(state[field.name], tensors) for field in fields(kind)})
-            vars(part).update({own: _decoded(state[own], tensors) for own in getattr(kind, "stores", ())})
+            vars(part).update({stored: _decoded(state[stored], tensors) for stored in getattr(kind, "stores", ())})
             return part
     return node

@@ -46,6 +46,18 @@ _STEP_CONSTANTS_1: dict[str, State] = {
     "splice": {"slope_bands": 4, "mode": "shift"},
     **{step: {"unit": "nm"} for step in ("trim", "mask", "resample", "savgol", "fractional_derivative", "detrend")},
 }
+_THRESHOLDS_2 = {
+    "wild_margin": 0.5,
+    "coarse_harm": 0.4,
+    "fewest_judged": 5,
+    "foreign_share": 0.45,
+    "chance_share": 0.2,
+    "samples_per_site": 4,
+    "batch_significance": 0.01,
+    "class_doubt": 0.2,
+    "missed_share": 0.1,
+    "most_gap": 2.5,
+}
 
 
 def _from_format_1(calibration: State, tensors: State, record: State) -> None:
@@ -88,6 +100,12 @@ def _from_format_2(calibration: State, tensors: State, record: State) -> None:
     for step in calibration["recipe"]["recipe"]:
         if step["step"] == "splice":
             step["most_gain"] = 2
+    calibration["thresholds"] = _part("thresholds", _THRESHOLDS_2 | {"range_margin": calibration.pop("range_margin")})
+    for part in _parts_in([calibration["intervals"], calibration["known_groups"]]):
+        is_intervals = part["part"] == "intervals"
+        part["state"] |= (
+            {"base_level": 0.5, "least_novelty": 0.25, "tail_reach": 2} if is_intervals else {"majority": 0.5}
+        )
 
 
 def _regressor_from_format_2(regressor: State, record: State) -> None:

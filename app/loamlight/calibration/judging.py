@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from loamlight.arrays import Floats
+from loamlight.calibration.compositions import parts_disagree, reconciled
 from loamlight.calibration.groups import Metadata
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.texture import texture_class, texture_parts
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.calibration.trust.verdicts import Measurements, Verdicts
-from loamlight.calibration.wholes import parts_disagree, reconciled
 from loamlight.schemas.panels import Whole
 
 
@@ -44,7 +44,8 @@ def judge_together(
         estimates = np.array([measured[at].values for at in places])
         errors = np.array([_expected_errors(assays[at].calibration, measured[at]) for at in places])
         values = reconciled(estimates, errors, total, np.array([assays[at].is_corrected for at in places]))
-        disagree = parts_disagree(estimates, errors, total)
+        most_gap = min(assays[at].calibration.thresholds.most_gap for at in places)
+        disagree = parts_disagree(estimates, errors, total, most_gap)
         for at, part in zip(places, values, strict=True):
             measured[at] = replace(measured[at], values=part).with_flags({"parts_disagree": disagree})
             criteria[at] = replace(criteria[at], ceiling=total)

@@ -1,7 +1,7 @@
 """The Calibration: everything that a prediction needs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn import config_context
@@ -13,6 +13,7 @@ from loamlight.calibration.trust.batches import foreign_batch
 from loamlight.calibration.trust.criteria import Criteria, class_chances, class_numbers, doubtful_classes
 from loamlight.calibration.trust.domain import Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
+from loamlight.calibration.trust.thresholds import Thresholds
 from loamlight.calibration.trust.verdicts import Estimates, Measurements, Verdicts
 from loamlight.errors import InputError
 from loamlight.regressors import Regressor
@@ -25,7 +26,6 @@ from loamlight.spectra.value import BLOCK_VALUES
 
 DEFAULT_LEVEL = 0.9
 PROBES = 16
-COARSE_HARM = 0.4  # of the model's own error; it adds 8% to that
 NO_CRITERIA = Criteria()
 OWNER = "the model"
 
@@ -37,17 +37,25 @@ def floored(values: Floats, lowest_reference: float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """A recipe and a regressor, with all that judges a new scan and sizes its interval. `calibrate` makes one.
+
+    Attributes:
+        wavelengths: The bands that a scan must cover, in nm.
+        lowest: The smallest reference value that it learned from, in the property's unit.
+        highest: The largest.
+    """
+
     wavelengths: Floats
     recipe: Recipe
     regressor: Regressor
     intervals: Intervals
     domain: Domain
-    lowest: float  # of the reference values
+    lowest: float
     highest: float
     is_weak: bool  # hardly better than the mean
     probes: Floats  # a few scans as the model expects them, (scans, wavelengths)
     instruments: Sequence[str] = ()
-    range_margin: float = 0.05  # how far an estimate may lie beyond the reference values, as a share of their range
+    thresholds: Thresholds = field(default_factory=Thresholds)
     known_groups: KnownGroups | None = None
     is_unconfirmed: bool = False  # borrowed, with too few labels of its own to validate it
     offset: float = 0.0  # these two correct bias and slope
@@ -55,7 +63,7 @@ class Calibration:
     standardisation: Standardisation | None = None  # from a second instrument to the first
 
     def values(self, spectra: Spectra) -> Floats:
-        """Bare estimates, one a row, with no check of the scans."""
+        """Estimate each row of reflectance, (rows,), without averaging replicates and without intervals or flags."""
         return floored(self._unbounded(self._prepared(spectra))[0], self.lowest)
 
     def predict(
@@ -66,7 +74,20 @@ class Calibration:
         metadata: Metadata | None = None,
         criteria: Criteria = NO_CRITERIA,
     ) -> Estimates:
-        """One estimate a sample. Rows with the same id are replicates, and `metadata` is by id."""
+        """Estimate each sample, with its interval, status and flags.
+
+        Args:
+            spectra: Reflectance as a fraction, on any grid that covers `wavelengths`. Rows with one id are averaged.
+            level: The share of true values that the intervals should hold, between 0 and 1.
+            metadata: Each sample's columns, by its id. A sample of a known group gets that group's narrower interval.
+            criteria: The lab's classes, tolerance and ceiling, if it has any.
+
+        Returns:
+            One estimate for each sample, in the unit of the reference values, and notes that concern them all.
+
+        Raises:
+            InputError: The spectra lack bands that the model needs, or `level` is out of range.
+        """
         return self.predict_scans(as_scans(spectra), level, metadata=metadata, criteria=criteria)
 
     def predict_scans(
@@ -77,11 +98,11 @@ class Calibration:
         metadata: Metadata | None = None,
         criteria: Criteria = NO_CRITERIA,
     ) -> Estimates:
-        """As `predict`, heeding also what the files say about their instrument."""
+        """As `predict`, for scans from `read_files`. Their instruments and warnings can raise flags too."""
         return self.judge(self.measure(scans), level, metadata=metadata, criteria=criteria).as_estimates()
 
     def measure(self, scans: Sequence[Scan]) -> Measurements:
-        """All that each sample's own scans say. A few are on the model's grid at a time, however many were sent."""
+        """Estimate each sample and flag its scans, ready for `judge`. It works in blocks, to bound the memory."""
         samples = list(rows_by([scan.sample_id for scan in scans]).values())
         size = max(1, BLOCK_VALUES // len(self.wavelengths) * len(samples) // max(len(scans), 1) // 4)
         blocks = (
@@ -129,7 +150,7 @@ class Calibration:
         if not is_confirmed:
             flags["unconfirmed"], flags["foreign_batch"] = estimated & self.is_unconfirmed, np.zeros_like(estimated)
             for batch in [estimated] if batches is None else (estimated & (batches == n) for n in np.unique(batches)):
-                if advice := foreign_batch(found.strangeness[batch]):
+                if advice := foreign_batch(found.strangeness[batch], self.thresholds):
                     flags["foreign_batch"][batch], notes = True, (*notes, advice)
         if criteria.tolerance:
             flags["beyond_tolerance"] = estimated & ~(half_widths <= criteria.tolerance)
@@ -140,7 +161,9 @@ class Calibration:
             if self.known_groups:
                 chances[known] = class_chances(classes, self.known_groups.intervals, values[known], sizes[known])
             chances[found.analysed] = np.eye(len(classes.names))[class_numbers(classes, values[found.analysed])]
-            flags["uncertain_class"] = estimated & doubtful_classes(classes, self.intervals, values, chances)
+            flags["uncertain_class"] = estimated & doubtful_classes(
+                classes, self.intervals, values, chances, self.thresholds
+            )
         return Verdicts(found.ids, values, lower, upper, novelty, flags, known, notes, classes, chances)
 
     def ceiling(self, criteria: Criteria) -> float:
@@ -165,8 +188,9 @@ class Calibration:
             unbounded, notes = self._unbounded(samples)
             rejected = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
         values, span = np.where(rejected, np.nan, floored(unbounded, self.lowest)), self.highest - self.lowest
-        beyond = (values < self.lowest - self.range_margin * span) | (values > self.highest + self.range_margin * span)
-        beyond |= unbounded < self.lowest - span / 2  # a wild estimate must not hide behind its floor
+        margin = self.thresholds.range_margin * span
+        beyond = (values < self.lowest - margin) | (values > self.highest + margin)
+        beyond |= unbounded < self.lowest - self.thresholds.wild_margin * span  # it must not hide behind its floor
         flags: dict[Flag, Mask] = {
             "not_this_material": rejected,
             "outside_calibration": familiarity.outside,
@@ -181,19 +205,20 @@ class Calibration:
         )
 
     def _scan_faults(self, scans: Sequence[Scan], each: Spectra) -> dict[Flag, Mask]:
-        """What a sample's scans show, and its mean spectrum does not."""
+        """The flags that a sample's single scans raise, which its mean spectrum would hide."""
         grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
         is_coarse = {key: self._is_too_coarse(bands) for key, bands in grids.items()}
         faults: dict[Flag, list[bool]] = {
             "coarse_scan": [is_coarse[id(scan.wavelengths)] for scan in scans],
             "unseen_instrument": [
-                bool(self.instruments and own.instrument and own.instrument not in self.instruments) for own in scans
+                bool(self.instruments and scan.instrument and scan.instrument not in self.instruments) for scan in scans
             ],
             "instrument_warning": [bool(scan.warnings) for scan in scans],
         }
         samples = rows_by(each.ids).values()
         found = {
-            flag: np.array([any(own[row] for row in rows) for rows in samples], bool) for flag, own in faults.items()
+            flag: np.array([any(raised[row] for row in rows) for rows in samples], bool)
+            for flag, raised in faults.items()
         }
         disagree = [
             len(rows) > 1 and bool(agreement(each.values[rows], self.domain.region).disagreeing) for rows in samples
@@ -201,7 +226,7 @@ class Calibration:
         return found | {"replicates_disagree": np.array(disagree, bool)}
 
     def _is_too_coarse(self, bands: Floats) -> bool:
-        """Measured: the probes are read at these bands, and must keep their estimates."""
+        """Whether reading the probes at these bands moves their estimates too far."""
         if (
             np.count_nonzero((bands >= self.wavelengths[0]) & (bands <= self.wavelengths[-1]))
             >= len(self.wavelengths) - 1
@@ -211,4 +236,4 @@ class Calibration:
         there, back = grid.Interpolation(self.wavelengths, bands), grid.Interpolation(bands, self.wavelengths)
         before, after = self.values(probes), self.values(probes.with_values(back(there(self.probes))))
         usual = self.intervals.usual_errors(before, np.ones(len(before)))
-        return rmse(after / usual, before / usual) > COARSE_HARM
+        return rmse(after / usual, before / usual) > self.thresholds.coarse_harm

@@ -28,10 +28,25 @@ class Origin(BaseModel):
     sha256: str
 
 
+class Scope(BaseModel):
+    """The soils for which an adjustment was shown to hold."""
+
+    basis: Literal["clients", "calibration", "standards"] = Field(
+        description="a correction held for several clients, or for soils that span the calibration's; a transfer holds"
+        " for soils like its standards, and flags others"
+    )
+    clients: int = Field(0, description="how many its samples named")
+    value_range: tuple[float, float] = Field(description="of its samples' estimates")
+
+
 class Adjustment(BaseModel):
+    """One correction or transfer, with its measured effect."""
+
     kind: Literal["bias", "bias_and_slope", "transfer"]
     sample_ids: list[str]
     samples: int
+    scope: Scope | None = Field(None, description="null if release 0.2.0 or earlier made it")
+    applied_to: Origin | None = Field(None, description="the version that it adjusted")
     offset: float | None = Field(None, description="a corrected estimate is offset + slope x the estimate before")
     slope: float | None = None
     rmse_before: float = Field(
@@ -56,7 +71,7 @@ class Summary(BaseModel):
     parameters: dict[str, Any]
     validation: dict[str, Any]
     grouping: Grouping | None
-    metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustment`")
+    metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustments`")
     gain: Gain | None
     borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
     wavelength_range: str
@@ -67,8 +82,20 @@ class Summary(BaseModel):
     trained_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     trained_by: str
     software: str = __version__
-    derived_from: Origin | None = Field(None, description="the version that was adjusted")
-    adjustment: Adjustment | None = None
+    adjustments: list[Adjustment] = Field([], description="since training, in order")
+
+    @computed_field(description="the last of `adjustments`")  # type: ignore[prop-decorator]
+    @builtins.property
+    def adjustment(self) -> Adjustment | None:
+        return self.adjustments[-1] if self.adjustments else None
+
+    @computed_field(description="the version that was adjusted last")  # type: ignore[prop-decorator]
+    @builtins.property
+    def derived_from(self) -> Origin | None:
+        return self.adjustment.applied_to if self.adjustment else None
+
+    def corrections(self) -> list[Adjustment]:
+        return [adjustment for adjustment in self.adjustments if adjustment.kind != "transfer"]
 
     @computed_field(description="the RMSE to expect from this version, on new groups if there are any")  # type: ignore[prop-decorator]
     @builtins.property

@@ -8,12 +8,10 @@ import numpy as np
 
 from loamlight.arrays import Floats, Indices, Mask
 from loamlight.calibration.trust.intervals import Intervals
+from loamlight.calibration.trust.thresholds import Thresholds
 from loamlight.schemas.assessment import Confusion, SampleResult
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.units import ceiling
-
-DOUBT = 0.2  # the chance of a worse class from which a result is for review
-MISSED_SHARE = 0.1  # of the samples that truly are worse, at most so many may pass as `ok`
 
 
 @dataclass(frozen=True)
@@ -33,38 +31,41 @@ def class_numbers(classes: Classes, values: Floats) -> Indices:
 
 
 def class_chances(classes: Classes, intervals: Intervals, values: Floats, sizes: Floats) -> Floats:
-    """(samples, classes)"""
+    """The chance of each class for each sample: (samples, classes)."""
     below = intervals.chances_below(np.array(classes.limits), values, sizes)
     return np.diff(below, prepend=0, append=1)
 
 
-def doubtful_classes(classes: Classes, intervals: Intervals, values: Floats, chances: Floats) -> Mask:
+def doubtful_classes(
+    classes: Classes, intervals: Intervals, values: Floats, chances: Floats, thresholds: Thresholds
+) -> Mask:
     """Where a worse class is likely, or where samples of a worse class have had such estimates in validation.
 
     The second test protects a rare class, which is never likely.
     """
     called, doubtful = class_numbers(classes, values), np.zeros(len(values), bool)
+    doubt, missed = thresholds.class_doubt, thresholds.missed_share
     for number, limit in enumerate(classes.limits):
         if classes.worse != "lower":
-            mildest = _lowest_estimate_beyond(limit, intervals.reference, intervals.estimates)
-            doubtful |= (called == number) & ((chances[:, number + 1 :].sum(axis=1) > DOUBT) | (values >= mildest))
+            mildest = _lowest_estimate_beyond(limit, intervals.reference, intervals.estimates, missed)
+            doubtful |= (called == number) & ((chances[:, number + 1 :].sum(axis=1) > doubt) | (values >= mildest))
         if classes.worse != "higher":
-            mildest = -_lowest_estimate_beyond(-limit, -intervals.reference, -intervals.estimates)
-            doubtful |= (called == number + 1) & ((chances[:, : number + 1].sum(axis=1) > DOUBT) | (values <= mildest))
+            mildest = -_lowest_estimate_beyond(-limit, -intervals.reference, -intervals.estimates, missed)
+            doubtful |= (called == number + 1) & ((chances[:, : number + 1].sum(axis=1) > doubt) | (values <= mildest))
     return doubtful
 
 
-def _lowest_estimate_beyond(limit: float, reference: Floats, estimates: Floats) -> float:
-    """The estimate that all but `MISSED_SHARE` of the samples above the limit reach.
+def _lowest_estimate_beyond(limit: float, reference: Floats, estimates: Floats, missed_share: float) -> float:
+    """The estimate that all but `missed_share` of the samples above the limit reach.
 
     Where those are too few to know that, the next highest samples stand in, moved up along the model's own slope.
     """
     if not len(reference) or not np.ptp(reference):
         return np.inf
-    count = max(np.count_nonzero(reference >= limit), round(1 / MISSED_SHARE) - 1)
+    count = max(np.count_nonzero(reference >= limit), round(1 / missed_share) - 1)
     highest, slope = np.argsort(-reference)[:count], np.polyfit(reference, estimates, 1)[0]
     reached = np.sort(estimates[highest] + max(slope, 0) * np.maximum(limit - reference[highest], 0))
-    return float(reached[max(int(MISSED_SHARE * (len(reached) + 1)) - 1, 0)])
+    return float(reached[max(int(missed_share * (len(reached) + 1)) - 1, 0)])
 
 
 def confusion(classes: Classes, samples: Sequence[SampleResult]) -> Confusion:

@@ -31,6 +31,9 @@ class Intervals:
     misses: Floats  # each reference value less its estimate, over its expected size; ascending
     estimates: Floats  # these two are the samples behind `misses`
     reference: Floats
+    base_level: float = 0.5  # the level of an estimate at the lowest reference value; it rises by 1 a typical height
+    least_novelty: float = 0.25  # a scan that is nearer still gets no narrower interval
+    tail_reach: float = 2  # the next miss may be the worst yet, by up to this factor
 
     @classmethod
     def fit(cls, estimates: Floats, reference: Floats, novelty: Floats) -> Self:
@@ -59,8 +62,8 @@ class Intervals:
         return replace(self, misses=factor * self.misses)
 
     def no_narrower_than(self, other: Self, level: float) -> Self:
-        own, others = (float(np.quantile(each.ratios, level, method="weibull")) for each in (self, other))
-        return self.widened(max(others / own, 1)) if own else other
+        width, least = (float(np.quantile(each.ratios, level, method="weibull")) for each in (self, other))
+        return self.widened(max(least / width, 1)) if width else other
 
     @cached_property
     def ratios(self) -> Floats:
@@ -68,13 +71,13 @@ class Intervals:
 
     def chances_below(self, limits: Floats, estimates: Floats, sizes: Floats) -> Floats:
         """The chance that each sample's true value lies below each limit: (samples, limits)."""
-        count, reach = len(self.misses), 2 * self.ratios[-1] + 1e-12  # the next miss may be the worst yet
+        count, reach = len(self.misses), self.tail_reach * self.ratios[-1] + 1e-12
         needed = (limits - estimates[:, None]) / sizes[:, None]
         return np.interp(needed, [-reach, *self.misses, reach], np.arange(count + 2) / (count + 1))
 
     def _log_factors(self, estimates: Floats, novelty: Floats) -> Floats:
-        level = 0.5 + np.maximum(estimates - self.lowest, 0) / self.typical_height
-        return np.column_stack([np.log(level), np.log(np.maximum(novelty, 0.25))])
+        level = self.base_level + np.maximum(estimates - self.lowest, 0) / self.typical_height
+        return np.column_stack([np.log(level), np.log(np.maximum(novelty, self.least_novelty))])
 
     def sizes(self, estimates: Floats, novelty: Floats) -> Floats:
         return np.exp(self._log_factors(estimates, novelty) @ self.powers)
@@ -103,14 +106,18 @@ class KnownGroups:
     by: str
     names: Sequence[str]  # the group of each of the domain's known spectra
     intervals: Intervals
+    majority: float = 0.5  # of the samples that name a known group, more than this share must resemble it
 
     def hold(self, ids: Sequence[str], metadata: Metadata, nearest: Indices) -> Mask:
-        """Names such as `pit 1` recur at new sites, so most samples must have their group among their `nearest`."""
+        """Which samples belong to a known group.
+
+        Names such as `pit 1` recur at new sites, so most samples must have their group among their `nearest`.
+        """
         known = set(self.names) - {""}
         named = cells(self.by, ids, columns_of([metadata.get(name, {}) for name in ids]))
-        claims = np.array([own in known for own in named], bool)
+        claims = np.array([group in known for group in named], bool)
         alike = sum(
-            own in {self.names[row] for row in rows}
-            for own, rows in zip(compress(named, claims), nearest[claims], strict=True)
+            group in {self.names[row] for row in rows}
+            for group, rows in zip(compress(named, claims), nearest[claims], strict=True)
         )
-        return claims if alike > claims.sum() / 2 else np.zeros_like(claims)
+        return claims if alike > self.majority * claims.sum() else np.zeros_like(claims)

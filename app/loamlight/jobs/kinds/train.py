@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from loamlight.calibration.borrowing.archive import check_method
+from loamlight.calibration.compositions import find_compositions
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import fitting, panel
 from loamlight.calibration.training.validation import TEN_FOLDS, Validation, check_unconfirmed
-from loamlight.calibration.wholes import find_wholes
 from loamlight.errors import InputError
 from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish, glance
 from loamlight.lab.datasets.selection import Selection, selected
@@ -110,7 +110,7 @@ class Train(BaseJob):
             fitted = {
                 name: fitting.calibrate(pools[name], self.method, borrow=borrow[name], **options) for name in pools
             }
-        wholes = find_wholes(
+        wholes = find_compositions(
             {name: dict(zip(samples.labels.ids, samples.labels.values, strict=True)) for name, samples in pools.items()}
         )
 

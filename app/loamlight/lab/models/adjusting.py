@@ -80,5 +80,6 @@ def _derived(
     name: str, version: ModelVersion, record: Record, calibration: Calibration, change: Adjustment
 ) -> Adjusted:
     origin = Origin(model=name, version=version.number, sha256=version.sha256)
-    fields = {"derived_from": origin, "adjustment": change, "instruments": list(calibration.instruments)}
+    adjustments = [*record.adjustments, change.model_copy(update={"applied_to": origin})]
+    fields = {"adjustments": adjustments, "instruments": list(calibration.instruments)}
     return Adjusted(name, calibration, record.model_copy(update=fields), version.property_id)

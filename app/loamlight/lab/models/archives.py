@@ -25,7 +25,7 @@ FEWEST_TO_CONVERT = 3  # labels, to find how another property or unit relates to
 def sources(borrow: Borrow, measured: str) -> list[tuple[str, str]]:
     """Each data set with the property to borrow from it."""
     asked = [entry if isinstance(entry, ArchiveChoice) else ArchiveChoice(dataset=entry) for entry in borrow]
-    return list(dict.fromkeys((own.dataset, own.property or measured) for own in asked))
+    return list(dict.fromkeys((source.dataset, source.property or measured) for source in asked))
 
 
 def target(db: Transaction, dataset: str, measured: str, borrow: Borrow) -> Property:
@@ -33,12 +33,12 @@ def target(db: Transaction, dataset: str, measured: str, borrow: Borrow) -> Prop
     project = catalogue.find(db, dataset)
     if not borrow:
         return properties.find(db, project, measured)
-    own = properties.of_dataset(db, project).get(measured) or Property(name=measured)
-    if own.unit or (own.id and db.scalar(select(exists().where(ReferenceValue.property_id == own.id)))):
-        return own
+    local = properties.of_dataset(db, project).get(measured) or Property(name=measured)
+    if local.unit or (local.id and db.scalar(select(exists().where(ReferenceValue.property_id == local.id)))):
+        return local
     lent = _lent_property(db, *sources(borrow, measured)[0])
-    given = {column.key: getattr(own, column.key) for column in Property.__table__.columns}
-    label = own.label or (lent.label if lent.name == measured else None)
+    given = {column.key: getattr(local, column.key) for column in Property.__table__.columns}
+    label = local.label or (lent.label if lent.name == measured else None)
     return Property(**given | {"unit": lent.unit, "label": label})
 
 

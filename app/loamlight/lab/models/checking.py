@@ -62,7 +62,7 @@ def later_values(
     )
     query = query.where(Batch.created_at >= wanted.since) if wanted.since else query
     query = query.where(Batch.created_at < wanted.until) if wanted.until else query
-    seen = {own.sample_id: "trained_on" if own.set == "calibration" else "validated_on" for own in record.samples}
+    seen = {row.sample_id: "trained_on" if row.set == "calibration" else "validated_on" for row in record.samples}
     seen |= dict.fromkeys(record.corrected_on, "corrected_on")
     latest: dict[str, Any] = {}
     reasons: dict[str, str] = {}
@@ -87,7 +87,7 @@ def reused_ids(results: Iterable[Any]) -> set[str]:
     for row in results:
         for column, text in row.attributes.items():
             texts.setdefault((row.sample_id, column), set()).add(plain(text))
-    return {sample_id for (sample_id, _), own in texts.items() if len(own) > 1}
+    return {sample_id for (sample_id, _), variants in texts.items() if len(variants) > 1}
 
 
 def _reason_to_leave_out(row: Any, record: Record, wanted: CheckSamples) -> str | None:

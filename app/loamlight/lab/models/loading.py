@@ -46,6 +46,8 @@ def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
         codes = (code for opening, code in _CODES_OF_FORMAT_2.items() if str(text).startswith(opening))
         return {"text": text, "code": next(codes, None)}
 
+    if last := record.get("adjustment"):  # it remembered no earlier one
+        record = record | {"adjustments": [last | {"applied_to": record["derived_from"]}]}
     return record | {"notes": [coded(text) for text in record["notes"]]} if "notes" in record else record
 
 

@@ -7,9 +7,11 @@ from sqlalchemy import func, select
 
 from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.lab.models import versions
+from loamlight.lab.models.loading import current
 from loamlight.schemas.base import Page
 from loamlight.schemas.jobs import UNFINISHED
 from loamlight.schemas.panels import PanelVersionView, PanelView, Whole
+from loamlight.schemas.version_records import Summary
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, each, paged
 from loamlight.store.tables import AuditEntry, Job, Model, ModelVersion, Panel, PanelVersion
@@ -112,7 +114,7 @@ def _last_served(db: Transaction, model: str, trained: int) -> int:
     first, *later = db.execute(query.where(Model.name == model, ModelVersion.number >= trained).order_by("number"))
     family = {trained: first.sha256}
     for row in later:
-        if (origin := row.summary.get("derived_from")) and origin["sha256"] in family.values():
+        if (origin := Summary.model_validate(current(row.summary)).derived_from) and origin.sha256 in family.values():
             family[row.number] = row.sha256
     promotions = select(AuditEntry.detail).filter_by(subject=f"model:{model}", action="model.promote")
     served = (detail["after"] for detail in db.scalars(promotions.order_by(AuditEntry.id.desc())))

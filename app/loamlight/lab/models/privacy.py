@@ -21,8 +21,8 @@ def as_seen_by(caller: Caller, reply: V) -> V:
 def _strip(part: object) -> None:
     if isinstance(part, Summary):
         part.validation = {name: value for name, value in part.validation.items() if name != "sample_ids"}
-        if part.adjustment:
-            part.adjustment.sample_ids = []
+        for adjustment in part.adjustments:
+            adjustment.sample_ids = []
         if isinstance(part, Record):
             part.samples, part.suspect_references, part.excluded, part.corrected_on = [], [], [], []
             part.strays, part.outliers, part.scans, part.where = [], [], {}, {}

@@ -31,10 +31,10 @@ def find(db: Transaction, name: str) -> Model:
 
 
 def find_version(db: Transaction, name: str, number: int | None = None) -> tuple[Model, ModelVersion]:
-    """By default the version that is served."""
+    """A model and one of its versions, by default the one that is served."""
     model = find(db, name)
-    own = select(ModelVersion).where(ModelVersion.model_id == model.id)
-    if version := db.scalar(own.where(ModelVersion.number == (number or model.served_version))):
+    query = select(ModelVersion).where(ModelVersion.model_id == model.id)
+    if version := db.scalar(query.where(ModelVersion.number == (number or model.served_version))):
         return model, version
     raise NotFoundError(f"The model {name!r} has no version {number}; its latest is {_latest(db, model)}.")
 
@@ -86,7 +86,7 @@ def with_record(db: Transaction, name: str, number: int | None) -> tuple[ModelVe
 
 
 def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
-    samples = [own for own in record.samples if own.set == "calibration"]
+    samples = [sample for sample in record.samples if sample.set == "calibration"]
     return confusion(classes, samples) if classes and samples else None
 
 
@@ -97,7 +97,7 @@ def latest_summary(db: Transaction, name: str) -> Summary | None:
 
 
 def check_fits(db: Transaction, name: str, measured: str, unit: str | None) -> None:
-    """A LIMS reads one property in one unit from a model, whichever version is served."""
+    """Refuse a version of another property or unit, since a LIMS reads the same one whichever is served."""
     for summary in db.scalars(select(ModelVersion.summary).join(Model).where(Model.name == name)):
         if summary["property"] != measured or not same_unit(summary["unit"], unit):
             raise InputError(
@@ -113,7 +113,15 @@ def save(
 
 
 def import_file(db: Transaction, name: str, content: bytes) -> VersionView:
-    record = validated(TypeAdapter(Record), current(file.from_bytes(content)[1]), "the model file's record")
+    """Add a version from a file that a service exported."""
+    try:
+        stored = current(file.from_bytes(content)[1])
+    except (LookupError, TypeError, AttributeError):
+        raise InputError(
+            "The model file has no record of its property, unit and validation, as when it was saved in a notebook."
+            " Upload its scans and reference values and train here, or import a file that a service exported."
+        ) from None
+    record = validated(TypeAdapter(Record), stored, "the model file's record")
     if record.metrics.cross_validation is None and not record.unconfirmed_error():
         raise InputError("The model file has no cross-validated metrics; export it from a Loamlight service.")
     return _publish(db, name, content, record, None, "model.import")
@@ -153,7 +161,7 @@ def _publish(
     detail: dict[str, Any] = {"version": version.number, "sha256": sha256, "dataset": record.dataset}
     if record.borrowed:
         named = {"dataset", "property", "digest", "share"}
-        detail["borrowed"] = [own.model_dump(include=named) for own in record.borrowed.archives]
+        detail["borrowed"] = [archive.model_dump(include=named) for archive in record.borrowed.archives]
     db.audit(action, f"model:{name}", **detail)
     return view(model, version)
 

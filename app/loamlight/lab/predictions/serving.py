@@ -55,7 +55,7 @@ def served(store: Store, name: str, number: int | None) -> Served:
         unit=summary.unit,
         decimals=summary.usual_decimals() if summary.decimals is None else summary.decimals,
         error=summary.expected_error,
-        is_corrected=bool(summary.adjustment and summary.adjustment.kind != "transfer"),
+        is_corrected=bool(summary.corrections()),
         criteria=Criteria.of(summary.property, summary.unit, summary.classes, summary.tolerance),
     )
 
@@ -65,7 +65,9 @@ def served_panel(store: Store, name: str, number: int | None) -> tuple[list[Serv
     with store.read() as db:
         version = panels.find_version(db, name, number)[1]
         numbers = (
-            version.members if number else {model: versions.find(db, model).served_version for model in version.members}
+            panels.members_to_serve(db, version)
+            if number
+            else {model: versions.find(db, model).served_version for model in version.members}
         )
     return [served(store, *member) for member in numbers.items()], [
         Whole.model_validate(whole) for whole in version.wholes

@@ -14,7 +14,7 @@ from loamlight.errors import InputError, UnavailableError, listed
 from loamlight.lab.datasets import catalogue, properties
 from loamlight.lab.datasets.matching import loosened
 from loamlight.lab.models.checking import reused_ids
-from loamlight.lab.models.loading import loaded
+from loamlight.lab.models.loading import current, loaded
 from loamlight.lab.predictions import kept_scans
 from loamlight.lab.uploads import storing
 from loamlight.readers.reading import Reading
@@ -132,7 +132,7 @@ def _scanned_as_different(db: Transaction, results: Sequence[Any]) -> set[str]:
 def _is_transfer(db: Transaction, version_id: int) -> bool:
     """Whether its scans are another instrument's. A corrected version may stem from a transfer."""
     version = db.get_one(ModelVersion, version_id)
-    if version.summary.get("adjustment") is None:
+    if not current(version.summary).get("adjustments"):
         return False
     with suppress(UnavailableError):
         return loaded(db.models, version.sha256)[0].standardisation is not None

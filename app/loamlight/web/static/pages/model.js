@@ -1,7 +1,7 @@
 import { address, get, path, post } from "../api.js";
 import { shownParameters, shownRecipe } from "../bands.js";
 import { isAnalyst, query, subject, vocabulary } from "../context.js";
-import { amount, counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
+import { counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
 import {
   badge,
   card,
@@ -18,6 +18,7 @@ import {
 } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
+import { adjustmentsCard, origin } from "../views/adjustments.js";
 import { borrowedCard, otherNotes } from "../views/borrowing.js";
 import { controlCard } from "../views/control-chart.js";
 import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
@@ -28,8 +29,6 @@ const GROUPS_CHOSEN = { given: "as asked", inherited: "as in the version before"
 
 const addressOf = ({ model, version }) => address(path`/models/${model}`, { version });
 const routeOf = ({ model, version }) => path`/v1/models/${model}/versions/${version}`;
-const origin = ({ derived_from: from, adjustment }) =>
-  `Version ${from.version} of ${from.model}, ${vocabulary.adjustments[adjustment.kind]}`;
 
 function versionsCard(model, shown) {
   async function promote(version) {
@@ -40,7 +39,7 @@ function versionsCard(model, shown) {
   }
   const columns = [
     column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
-    column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version))]),
+    column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version.adjustment))]),
     column("Added", (version) => moment(version.created_at)),
     numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.samples ?? expected(metrics)?.n ?? 0)),
     numberColumn(withUnit("RMSE", model.unit), (version) => [
@@ -58,15 +57,6 @@ function versionsCard(model, shown) {
   const ordered = model.versions.toReversed().sort((first, second) => second.served - first.served);
   const isMarked = ({ version }) => version === shown.version;
   return card({ title: "Versions", help }, table(columns, ordered, { isMarked, limit: 8 }));
-}
-
-function adjustmentNote(version) {
-  const { adjustment, unit } = version;
-  const change = `from ${amount(adjustment.rmse_before, unit)} to ${amount(adjustment.rmse_after, unit)}`;
-  const line = adjustment.offset === null ? "" : ` Each estimate is ${figure(adjustment.offset)} + ${figure(adjustment.slope)} × the one before.`;
-  const samples = adjustment.sample_ids.length > 0 && disclosure("Its samples", adjustment.sample_ids.join(", "));
-  const text = `${origin(version)}: the RMSE on ${counted(adjustment.samples, "sample")} went ${change}.${line} The plots here are from before that.`;
-  return [caution(text), samples];
 }
 
 function recordCard(version) {
@@ -120,10 +110,10 @@ export default async function modelPage() {
     card(
       { title: `Version ${version.version}: ${methodName(version.method)}` },
       !version.served && notice(`This version is not served. Version ${model.served_version} answers until you promote it.`),
-      version.adjustment && adjustmentNote(version),
       scoreTiles(version, version.unit),
       caution(...otherNotes(version)),
     ),
+    adjustmentsCard(version),
     borrowedCard(version, version.dataset),
     h(".columns", crossValidated, heldOut ?? importance),
     heldOut && importance,

@@ -45,7 +45,7 @@ export function lenderChoice(lenders, wanted, chosen = []) {
 export const otherNotes = ({ notes, borrowed }) => notes.filter((note) => note !== borrowed?.summary);
 
 /** Too few local values have checked it: neither in training, nor in a correction since. */
-export const isUnconfirmed = (version) => Boolean(version.borrowed?.unconfirmed_error) && !version.adjustment?.kind.startsWith("bias");
+export const isUnconfirmed = (version) => Boolean(version.borrowed?.unconfirmed_error) && !version.adjustments?.some(({ kind }) => kind !== "transfer");
 
 export function borrowedCard(version, dataset) {
   const { borrowed } = version;

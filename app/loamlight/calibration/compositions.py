@@ -1,4 +1,4 @@
-"""Properties that are parts of one whole, as clay, silt and sand are, and the limits that no estimate may pass."""
+"""Compositions: properties that add up to a total, as clay, silt and sand do."""
 
 from collections.abc import Mapping
 from itertools import combinations, product
@@ -13,11 +13,10 @@ TOTALS = (1, 100, 1000)
 MOST_PARTS = 6
 SLACK = 0.03  # of the total, within which nine in ten samples must add up
 FEWEST_SAMPLES = 8
-MOST_GAP = 2.5  # times the error of the parts' sum
 
 
-def find_wholes(values: Mapping[str, Mapping[str, float]]) -> list[Whole]:
-    """From each property's reference values, by sample id. A property is part of one whole at most."""
+def find_compositions(values: Mapping[str, Mapping[str, float]]) -> list[Whole]:
+    """Find them in each property's reference values, by sample id. A property is part of one at most."""
     samples = sorted({name for by_sample in values.values() for name in by_sample})
     names = [name for name, by_sample in values.items() if by_sample and min(by_sample.values()) >= 0]
     table = np.array([[values[name].get(sample, np.nan) for sample in samples] for name in names])
@@ -26,11 +25,11 @@ def find_wholes(values: Mapping[str, Mapping[str, float]]) -> list[Whole]:
         for parts in _plausible_parts(table, means, size, total):
             if (misfit := _misfit(table[parts], total)) is not None:
                 found.append((misfit, Whole(parts=[names[part] for part in parts], total=total)))
-    wholes: list[Whole] = []
-    for _, whole in sorted(found, key=lambda pair: pair[0]):
-        if not any(set(whole.parts) & set(other.parts) for other in wholes):
-            wholes.append(whole)
-    return wholes
+    compositions: list[Whole] = []
+    for _, candidate in sorted(found, key=lambda pair: pair[0]):
+        if not any(set(candidate.parts) & set(other.parts) for other in compositions):
+            compositions.append(candidate)
+    return compositions
 
 
 def _plausible_parts(table: Floats, means: Floats, size: int, total: float) -> Indices:
@@ -71,6 +70,6 @@ def reconciled(estimates: Floats, errors: Floats, total: float, is_corrected: Ma
     return np.asarray(np.where(is_fixed | ~np.isfinite(scaled).all(axis=0), estimates, scaled))
 
 
-def parts_disagree(estimates: Floats, errors: Floats, total: float) -> Mask:
+def parts_disagree(estimates: Floats, errors: Floats, total: float, most_gap: float) -> Mask:
     """Where they miss the total by more than their errors explain, so that one at least is far off."""
-    return np.asarray(np.abs(estimates.sum(axis=0) - total) > MOST_GAP * np.sqrt((errors**2).sum(axis=0)))
+    return np.asarray(np.abs(estimates.sum(axis=0) - total) > most_gap * np.sqrt((errors**2).sum(axis=0)))

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from loamlight.calibration import Pools, calibrate
 from loamlight.calibration.adjustment import repeatability
 from loamlight.calibration.adjustment.monitoring import shift_start
+from loamlight.calibration.compositions import find_compositions, parts_disagree, reconciled
 from loamlight.calibration.texture import texture_class, texture_parts
 from loamlight.calibration.training.panel import calibrate_panel
 from loamlight.calibration.training.validation import Holdout, KFold, split
-from loamlight.calibration.wholes import find_wholes, parts_disagree, reconciled
 from loamlight.schemas.panels import Whole
 from tests.soils import made_up_soils
 
@@ -73,7 +73,7 @@ def test_only_the_parts_of_a_whole_are_found(seed, total):
         "saturation": random.normal(50, 0.5, 40),
     }
     values = {name: dict(enumerate(own)) for name, own in (dict(zip("abc", parts, strict=True)) | others).items()}
-    assert find_wholes(values) == [Whole(parts=["a", "b", "c"], total=total)]
+    assert find_compositions(values) == [Whole(parts=["a", "b", "c"], total=total)]
 
 
 @given(seed=st.integers(0, 1000))
@@ -119,7 +119,7 @@ def test_a_control_soils_limits_hold_its_next_reading():
 def test_a_corrected_part_stays_and_a_wide_gap_is_flagged():
     estimates, errors = np.array([[38.0, 30], [30, 31], [40, 40]]), np.ones((3, 2))
     assert reconciled(estimates, errors, 100, np.array([True, False, False]))[:, 0] == pytest.approx([38, 26, 36])
-    assert parts_disagree(estimates, errors, 100).tolist() == [True, False]
+    assert parts_disagree(estimates, errors, 100, 2.5).tolist() == [True, False]
 
 
 def test_an_analysed_part_never_moves():

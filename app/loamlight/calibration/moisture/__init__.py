@@ -1,0 +1,1 @@
+"""Recognising a moist soil's scan, and estimating it as if it were dry."""
