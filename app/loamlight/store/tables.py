@@ -274,6 +274,68 @@ class PanelVersion(Numbered, Dated, Base):
     wholes: Mapped[list[Any]]
 
 
+class Order(Base):
+    """What makes a data set an order. The columns from `judged_at_change` on describe its stored results."""
+
+    __tablename__ = "orders"
+
+    id: Mapped[int] = _owned_by("datasets", primary_key=True, autoincrement=False)
+    client: Mapped[str] = mapped_column(index=True)  # without letter case; `details` has it as written
+    details: Mapped[dict[str, Any]]
+    panel: Mapped[str | None]
+    versions: Mapped[list[Any]]  # each model's name and version
+    compositions: Mapped[list[Any]]
+    accepted: Mapped[list[Any]] = mapped_column(default=list)  # doubted analyses: the sample, property and value
+    changes: Mapped[int] = mapped_column(default=0)  # counts up with every change to its data set
+    judged_at_change: Mapped[int] = mapped_column(default=-1)
+    conditions: Mapped[str] = mapped_column(default="")  # a hash of what else its results rest on
+    next_step: Mapped[str] = mapped_column(default="upload_scans")
+    overview: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    digest: Mapped[str] = mapped_column(default="")  # of what a report would say
+    reported_digest: Mapped[str | None]  # the same, of the report that stands
+
+
+class StoredResult(Numbered, Dated, Base):
+    __tablename__ = "order_results"
+    __table_args__ = (Index(None, "order_id", "replaced_at"), Index(None, "order_id", "sample_id"))
+
+    order_id: Mapped[int] = _owned_by("orders")
+    sample_id: Mapped[str]
+    property: Mapped[str]
+    status: Mapped[str]
+    sort_key: Mapped[str]  # puts sample 9 before sample 10
+    position: Mapped[int]  # of the property among the order's
+    content: Mapped[dict[str, Any]]
+    replaced_at: Mapped[datetime | None]
+
+
+class Report(Numbered, Dated, Base):
+    """One revision of an order's report. Only its withdrawal is ever added to it."""
+
+    __tablename__ = "reports"
+    __table_args__ = (UniqueConstraint("order_id", "revision"), UniqueConstraint("number", "revision"))
+
+    order_id: Mapped[int] = mapped_column(ForeignKey("orders.id"))
+    number: Mapped[str]
+    revision: Mapped[int]
+    client: Mapped[str]
+    reason: Mapped[str | None]
+    authorised_by: Mapped[str]
+    created_by: Mapped[str]
+    sha256: Mapped[str]
+    page: Mapped[str] = mapped_column(deferred=True)
+    content: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    withdrawn_at: Mapped[datetime | None]
+    withdrawal_reason: Mapped[str | None]
+
+
+class LaboratoryDetails(Numbered, Base):
+    """At most one row."""
+
+    __tablename__ = "laboratory"
+    details: Mapped[dict[str, Any]]
+
+
 class Job(Dated, Base):
     __tablename__ = "jobs"
 
@@ -306,6 +368,8 @@ class Key(Numbered, Dated, Base):
     sha256: Mapped[str] = mapped_column(unique=True)
     from_environment: Mapped[bool] = mapped_column(default=False)
     revoked_at: Mapped[datetime | None]
+    expires_at: Mapped[datetime | None]
+    client: Mapped[str | None]  # whose reports a client's key reads
 
 
 class SignIn(Base):
