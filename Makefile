@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked --extra demo
+PYTEST := $(RUN) pytest -n auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: demo serve test lint bench
+.PHONY: demo serve test test-all lint bench
 
 demo: | $(UV)
 	$(RUN) --no-dev loamlight demo
@@ -12,7 +13,10 @@ serve: | $(UV)
 	LOAMLIGHT_DATA_DIR="$(CURDIR)" $(RUN) --no-dev loamlight serve
 
 test: | $(UV)
-	$(RUN) pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST) -m "not slow"
+
+test-all: | $(UV)
+	$(PYTEST)
 
 lint: | $(UV)
 	$(RUN) ruff check

@@ -1,12 +1,15 @@
 """Tests that use a database run on SQLite, and on Postgres too when LOAMLIGHT_TEST_POSTGRES names a server."""
 
-from contextlib import closing, contextmanager
+import shutil
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
+from loamlight.api.admission import Admission
 from loamlight.jobs import queue
 from loamlight.lab.access import keys
 from loamlight.logs import configure_logging
@@ -23,10 +26,24 @@ settings.load_profile("quick")
 threadpool_limits(1)
 configure_logging("error")
 
+SLOW = ("tests/service/test_docs.py", "tests/service/test_crashes.py", "tests/web/", "tests/releases/")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Every test in those places is slow, and others say so with the mark `slow`."""
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker("slow")
+
+
+def opened_store(folder, database_url):
+    return closing(Store(Settings(data_dir=folder, database_url=database_url, admin_key=KEY, job_threads=1)))
+
 
 @contextmanager
 def migrated_store(folder, database_url):
-    with closing(Store(Settings(data_dir=folder, database_url=database_url, admin_key=KEY, job_threads=1))) as store:
+    with opened_store(folder, database_url) as store:
         queue.migrate(store)
         yield store
 
@@ -42,9 +59,27 @@ def database_url(database_kind):
         yield url
 
 
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    """Gives the data folder and URL of a migrated database of a kind. Copying it is quicker than migrating."""
+    with ExitStack() as databases:
+
+        @cache
+        def migrated(kind):
+            folder, url = tmp_path_factory.mktemp("template"), databases.enter_context(new_database(kind))
+            with migrated_store(folder, url):
+                return folder, url
+
+        yield migrated
+
+
 @pytest.fixture
-def store(tmp_path, database_url):
-    with migrated_store(tmp_path / "data", database_url) as store:
+def store(tmp_path, database_kind, template):
+    folder, original = template(database_kind)
+    with (
+        new_database(database_kind, copy_of=original) as url,
+        opened_store(shutil.copytree(folder, tmp_path / "data"), url) as store,
+    ):
         yield store
 
 
@@ -61,6 +96,7 @@ def app(tmp_path_factory):
 def lab_on(app, store):
     keys.ensure_admin(store)
     app.state.store, app.state.queue = store, queue.Queue(store)
+    app.state.admission = Admission(store.settings.large_requests)
     with closing(app.state.queue), TestClient(app, headers={"Authorization": f"Bearer {KEY}"}) as http:
         yield Lab(http, store)
 

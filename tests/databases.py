@@ -12,14 +12,14 @@ if POSTGRES:
 
 
 @contextmanager
-def new_database(kind):
-    """Its URL; None for SQLite, which lives in the data folder."""
+def new_database(kind, copy_of=None):
+    """Its URL; None for SQLite, which lives in the data folder. It is empty, unless it copies the one at a URL."""
     if kind == "sqlite":
         yield None
         return
     name = f"loamlight_test_{uuid4().hex}"
     with psycopg.connect(POSTGRES, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {make_url(copy_of).database if copy_of else 'template1'}")
         try:
             yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
         finally:

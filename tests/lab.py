@@ -15,6 +15,7 @@ from loamlight.jobs import attempt, lifecycle
 from loamlight.schemas.jobs import UNFINISHED
 from tests.soils import made_up_soils, table
 
+ENDLESS = {"kind": "order_sweep", "methods": ["rf"], "orders": [step / 200 for step in range(400)]}
 KEY = "an-admin-key-for-tests"
 COMMAND = Path(sys.executable).with_name("loamlight")
 
@@ -95,10 +96,15 @@ class Service(Lab):
 
     def __init__(self, folder, database_url=None, command=COMMAND):
         self.executable = command
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.reservation = socket.socket()
+        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.reservation.bind(("127.0.0.1", 0))
+        self.port = self.reservation.getsockname()[1]
+        if sys.platform != "linux":  # only Linux lets the service share it, while it gives the port to nobody else
+            self.reservation.close()
         self.url, self.folder, self.processes = f"http://127.0.0.1:{self.port}", folder, []
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("LOAMLIGHT_")}
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of its processes compiles the package anew
         self.environment = inherited | {
             "LOAMLIGHT_DATA_DIR": str(folder),
             "LOAMLIGHT_DATABASE_URL": database_url or "",
@@ -147,3 +153,4 @@ class Service(Lab):
     def close(self):
         self.kill()
         self.http.close()
+        self.reservation.close()

@@ -1,5 +1,6 @@
 import os
 
+import pytest
 import schemathesis
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from tests.lab import KEY, ok
 EXAMPLES = int(os.environ.get("LOAMLIGHT_TEST_EXAMPLES", 10))  # for each operation
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(lab, app):
     spectra, _ = lab.stock(30, 20)
     existing = {"dataset": "soils", "sample_id": "S001", "property": "soc", "version": 1, "scan_id": 3, "file_id": 1}

@@ -43,6 +43,7 @@ def opened(paths, folder):
     ]
 
 
+@pytest.mark.slow
 def test_units_ids_and_numbers_survive_libreoffice(lab, tmp_path):
     spectra, salinity = made_up_soils(30)
     ok(lab.upload(table(spectra, **{"EC (µS/cm)": 1000 * salinity})))

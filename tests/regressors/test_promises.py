@@ -16,6 +16,7 @@ from tests.soils import as_json, made_up_soils
 QUICK = {"rf": {"trees": 30, "max_features": 5}, "svr": {"cost": 10, "epsilon": 0.1}}
 
 
+@pytest.mark.slow
 @parametrize_with_checks([build(method, QUICK.get(method)) for method in METHODS])
 def test_scikit_learns_conventions(estimator, check):
     check(estimator)

@@ -20,7 +20,7 @@ from loamlight.schemas.readings import File
 from loamlight.watch import Watcher
 from tests.databases import new_database
 from tests.files import asd_file
-from tests.lab import KEY, Service, ok
+from tests.lab import ENDLESS, KEY, Service, ok
 from tests.soils import ASD, made_up_soils
 
 pytestmark = pytest.mark.xdist_group("commands")
@@ -101,19 +101,22 @@ def test_the_client_raises_the_services_errors(service, client):
         stranger.dataset("soils")
 
 
+@pytest.mark.slow
 def test_keys_and_a_backup_with_a_queued_job_restored_elsewhere(service, tmp_path):
     key = invoke(service, "keys", "create", "lims").strip()
     ok(service.get("/v1/models", headers={"Authorization": f"Bearer {key}"}))
     invoke(service, "keys", "revoke", "lims")
     assert service.get("/v1/models", headers={"Authorization": f"Bearer {key}"}).status_code == 401
 
-    job = ok(service.submit(method="rf", model="forest", parameters={"trees": 150, "max_features": 5}))["id"]
+    ahead, job = ok(service.submit(**ENDLESS))["id"], ok(service.submit(model="later"))["id"]
     invoke(service, "backup", tmp_path / "backup.zip")
-    ok(service.post(f"/v1/jobs/{job}/cancel"))
+    for job_id in (job, ahead):
+        ok(service.post(f"/v1/jobs/{job_id}/cancel"))
     with closing(Service(tmp_path / "restored")) as restored:
         invoke(restored, "restore", tmp_path / "backup.zip")
         assert "lims" in invoke(restored, "keys", "list")
         restored.start()
+        ok(restored.post(f"/v1/jobs/{ahead}/cancel"))
         assert restored.finish(job)["status"] == "succeeded"
 
 

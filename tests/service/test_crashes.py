@@ -3,23 +3,36 @@
 import json
 import signal
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import psutil
 import pytest
 
-from loamlight.settings import Settings
-from loamlight.store.database import Store
+from tests.conftest import opened_store
 from tests.databases import database_down
-from tests.lab import KEY, eventually, ok
+from tests.lab import ENDLESS, KEY, eventually, ok
 from tests.soils import made_up_soils, table
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="kills and limits processes as Linux does")
 
 HASTY = {"LOAMLIGHT_WORKER_TIMEOUT_SECONDS": "3"}
-FEW_SECONDS = {"method": "rf", "parameters": {"trees": 150, "max_features": 5}}
-ENDLESS = {"kind": "order_sweep", "methods": ["rf"], "orders": [step / 200 for step in range(400)]}
+HOLD_TRAININGS = """
+import sys, time
+from pathlib import Path
+
+if "--multiprocessing-fork" in sys.orig_argv:
+    from loamlight.jobs.kinds.train import Train
+
+    def held(*arguments, run=Train.run, folder=Path(__file__).parent):
+        publish = run(*arguments)
+        while (folder / "closed").exists():
+            (folder / "waiting").touch()
+            time.sleep(0.05)
+        return publish
+
+    Train.run = held
+"""
 DIE_WHILE_STORING = """
 import os, signal
 from sqlalchemy import Engine, event
@@ -31,6 +44,25 @@ def die(connection, cursor, statement, *_):
 """
 
 
+@pytest.fixture
+def training(service, tmp_path):
+    """A training that cannot end within its `with` block, however fast the machine is. Gives the job's id."""
+    (gate := tmp_path / "gate").mkdir()
+    (gate / "sitecustomize.py").write_text(HOLD_TRAININGS)
+    service.environment["PYTHONPATH"] = str(gate)
+
+    @contextmanager
+    def held():
+        (gate / "closed").touch()
+        job_id = ok(service.submit())["id"]
+        eventually((gate / "waiting").exists)
+        assert service.job(job_id)["status"] == "running"
+        yield job_id
+        (gate / "closed").unlink()
+
+    return held
+
+
 def running(service, **job):
     job_id = ok(service.submit(**job))["id"]
     eventually(lambda: service.job(job_id)["progress"] > 0)
@@ -40,7 +72,7 @@ def running(service, **job):
 
 def spawned_by(process):
     children = psutil.Process(process.pid).children()
-    (child,) = (own for own in children if own.status() != "zombie" and "spawn_main" in " ".join(own.cmdline()))
+    (child,) = (child for child in children if child.status() != "zombie" and "spawn_main" in " ".join(child.cmdline()))
     return child
 
 
@@ -50,13 +82,13 @@ def is_gone(process):
     return True
 
 
-def test_a_power_cut_loses_nothing_acknowledged_and_the_job_finishes_once(service):
+def test_a_power_cut_loses_nothing_acknowledged_and_the_job_finishes_once(service, training):
     service.start(**HASTY)
     spectra, _ = service.stock()
     service.run()
     batch = service.predict(spectra[50:])
-    job_id = running(service, **FEW_SECONDS)
-    service.kill()
+    with training() as job_id:
+        service.kill()
 
     service.start(**HASTY)
     assert service.finish(job_id)["result"]["version"] == 2
@@ -87,16 +119,16 @@ def test_a_crash_in_the_middle_of_storing_an_upload_leaves_none_of_it(service):
     assert ok(service.upload(content))["scans_added"] == 250
 
 
-def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service):
+def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service, training):
     first = service.launch("worker", **HASTY)
     api = service.start(workers=0, **HASTY)
     service.stock()
-    job_id = running(service, **FEW_SECONDS)
-    computing = spawned_by(first)
-    first.kill()
-    api.kill()
-    api.wait()
-    eventually(lambda: is_gone(computing))
+    with training() as job_id:
+        computing = spawned_by(first)
+        first.kill()
+        api.kill()
+        api.wait()
+        eventually(lambda: is_gone(computing))
 
     service.launch("worker", **HASTY)
     service.start(workers=0, **HASTY)
@@ -104,7 +136,7 @@ def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service):
     assert len(ok(service.get("/v1/models/soc"))["versions"]) == 1
 
 
-def test_a_worker_outlives_cancellation_lack_of_memory_and_an_outage(service, database_url):
+def test_a_worker_outlives_cancellation_lack_of_memory_and_an_outage(service, training, database_url):
     server = service.start(LOAMLIGHT_JOB_MEMORY_MB="700", LOAMLIGHT_JOB_THREADS="1")
     service.stock()
     cancelled = running(service, **ENDLESS)
@@ -121,12 +153,12 @@ def test_a_worker_outlives_cancellation_lack_of_memory_and_an_outage(service, da
     greedy = ok(service.submit(dataset="large", recipe=[{"step": "resample", "spacing": 0.11}]))["id"]
     assert "out of memory" in service.finish(greedy)["error"]
 
-    interrupted = running(service, **FEW_SECONDS)
-    if database_url:  # SQLite's open connections cannot be taken from a live process
-        with (
-            closing(Store(Settings(data_dir=service.folder, database_url=database_url))) as store,
-            database_down(store),
-        ):
+    with ExitStack() as outage:
+        with training() as interrupted:
+            if database_url:  # SQLite's open connections cannot be taken from a live process
+                store = outage.enter_context(opened_store(service.folder, database_url))
+                outage.enter_context(database_down(store))
+        if database_url:
             assert service.get("/v1/datasets").status_code == 503
             eventually(lambda: service.log().count("database error") > 10)
     assert service.finish(interrupted)["status"] == service.finish(ok(service.submit())["id"])["status"] == "succeeded"
