@@ -20,6 +20,7 @@ Flag = Literal[
     "unconfirmed",
     "uncertain_class",
     "beyond_tolerance",
+    "doubtful_analysis",
     "raised_to_zero",
     "no_interval",
 ]
@@ -27,7 +28,7 @@ Flag = Literal[
 
 class FlagMeaning(NamedTuple):
     status: Status
-    faults: Literal["scan", "model", "batch"]  # a new scan settles the first, and an analysis the others
+    faults: Literal["scan", "model", "batch", "analysis"]  # a new scan settles the first, and an analysis the others
     for_lab: str
     for_client: str  # who can neither rescan nor retrain
 
@@ -125,6 +126,13 @@ FLAGS: dict[Flag, FlagMeaning] = {
         "model",
         "The interval is wider than the property's tolerance. Have the sample analysed.",
         "The value is less precise than the laboratory requires.",
+    ),
+    "doubtful_analysis": FlagMeaning(
+        "review",
+        "analysis",
+        "The analysis lies very far from the sample's estimate, so it moves no other result. Check its id, unit and"
+        " decimal mark, and then correct or accept it.",
+        "The analysis differs greatly from what the scan suggests, and has not been checked yet.",
     ),
     "raised_to_zero": FlagMeaning(
         "ok",
