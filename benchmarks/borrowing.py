@@ -13,7 +13,7 @@ from benchmarks.measure import MB, duration, print_row, start_table
 from loamlight.calibration import Archive, Labels, Pools, calibrate, file
 from loamlight.demo.soils import load_soils
 from loamlight.spectra import Spectra
-from loamlight.studies.borrowing_curve import borrowing_curve
+from loamlight.studies.budget import budget_curve
 from tests.lab import ok
 from tests.soils import ASD, made_up_soils, table
 
@@ -29,7 +29,7 @@ def gain():
         gains = []
         for target in TARGETS.values():
             pools, lender = (Pools.of(*load_soils(name, target)) for name in (project, archive))
-            rows = borrowing_curve(pools, [lender], counts=COUNTS).rows
+            rows = budget_curve(pools, [lender], counts=COUNTS).rows
             gains += [row.gain for row in rows if row.method == "auto_borrowing"]
         overall = 100 - gmean(100 - np.array(gains))
         print_row(archive, project, *(f"{own:.1f}" for own in (*gains, overall)))

@@ -2,11 +2,15 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 from loamlight.errors import InputError, Message
+from loamlight.lab.models.loading import current
 from loamlight.readers import read_files
 from loamlight.schemas.readings import File
+from tests.lab import ok
+from tests.soils import made_up_soils, table
 
 
 def test_a_message_keeps_its_code_under_a_place_and_between_processes():
@@ -28,3 +32,26 @@ def test_a_refusal_gives_a_cause_for_each_problem(lab):
     (problem,), (cause,) = refusal["problems"], refusal["causes"]
     assert refusal["detail"] == problem
     assert (cause["code"], cause["values"]["ge"], cause["values"]["path"][-1]) == ("greater_than_equal", "2", "folds")
+
+
+def test_a_predictor_is_warned_of_a_weak_model_and_told_no_sample_s_id(lab):
+    spectra, carbon = made_up_soils(40)
+    spectra.values[3] = 0.99  # a white panel, which a note names
+    ok(lab.upload(table(spectra, soc=np.random.default_rng(0).permutation(carbon)), quantity="reflectance"))
+    notes, predictor = lab.run()["notes"], lab.bearer("predictor")
+    assert "hardly better than the mean" in notes[0]
+    assert any("S003" in note for note in notes)
+    seen = ok(lab.get("/v1/models/soc/versions/1", headers=predictor))["notes"]
+    assert seen == [note for note in notes if "S003" not in note]
+    assert "hardly better than the mean" in lab.get("/v1/models/soc/report", headers=predictor).text
+
+
+def test_the_warnings_that_release_0_2_stored_get_their_codes(lab):
+    lab.stock()
+    lab.run()
+    stored = ["This model is hardly better than the mean of its reference values, so...", "These scans are plainly..."]
+    record = ok(lab.get("/v1/models/soc/versions/1")) | {"format": 2, "notes": stored}
+    assert [(note["text"], note["code"]) for note in current(record)["notes"]] == [
+        (stored[0], "weak_model"),
+        (stored[1], None),
+    ]

@@ -14,7 +14,7 @@ def load_soils(name: str = "SSP.460", target: str | None = None) -> tuple[Spectr
         matter, in %.
 
     Raises:
-        InputError: If the `limesoda` package is not installed.
+        UnavailableError: If the `limesoda` package is not installed.
     """
     try:
         from LimeSoDa import load_dataset

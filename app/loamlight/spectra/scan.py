@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from loamlight.arrays import Floats, rows_by
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, Message, listed
 from loamlight.spectra import Spectra
 
 
@@ -46,7 +46,8 @@ def on_one_grid(scans: Sequence[Scan], wavelengths: Floats, owner: str) -> Spect
                 values[block] = moved.values
                 notes += moved.notes
         except InputError as error:
-            problems.append(f"{listed(dict.fromkeys(scans[row].file or scans[row].name for row in rows), 3)}: {error}")
+            files = list(dict.fromkeys(scans[row].file or scans[row].name for row in rows))
+            problems.append(Message(str(error)).at(listed(files, 3), files=files))
     if problems:
         raise InputError(*problems[:50])
     ids, splices = [scan.sample_id for scan in scans], [scan.splices for scan in scans]

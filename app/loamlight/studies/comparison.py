@@ -1,55 +1,48 @@
-"""The nitrogen study's comparison: methods against recipes, all on the same folds."""
+"""A comparison of methods and recipes on the same folds, with a paired interval for each difference."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
 
-from loamlight.calibration.metrics import gain
+from loamlight.arrays import Floats, Indices
+from loamlight.calibration.metrics import gain, score
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.training import fitting, screening
 from loamlight.calibration.training.trial import run_trial
-from loamlight.calibration.training.validation import TEN_FOLDS, Validation, folds_within_groups, split
-from loamlight.errors import InputError, listed
+from loamlight.calibration.training.validation import (
+    TEN_FOLDS,
+    KFold,
+    Split,
+    Validation,
+    folds_within_groups,
+    inseparable,
+    split,
+)
+from loamlight.errors import InputError, Message, TooLargeError, listed
 from loamlight.progress import Progress, part, silent
 from loamlight.regressors import build
-from loamlight.schemas.assessment import Grouping
-from loamlight.schemas.metrics import Metrics, Scores
-from loamlight.schemas.regions import RegionName
-from loamlight.spectra import Recipe, RecipeLike, RecipeSpec, Spectra
+from loamlight.regressors.folds import assign_folds
+from loamlight.schemas.studies import Comparison, ComparisonRow, HeldOutEstimates, PairedDifference
+from loamlight.spectra import Recipe, RecipeLike, Spectra
 from loamlight.spectra.region import region_of
+from loamlight.studies import jackknife
 
 Parameters = Mapping[str, Mapping[str, Any]]
 
+LEVEL = 0.95
+FEWEST_GROUPS = 3  # for an interval
+MOST_ESTIMATES = 2_000_000
+# Cross-validated errors share their training samples, so their scatter hides how much the fits themselves vary.
+# Doubling the variance is the correction of Nadeau and Bengio, "Inference for the generalization error", for K folds.
+SHARED_TRAINING = 2**0.5
 CAUTION = (
     "Each row was tuned inside its folds, so its own error is honest. The best of several rows is best partly by luck:"
     " as the winner's score it is a selection score, not independent accuracy."
 )
-
-
-class ComparisonRow(BaseModel):
-    method: str
-    recipe: RecipeSpec | None = Field(description="as given; null is the method's own")
-    metrics: Metrics
-    parameters: dict[str, Any]
-    rmse: float = Field(description="on the held-out samples if there are any, else cross-validated")
-    t: float | None = Field(description="1 - SSE/SST on the same samples")
-    rmse_improvement: float | None = Field(None, description="per cent below the baseline's, with the same recipe")
-    t_improvement: float | None = Field(None, description="per cent above the baseline's, where that is positive")
-    wavelengths: list[float] | None = Field(description="those that slr chose")
-
-
-class Comparison(BaseModel):
-    baseline: str
-    region: RegionName
-    rows: list[ComparisonRow]
-    best_row: int = Field(description="the position in `rows` of the lowest cross-validated RMSE")
-    held_out: list[str]
-    grouping: Grouping | None
-    notes: list[str]
 
 
 def check(
@@ -58,11 +51,20 @@ def check(
     baseline: str | None,
     parameters: Parameters,
     validation: Validation,
+    repeats: int,
     labels: Labels,
     probe: Spectra,
 ) -> None:
-    if strays := sorted({baseline or methods[0], *parameters} - set(methods)):
-        raise InputError(f"{listed(strays)} is not among the methods compared ({listed(methods)}); add it to them.")
+    if absent := sorted({baseline or methods[0], *parameters} - set(methods)):
+        problem = f"{listed(absent)} is not among the methods compared ({listed(methods)}); add it to them."
+        raise InputError(Message(problem, field="methods"))
+    if repeats < 1 or (repeats > 1 and (not isinstance(validation, KFold) or validation.fold_by)):
+        raise InputError("`repeats` counts from 1, and only `k_fold` without `fold_by` can deal its folds anew.")
+    if (count := len(methods) * len(recipes) * repeats * len(labels)) > MOST_ESTIMATES:
+        raise TooLargeError(
+            f"The comparison would keep {count:,} estimates, over the limit of {MOST_ESTIMATES:,}; use fewer methods,"
+            " recipes or `repeats`."
+        )
     for method, recipe in product(methods, recipes):
         steps = None if recipe is None else Recipe.of(recipe)
         fitting.check(build(method, parameters.get(method)), steps, validation, labels, probe)
@@ -76,51 +78,122 @@ def compare(
     baseline: str | None = None,
     parameters: Parameters | None = None,
     validation: Validation = TEN_FOLDS,
+    repeats: int = 1,
     keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Comparison:
-    """The baseline is the first method unless named. `parameters` are by method."""
+    """Validate each method with each recipe on the same folds, and tell which differences are beyond chance.
+
+    Args:
+        pools: The samples. Groups are found and kept whole as in training.
+        methods: Names such as `plsr` and `auto`.
+        recipes: Presets' names or steps. None stands for each method's own.
+        baseline: The method that the others are set against; by default the first.
+        parameters: Fixed parameters, by method. The others are tuned inside each fold.
+        validation: How samples are held out and folded.
+        repeats: How often to cross-validate, with the seeds that follow the validation's. Errors are pooled.
+        keep_strays: Also use scans that are plainly another material.
+        progress: Called with the share that is done, from 0 to 1.
+
+    Returns:
+        A row for each recipe and method, and every held-out estimate, in the unit of the reference values.
+
+    Raises:
+        InputError: There are too few labels, a name is unknown, or the scheme cannot be repeated.
+    """
     methods, parameters, baseline = list(dict.fromkeys(methods)), parameters or {}, baseline or methods[0]
-    check(methods, recipes, baseline, parameters, validation, pools.labels, pools.labeled[:1])
+    check(methods, recipes, baseline, parameters, validation, repeats, pools.labels, pools.labeled[:1])
     screened = screening.for_study(pools, validation, keep_strays=keep_strays)
     pools, cases = screened.pools, []
     for recipe, method in product(recipes, methods):
         regressor = build(method, parameters.get(method))
         steps = regressor.default_recipe(pools.labeled) if recipe is None else Recipe.of(recipe)
-        cases.append((method, regressor, recipe if recipe is None or isinstance(recipe, str) else steps.steps, steps))
+        as_json = [step.model_dump(mode="json") for step in steps.steps]
+        cases.append((method, regressor, recipe if recipe is None or isinstance(recipe, str) else as_json, steps))
     shared = reduce(np.intersect1d, (steps.needed_bands(pools.labeled.wavelengths) for *_, steps in cases))
     parts = split(pools, validation, shared if len(shared) else pools.labeled.wavelengths)
+    deals, y = _deals(parts, validation, repeats), parts.calibration.labels.values
 
     within = folds_within_groups(parts.calibration, screened.finer)
-    rows, errors, notes = [], [], dict.fromkeys([CAUTION, *screened.notes])
+    rows, estimates, notes = [], [], dict.fromkeys([CAUTION, *screened.notes])
     for index, (method, regressor, named, steps) in enumerate(cases):
-        trial = run_trial(regressor, steps, parts, part(progress, index, len(cases)), within)
-        scores: Scores = trial.metrics.unseen()
+        shares = [part(progress, index * repeats + repeat, len(cases) * repeats) for repeat in range(repeats)]
+        trial = run_trial(regressor, steps, parts, shares[0], within)
+        again = (run_trial(regressor, steps, *repeat) for repeat in zip(deals[1:], shares[1:], strict=True))
+        crossed = np.array([trial.cross_validated, *(repeat.cross_validated for repeat in again)])
+        trial.metrics.cross_validation = score(crossed.ravel(), np.tile(y, repeats)).model_copy(update={"n": len(y)})
+        estimates.append(crossed if trial.validated is None else np.hstack([crossed, [trial.validated]]))
         notes |= dict.fromkeys(trial.processed.notes)
-        errors.append(np.sum((trial.cross_validated - parts.calibration.labels.values) ** 2))
         rows.append(
             ComparisonRow(
                 method=method,
                 recipe=named,
                 metrics=trial.metrics,
                 parameters=trial.regressor.chosen(),
-                rmse=scores.rmse,
-                t=scores.r2,
+                rmse=trial.metrics.unseen().rmse,
+                t=trial.metrics.unseen().r2,
                 wavelengths=trial.regressor.details().get("wavelengths"),
             )
         )
+
+    table = _held_out_estimates(deals, estimates)
+    squares = np.square(np.array(estimates) - table.references).mean(axis=1)  # (rows, samples)
+    best = int(squares[:, : len(y)].sum(axis=1).argmin())
+    scored = slice(len(y), None) if parts.validation else slice(None)
+    squares, groups = squares[:, scored], np.array(table.groups)[scored]
+    widening = 1 if parts.validation else SHARED_TRAINING
     for index, row in enumerate(rows):
-        base = rows[index - index % len(methods) + methods.index(baseline)]
-        row.rmse_improvement = gain(row.rmse, base.rmse)
-        if row.t is not None and base.t is not None and base.t > 0:
-            row.t_improvement = 100 * (row.t - base.t) / base.t
-    held_out, best_row = list(parts.validation.labels.ids if parts.validation else ()), int(np.argmin(errors))
+        base = index - index % len(methods) + methods.index(baseline)
+        row.versus_baseline = paired(squares, index, base, groups, widening)
+        row.versus_best = paired(squares, index, best, groups, widening)
+        row.rmse_improvement = gain(row.rmse, rows[base].rmse)
+        if row.t is not None and (base_t := rows[base].t) is not None and base_t > 0:
+            row.t_improvement = 100 * (row.t - base_t) / base_t
     return Comparison(
         baseline=baseline,
         region=region_of(pools.labeled.wavelengths).name,
         rows=rows,
-        best_row=best_row,
-        held_out=held_out,
+        best_row=best,
+        held_out=table.sample_ids[len(y) :],
         grouping=screened.grouping,
+        estimates=table,
         notes=list(notes),
+    )
+
+
+def paired(squares: Floats, row: int, other: int, groups: Indices, widening: float = 1) -> PairedDifference | None:
+    """Set one row's RMSE against another's. `squares` are the squared errors, (rows, samples)."""
+    if row == other:
+        return None
+    difference = float(np.sqrt(squares[row].mean()) - np.sqrt(squares[other].mean()))
+    found = PairedDifference(row=other, difference=difference, lower=None, upper=None, verdict="indistinguishable")
+    if len(np.unique(groups)) >= FEWEST_GROUPS:
+        first, second = (jackknife.rmse_without_each_group(squares[at], groups) for at in (row, other))
+        margin = widening * jackknife.half_width(first - second, LEVEL)
+        found.lower, found.upper = difference - margin, difference + margin
+        if abs(difference) > margin:
+            found.verdict = "better" if difference < 0 else "worse"
+    return found
+
+
+def _deals(parts: Split, validation: Validation, repeats: int) -> list[Split]:
+    """The split of each repeat."""
+    if not isinstance(validation, KFold):
+        return [parts]
+    samples, seeds = len(parts.fold_of), range(validation.seed + 1, validation.seed + repeats)
+    folds = (assign_folds(samples, validation.folds, parts.groups, seed) for seed in seeds)
+    return [parts, *(replace(parts, fold_of=fold_of) for fold_of in folds)]
+
+
+def _held_out_estimates(deals: Sequence[Split], estimates: Sequence[Floats]) -> HeldOutEstimates:
+    """The calibration samples come first, and then any that were held out altogether."""
+    sets = [pools for pools in (deals[0].calibration, deals[0].validation) if pools]
+    ids = [name for pools in sets for name in pools.labels.ids]
+    named = [group for pools in sets for group in pools.labels.groups or ()]
+    return HeldOutEstimates(
+        sample_ids=ids,
+        references=np.concatenate([pools.labels.values for pools in sets]).tolist(),
+        groups=(inseparable(Spectra.stack([pools.labeled for pools in sets]), named) + 1).tolist(),
+        folds=[(deal.fold_of + 1).tolist() + [None] * (len(ids) - len(deal.fold_of)) for deal in deals],
+        values=[values.tolist() for values in estimates],
     )

@@ -1,10 +1,9 @@
 """The carbon study's learning curves: what co-training gains at each number of labeled and unlabeled samples."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
 
 from loamlight.arrays import rows_by
 from loamlight.calibration.metrics import gain, rmse, score
@@ -17,9 +16,8 @@ from loamlight.progress import Progress, silent, tracked
 from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor, build
 from loamlight.regressors.folds import sampled_rows
 from loamlight.schemas.metrics import Metrics
+from loamlight.schemas.studies import Curve, CurveRow, StudyDesign
 from loamlight.spectra import Recipe, RecipeLike
-
-Design = Literal["labeled_share", "labeled_count", "unlabeled_count"]
 
 # Of its 164 candidates, the study kept 64 unlabeled in the second design and 80 labeled in the third.
 FIXED_UNLABELED_SHARE = 64 / 164
@@ -31,29 +29,10 @@ PUBLISHED_SPLIT = (
 )
 
 
-class CurveRow(BaseModel):
-    labeled: int
-    unlabeled: int
-    method: str
-    metrics: Metrics
-    gain: float | None = Field(
-        description="fall in RMSEV from LSSVMR's, or from auto's alone, with the same labels, in %"
-    )
-    unlabeled_used: dict[str, int] | None = Field(None, description="by each of Co-LSSVMR's regressors")
-
-
-class Curve(BaseModel):
-    design: Design
-    rows: list[CurveRow]
-    candidates: list[str] = Field(description="in Kennard-Stone order; with archives, all samples take turns")
-    validation: list[str]
-    notes: list[str]
-
-
 def points(
-    labels: Labels, design: Design, counts: Sequence[int] | None, fixed: int | None
+    labels: Labels, design: StudyDesign, counts: Sequence[int] | None, fixed: int | None
 ) -> list[tuple[range, range]]:
-    """The labeled and unlabeled positions, among the candidates, at each point of the curve."""
+    """Return the labeled and unlabeled positions, among the candidates, at each point of the curve."""
     labels.check()
     total = round(len(labels) * 2 / 3)
     if design == "unlabeled_count":
@@ -64,11 +43,11 @@ def points(
     if most < fewest or (design == "unlabeled_count" and fixed < FEWEST_LABELS):
         raise InputError(
             f"Two thirds of the {len(labels)} labeled samples are {total} candidates, too few for this design, which"
-            f" trains on at least {FEWEST_LABELS}; add reference values or change `fixed`."
+            f" trains on at least {FEWEST_LABELS}; add reference values, change `fixed`, or use `design=budget`."
         )
     counts = sorted(set(counts or [*range(10, most, 10), most]))
     if wrong := [count for count in counts if not fewest <= count <= most]:
-        raise InputError(f"Counts must lie between {fewest} and {most} in this design, unlike {listed(wrong)}.")
+        raise InputError(f"`counts` must lie between {fewest} and {most} in this design, unlike {listed(wrong)}.")
     if len(counts) > MOST_POINTS:
         raise TooLargeError(f"The curve would have {len(counts)} points; give at most {MOST_POINTS} `counts`.")
     if design == "unlabeled_count":
@@ -82,7 +61,7 @@ def points(
 
 def learning_curve(
     pools: Pools,
-    design: Design = "labeled_share",
+    design: StudyDesign = "labeled_share",
     *,
     counts: Sequence[int] | None = None,
     fixed: int | None = None,
@@ -91,9 +70,23 @@ def learning_curve(
     keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Curve:
-    """Candidates play unlabeled samples by having their values hidden. `parameters` are Co-LSSVMR's.
+    """Compare PLSR, LSSVMR and Co-LSSVMR as a pool grows, on the third that Kennard-Stone leaves over.
 
-    `fixed` is the size of the pool that the design holds constant.
+    Args:
+        pools: The samples. Labeled ones play the unlabeled pool by having their values hidden.
+        design: What grows: `labeled_share`, `labeled_count` or `unlabeled_count`.
+        counts: The sizes of the growing pool; by default 10, 20 and so on.
+        fixed: The size of the pool that the design holds constant.
+        recipe: A preset's name, or steps.
+        parameters: Co-LSSVMR's.
+        keep_strays: Also use scans that are plainly another material.
+        progress: Called with the share that is done, from 0 to 1.
+
+    Returns:
+        A row for each count and method. Errors are in the unit of the reference values.
+
+    Raises:
+        InputError: There are too few labels for the design, or a count lies beyond them.
     """
     pools, _, strays = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools)
     pools, copies = _without_copies(pools)
@@ -138,7 +131,7 @@ def learning_curve(
 
 
 def _without_copies(pools: Pools) -> tuple[Pools, list[str]]:
-    """Kennard-Stone takes a spectrum's copy last, so it would validate its own original."""
+    """Keep one sample of each spectrum. Kennard-Stone takes a copy last, so it would validate its own original."""
     kept = np.zeros(len(pools.labels), bool)
     kept[[rows[0] for rows in rows_by(pools.labeled.fingerprints()).values()]] = True
     if kept.all():

@@ -4,13 +4,14 @@ from fastapi import Response
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Call
-from loamlight.api.downloads import CSV, csv_download, offered
+from loamlight.api.downloads import CSV, csv_download, csv_stream, offered
 from loamlight.api.parameters import Number, Paging
 from loamlight.errors import ConflictError
 from loamlight.jobs import lifecycle
 from loamlight.jobs.kinds import JobRequest, training_of_row
 from loamlight.schemas.base import Page
 from loamlight.schemas.jobs import JobStatus, JobSummary, JobView, RowTraining
+from loamlight.schemas.studies import HeldOutEstimates
 
 router = access.router("/v1/jobs", "jobs")
 
@@ -39,10 +40,31 @@ def get_job(call: Analyst, job_id: str, format: Literal["json", "csv"] = "json")
         return job
     if job.result is None:
         raise ConflictError(f"The job is {job.status}, so it has no result to download.")
-    return csv_download(
-        f"{job.dataset}-{job.kind}",
-        job.result.get("rows") or job.result.get("models") or job.result.get("samples") or [job.result],
+    rows = job.result.get("rows") or job.result.get("models") or job.result.get("samples") or [job.result]
+    projected = [
+        {"labeled": point.pop("labeled"), "method": "auto", "projected": point}
+        for point in job.result.get("projections", ())
+    ]
+    return csv_download(f"{job.dataset}-{job.kind}", [*rows, *projected])
+
+
+@router.get("/{job_id}/estimates", response_class=Response, responses=offered(CSV))
+def download_estimates(call: Analyst, job_id: str) -> Response:
+    """A comparison's held-out estimates: a line for each of its rows, repeats and samples."""
+    job = _job(call, job_id)
+    if job.kind != "compare" or not job.result or "estimates" not in job.result:
+        raise ConflictError(
+            "Only a finished comparison has estimates. One from before release 0.3.0 must be run again."
+        )
+    table = HeldOutEstimates.model_validate(job.result["estimates"])
+    lines = (
+        (number, row["method"], repeat, *sample)
+        for number, (row, repeats) in enumerate(zip(job.result["rows"], table.values, strict=True))
+        for repeat, (folds, values) in enumerate(zip(table.folds, repeats, strict=True), 1)
+        for sample in zip(folds, table.groups, table.sample_ids, table.references, values, strict=True)
     )
+    columns = ("row", "method", "repeat", "fold", "group", "sample_id", "reference", "estimate")
+    return csv_stream(f"{job.dataset}-estimates", (dict(zip(columns, line, strict=True)) for line in lines), columns)
 
 
 @router.post("/{job_id}/cancel")

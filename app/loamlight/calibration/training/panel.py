@@ -56,7 +56,7 @@ def calibrate_panel(
         if grouping and not _lies_within(pools[name], grouping.by, column)
     }
     together = [samples for name, samples in validated.items() if name not in apart]
-    shared, results = Shared(_folds(together, column, validation.fold_count()) if together else {}, Memo()), {}
+    shared, results = Shared(_folds(together, column, validation), Memo()), {}
     for number, (name, samples) in enumerate(pools.items()):
         step = part(progress, number, len(pools))
         options["borrow"] = borrow.get(name, ()) if borrow else ()
@@ -73,8 +73,11 @@ def _lies_within(pools: Pools, finer: str, coarser: str | None) -> bool:
     return finer == coarser or len(set(zip(inner, outer, strict=True))) == len(set(inner))
 
 
-def _folds(pools: Sequence[Pools], column: str | None, count: int | None) -> dict[str, int]:
-    """Of every sample that has any of the properties."""
+def _folds(pools: Sequence[Pools], column: str | None, validation: Validation) -> dict[str, int]:
+    """Of every sample that has any of the properties. A column of folds is shared as it stands."""
+    k_fold = validation if isinstance(validation, KFold) else TEN_FOLDS
+    if not pools or k_fold.fold_by:
+        return {}
     groups: dict[str, str] = {}
     spectra = []
     for samples in pools:
@@ -83,4 +86,5 @@ def _folds(pools: Sequence[Pools], column: str | None, count: int | None) -> dic
         groups |= zip(labels.ids, labels.groups or cells(column or "", labels.ids, labels.columns), strict=True)
     everyone = Spectra.stack(spectra)
     sets = inseparable(everyone, [groups[name] for name in everyone.ids])
-    return dict(zip(everyone.ids, assign_folds(len(everyone), count, sets).tolist(), strict=True))
+    fold_of = assign_folds(len(everyone), validation.fold_count(), sets, k_fold.seed)
+    return dict(zip(everyone.ids, fold_of.tolist(), strict=True))

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -13,11 +13,12 @@ from loamlight.arrays import Floats, Indices, Mask, rows_by
 from loamlight.calibration.groups import cells, numbered, plain
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools, check_count
 from loamlight.calibration.sampling import kennard_stone
-from loamlight.errors import InputError, TooLargeError, listed
+from loamlight.errors import InputError, Message, TooLargeError, listed
 from loamlight.regressors.folds import assign_folds, splits
 from loamlight.spectra import Spectra
 
 MOST_LEFT_OUT = 5_000
+MOST_FOLDS = 100
 WITHIN_FOLDS, ENOUGH_WITHIN = 5, 400  # once so many samples are tried, more folds only cost time
 FEWEST_TRAINING = 5  # samples left in any fold
 FEWEST_SCANS = 10  # to know an unfamiliar scan by
@@ -40,27 +41,24 @@ class Scheme(BaseModel):
             return replace(labels, groups=None)
         if not self.group_by or labels.groups is not None or not len(labels):
             return labels
-        groups = cells(plain(self.group_by), labels.ids, labels.columns)
-        if not any(groups):
-            raise InputError(
-                f"These samples have no metadata column {self.group_by!r}; they have: {listed(sorted(labels.columns))}."
-            )
-        if lacking := [name for name, group in zip(labels.ids, groups, strict=True) if not group]:
-            raise InputError(
-                f"Samples {listed(lacking)} have no {self.group_by} to be grouped by; add it, or exclude them."
-            )
-        return replace(labels, groups=groups)
+        return replace(labels, groups=_complete_column(self.group_by, labels, "group_by"))
 
     def fold_count(self) -> int | None:
         """For cross-validation of the calibration samples. None leaves out one at a time."""
         return 10
+
+    def fold_of(self, labels: Labels, groups: Indices) -> Indices:
+        """Each calibration sample's fold, from 0 up."""
+        return assign_folds(len(groups), self.fold_count(), groups)
 
     def check(self, labels: Labels) -> None:
         labels.check()
         if groups := self.with_groups(labels).groups:
             _check_groups(numbered(groups))
         if self.fold_count() is None and len(labels) > MOST_LEFT_OUT:
-            raise TooLargeError(f"Leave-one-out takes at most {MOST_LEFT_OUT} samples, not {len(labels)}; use k_fold.")
+            raise TooLargeError(
+                f"Leave-one-out takes at most {MOST_LEFT_OUT} samples, not {len(labels)}; use `k_fold`."
+            )
 
     def names(self, labels: Labels) -> Mask:
         """The samples that the scheme asks for by id, which no screening may drop."""
@@ -70,14 +68,58 @@ class Scheme(BaseModel):
         return np.zeros(len(labels), bool)
 
 
+def _complete_column(name: str, labels: Labels, field: str) -> Sequence[str]:
+    """The cells of the column that a request's `field` names, which every sample must have."""
+    column = cells(plain(name), labels.ids, labels.columns)
+    if not any(column):
+        problem = f"These samples have no metadata column {name!r}; they have: {listed(sorted(labels.columns))}."
+    elif lacking := [sample for sample, cell in zip(labels.ids, column, strict=True) if not cell]:
+        problem = f"Samples {listed(lacking)} have no {name} to be grouped by; add it, or exclude them."
+    else:
+        return column
+    raise InputError(Message(problem, field=field))
+
+
 class KFold(Scheme):
-    """Cross-validate in `folds` folds, each of whole groups."""
+    """Cross-validate in folds of whole groups: `folds` of them, dealt by `seed`, or those of the column `fold_by`."""
 
     scheme: Literal["k_fold"] = "k_fold"
-    folds: int = Field(10, ge=2, le=100)
+    folds: int = Field(10, ge=2, le=MOST_FOLDS)
+    seed: int = Field(0, ge=0, lt=2**32, description="another deals other folds", exclude_if=lambda seed: not seed)
+    fold_by: str | None = Field(
+        None, description="a metadata column that names each sample's fold", exclude_if=lambda column: not column
+    )
+
+    @model_validator(mode="after")
+    def _is_of_one_form(self) -> Self:
+        if self.fold_by and (self.seed or self.folds != KFold.model_fields["folds"].default):
+            raise ValueError("`fold_by` gives the folds, so leave out `folds` and `seed`")
+        return self
 
     def fold_count(self) -> int:
         return self.folds
+
+    def check(self, labels: Labels) -> None:
+        super().check(labels)
+        if self.fold_by:
+            self.fold_of(labels, numbered(self.with_groups(labels).groups or labels.ids))
+
+    def fold_of(self, labels: Labels, groups: Indices) -> Indices:
+        if not self.fold_by:
+            return assign_folds(len(groups), self.folds, groups, self.seed)
+        names = _complete_column(self.fold_by, labels, "fold_by")
+        ordered = sorted(set(names), key=lambda name: (len(name), name))  # so that fold 10 follows fold 9
+        if len(ordered) > MOST_FOLDS:
+            raise TooLargeError(f"The column in `fold_by` names {len(ordered)} folds; use at most {MOST_FOLDS}.")
+        fold_of = np.array([ordered.index(name) for name in names])
+        _check_groups(fold_of)
+        for rows in rows_by(groups.tolist()).values():
+            if np.ptp(fold_of[rows]):
+                raise InputError(
+                    f"The column in `fold_by` parts samples that belong together: {listed(labels[np.array(rows)].ids)}."
+                    " Give them one fold. Unless their spectra are copies, `group_by=false` parts them all the same."
+                )
+        return fold_of
 
 
 class LeaveOneOut(Scheme):
@@ -175,7 +217,7 @@ def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] 
     calibration, groups = pools.only(~held_out) if held_out.any() else pools, groups[~held_out]
     calibration.labels.check()
     _check_groups(groups)
-    fold_of = assign_folds(len(groups), scheme.fold_count(), groups)
+    fold_of = scheme.fold_of(calibration.labels, groups)
     if folds:
         shared = np.unique([folds[name] for name in calibration.labels.ids], return_inverse=True)[1]
         fold_of = shared if len(shared) - np.bincount(shared).max() >= FEWEST_TRAINING else fold_of
@@ -186,7 +228,7 @@ def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] 
 def check_unconfirmed(validation: Validation, scans: int) -> None:
     """Refuse what a model with too few labels to validate it cannot do, even with an archive."""
     if not isinstance(validation, KFold | LeaveOneOut):
-        raise InputError(f"With fewer than {FEWEST_LABELS} labeled samples none can be held out; use k_fold.")
+        raise InputError(f"With fewer than {FEWEST_LABELS} labeled samples none can be held out; use `k_fold`.")
     if scans < FEWEST_SCANS:
         raise InputError(
             f"Borrowing needs at least {FEWEST_SCANS} scanned samples of the project, with or without reference values,"

@@ -26,10 +26,13 @@ class Compare(PropertyJob):
         {}, description="by method", examples=[{"lssvmr": {"kernel": "linear"}}]
     )
     validation: Validation = TEN_FOLDS
+    repeats: int = Field(1, ge=1, le=50, description="of the cross-validation, each with folds dealt anew")
 
     def check(self, db: Transaction) -> None:
         labels, probe = self.glance(db)
-        comparison.check(self.methods, self.recipes, self.baseline, self.parameters, self.validation, labels, probe)
+        comparison.check(
+            self.methods, self.recipes, self.baseline, self.parameters, self.validation, self.repeats, labels, probe
+        )
 
     def run(self, store: Store, progress: Progress) -> Publish:
         wanted = max(regressor.pool_size(regressor.most_unlabeled) for regressor in map(build, self.methods))
@@ -40,6 +43,7 @@ class Compare(PropertyJob):
             baseline=self.baseline,
             parameters=self.parameters,
             validation=self.validation,
+            repeats=self.repeats,
             keep_strays=self.keep_strays,
             progress=progress,
         )

@@ -3,74 +3,61 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from loamlight.calibration.borrowing.archive import check_method
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.lab.models import archives
 from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.schemas.borrowing import Borrow
+from loamlight.schemas.studies import CurveDesign
 from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.store.database import Store, Transaction
-from loamlight.studies import borrowing_curve
-from loamlight.studies.learning_curve import Design, learning_curve, points
+from loamlight.studies import budget
+from loamlight.studies.learning_curve import learning_curve, points
 
 
 class LearningCurve(PropertyJob):
-    """Compare PLSR, LSSVMR and Co-LSSVMR as a pool grows, or `auto` with and without archives."""
+    """Show what more analyses would gain, or as in the carbon study what co-training gains."""
 
     kind: Literal["learning_curve"]
-    design: Design = "labeled_share"
+    design: CurveDesign = Field("budget", description="the others are the carbon study's")
     counts: list[int] | None = Field(None, min_length=1, max_length=100)
     fixed: int | None = Field(None, ge=1, description="the size of the pool that the design holds constant")
-    recipe: RecipeSpec | None = Field(None, description="by default soil_carbon, or with `borrow` that of auto")
+    recipe: RecipeSpec | None = Field(
+        None, description="by default that of auto, or in the study's designs soil_carbon"
+    )
     parameters: dict[str, Any] = Field({}, description="Co-LSSVMR's")
-    borrow: Borrow = Field([], description="draws the curve of auto with and without these data sets instead")
+    borrow: Borrow = Field([], description="adds the curve of auto with these data sets to a budget curve")
 
     @model_validator(mode="after")
     def _is_of_one_form(self) -> Self:
-        if self.borrow and (self.design == "unlabeled_count" or self.fixed or self.parameters):
-            raise ValueError("with `borrow` only the labeled pool grows; leave out `design`, `fixed` and `parameters`")
-        if not self.borrow and self.recipe is None:
+        is_for_the_study = bool(self.fixed or self.parameters)
+        if self.borrow and self.design != "unlabeled_count":
+            self.design = "budget"
+        elif is_for_the_study and "design" not in self.model_fields_set:
+            self.design = "labeled_share"
+        if (self.borrow and self.design != "budget") or (self.design == "budget" and is_for_the_study):
+            raise ValueError("in a budget curve only the labels grow; leave out `design`, `fixed` and `parameters`")
+        if self.design != "budget" and self.recipe is None:
             self.recipe = "soil_carbon"
         return self
 
     def check(self, db: Transaction) -> None:
         labels, probe = self.glance(db)
         recipe = Recipe.of(self.recipe or [])
-        if self.borrow:
-            check_method("auto", recipe)
-            borrowing_curve.check(labels, self.counts)
-            measured = archives.target(db, self.dataset, self.property, self.borrow)
-            archives.check(self.selection(db), measured, self.borrow, recipe)
-            return
-        points(labels, self.design, self.counts, self.fixed)
         recipe.apply(probe)
-        build("co_lssvmr", self.parameters)
+        if self.design != "budget":
+            points(labels, self.design, self.counts, self.fixed)
+            build("co_lssvmr", self.parameters)
+            return
+        budget.check(labels, self.counts, recipe, borrows=bool(self.borrow))
+        measured = archives.target(db, self.dataset, self.property, self.borrow)
+        archives.check(self.selection(db), measured, self.borrow, recipe)
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        if self.borrow:
-            return self._with_archives(store, progress)
-        procedure = partial(
-            learning_curve,
-            design=self.design,
-            counts=self.counts,
-            fixed=self.fixed,
-            recipe=self.recipe or [],
-            parameters=self.parameters,
-            keep_strays=self.keep_strays,
-            progress=progress,
-        )
-        return self.study(store, procedure)
-
-    def _with_archives(self, store: Store, progress: Progress) -> Publish:
+        options: dict[str, Any] = {"counts": self.counts, "keep_strays": self.keep_strays, "progress": progress}
+        if self.design != "budget":
+            options |= {"design": self.design, "fixed": self.fixed, "parameters": self.parameters}
+            return self.study(store, partial(learning_curve, recipe=self.recipe or [], **options))
         with store.read() as db:
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
-        procedure = partial(
-            borrowing_curve.borrowing_curve,
-            borrow=borrow,
-            counts=self.counts,
-            recipe=self.recipe,
-            keep_strays=self.keep_strays,
-            progress=progress,
-        )
-        return self.study(store, procedure)
+        return self.study(store, partial(budget.budget_curve, borrow=borrow, recipe=self.recipe, **options))
