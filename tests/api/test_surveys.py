@@ -59,7 +59,8 @@ def test_stocks_need_every_layer(lab):
     analyse(lab, carbon, ["S001"])
     _, result = run(lab, by="year", stock={"depth_cm": 30})
     stocks, whole = carbon.reshape(40, 3) @ [1.2 * 10, 1.4 * 20 * 0.9, 0], result["rows"][-1]
-    assert result["cores"][0] == {"core": "C0", "group": "2020", "layers": 2, "stock": pytest.approx(stocks[0])}
+    first = {"core": "C0", "group": "2020", "layers": 2, "stock": pytest.approx(stocks[0])}
+    assert {name: result["cores"][0][name] for name in first} == first
     assert (result["unit"], whole["scanned"]) == ("t/ha", 80)
     assert whole["scanned_lower"] < stocks.mean() < whole["scanned_upper"]
 
@@ -84,7 +85,7 @@ def test_only_an_exactly_followed_draw_is_design_based(lab):
     recorded = ok(lab.get(f"/v1/datasets/soils/draws/{first['draw']['id']}"))
     assert first["sample_ids"] == np.random.default_rng(7).permutation(recorded["among"])[:15].tolist()
     sheet = lab.get(f"/v1/datasets/soils/draws/{recorded['id']}/work-list").text.splitlines()
-    assert sheet[:2] == ["sample_id,soc (%)", f"{first['sample_ids'][0]},"]
+    assert sheet[:2] == ["sample_id,SOC (%)", f"{first['sample_ids'][0]},"]
     assert ok(lab.get("/v1/audit", params={"action": "samples.draw"}))["items"][0]["detail"]["seed"] == 7
 
     analyse(lab, carbon, first["sample_ids"][:-1])

@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from loamlight.surveys import shared_errors
+from loamlight.surveys.effort import effort_for
 from loamlight.surveys.estimators import Mean, Samples, equivalent_items, estimate
 from loamlight.surveys.shared_errors import Errors
 
@@ -17,29 +18,31 @@ LEVEL, TRIALS = 0.9, 250
 
 def samples_of(truth, estimates, analysed, groups=None, clusters=None, *, drawn=False, items=None, factors=None):
     count = len(truth)
-    own, known = np.arange(count), np.isin(np.arange(count), analysed)
+    rows, known = np.arange(count), np.isin(np.arange(count), analysed)
     errors = Errors(
         residuals=np.where(known, truth - estimates, np.nan),
         estimates=np.nan_to_num(estimates),
         sizes=np.ones(count),
-        groups=np.zeros(count, int) if groups is None else groups,
-        clusters=own if clusters is None else clusters,
+        groupings=[np.zeros(count, int) if groups is None else groups],
+        clusters=rows if clusters is None else clusters,
         held_whole=np.zeros(count, bool),
     )
-    items, factors = (own, np.ones(count)) if items is None else (items, factors)
-    return Samples(np.where(known, truth, estimates), known, errors, items, factors, own >= 0 if drawn else None)
+    items, factors = (rows, np.ones(count)) if items is None else (items, factors)
+    values, draw_strata = np.where(known, truth, estimates), np.zeros(count, int) if drawn else None
+    return Samples(values, known, errors, items, factors, np.ones(count), draw_strata)
 
 
 def whole_of(samples):
     rows = np.arange(len(samples.values))
-    return estimate(samples, [Mean(rows, samples.errors.clusters)])[0]
+    return estimate(samples, [Mean(rows, samples.errors.clusters)]).means[0]
 
 
 def halves_of(samples):
     """The first group, the second, the whole, and the difference."""
-    groups, units = samples.errors.groups, samples.errors.clusters
+    groups, units = samples.errors.groupings[0], samples.errors.clusters
     masks = (groups == 0, groups == 1, groups >= 0)
-    return estimate(samples, [Mean(np.flatnonzero(mask), units) for mask in masks], [(0, 1)])
+    found = estimate(samples, [Mean(np.flatnonzero(mask), units) for mask in masks], [(0, 1)])
+    return [*found.means, *found.differences]
 
 
 def made_up(count=120, seed=0):
@@ -59,9 +62,51 @@ def test_a_random_draw_gives_the_difference_estimator():
 def test_over_every_possible_draw_it_and_its_variance_are_unbiased():
     truth, estimates = made_up(9)
     found = [whole_of(samples_of(truth, 2 * estimates, rows, drawn=True)) for rows in combinations(range(9), 5)]
-    means = [own.value for own in found]
+    means = [figure.value for figure in found]
     assert np.mean(means) == pytest.approx(truth.mean())
-    assert np.mean([own.scanned.value for own in found]) == pytest.approx(np.var(means))
+    assert np.mean([figure.scanned.value for figure in found]) == pytest.approx(np.var(means))
+
+
+def test_a_stratified_draw_with_unequal_weights_is_unbiased_too():
+    truth, errors = made_up(9)[0], np.array([0, 1, 2, 3, -5, -4, -3, -2, -2])
+    strata, weights = np.array([0] * 4 + [1] * 5), np.array([5.0] * 4 + [1] * 5)
+    draws = [[*first, *second] for first in combinations(range(4), 2) for second in combinations(range(4, 9), 3)]
+    samples = (samples_of(truth, truth + errors, rows) for rows in draws)
+    found = [whole_of(replace(drawn, draw_strata=strata, item_weights=weights)) for drawn in samples]
+    means = [figure.value for figure in found]
+    assert {figure.basis for figure in found} == {"design"}
+    assert np.mean(means) == pytest.approx(np.average(truth, weights=weights))
+    assert 1 <= np.mean([figure.scanned.value for figure in found]) / np.var(means) < 1.6
+
+
+def test_final_estimates_need_no_analysis_and_are_not_corrected():
+    truth, estimates = made_up()
+    widths = []
+    for count in (0, 1, 5, 30):
+        samples = samples_of(truth, estimates, range(count))
+        found = whole_of(replace(samples, errors=replace(samples.errors, sizes=np.full(120, 0.36), are_final=True)))
+        assert found.value == pytest.approx(samples.values.mean())
+        assert abs(found.value - truth.mean()) < found.scanned.half_width(LEVEL)
+        widths.append(found.scanned.half_width(LEVEL))
+    assert widths[0] > widths[-1]
+
+
+def test_the_planned_effort_detects_the_change_four_times_in_five():
+    rng = np.random.default_rng(0)
+
+    def difference(points, analyses, change):
+        groups = np.repeat([0, 1], points)
+        truth = 3 + change * groups + rng.normal(0, 0.5, 2 * points)
+        estimates, drawn = truth + rng.normal(0, 0.3, 2 * points), rng.permutation(2 * points)[:analyses]
+        return halves_of(samples_of(truth, estimates, drawn, groups, drawn=True))[3]
+
+    plans = [effort_for(0.25, difference(40, 30, 0), 40, 30, 80, LEVEL) for _ in range(15)]
+    points, analyses = np.median([plan.more_of_both for plan in plans], axis=0).astype(int) + np.array([40, 30])
+    found = [difference(points, analyses, 0.25) for _ in range(150)]
+    assert 0.72 <= np.mean([figure.value > figure.area.half_width(LEVEL) for figure in found]) <= 0.92
+    assert {plan.more_analyses for plan in plans} == {None}  # even analysing all leaves too few points
+    assert effort_for(0.25, difference(400, 14, 0), 400, 14, 800, LEVEL).helps_more == "analyses"
+    assert effort_for(0.25, difference(15, 26, 0), 15, 26, 30, LEVEL).helps_more == "sampling_units"
 
 
 def test_without_a_draw_the_error_is_that_of_predicting_a_finite_mean():
@@ -78,7 +123,7 @@ def test_the_mixed_model_equals_kriging_with_whole_matrices(monkeypatch):
     rng, rows = np.random.default_rng(0), np.arange(60)
     groups, clusters, seen = rows % 3, rows // 4, rng.random(60) < 0.4
     z, weights = rng.normal(size=60) + groups, rng.normal(size=60) * ~seen
-    errors = Errors(np.where(seen, z, np.nan), np.zeros(60), np.ones(60), groups, clusters, np.zeros(60, bool))
+    errors = Errors(np.where(seen, z, np.nan), np.zeros(60), np.ones(60), [groups], clusters, np.zeros(60, bool))
     found = shared_errors.errors_of_sums(errors, csr_array(weights[None]))
 
     of_clusters = 0.49 * (clusters[:, None] == clusters)
@@ -89,7 +134,9 @@ def test_the_mixed_model_equals_kriging_with_whole_matrices(monkeypatch):
     unknown = weights @ covariance @ weights - across @ inverse @ across
     unknown += (weights.sum() - across @ inverse.sum(axis=1)) ** 2 / inverse.sum()
     half = weights @ of_clusters[:, seen] @ alpha / 2
-    assert found.corrections[0] == pytest.approx(weights.sum() * (mean - z.mean()) + across @ alpha - half)
+    assert weights @ found.sample_corrections == pytest.approx(
+        weights.sum() * (mean - z.mean()) + across @ alpha - half
+    )
     assert found.variances[0] == pytest.approx(unknown * (z - mean) @ alpha / (len(z) - 1) + half**2)
 
 
@@ -159,7 +206,7 @@ def two_campaigns(rng, *, layers, paired, drawn, analysed_in_both, change=0.3):
     samples = samples_of(truth, truth + errors, analysed, groups, points, drawn=drawn, items=cores, factors=factors)
     scanned = (truth * factors).reshape(2, -1).mean(axis=1) * layers
     area = np.array([3, 3 + change]) * factors[:layers].sum()
-    return samples, *([*own, own.mean(), own[1] - own[0]] for own in (scanned, area))
+    return samples, *([*means, means.mean(), means[1] - means[0]] for means in (scanned, area))
 
 
 @pytest.mark.parametrize(
@@ -182,10 +229,10 @@ def test_intervals_cover_the_groups_the_whole_and_the_difference(layers, paired,
         covered.append(
             [
                 (
-                    abs(own.value - near) <= own.scanned.half_width(LEVEL),
-                    abs(own.value - far) <= own.area.half_width(LEVEL),
+                    abs(figure.value - near) <= figure.scanned.half_width(LEVEL),
+                    abs(figure.value - far) <= figure.area.half_width(LEVEL),
                 )
-                for own, near, far in zip(halves_of(samples), scanned, area, strict=True)
+                for figure, near, far in zip(halves_of(samples), scanned, area, strict=True)
             ]
         )
     coverage = np.mean(covered, axis=0)
@@ -196,6 +243,6 @@ def test_intervals_cover_the_groups_the_whole_and_the_difference(layers, paired,
 def test_the_detectable_change_is_detected_four_times_in_five():
     rng, options = np.random.default_rng(0), {"layers": 1, "paired": True, "drawn": True, "analysed_in_both": True}
     unchanged = [halves_of(two_campaigns(rng, change=0, **options)[0])[3] for _ in range(30)]
-    change = np.mean([own.area.detectable(LEVEL) for own in unchanged]) / 13
+    change = np.mean([figure.area.detectable(LEVEL) for figure in unchanged]) / 13
     found = [halves_of(two_campaigns(rng, change=change, **options)[0])[3] for _ in range(TRIALS)]
-    assert 0.75 <= np.mean([own.value > own.area.half_width(LEVEL) for own in found]) <= 0.92
+    assert 0.75 <= np.mean([figure.value > figure.area.half_width(LEVEL) for figure in found]) <= 0.92

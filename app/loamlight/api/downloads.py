@@ -96,23 +96,28 @@ def sheet_to_fill(name: str, sample_ids: Iterable[str], columns: Sequence[str]) 
 
 
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:
-    """Rows wait on disk. Only the packed workbook is in memory, which is a small part of their size."""
+    return workbook_download(name, {"Sheet1": (rows, columns)})
+
+
+def workbook_download(name: str, sheets: Mapping[str, tuple[Iterable[Row], Sequence[str]]]) -> Response:
+    """Each sheet's rows and columns. Rows wait on disk, and only the packed workbook is in memory."""
     content = io.BytesIO()
     with (
         scratch_folder(Path(tempfile.gettempdir())) as scratch,
         xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch, **DATES}) as workbook,
     ):
-        sheet = workbook.add_worksheet()
-        sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))  # never a formula or a link
-        sheet.freeze_panes(1, 1)
-        sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
-        widths = [len(column) for column in columns]
-        for number, row in enumerate(rows, 1):
-            sheet.write_row(number, 0, cells := [row.get(column) for column in columns])
-            if number <= ROWS_AT_ONCE:
-                widths = [max(width, len(str(cell or ""))) for width, cell in zip(widths, cells, strict=True)]
-        for place, width in enumerate(widths):
-            sheet.set_column(place, place, min(width + 2, WIDEST_COLUMN))
+        for title, (rows, columns) in sheets.items():
+            sheet = workbook.add_worksheet(title)
+            sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))  # never a formula or a link
+            sheet.freeze_panes(1, 1)
+            sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
+            widths = [len(column) for column in columns]
+            for number, row in enumerate(rows, 1):
+                sheet.write_row(number, 0, cells := [row.get(column) for column in columns])
+                if number <= ROWS_AT_ONCE:
+                    widths = [max(width, len(str(cell or ""))) for width, cell in zip(widths, cells, strict=True)]
+            for place, width in enumerate(widths):
+                sheet.set_column(place, place, min(width + 2, WIDEST_COLUMN))
     content.seek(0)
     return download(f"{name}.xlsx", iter(lambda: content.read(2**18), b""), XLSX)
 

@@ -17,7 +17,7 @@ def feature_collection(result: SurveyResult, measured: str) -> dict[str, Any]:
         {
             "type": "Feature",
             "geometry": None if sample.x is None else {"type": "Point", "coordinates": [sample.x, sample.y]},
-            "properties": sample.model_dump(exclude={"x", "y"})
+            "properties": sample.model_dump(include={"sample_id", "group", "value", "status", "stratum", "counted"})
             | {"flags": " ".join(sample.flags), "property": measured, "unit": result.sample_unit},
         }
         for sample in result.samples

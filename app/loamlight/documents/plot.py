@@ -14,6 +14,11 @@ LEFT, TOP, RIGHT, BOTTOM = 64, 10, 14, 42  # margins, in pixels
 MOST_TICKS = 7
 
 
+def round_step(least: float) -> float:
+    """The next number up that is 1, 2 or 5 times a power of ten."""
+    return float(next(step for step in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least)) if step >= least))
+
+
 @dataclass(frozen=True)
 class Axis:
     title: str
@@ -28,9 +33,7 @@ class Axis:
         return cls(title, low - room, high + room)
 
     def ticks(self) -> list[float]:
-        """At multiples of 1, 2 or 5 times a power of ten."""
-        least = (self.high - self.low) / MOST_TICKS
-        step = next(step for step in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least)) if step >= least)
+        step = round_step((self.high - self.low) / MOST_TICKS)
         return [float(step * count) for count in range(int(np.ceil(self.low / step)), int(self.high // step) + 1)]
 
     def share(self, values: ArrayLike) -> Floats:

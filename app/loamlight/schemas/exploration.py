@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import ShortText
 from loamlight.schemas.regions import RegionName, Wavenumbers
-from loamlight.schemas.surveys import DrawView
+from loamlight.schemas.surveys import DrawView, OneOrTwoColumns
 
 
 class Suggestions(View):
@@ -93,6 +93,7 @@ class SuggestionRequest(Body):
     count: int = Field(ge=1, le=2000, examples=[20])
     random: bool = Field(False, description="draw at random and record that, for a design-based survey")
     seed: int | None = Field(None, ge=0, lt=SEEDS, description="of a random draw; left out, the service picks it")
+    strata: OneOrTwoColumns | None = Field(None, description="the columns to stratify a random draw by")
 
 
 class SuggestionReply(Suggestions):

@@ -47,7 +47,11 @@ def places_of(table: Table, ids: list[str]) -> Places:
     else:
         return Places(np.full((len(ids), 2), np.nan))
     points = np.array(axes).T
-    lost = np.isnan(points).any(axis=1)
+    # A receiver without a fix, or an empty cell in a GIS, gives 0, 0. Only a local grid has a real point there.
+    distances = np.hypot(*points.T)
+    others = distances[distances > 0]
+    is_local = kind == "projected" and len(others) and others.min() < others.max() / 2
+    lost = np.isnan(distances) | ((distances == 0) & (not is_local))
     points[lost] = np.nan
     empty = np.array([is_missing(x) and is_missing(y) for x, y in zip(table[east[0]], table[north[0]], strict=True)])
     causes = {"have no coordinates": empty, f"have an unreadable or impossible {north[0]} or {east[0]}": lost & ~empty}

@@ -1,99 +1,68 @@
 """All that a survey's request and metadata settle before any training, so that a fault is refused at once."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-from natsort import natsorted
 
-from loamlight.arrays import Floats, Indices, rows_by
-from loamlight.calibration.groups import plain
-from loamlight.errors import InputError, TooLargeError, listed
-from loamlight.schemas.surveys import Stock
-from loamlight.surveys import units
+from loamlight.arrays import Floats, Indices, Mask
+from loamlight.errors import InputError
+from loamlight.schemas.surveys import SurveyDesign
+from loamlight.surveys import sampling_units
 from loamlight.surveys.coordinates import Places, places_of
+from loamlight.surveys.groups import Division, Groups, groups_of
 from loamlight.surveys.metadata import Table, column_named
-from loamlight.surveys.stocks import Layers, layers_of
-
-MOST_GROUPS = 500
+from loamlight.surveys.stocks import Cores, cores_of
+from loamlight.surveys.strata import strata_of
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class SurveyPlan:
+    design: SurveyDesign
     ids: list[str]
     values: Floats  # NaN where not analysed
     table: Table
     unit: str | None
-    level: float
-    by: str | None
-    names: list[str]  # of the groups
-    groups: Indices  # each sample's place in `names`; one past the end if it has none
-    pairs: list[tuple[int, int]]
-    levels: units.Levels
-    seeks_units: bool
+    groups: Groups
+    strata: Division
+    areas: Floats | None  # of the strata, in hectares
+    levels: sampling_units.Levels
     places: Places
-    stock: Stock | None
-    layers: Layers | None
+    cores: Cores | None
 
-    def group_of(self, row: int) -> str | None:
-        return self.names[self.groups[row]] if self.groups[row] < len(self.names) else None
+    @property
+    def items(self) -> Indices:
+        """What a mean is taken over: each sample's core for a stock, and else the sample itself."""
+        return self.cores.numbers if self.cores else np.arange(len(self.ids))
+
+    @property
+    def counted(self) -> Mask:
+        """The samples that some figure holds."""
+        if not self.cores:
+            return np.ones(len(self.ids), bool)
+        return self.cores.counted_masses + self.cores.fixed_depth_masses > 0
+
+    @property
+    def is_litter(self) -> Mask:
+        return self.cores.layers.is_litter if self.cores else np.zeros(len(self.ids), bool)
 
 
 def plan_of(
-    ids: list[str],
-    values: Floats,
-    table: Table,
-    *,
-    by: str | None,
-    differences: Sequence[Sequence[str]] | None,
-    sampling_unit: str | Literal[False] | None,
-    stock: Stock | None,
-    unit: str | None,
-    level: float,
-) -> Plan:
-    if not 0 < level < 1:
-        raise InputError(f"The level must lie between 0 and 1, such as 0.9; it is {level:g}.")
-    by = column_named(table, by) if by else None
-    names, groups = _groups(table[by] if by else [""] * len(ids))
-    places = places_of(table, ids)
-    layers = layers_of(stock, table, ids, groups, unit) if stock else None
+    design: SurveyDesign, ids: list[str], values: Floats, table: Table, name: str, unit: str | None
+) -> SurveyPlan:
+    """`name` and `unit` are the property's."""
+    groups, places = groups_of(design, table, len(ids)), places_of(table, ids)
+    strata, areas = strata_of(design.strata, table, ids, groups.campaigns)
+    cores = cores_of(design.stock, table, ids, groups, strata, name, unit) if design.stock else None
 
-    levels = units.named_levels(table, places) if sampling_unit is None else {}
-    if sampling_unit:
-        header = column_named(table, sampling_unit)
-        levels = {header: units.units_in(table, header)}
-    if layers:
-        levels = {name: own for name, own in levels.items() if units.holds_whole(own, layers.cores)}
-        if sampling_unit and not levels:
-            raise InputError(f"The sampling unit {sampling_unit!r} divides a core; name the cores or their sites.")
-        levels |= {layers.column: units.units_in(table, layers.column)}
-    pairs = _pairs(names, differences, by)
-    return Plan(
-        ids, values, table, unit, level, by, names, groups, pairs, levels, sampling_unit is None, places, stock, layers
-    )
-
-
-def _groups(cells: Sequence[str]) -> tuple[list[str], Indices]:
-    """Each group is named as it was first spelled."""
-    rows = rows_by([plain(cell) for cell in cells])
-    keys = natsorted(set(rows) - {""})
-    if len(keys) > MOST_GROUPS:
-        raise TooLargeError(f"A survey takes at most {MOST_GROUPS} groups, not {len(keys)}; choose some with `where`.")
-    groups = np.full(len(cells), len(keys))
-    for number, key in enumerate(keys):
-        groups[rows[key]] = number
-    return [cells[rows[key][0]] for key in keys], groups
-
-
-def _pairs(names: list[str], differences: Sequence[Sequence[str]] | None, by: str | None) -> list[tuple[int, int]]:
-    if differences is None:
-        return [(0, 1)] if len(names) == 2 else []
-    if differences and not by:
-        raise InputError("A difference is between two groups; name their column in `by`.")
-    numbers = {plain(name): number for number, name in enumerate(names)}
-    if unknown := [name for pair in differences for name in pair if plain(name) not in numbers]:
-        raise InputError(f"No sample's {by} is {listed(unknown)}; there are: {listed(names)}.")
-    if any(len(pair) != 2 or plain(pair[0]) == plain(pair[1]) for pair in differences):
-        raise InputError("Each difference needs the names of two different groups.")
-    return [(numbers[plain(first)], numbers[plain(second)]) for first, second in differences]
+    levels = sampling_units.named_levels(table, places) if design.sampling_unit is None else {}
+    if design.sampling_unit:
+        header = column_named(table, design.sampling_unit)
+        levels = {header: sampling_units.units_in(table, header)}
+    if cores:
+        levels = {column: units for column, units in levels.items() if sampling_units.holds_whole(units, cores.numbers)}
+        if design.sampling_unit and not levels:
+            raise InputError(
+                f"The sampling unit {design.sampling_unit!r} divides a core; name the cores or their sites."
+            )
+        levels |= {cores.column: sampling_units.units_in(table, cores.column)}
+    return SurveyPlan(design, ids, values, table, unit, groups, strata, areas, levels, places, cores)

@@ -1,4 +1,8 @@
-"""What each layer adds to its core's stock. Whatever is missing or in doubt is refused."""
+"""Cores, and how much of each layer their stocks hold: down to a fixed depth, or down to a reference mass of soil.
+
+Equivalent soil mass reads a core's cumulative stock against its cumulative mass of fine earth, so that compaction is
+no gain. It is linear between the layers' ends, which keeps a stock a weighted sum of the layers' values.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,64 +13,100 @@ import numpy as np
 from loamlight.arrays import Floats, Indices, rows_by
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, listed
-from loamlight.readers.tables.headers import words
+from loamlight.readers.tables.headers import says
 from loamlight.schemas.surveys import Stock
 from loamlight.schemas.units import conversion
-from loamlight.surveys.metadata import Table, column_named, columns_like, name_and_unit, spans_in
-from loamlight.surveys.units import CORE, POINT, SITE
+from loamlight.surveys.groups import Division, Groups
+from loamlight.surveys.layers import SLACK, Layers, layers_of
+from loamlight.surveys.metadata import Table, one_column
+from loamlight.surveys.sampling_units import CORE, POINT, SITE
+from loamlight.surveys.strata import for_each_stratum
 
-DEPTH = re.compile(r"((soil|sample|sampling|layer) )?(depth|tiefe|profundidade?|profondeur)( range| interval)?|layer")
-TOP = re.compile(r"((depth|layer) )?(top|upper|from)( depth)?")
-BOTTOM = re.compile(r"((depth|layer) )?(bottom|lower|to|base)( depth)?")
-DENSITY = re.compile(r"(fine earth |dry |soil )?(bulk ?density|bd)( fine( earth)?)?")
-COARSE = re.compile(r"(coarse( fragments?| fraction)?|rock fragments?|stones?|gravel|cf)( content)?( \w+)?")
-BY_MASS = re.compile(r".*\b(mass|weight|wt|w w|m m)\b.*")
+CARBON = re.compile(
+    r"(?!.*\b(n|nitrogen|matter)\b)(.* )?(soc|oc|toc|tc|c|corg|orgc|carbon|carbono?e?|kohlenstoff)( .*)?"
+)
+ORGANIC_MATTER = re.compile(r"(.* )?(som|om|organic matter|humus|loi)( .*)?")
+CARBON_IN_ORGANIC_MATTER = 0.58
+CO2_PER_CARBON = 44 / 12
 
-LIGHTEST, DENSEST = 0.02, 2.65  # g/cm3: loose peat, and quartz
-SLACK = 1e-6  # cm
+MOST_CARBON_DENSITY = 0.15  # g/cm3: half carbon at a dense peat's 0.3 g/cm3
+LIGHTEST_MINERAL, MOST_MINERAL_CARBON = 0.4, 0.03  # g/cm3, and the share of carbon below which soil is plainly mineral
+DENSEST_FINE_EARTH = 2.1  # g/cm3, which leaves a fifth of the volume for pores
+SHORTFALL_NOTED = 0.1
 MOST_PROBLEMS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
-    """One entry a sample."""
+class Cores:
+    """Arrays have one entry a sample, and masses are of fine earth in t/ha."""
 
-    factors: Floats  # t/ha for each unit of the property; 0 below the stock's depth
-    cores: Indices  # a core that is in two groups, as in two campaigns, counts as two
-    column: str  # that names the cores
+    column: str  # that names them
+    numbers: Indices  # a core that is in two groups, as in two campaigns, counts as two
+    layers: Layers
+    fixed_depth_masses: Floats  # each layer's part above the stock's depth
+    counted_masses: Floats  # its part above the reference mass, if there is one
+    reference_masses: Floats | None  # one entry a stratum
+    mass_fraction: float  # of one unit of the property
+    is_carbon: bool
+    carbon_share: float | None  # of the property, if it is carbon or organic matter
     notes: list[str]
 
+    def doubts(self, values: Floats) -> list[str | None]:
+        """Why each layer's value and bulk density hardly belong together, if so."""
+        density, carbon = self.layers.density, values * self.mass_fraction * (self.carbon_share or np.nan)
+        is_stony = self.layers.density_kind != "fine_earth"
+        causes = {
+            "too dense for so much carbon": carbon * density * (1 - is_stony * self.layers.coarse)
+            > MOST_CARBON_DENSITY,
+            "too light for a mineral soil": (density < LIGHTEST_MINERAL) & (carbon < MOST_MINERAL_CARBON),
+            "too dense for fine earth": (density > DENSEST_FINE_EARTH) & (self.layers.density_kind != "whole_soil"),
+        }
+        counted = self.fixed_depth_masses + self.counted_masses > 0
+        return [
+            cause or None for cause in np.select([counted & mask for mask in causes.values()], [*causes], "").tolist()
+        ]
 
-def layers_of(stock: Stock, table: Table, ids: list[str], groups: Indices, unit: str | None) -> Layers:
-    """t/ha = per cent x g/cm3 x cm x the share of fine earth."""
-    per_cent = _factor("%", unit, "the property", "Set the property's unit")
-    column = _column(table, stock.core, "core", CORE, POINT, SITE)
-    if lacking := [name for name, cell in zip(ids, table[column], strict=True) if not cell]:
+
+def cores_of(
+    stock: Stock, table: Table, ids: list[str], groups: Groups, strata: Division, name: str, unit: str | None
+) -> Cores:
+    """`name` and `unit` are the property's."""
+    if not (mass_fraction := conversion(unit, "fraction")):
+        said = f"is {unit!r}, which a stock cannot use" if unit else "is not stated"
+        raise InputError(f"The unit of the property {said}. Set it to a share by mass, such as %, g/kg or mg/kg.")
+    column = one_column(table, stock.core, "stock.core", CORE, POINT, SITE)
+    if lacking := [sample for sample, cell in zip(ids, table[column], strict=True) if not cell]:
         raise InputError(f"Samples {listed(lacking)} have no {column}; add it, or exclude them.")
-    top, bottom = _depths(stock, table, ids)
-    cores = np.empty(len(ids), np.intp)
-    problems = []
-    for number, rows in enumerate(rows_by(list(zip(map(plain, table[column]), groups.tolist(), strict=True))).values()):
-        cores[rows] = number
-        if fault := _fault(sorted((top[row], bottom[row], ids[row]) for row in rows), stock.depth_cm):
-            problems.append(f"The {column} {table[column][rows[0]]} {fault}.")
-    if problems:
+    layers = layers_of(stock, table, ids)
+    keys = zip(map(plain, table[column]), groups.finest.numbers.tolist(), strata.numbers.tolist(), strict=True)
+    members = [np.array(rows)[np.argsort(layers.top[rows])] for rows in rows_by(list(keys)).values()]
+    names, numbers = [f"{column} {table[column][rows[0]]}" for rows in members], np.empty(len(ids), np.intp)
+    for number, rows in enumerate(members):
+        numbers[rows] = number
+    columns = [rows[~layers.is_litter[rows]] for rows in members]  # of mineral soil, from the top down
+    faults = [
+        _fault([(layers.top[row], layers.bottom[row], ids[row]) for row in rows], stock.depth_cm) for rows in columns
+    ]
+    if problems := [f"The {core} {fault}." for core, fault in zip(names, faults, strict=True) if fault]:
         more = [f"{len(problems)} cores are at fault in all."] if problems[MOST_PROBLEMS:] else []
         raise InputError(*problems[:MOST_PROBLEMS], *more)
 
-    used = np.flatnonzero(top < stock.depth_cm - SLACK).tolist()
-    within, names = {header: [own[row] for row in used] for header, own in table.items()}, [ids[row] for row in used]
-    thickness = np.minimum(bottom, stock.depth_cm)[used] - top[used]
-    factors = np.zeros(len(ids))
-    factors[used] = per_cent * thickness * _density(stock, within, names) * (1 - _coarse(stock, within, names))
-    notes = []
-    if cut := [ids[row] for row in used if bottom[row] > stock.depth_cm + SLACK]:
-        notes.append(f"Layers {listed(cut)} reach below {stock.depth_cm:g} cm, and count for their part above it.")
-    if deeper := len(ids) - len(used):
-        notes.append(f"{deeper} samples lie below {stock.depth_cm:g} cm. They serve only the calibration.")
-    if stock.coarse_fragments is False:
-        notes.append("As requested, nothing was taken off for coarse fragments.")
-    return Layers(factors, cores, column, notes)
+    above = np.clip((stock.depth_cm - layers.top) / (layers.bottom - layers.top), 0, 1)
+    fixed = np.where(layers.is_litter | (layers.top >= stock.depth_cm - SLACK), 0, above * layers.masses)
+    counted, references, notes = fixed, None, list[str]()
+    if stock.comparison == "fixed_depth" and stock.reference_mass:
+        raise InputError("A stock to a fixed depth has no reference mass; leave out `stock.reference_mass`.")
+    if stock.comparison != "fixed_depth" and (stock.comparison or stock.reference_mass or groups.compares_soils):
+        columns = [_unbroken(layers, rows) for rows in columns]
+        references, notes = _reference_masses(stock, layers, fixed, columns, names, groups.campaigns, strata)
+        counted = np.zeros(len(ids))
+        for rows in columns:
+            reached = np.minimum(np.cumsum(layers.masses[rows]), references[strata.numbers[rows[0]]])
+            counted[rows] = np.diff(reached, prepend=0)
+        counted[counted < SLACK] = 0
+    is_carbon = says(CARBON, name) if stock.is_carbon is None else stock.is_carbon
+    share = 1 if is_carbon else CARBON_IN_ORGANIC_MATTER if says(ORGANIC_MATTER, name) else None
+    return Cores(column, numbers, layers, fixed, counted, references, mass_fraction, is_carbon, share, notes)
 
 
 def _fault(layers: Sequence[tuple[float, float, str]], depth: float) -> str | None:
@@ -87,90 +127,44 @@ def _fault(layers: Sequence[tuple[float, float, str]], depth: float) -> str | No
     return None
 
 
-def _depths(stock: Stock, table: Table, ids: list[str]) -> tuple[Floats, Floats]:
-    def read(header: str) -> Floats:
-        return _amounts(table, header, ids, "cm", stock.depth_unit, "depth_unit")
+def _unbroken(layers: Layers, rows: Indices) -> Indices:
+    """A core's layers down to the first gap, overlap or unknown mass."""
+    follows = np.abs(layers.top[rows] - np.append(0, layers.bottom[rows[:-1]])) <= SLACK
+    return np.asarray(rows[np.logical_and.accumulate(follows & np.isfinite(layers.masses[rows]))])
 
-    if not stock.depth and (stock.top or stock.bottom or (columns_like(table, TOP) and columns_like(table, BOTTOM))):
-        top = _single(read(header := _column(table, stock.top, "top", TOP)), header, ids)
-        bottom = _single(read(header := _column(table, stock.bottom, "bottom", BOTTOM)), header, ids)
+
+def _reference_masses(
+    stock: Stock,
+    layers: Layers,
+    fixed: Floats,
+    columns: list[Indices],
+    names: list[str],
+    campaigns: Division,
+    strata: Division,
+) -> tuple[Floats, list[str]]:
+    """Each stratum's, with notes: its first campaign's mean mass to the stock's depth, or the most that all reach."""
+    masses, tops = layers.masses, np.array([rows[0] for rows in columns])
+    reaches, to_depth = (np.array([part[rows].sum() for rows in columns]) for part in (masses, fixed))
+    given, notes = stock.reference_mass, []
+    if isinstance(given, dict):
+        references = for_each_stratum(strata, given, "stock.reference_mass")
     else:
-        top, bottom = read(_column(table, stock.depth, "depth", DEPTH)).T
-    if odd := np.array(ids)[(top < 0) | (bottom <= top)].tolist():
-        raise InputError(f"The depths of {listed(odd)} name no layer; give a top and a deeper bottom, such as 0-30.")
-    return top, bottom
-
-
-def _density(stock: Stock, table: Table, ids: list[str]) -> Floats:
-    header = _column(table, stock.bulk_density, "bulk_density", DENSITY)
-    found = _amounts(table, header, ids, "g/cm3", stock.bulk_density_unit, "bulk_density_unit")
-    density = _single(found, header, ids)
-    if odd := np.array(ids)[(density < LIGHTEST) | (density > DENSEST)].tolist():
-        raise InputError(
-            f"The {header} of {listed(odd)} lies outside {LIGHTEST} to {DENSEST} g/cm3; check its value and unit."
-        )
-    return density
-
-
-def _coarse(stock: Stock, table: Table, ids: list[str]) -> Floats:
-    if stock.coarse_fragments is False:
-        return np.zeros(len(ids))
-    if not stock.coarse_fragments and not columns_like(table, COARSE):
-        raise InputError(
-            "No column of coarse fragments was found; add one, name it in `stock.coarse_fragments`, or set that to"
-            " false if there are none."
-        )
-    header = _column(table, stock.coarse_fragments, "coarse_fragments", COARSE)
-    if BY_MASS.fullmatch(words(header)):
-        raise InputError(f"The column {header!r} is by mass; give coarse fragments as a share of the volume.")
-    found = _amounts(table, header, ids, "m3/m3", stock.coarse_fragments_unit, "coarse_fragments_unit")
-    shares = _single(found, header, ids)
-    if odd := np.array(ids)[(shares < 0) | (shares >= 1)].tolist():
-        raise InputError(f"The {header} of {listed(odd)} is not from 0 to under 100%; check its value and unit.")
-    return shares
-
-
-def _column(table: Table, given: str | None, field: str, *patterns: re.Pattern[str]) -> str:
-    if given:
-        return column_named(table, given)
-    found = next(filter(None, (columns_like(table, pattern) for pattern in patterns)), [])
-    if len(found) != 1:
-        raise InputError(
-            f"A stock needs one column for each layer's {field.replace('_', ' ')}; add it, or name it in"
-            f" `stock.{field}`. The columns are: {listed(found or sorted(table), 20)}."
-        )
-    return found[0]
-
-
-def _amounts(table: Table, header: str, ids: list[str], wanted: str, given: str | None, field: str) -> Floats:
-    """Both ends of each cell, converted: (samples, 2). The cell's unit comes first, then the header's."""
-    spans = spans_in(header, table[header], ids)
-    if lacking := [name for name, span in zip(ids, spans, strict=True) if span is None]:
-        raise InputError(f"Samples {listed(lacking)} have no {header}; add it, or exclude their cores.")
-    what, remedy, stated = (
-        f"the column {header!r}",
-        f"Put it in the header, or in `stock.{field}`",
-        name_and_unit(header)[1],
-    )
-    known = [span for span in spans if span]
-    factors = {unit: _factor(wanted, unit or stated or given, what, remedy) for unit in {span.unit for span in known}}
-    if given and set(factors.values()) != {_factor(wanted, given, what, remedy)}:
-        raise InputError(f"`stock.{field}` is {given}, but {what} states another unit; leave the field out.")
-    return np.array([(span.low * factors[span.unit], span.high * factors[span.unit]) for span in known])
-
-
-def _single(spans: Floats, header: str, ids: list[str]) -> Floats:
-    if odd := np.array(ids)[spans[:, 0] != spans[:, 1]].tolist():
-        raise InputError(f"The {header} of {listed(odd)} is a span; give one number.")
-    return spans[:, 0]
-
-
-def _factor(wanted: str, unit: str | None, what: str, remedy: str) -> float:
-    # A metadata header has lost its letter case, and a plain share may be one of the volume.
-    spelled = re.sub("^mg(?=.m)", "Mg", unit or "")
-    if wanted == "m3/m3" and spelled in ("%", "percent", "pct", "fraction"):
-        wanted = "fraction"
-    if factor := conversion(spelled, wanted):
-        return factor
-    said = f"is {unit!r}, which a stock cannot use" if unit else "is not stated"
-    raise InputError(f"The unit of {what} {said}. {remedy}, such as {wanted}.")
+        references = np.full(len(strata.labels) or 1, given, float)
+    for number, name in enumerate(strata.names or ["the area"]):
+        cores = np.flatnonzero(strata.numbers[tops] == number)
+        lightest, times = cores[reaches[cores].argmin()], campaigns.numbers[tops[cores]]
+        usual = to_depth[cores[times == times.min()]].mean()
+        if given is None:
+            references[number] = min(usual, reaches[lightest])
+            if reaches[lightest] < (1 - SHORTFALL_NOTED) * usual:
+                notes.append(
+                    f"The reference mass of {name} is only {reaches[lightest] / usual:.0%} of its usual mass to"
+                    f" {stock.depth_cm:g} cm, because the {names[lightest]} holds no more. Deeper cores, or strata of"
+                    " like density and stoniness, would let the stock hold more."
+                )
+        elif references[number] > reaches[lightest] + SLACK:
+            raise InputError(
+                f"The {names[lightest]} holds {np.floor(reaches[lightest]):g} t/ha of fine earth, short of the"
+                f" reference mass of {references[number]:g}; add deeper layers, or lower `stock.reference_mass`."
+            )
+    return references, notes

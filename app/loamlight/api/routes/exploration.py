@@ -45,15 +45,16 @@ def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Sugges
 
     def drawn(db: Transaction) -> SuggestionReply:
         about = work_list.asked_for(db, name, body.property, body.unit)
-        found = draws.draw(db, name, about.name, about.unit, body.count, body.seed)
+        by = [body.strata] if isinstance(body.strata, str) else body.strata or []
+        found = draws.draw(db, name, about, body.count, body.seed, by)
         return SuggestionReply(**dict(found), property=about.name, unit=about.unit)
 
     if body.random and body.also:
         raise InputError("A random draw is recorded for one property; draw for each with the same seed.")
     if body.random:
         return call.write(drawn)
-    if body.seed is not None:
-        raise InputError("Only a random draw has a seed; set `random` to true, or leave the seed out.")
+    if body.seed is not None or body.strata:
+        raise InputError("Only a random draw has a seed or strata; set `random=true`, or leave them out.")
     with call.read() as db:
         about = work_list.asked_for(db, name, body.property, body.unit)
         found = work_list.suggested(

@@ -6,20 +6,36 @@ from pydantic import BaseModel
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Call
-from loamlight.api.downloads import CSV, csv_download, download, offered, printable_page
-from loamlight.api.parameters import Number
+from loamlight.api.downloads import CSV, XLSX, csv_download, download, offered, printable_page, workbook_download
+from loamlight.api.parameters import Number, Paging
 from loamlight.documents.geojson import feature_collection
 from loamlight.documents.survey import survey_report
+from loamlight.documents.survey_workbook import survey_sheets
 from loamlight.errors import ConflictError, NotFoundError
 from loamlight.jobs import lifecycle
 from loamlight.lab.datasets import draws, work_list
+from loamlight.schemas.base import Page
 from loamlight.schemas.jobs import JobView
-from loamlight.schemas.surveys import CoreStock, Difference, DrawDetail, SurveyedSample, SurveyResult, SurveyTable
+from loamlight.schemas.surveys import (
+    CoreStock,
+    Difference,
+    DrawDetail,
+    DrawSummary,
+    StratumRow,
+    SurveyedSample,
+    SurveyResult,
+    SurveyTable,
+)
 
 router = access.router("/v1", "surveys")
 
 GEOJSON = "application/geo+json"
-ROWS: dict[SurveyTable, type[BaseModel]] = {"samples": SurveyedSample, "differences": Difference, "cores": CoreStock}
+ROWS: dict[SurveyTable, type[BaseModel]] = {
+    "samples": SurveyedSample,
+    "differences": Difference,
+    "cores": CoreStock,
+    "strata": StratumRow,
+}
 
 
 @router.get("/surveys/{job_id}/report", response_class=HTMLResponse)
@@ -27,6 +43,14 @@ def get_survey_report(call: Analyst, job_id: str) -> Response:
     """A survey's report, as one self-contained and printable HTML file."""
     job, result = _survey(call, job_id)
     return printable_page(f"{job.dataset}-survey", survey_report(job, result))
+
+
+@router.get("/surveys/{job_id}/workbook", response_class=Response, responses=offered(XLSX))
+def download_survey_workbook(call: Analyst, job_id: str) -> Response:
+    """Every layer, core, stratum and correction, from which a verifier can rebuild the figures."""
+    job, result = _survey(call, job_id)
+    sheets = {name: (rows, list(rows[0])) for name, rows in survey_sheets(job, result).items()}
+    return workbook_download(f"{job.dataset}-survey", sheets)
 
 
 @router.get("/surveys/{job_id}/geojson", response_class=Response, responses=offered(GEOJSON))
@@ -41,7 +65,15 @@ def download_survey_points(call: Analyst, job_id: str) -> Response:
 def download_survey_table(call: Analyst, job_id: str, table: SurveyTable) -> Response:
     """One of the result's lists as CSV. Its `rows` are the job's own table."""
     job, result = _survey(call, job_id)
-    return csv_download(f"{job.dataset}-survey-{table}", map(dict, getattr(result, table)), [*ROWS[table].model_fields])
+    rows = [row.model_dump() for row in getattr(result, table)]
+    return csv_download(f"{job.dataset}-survey-{table}", rows, [] if rows else [*ROWS[table].model_fields])
+
+
+@router.get("/datasets/{name}/draws")
+def list_draws(call: Analyst, name: str, window: Paging) -> Page[DrawSummary]:
+    """The recorded random draws, newest first."""
+    with call.read() as db:
+        return draws.page(db, name, window)
 
 
 @router.get("/datasets/{name}/draws/{draw}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -24,6 +25,11 @@ FEWEST_MEASURED, LARGEST_MEASURED = 8, 12  # units, and their mean size; larger 
 CHANCE = 0.001
 
 
+class Level(NamedTuple):
+    column: str | None  # None where each core or sample is a unit
+    units: Indices
+
+
 def units_in(table: Table, header: str) -> Indices:
     return numbered([plain(cell) for cell in table[header]])
 
@@ -32,8 +38,13 @@ def count(units: Indices) -> int:
     return len(np.unique(units))
 
 
+def crossed(first: Indices, second: Indices) -> Indices:
+    """Number the pairs of the two from 0 up."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
 def holds_whole(outer: Indices, inner: Indices) -> bool:
-    return count(inner * (len(inner) + 1) + outer) == count(inner)
+    return count(crossed(inner, outer)) == count(inner)
 
 
 def named_levels(table: Table, places: Places) -> Levels:
@@ -48,24 +59,24 @@ def named_levels(table: Table, places: Places) -> Levels:
 
 def measured_levels(table: Table, ids: Sequence[str], values: Floats, validated_by: str | None) -> Levels:
     """Under any header: the groups that training found, and small groups whose values are alike beyond chance."""
-    columns = {header: [plain(cell) for cell in own] for header, own in table.items()}
+    columns = {header: [plain(cell) for cell in column] for header, column in table.items()}
     known, levels = np.isfinite(values), {}
     for name in (*columns, *ID_PREFIXES):
-        own = cells(name, ids, columns)
-        if says(LAYER, name) or says(REMARK, name) or count(units := numbered(own)) == len(ids):
+        column = cells(name, ids, columns)
+        if says(LAYER, name) or says(REMARK, name) or count(units := numbered(column)) == len(ids):
             continue
         is_small = count(units) >= max(FEWEST_MEASURED, len(ids) / LARGEST_MEASURED)
-        if name == validated_by or (is_small and not _are_amounts(own) and _are_alike(values[known], units[known])):
+        if name == validated_by or (is_small and not _are_amounts(column) and _are_alike(values[known], units[known])):
             levels[name] = units
     return levels
 
 
-def coarsest(levels: Levels, groups: Indices) -> tuple[str | None, Indices]:
-    """Of the levels that divide these groups further. With none, each sample is a unit."""
+def coarsest(levels: Levels, groups: Indices) -> Level | None:
+    """Of the levels that divide these groups further."""
     for name in sorted(levels, key=lambda name: count(levels[name])):
         if count(groups) == 1 or not holds_whole(levels[name], groups):
-            return name, levels[name]
-    return None, np.arange(len(groups))
+            return Level(name, levels[name])
+    return None
 
 
 def _are_amounts(column: Sequence[str]) -> bool:
