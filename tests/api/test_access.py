@@ -16,7 +16,7 @@ OPEN_TO_PREDICTORS = (
     r"get /v1/(models|panels|predictions|scans|controls)(?!.*/(file|performance|work-list)$).*"
     r"|post .*/(predictions|preview)"
 )
-ADMINS_ONLY = r"\w+ /v1/(keys|webhooks|audit).*"
+ADMINS_ONLY = r"\w+ /v1/(keys|webhooks|audit).*|put /v1/laboratory"
 
 
 def test_every_route_needs_a_key_of_the_right_role(lab):

@@ -167,7 +167,7 @@ def test_two_analyses_that_differ_only_in_letter_case_stay_apart_across_uploads(
     assert {"SB", "pH"} < {own["label"] for own in ok(lab.get("/v1/datasets/soils"))["properties"]}
 
 
-def test_a_run_is_one_table_and_a_certificate_for_each_client(lab):
+def test_a_run_is_one_table_for_all_or_for_one_client(lab):
     ok(lab.post("/v1/controls", json={"sample_id": "N003"}))
     scans = NEW[:4].with_values(np.vstack([NEW.values[:1], np.full((1, len(NEW.wavelengths)), 0.99), NEW.values[2:4]]))
     done = run(lab, scans, Kunde=["Hill <b>", "hill <B>", "Dale", "the lab"], depth=["0-10", "10-30", "0-10", ""])
@@ -182,13 +182,8 @@ def test_a_run_is_one_table_and_a_certificate_for_each_client(lab):
         "rejected",
     )
     assert float(first["Clay (%)"]) == pytest.approx(done["batches"][1]["predictions"][0]["value"], abs=0.01)
-
-    assert "differ in kunde" in refused(lab.get("/v1/predictions", params=query | {"format": "certificate"}))
-    page = lab.get("/v1/predictions", params=query | {"format": "certificate", "metadata": "KUNDE=hill <b>"}).text
-    assert all(
-        text in page for text in ("Hill &lt;b&gt;", "N001", "10-30", "day-soc, version 1", "scan was not usable")
-    )
-    assert not any(text in page for text in ("Dale", "N002", "N003", "<b>"))
+    theirs = lab.get("/v1/predictions", params=query | {"format": "wide", "metadata": "KUNDE=hill <b>"}).text
+    assert ("N001" in theirs, "Dale" in theirs) == (True, False)
 
 
 def test_results_are_found_by_part_of_an_id_and_by_their_details(lab):
@@ -230,17 +225,6 @@ def test_one_work_list_serves_a_panel(lab):
     assert (header, len(rows)) == ("sample_id,Clay (%),SOC (%),pH", 50)
     found = ok(lab.post("/v1/datasets/soils/suggestions", json={"property": "clay", "also": ["soc"], "count": 50}))
     assert sorted(found["sample_ids"]) == [f"S{row:03}" for row in range(40, 50)]
-
-
-@pytest.mark.parametrize("column", ["Sample owner", "lab_client", "Opdrachtgever", "Заказчик"])
-def test_a_certificate_is_refused_if_any_column_may_name_two_clients(lab, column):
-    done = run(lab, NEW[:2], **{column: ["Hill", "Dale"], "field": ["a", "b"], "x": [1, 2]})
-    query = {"run_id": done["run_id"], "format": "certificate"}
-    assert f"differ in {column.lower()}," in refused(lab.get("/v1/predictions", params=query))
-    assert (
-        "Dale" not in lab.get("/v1/predictions", params=query | {"metadata": f"{column}=hill"}).raise_for_status().text
-    )
-    assert "Dale" in lab.get("/v1/predictions", params=query | {"one_client": True}).text
 
 
 def test_an_id_that_two_clients_used_is_neither_adopted_nor_checked(lab):

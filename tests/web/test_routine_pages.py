@@ -63,9 +63,9 @@ def test_a_day(page, workbench, name):
     assert ok(workbench.get("/v1/predictions", params={"sample_id": "S048", "model": f"{name}-soc"}))["total"] == 1
     fits_a_phone(page)
     page.get_by_label("Samples", exact=True).select_option("client=Dale")
-    certificate = downloaded(page, "Certificate")
-    assert ("Dale" in certificate, "Hill" in certificate) == (True, False)
-    assert downloaded(page, "Table of all properties").startswith("\ufeffsample_id,client,")
+    theirs = downloaded(page, "Table of all properties")
+    assert ("Dale" in theirs, "Hill" in theirs) == (True, False)
+    assert theirs.startswith("\ufeffsample_id,client,")
 
     visit(page, "/results")
     page.get_by_label("Sample id").fill("s05")

@@ -186,6 +186,7 @@ class Needs:
         return call
 
 
+Client = Annotated[Call, Depends(Needs("client"))]
 Predictor = Annotated[Call, Depends(Needs("predictor"))]
 Analyst = Annotated[Call, Depends(Needs("analyst"))]
 Admin = Annotated[Call, Depends(Needs("admin"))]

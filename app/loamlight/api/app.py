@@ -16,6 +16,8 @@ from loamlight.api.routes import (
     jobs,
     kept_scans,
     models,
+    order_reports,
+    orders,
     panels,
     predictions,
     reports,
@@ -42,6 +44,8 @@ def create_api(store: Store) -> FastAPI:
     app.include_router(health.probes)
     for resource in (
         predictions,
+        orders,
+        order_reports,
         kept_scans,
         spectra,
         datasets,

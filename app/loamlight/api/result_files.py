@@ -1,47 +1,62 @@
 """Recorded predictions as files, for programs and for people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fastapi import Response
 
 from loamlight.api import senaite
-from loamlight.api.downloads import CSV, csv_download, csv_stream, download, marked, printable_page, xlsx_download
-from loamlight.documents.certificate import certificate
+from loamlight.api.downloads import CSV, csv_download, csv_stream, download, marked, xlsx_download
 from loamlight.errors import InputError, TooLargeError
-from loamlight.lab.predictions import results, sheet
+from loamlight.lab.predictions import results
 from loamlight.lab.predictions.results import ResultFilter
 from loamlight.lab.predictions.sheet import Sheet
 from loamlight.schemas.names import heading
-from loamlight.schemas.predictions import ExportFormat, Result
+from loamlight.schemas.orders import OrderResult
+from loamlight.schemas.predictions import ExportFormat, SampleResultView
 from loamlight.store.database import Store
 
 COLUMNS = (
     *("sample_id", "property", "value", "unit", "lower", "upper", "level", "class", "status", "flags"),
     *("model", "version", "created_at", "batch_id", "scans"),
 )
+ORDER_COLUMNS = (*COLUMNS, "source")
 MOST_COLUMNS = 16_384  # as in Excel
 MOST_CELLS = 50_000_000
 
 
-def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat, *, one_client: bool = False) -> Response:
+def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat) -> Response:
     """The recorded predictions that match, in any format."""
-    if form in ("wide", "certificate") and (not (wanted.run_id or wanted.batch_id) or wanted.status):
-        raise InputError(f"The format {form} shows all the results of one run; give its `run_id`, and no `status`.")
+    if form == "wide" and (not (wanted.run_id or wanted.batch_id) or wanted.status):
+        raise InputError("The format wide shows all the results of one run; give its `run_id`, and no `status`.")
     ids = results.matching_ids(store, wanted)
     found = results.read(store, ids)
     if form == "csv":
-        return fixed_csv(name, found)
+        return csv_stream(name, map(_row, found), COLUMNS)
     if form == "wide":
-        return wide_csv(name, Sheet.of(found))
-    if form == "certificate":
-        return _certificate(store, Sheet.of(found), wanted, one_client)
-    if form in ("long", "xlsx"):
-        with store.read() as db:
-            metadata = results.metadata_names(db, ids)
-        return long_table(name, found, len(ids), metadata, workbook=form == "xlsx")
+        return _wide_csv(name, Sheet.of(found))
     with store.read() as db:
+        if form in ("long", "xlsx"):
+            return _long_table(name, found, len(ids), COLUMNS, results.metadata_names(db, ids), form)
         keywords = results.keywords(db)
+    return _for_senaite(name, found, keywords, form)
+
+
+def of_order(name: str, found: Sequence[OrderResult], form: ExportFormat, keywords: Mapping[str, str]) -> Response:
+    """As `export`, and each result says whether it is an estimate or an analysis."""
+    if form == "csv":
+        return csv_stream(name, map(_row, found), ORDER_COLUMNS)
+    if form == "wide":
+        return _wide_csv(name, Sheet.of(found))
+    if form in ("long", "xlsx"):
+        metadata = sorted({column for result in found for column in result.metadata})
+        return _long_table(name, found, len(found), ORDER_COLUMNS, metadata, form)
+    return _for_senaite(name, found, keywords, form)
+
+
+def _for_senaite(
+    name: str, found: Iterable[SampleResultView], keywords: Mapping[str, str], form: ExportFormat
+) -> Response:
     table, omitted = senaite.table(found, keywords)
     if form == "senaite":
         return download(f"{name}-senaite.csv", table.encode(), CSV, **{"Loamlight-Omitted": str(len(omitted))})
@@ -49,26 +64,28 @@ def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat, *,
     return csv_download(f"{name}-omitted", reasons, ("sample_id", "reason"))
 
 
-def fixed_csv(name: str, found: Iterable[Result]) -> Response:
-    """A row for each result, in columns that never change."""
-    return csv_stream(name, map(_row, found), COLUMNS)
-
-
-def long_table(name: str, found: Iterable[Result], count: int, metadata: Sequence[str], *, workbook: bool) -> Response:
+def _long_table(
+    name: str,
+    found: Iterable[SampleResultView],
+    count: int,
+    fixed: Sequence[str],
+    metadata: Sequence[str],
+    form: ExportFormat,
+) -> Response:
     """A row for each of `count` results, with their texture, their files and these `metadata` columns."""
-    columns = (*COLUMNS, "texture_class", "files")
+    columns = (*fixed, "texture_class", "files")
     titles = _metadata_titles(metadata, columns, count)
     rows = (
-        _row(result, "python" if workbook else "json")
+        _row(result, "python" if form == "xlsx" else "json")
         | {"texture_class": result.texture_class, "files": "; ".join(result.files)}
         | {titles[column]: text for column, text in result.metadata.items()}
         for result in found
     )
     header = (*columns, *titles.values())
-    return xlsx_download(name, rows, header) if workbook else marked(csv_stream(name, rows, header))
+    return xlsx_download(name, rows, header) if form == "xlsx" else marked(csv_stream(name, rows, header))
 
 
-def wide_csv(name: str, table: Sheet) -> Response:
+def _wide_csv(name: str, table: Sheet) -> Response:
     """A row for each sample: its metadata, and then each property."""
     cells = {sample_id: _wide_cells(table, row) for sample_id, row in table.rows.items()}
     columns = list(dict.fromkeys(column for row in cells.values() for column in row))
@@ -80,19 +97,19 @@ def wide_csv(name: str, table: Sheet) -> Response:
     return marked(csv_stream(f"{name}-wide", rows, ["sample_id", *titles.values(), *columns]))
 
 
-def _row(result: Result, mode: str = "json") -> dict[str, Any]:
-    row = result.model_dump(mode=mode, include={*COLUMNS, "class_name"})
+def _row(result: SampleResultView, mode: str = "json") -> dict[str, Any]:
+    row = result.model_dump(mode=mode, include={*ORDER_COLUMNS, "class_name"})
     rounded = {name: round(row[name], result.decimals) for name in ("value", "lower", "upper") if row[name] is not None}
     return row | rounded | {"flags": " ".join(result.flags), "scans": " ".join(result.scans)}
 
 
-def _wide_cells(table: Sheet, of_sample: Sequence[Result]) -> dict[str, Any]:
+def _wide_cells(table: Sheet, of_sample: Sequence[SampleResultView]) -> dict[str, Any]:
     cells: dict[str, Any] = {}
     for result in of_sample:
         title, row = table.title(result), _row(result)
         cells[heading(title, result.unit)] = row["value"]
         cells |= {f"{title} {part}": row[part] for part in ("lower", "upper", "status", "flags")}
-        cells |= {f"{title} class": row["class"]} if row["class"] else {}
+        cells |= {f"{title} {part}": row[part] for part in ("class", "source") if row.get(part)}
     if texture := next((result.texture_class for result in of_sample if result.texture_class), None):
         cells["USDA texture class"] = texture
     return cells
@@ -114,9 +131,3 @@ def _metadata_titles(metadata: Sequence[str], columns: Sequence[str], rows: int)
         taken.add(title.casefold())
         titles[column] = title
     return titles
-
-
-def _certificate(store: Store, table: Sheet, wanted: ResultFilter, one_client: bool) -> Response:
-    with store.read() as db:
-        table = sheet.for_client(db, table, is_chosen=bool(wanted.metadata), is_one_client=one_client)
-        return printable_page(f"certificate-{table.columns[0].run_id}", certificate(table, sheet.summaries(db, table)))

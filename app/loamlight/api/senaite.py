@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loamlight.errors import InputError
 from loamlight.readers import as_text
-from loamlight.schemas.predictions import Result
+from loamlight.schemas.predictions import SampleResultView
 
 
 class _Cell(NamedTuple):
@@ -16,7 +16,7 @@ class _Cell(NamedTuple):
     fault: str | None = None
 
 
-def table(results: Iterable[Result], keywords: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+def table(results: Iterable[SampleResultView], keywords: Mapping[str, str]) -> tuple[str, dict[str, str]]:
     """Each sample's latest results, and why other samples are not in it. `keywords` are by model.
 
     Importing submits the results, and turns an empty or negative cell into 0. So a row is whole and sound, or absent.
@@ -43,7 +43,7 @@ def table(results: Iterable[Result], keywords: Mapping[str, str]) -> tuple[str, 
     return "\n".join([*lines, "end" + "," * (len(models) + 1), ""]), omitted
 
 
-def _cell(result: Result) -> _Cell:
+def _cell(result: SampleResultView) -> _Cell:
     if result.status != "ok" or result.value is None:
         return _Cell(fault=f"{result.status} ({' '.join(result.flags)})")
     if result.value < 0:

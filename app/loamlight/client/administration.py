@@ -1,6 +1,7 @@
 """Keys, webhooks and the audit trail. All need an admin's key."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from loamlight.client.transport import Transport, path_of
 from loamlight.schemas.access import AuditView, KeyView, NewKey, Role
@@ -9,9 +10,15 @@ from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, WebhookV
 
 
 class Administration(Transport):
-    def create_key(self, name: str, role: Role) -> NewKey:
-        """Create an API key. Its secret is in this reply, and is never shown again."""
-        return self._post(NewKey, "/v1/keys", json={"name": name, "role": role})
+    def create_key(
+        self, name: str, role: Role, *, client: str | None = None, expires_at: datetime | None = None
+    ) -> NewKey:
+        """Create an API key. Its secret is in this reply, and is never shown again.
+
+        A key of the role `client` names the `client` whose reports it reads.
+        """
+        body = {"name": name, "role": role, "client": client, "expires_at": expires_at and expires_at.isoformat()}
+        return self._post(NewKey, "/v1/keys", json=body)
 
     def keys(self, *, limit: int = 100, offset: int = 0) -> Page[KeyView]:
         """List the keys, without their secrets."""

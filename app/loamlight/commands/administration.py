@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -35,16 +36,22 @@ def _store(*, must_exist: bool = True) -> Iterator["Store"]:
 
 
 @keys_app.command("create")
-def create_key(name: str, role: Literal["predictor", "analyst", "admin"] = "predictor") -> None:
+def create_key(
+    name: str,
+    role: Literal["client", "predictor", "analyst", "admin"] = "predictor",
+    client: Annotated[str | None, typer.Option(help="For the role client: whose reports the key reads.")] = None,
+    expires: Annotated[datetime | None, typer.Option(help="When it stops working, in UTC.")] = None,
+) -> None:
     """Print a new key. It cannot be shown again."""
     from pydantic import TypeAdapter
 
     from loamlight.errors import validated
     from loamlight.lab.access import keys
-    from loamlight.schemas.names import Name
+    from loamlight.schemas.access import KeyRequest
 
+    wanted = {"name": name, "role": role, "client": client, "expires_at": expires}
     with _store() as store, store.write(ACTOR) as db:
-        created = keys.create(db, validated(TypeAdapter(Name), name, "name"), role)
+        created = keys.create(db, **dict(validated(TypeAdapter(KeyRequest), wanted, "key")))
     typer.echo(created.key)
 
 
@@ -57,8 +64,16 @@ def list_keys() -> None:
 
     with _store() as store, store.read() as db:
         found = keys.page(db, Window(limit=10_000)).items
-    rows = [(key.name, key.role, f"{key.created_at:%F}", key.revoked_at and f"{key.revoked_at:%F}") for key in found]
-    print_table(["Name", "Role", "Created", "Revoked"], rows)
+    rows = [
+        (
+            key.name,
+            key.role,
+            key.client,
+            *(day and f"{day:%F}" for day in (key.created_at, key.expires_at, key.revoked_at)),
+        )
+        for key in found
+    ]
+    print_table(["Name", "Role", "Client", "Created", "Expires", "Revoked"], rows)
 
 
 @keys_app.command("revoke")

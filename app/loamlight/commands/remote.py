@@ -150,11 +150,10 @@ def predict(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="A result file or, with --watch, a folder for them.")] = None,
     panel: Annotated[bool, typer.Option("--panel", help="The name is a panel's.")] = False,
-    format: Literal["csv", "long", "wide", "certificate", "xlsx", "senaite"] | None = None,
+    format: Literal["csv", "long", "wide", "xlsx", "senaite"] | None = None,
     only: Annotated[
         list[str] | None, typer.Option(help="Write only the samples with this COLUMN=TEXT, such as one client's.")
     ] = None,
-    one_client: Annotated[bool, typer.Option("--one-client", help="For a certificate: all are one client's.")] = False,
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
     settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
     quantity: QuantityOption = None,
@@ -169,15 +168,14 @@ def predict(
 
     if bool(paths) == bool(watch) or (watch and not out):
         raise typer.BadParameter("give scans, or else --watch IN --out OUT")
-    if (only or one_client) and (watch or not out):
-        raise typer.BadParameter("--only and --one-client need --out FILE, and do not go with --watch")
+    if only and (watch or not out):
+        raise typer.BadParameter("--only needs --out FILE, and does not go with --watch")
     if out and not watch:
         _check_out(out, paths or [])
     names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
     if panel:
         names, fields["panel"] = [], models
-    by_suffix: dict[str, ExportFormat] = {".xlsx": "xlsx", ".html": "certificate"}
-    form = format or by_suffix.get(out.suffix if out else "", "csv")
+    form: ExportFormat = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
     with Client(url, key) as client:
         if watch and out:
             from loamlight.watch import Watcher
@@ -192,7 +190,7 @@ def predict(
             print_batch(batch)
         if out:
             with atomically(out, READABLE) as stream:
-                stream.write(client.export(run.run_id, form, metadata=_pairs(only), one_client=one_client))
+                stream.write(client.export(run.run_id, form, metadata=_pairs(only)))
             if form == "senaite" and (omitted := client.omitted(run.run_id)):
                 out.with_name(f"{out.stem}-omitted.csv").write_bytes(omitted)
                 typer.echo(f"Samples that are not fit to import are listed in {out.stem}-omitted.csv.")

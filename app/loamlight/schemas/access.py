@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from loamlight.schemas.base import Body, View
-from loamlight.schemas.names import Name
+from loamlight.schemas.base import Body, Moment, View
+from loamlight.schemas.names import Name, ShortText
 
-Role = Literal["predictor", "analyst", "admin"]  # each may do all that the one before may
+Role = Literal["client", "predictor", "analyst", "admin"]
 
 
 class KeyView(View):
@@ -17,6 +17,8 @@ class KeyView(View):
     role: Role
     created_at: datetime
     revoked_at: datetime | None
+    expires_at: datetime | None
+    client: str | None
 
 
 class NewKey(KeyView):
@@ -26,6 +28,8 @@ class NewKey(KeyView):
 class KeyRequest(Body):
     name: Name = Field(examples=["lims"])
     role: Role
+    client: ShortText | None = Field(None, description="for the role client: whose reports it reads")
+    expires_at: Moment | None = Field(None, description="in UTC unless it has an offset; by default never")
 
 
 class AuditView(View):

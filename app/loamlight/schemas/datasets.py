@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.classes import Classes, ClassesName
 from loamlight.schemas.names import Keyword, Name, ShortText
+from loamlight.schemas.orders import NewOrder
 from loamlight.schemas.regions import RegionName, WavenumberRange
 
 
@@ -54,10 +55,12 @@ class DatasetView(View):
     region: RegionName | None = None
     wavenumber_range: WavenumberRange = None
     properties: list[PropertyView]
+    client: str | None = Field(None, description="if it is an order")
 
 
 class NewDataset(Body):
     name: Name = Field(examples=["soils"])
+    order: NewOrder | None = Field(None, description="makes it a client's order")
 
 
 class FileView(View):

@@ -25,8 +25,7 @@ class PredictionView(Estimate, View):
         return {flag: FLAGS[flag].for_lab for flag in self.flags}
 
 
-class BatchHeading(View):
-    run_id: str = Field(description="shared by the batches of one request")
+class ResultHeading(View):
     model: str
     version: int
     property: str
@@ -35,6 +34,14 @@ class BatchHeading(View):
     decimals: int = Field(description="to which exports round")
     level: float
     created_at: datetime
+
+
+class SampleResultView(ResultHeading, PredictionView):
+    """What a run's results and an order's have in common, and what exports show."""
+
+
+class BatchHeading(ResultHeading):
+    run_id: str = Field(description="shared by the batches of one request")
     created_by: str
 
 
@@ -50,7 +57,7 @@ class Run(View):
     batches: list[BatchView]
 
 
-class Result(BatchHeading, PredictionView):
+class Result(BatchHeading, SampleResultView):
     """A prediction together with what its batch says."""
 
     batch_id: str
@@ -60,7 +67,7 @@ class ResultPage(Page[Result]):
     total_is_exact: bool = Field(description="if false, more than `total` match, and a later page counts further")
 
 
-ExportFormat = Literal["csv", "long", "wide", "certificate", "xlsx", "senaite", "senaite_omitted"]
+ExportFormat = Literal["csv", "long", "wide", "xlsx", "senaite", "senaite_omitted"]
 
 
 class Awaiting(View):

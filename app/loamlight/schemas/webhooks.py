@@ -7,7 +7,7 @@ from pydantic import Field, HttpUrl
 
 from loamlight.schemas.base import Body, View
 
-Event = Literal["job.finished", "prediction.recorded", "control.failed"]
+Event = Literal["job.finished", "prediction.recorded", "control.failed", "report.issued", "report.withdrawn"]
 
 
 class WebhookView(View):

@@ -16,7 +16,7 @@ from loamlight.watch.inbox import Inbox, Saved
 from loamlight.watch.ledger import Ledger, Plan, write
 
 LEDGER = ".loamlight"
-SUFFIXES = {"xlsx": "xlsx", "certificate": "html"}
+SUFFIXES = {"xlsx": "xlsx"}
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
 SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 NAME_CHARACTERS, NAME_BYTES = 80, 200  # of a scan's name in its result's; a file's name holds 255 bytes

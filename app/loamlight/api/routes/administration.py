@@ -12,7 +12,7 @@ router = access.router("/v1", "administration")
 
 @router.post("/keys", status_code=201)
 def create_key(call: Admin, body: KeyRequest) -> NewKey:
-    return call.write(lambda db: keys.create(db, body.name, body.role), secret=True)
+    return call.write(lambda db: keys.create(db, **dict(body)), secret=True)
 
 
 @router.get("/keys")

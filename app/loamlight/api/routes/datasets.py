@@ -6,6 +6,7 @@ from loamlight.api.downloads import BYTES, CSV, download, offered
 from loamlight.api.intake import JsonReferences, JsonSpectra, described, receive
 from loamlight.api.parameters import Number, Paging, Sent
 from loamlight.lab.datasets import catalogue, export, originals, properties, removal
+from loamlight.lab.orders import placing, receiving
 from loamlight.lab.uploads import storing
 from loamlight.lab.uploads.storing import JoinRules
 from loamlight.readers.names import base_name
@@ -28,7 +29,9 @@ class ReferenceUpload(JsonReferences, UploadFields):
 
 @router.post("", status_code=201)
 def create_dataset(call: Analyst, body: NewDataset) -> DatasetView:
-    return call.write(lambda db: catalogue.create(db, body.name))
+    """With `order`, it is a client's order, whose samples get results."""
+    name, order = body.name, body.order
+    return call.write(lambda db: placing.place(db, name, order) if order else catalogue.create(db, name))
 
 
 @router.get("")
@@ -64,12 +67,20 @@ def upload_references(call: Analyst, name: str, sent: Sent) -> UploadReport:
 def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | ReferenceUpload]) -> UploadReport:
     with call.read() as db:
         catalogue.find(db, name)  # before the slow part
+        is_order = placing.lookup(db, name) is not None
     reading, fields = receive(sent, UploadFields, body)
 
     def add(db: Transaction) -> UploadReport:
+        if is_order:
+            receiving.admit(call.store, db, name, reading)
         return storing.add(db, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
 
-    return call.answer(call.rehearse(add).model_copy(update={"stored": False})) if fields.dry_run else call.write(add)
+    if fields.dry_run:
+        return call.answer(call.rehearse(add).model_copy(update={"stored": False}))
+    report = call.write(add)
+    if is_order and reading.references:
+        report.notes[:0] = receiving.doubts(call.store, name)
+    return report
 
 
 @router.patch("/{name}/properties/{property:path}")

@@ -61,7 +61,7 @@ def _computed(call: Call, versions: list[Served], sent: Sent, level: float, whol
     return runs.compute(call.store, versions, reading, level, call.caller.name, wholes)
 
 
-@router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX, "text/html"))
+@router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX))
 def find_predictions(
     call: Predictor,
     window: Paging,
@@ -77,7 +77,6 @@ def find_predictions(
     since: Annotated[Moment | None, Query(description="inclusive; in UTC unless it has an offset")] = None,
     until: Annotated[Moment | None, Query(description="exclusive")] = None,
     format: Format = "json",
-    one_client: Annotated[bool, Query(description="for a certificate: all these samples are one client's")] = False,
 ) -> ResultPage | Response:
     """Search recorded predictions. A file holds every match, not one page."""
     if format.startswith("senaite"):
@@ -98,10 +97,10 @@ def find_predictions(
             versions.find(db, model)
         if format == "json":
             return results.page(db, wanted, window)
-    return result_files.export(call.store, "predictions", wanted, format, one_client=one_client)
+    return result_files.export(call.store, "predictions", wanted, format)
 
 
-@router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX, "text/html"))
+@router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX))
 def get_batch(call: Predictor, batch_id: str, format: Format = "json") -> BatchView | Response:
     with call.read() as db:
         if format == "json":

@@ -3,22 +3,26 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import get_args
 
 from sqlalchemy import bindparam, delete, select
 
 from loamlight.atomic import atomically
-from loamlight.errors import ConflictError, ForbiddenError, InputError, NotFoundError, UnauthenticatedError
+from loamlight.errors import ConflictError, ForbiddenError, InputError, Message, NotFoundError, UnauthenticatedError
 from loamlight.schemas.access import KeyView, NewKey, Role
 from loamlight.schemas.base import Page
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
-from loamlight.store.queries import Window, count, each, paged
+from loamlight.store.queries import Window, each, paged
 from loamlight.store.tables import Key, SignIn
 
-ROLES: tuple[Role, ...] = get_args(Role)
+ACTS_AS: dict[Role, set[Role]] = {
+    "client": {"client"},
+    "predictor": {"predictor"},
+    "analyst": {"client", "predictor", "analyst"},
+    "admin": {"client", "predictor", "analyst", "admin"},
+}
 
 SESSION = timedelta(hours=12)
 KEY_FILE = "admin.key"
@@ -29,9 +33,10 @@ class Caller:
     key_id: int
     name: str
     role: Role
+    client: str | None = None  # whose reports alone it reads
 
     def may(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
+        return role in ACTS_AS[self.role]
 
     def require(self, role: Role) -> None:
         if not self.may(role):
@@ -44,26 +49,43 @@ def _hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-_LIVE = select(Key.id, Key.name, Key.role).where(Key.revoked_at.is_(None))
+_NOW = bindparam("now", callable_=now, type_=Key.expires_at.type)
+_LIVE = select(Key.id, Key.name, Key.role, Key.client).where(
+    Key.revoked_at.is_(None), Key.expires_at.is_(None) | (Key.expires_at > _NOW)
+)
 _BY_SECRET = _LIVE.where(Key.sha256 == bindparam("sha256"))
 
 
 def authenticate(store: Store, secret: str) -> Caller:
     if row := store.first(_BY_SECRET, sha256=_hashed(secret)):
-        return Caller(row.id, row.name, row.role)
-    raise UnauthenticatedError("The key is unknown or revoked; ask an admin for one.")
+        return Caller(row.id, row.name, row.role, row.client)
+    raise UnauthenticatedError("The key is unknown, revoked or expired; ask an admin for one.")
 
 
-def create(db: Transaction, name: str, role: Role, secret: str | None = None) -> NewKey:
+def create(
+    db: Transaction,
+    name: str,
+    role: Role,
+    secret: str | None = None,
+    *,
+    client: str | None = None,
+    expires_at: datetime | None = None,
+) -> NewKey:
+    if (role == "client") != bool(client):
+        raise InputError(Message("A key names a `client` if its role is client, and only then.", field="client"))
     db.lock("keys")
     if db.scalar(select(Key.id).where(Key.name == name)):
         raise ConflictError(f"The name {name!r} is taken, and stays so for the audit trail; choose another.")
     secret = secret or f"loam_{secrets.token_urlsafe(32)}"
-    key = Key(name=name, role=role, sha256=_hashed(secret))
+    key = Key(name=name, role=role, sha256=_hashed(secret), client=client, expires_at=expires_at)
     db.add(key)
     db.flush()
-    db.audit("key.create", f"key:{name}", role=role)
-    return NewKey(**dict(KeyView.model_validate(key)), key=secret)
+    db.refresh(key)  # its expiry is now in UTC
+    if key.expires_at and key.expires_at <= now():
+        raise InputError(Message("The key would have expired already; give a later `expires_at`.", field="expires_at"))
+    view = KeyView.model_validate(key)
+    db.audit("key.create", f"key:{name}", **view.model_dump(mode="json", include={"role", "client", "expires_at"}))
+    return NewKey(**dict(view), key=secret)
 
 
 def revoke(db: Transaction, name: str) -> KeyView:
@@ -71,8 +93,9 @@ def revoke(db: Transaction, name: str) -> KeyView:
     if (key := db.scalar(select(Key).where(Key.name == name))) is None:
         raise NotFoundError(f"There is no key named {name!r}; list the keys for their names.")
     if key.revoked_at is None:
-        if key.role == "admin" and count(db, _LIVE.where(Key.role == "admin")) == 1:
-            raise ConflictError("This is the last admin key; create another first.")
+        lasting = db.scalars(_LIVE.where(Key.role == "admin", Key.expires_at.is_(None))).all()
+        if lasting == [key.id]:
+            raise ConflictError("This is the last admin key that never expires; create another first.")
         key.revoked_at = now()
         db.audit("key.revoke", f"key:{name}")
     return KeyView.model_validate(key)
@@ -120,7 +143,7 @@ def start_session(db: Transaction, caller: Caller, lifetime: timedelta = SESSION
 
 def resume_session(db: Transaction, token: str) -> Caller:
     if row := db.execute(_LIVE.join(SignIn).where(SignIn.sha256 == _hashed(token), SignIn.expires_at > now())).first():
-        return Caller(row.id, row.name, row.role)
+        return Caller(row.id, row.name, row.role, row.client)
     raise UnauthenticatedError("The session has ended; sign in again.")
 
 

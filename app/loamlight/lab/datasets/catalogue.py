@@ -1,6 +1,6 @@
 """Data sets."""
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 
 from loamlight.errors import ConflictError, NotFoundError, listed
 from loamlight.lab.datasets.properties import describe_properties
@@ -10,7 +10,7 @@ from loamlight.spectra import grid
 from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, count, each, paged
-from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
+from loamlight.store.tables import HAS_SCANS, Dataset, Order, Report, Sample, StoredScan
 
 
 def find(db: Transaction, name: str) -> Dataset:
@@ -21,8 +21,11 @@ def find(db: Transaction, name: str) -> Dataset:
 
 
 def find_to_change(db: Transaction, name: str) -> Dataset:
+    """Every change to a data set starts here, which is how an order knows that its results are out of date."""
     db.lock(f"dataset {name}")
-    return find(db, name)
+    dataset = find(db, name)
+    db.execute(update(Order).filter_by(id=dataset.id).values(changes=Order.changes + 1))
+    return dataset
 
 
 def create(db: Transaction, name: str) -> DatasetView:
@@ -35,6 +38,9 @@ def create(db: Transaction, name: str) -> DatasetView:
 
 
 def remove(db: Transaction, name: str) -> None:
+    db.lock(f"dataset {name}")
+    if number := db.scalar(select(Report.number).filter_by(order_id=find(db, name).id).limit(1)):
+        raise ConflictError(f"The report {number} was issued for this order, so it stays; withdraw the report.")
     dataset = find_to_change(db, name)
     db.audit("dataset.remove", f"dataset:{name}", samples=describe(db, dataset).samples)
     db.execute(delete(Dataset).where(Dataset.id == dataset.id))
@@ -50,6 +56,7 @@ def describe(db: Transaction, dataset: Dataset) -> DatasetView:
         StoredScan.sample_id.in_(sample_ids)
     )
     scans, samples = db.execute(counting).one()
+    order = db.get(Order, dataset.id)
     return DatasetView(
         name=dataset.name,
         created_at=dataset.created_at,
@@ -62,4 +69,5 @@ def describe(db: Transaction, dataset: Dataset) -> DatasetView:
         region=None if dataset.wavelengths is None else region_of(dataset.wavelengths).name,
         wavenumber_range=None if dataset.wavelengths is None else wavenumber_range(dataset.wavelengths),
         properties=describe_properties(db, dataset),
+        client=order.details["client"] if order else None,
     )

@@ -24,6 +24,7 @@ class Served(Assay):
     unit: str | None
     decimals: int
     error: float
+    grouped_by: str | None  # the column by which it was validated
 
 
 _VERSION = (
@@ -55,6 +56,7 @@ def served(store: Store, name: str, number: int | None) -> Served:
         unit=summary.unit,
         decimals=summary.usual_decimals() if summary.decimals is None else summary.decimals,
         error=summary.expected_error,
+        grouped_by=summary.grouping.by if summary.grouping else None,
         is_corrected=bool(summary.corrections()),
         criteria=Criteria.of(summary.property, summary.unit, summary.classes, summary.tolerance),
     )

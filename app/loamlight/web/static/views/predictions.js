@@ -80,20 +80,19 @@ export function runCard({ run_id, predictions }) {
     .map(([name, pairs]) => [name, [...new Set(pairs.map(([, value]) => value))]])
     .filter(([, values]) => values.length > 1 && values.length <= MOST_CHOICES)
     .flatMap(([name, values]) => values.map((value) => [`${name}=${value}`, `${name}: ${value}`]));
-  const whose = choice("Samples", [["", "All"], ["one", "All, for one client"], ...shared]);
+  const whose = choice("Samples", [["", "All"], ...shared]);
   const links = h(".row");
   function offer() {
-    const as = (format) => address("/v1/predictions", { run_id, format, ...(whose.read() === "one" ? { one_client: true } : { metadata: whose.read() }) });
+    const as = (format) => address("/v1/predictions", { run_id, format, metadata: whose.read() });
     put(
       links,
       download("Table of all properties", as("wide")),
-      download("Certificate", as("certificate")),
       download("SENAITE import file", as("senaite")),
       csvDownload("Samples it leaves out", as("senaite_omitted")),
     );
   }
   whose.addEventListener("change", offer);
   offer();
-  const help = "A certificate is for one client, and leaves out control soils.";
-  return card({ title: "The whole run", help }, details.length > 0 && h(".fields", whose), links);
+  const help = "For a report that goes to a client, place an order.";
+  return card({ title: "The whole run", help }, shared.length > 0 && h(".fields", whose), links);
 }

@@ -1,0 +1,1 @@
+"""A few analyses of some samples improve the estimates of the others, with no new training."""

@@ -1,0 +1,139 @@
+"""All that an order's results rest on, read at one moment."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from natsort import natsorted
+from sqlalchemy import select
+
+from loamlight.arrays import Floats, Mask
+from loamlight.errors import InputError
+from loamlight.lab.datasets import properties, scans
+from loamlight.lab.predictions import serving
+from loamlight.lab.predictions.control_soils import control_of
+from loamlight.lab.predictions.serving import Served
+from loamlight.schemas.classes import in_unit
+from loamlight.schemas.panels import Whole
+from loamlight.schemas.units import conversion, same_unit
+from loamlight.spectra.scan import Scan
+from loamlight.store.database import Store, Transaction
+from loamlight.store.tables import IS_CURRENT, Control, Dataset, Order, Property, ReferenceValue, Sample, StoredScan
+
+
+@dataclass(frozen=True)
+class OrderScan:
+    scan: Scan
+    sha256: str
+    is_held: bool  # a control soil had failed on its instrument
+
+
+@dataclass(frozen=True)
+class OrderInputs:
+    """Without control soils and excluded samples, and sorted, so that the way in which they arrived leaves no trace."""
+
+    versions: list[Served]
+    compositions: list[Whole]
+    level: float
+    scans: dict[str, list[OrderScan]]  # by sample; one that has only analyses is not among them
+    metadata: dict[str, dict[str, str]]  # of every sample
+    analyses: dict[str, dict[str, float]]  # by property and sample, in the model's unit
+    accepted: set[tuple[str, str]]  # sample and property
+
+    def reference(self, version: Served) -> Floats:
+        """Of each scanned sample; NaN where there is none."""
+        return np.array([self.analyses[version.property].get(name, np.nan) for name in self.scans])
+
+    def is_accepted(self, version: Served) -> Mask:
+        return np.array([(name, version.property) in self.accepted for name in self.scans], bool)
+
+
+def versions_of(store: Store, db: Transaction, dataset: Dataset, order: Order) -> list[Served]:
+    """Classes, a tolerance or decimals that are set on the order's own property go before the model's."""
+    described, versions = properties.of_dataset(db, dataset), []
+    for model, number in order.versions:
+        version = serving.served(store, model, number)
+        if (owner := described.get(version.property)) and same_unit(owner.unit, version.unit):
+            unit, asked = version.unit or owner.unit, version.criteria
+            criteria = asked.of(
+                owner.name, unit, in_unit(owner.classes, unit) or asked.classes, owner.tolerance or asked.tolerance
+            )
+            decimals = version.decimals if owner.decimals is None else owner.decimals
+            version = replace(version, criteria=criteria, decimals=decimals, unit=unit)
+        versions.append(version)
+    return versions
+
+
+def conditions(db: Transaction, order: Order, versions: list[Served]) -> str:
+    """A hash of what can change an order's results from outside its data set."""
+    asked = [(version.criteria, version.label, version.unit, version.decimals) for version in versions]
+    return hashlib.sha256(ascii([asked, sorted(_control_ids(db))]).encode()).hexdigest()
+
+
+def read(db: Transaction, dataset: Dataset, order: Order, versions: list[Served]) -> OrderInputs:
+    controls = _control_ids(db)
+    query = select(Sample.id, Sample.name, Sample.attributes).filter_by(dataset_id=dataset.id, exclusion=None)
+    rows = natsorted(db.execute(query.order_by(Sample.name)), lambda row: row.name)
+    samples = {row.id: row for row in rows if not control_of(row.name, controls)}
+    names = {key: row.name for key, row in samples.items()}
+    analyses, accepted = {}, set()
+    for version in versions:
+        values, factor = _analyses(db, dataset, version, names)
+        analyses[version.property] = {name: factor * value for name, value in values.items()}
+        accepted |= {
+            (name, measured)
+            for name, measured, value in order.accepted
+            if measured == version.property and values.get(name) == value
+        }
+    return OrderInputs(
+        versions=versions,
+        compositions=[Whole.model_validate(composition) for composition in order.compositions],
+        level=order.details["level"],
+        scans=_scans(db, dataset, names),
+        metadata={row.name: row.attributes for row in samples.values()},
+        analyses=analyses,
+        accepted=accepted,
+    )
+
+
+def _control_ids(db: Transaction) -> Collection[str]:
+    return set(db.scalars(select(Control.loose_id)))
+
+
+def _scans(db: Transaction, dataset: Dataset, names: dict[int, str]) -> dict[str, list[OrderScan]]:
+    columns = (column for column in StoredScan.__table__.columns if column.key != "sample_id")
+    stored = dict(scans.by_sample(db, list(names), *columns))
+    return {
+        name: [
+            OrderScan(_as_scan(dataset, name, row), row.sha256, False)
+            for row in sorted(stored[key], key=lambda row: row.sha256)
+        ]
+        for key, name in names.items()
+        if key in stored
+    }
+
+
+def _as_scan(dataset: Dataset, sample_id: str, row: Any) -> Scan:
+    described = {"splices": tuple(row.splices), "warnings": tuple(row.warnings), "file": row.file_name}
+    described |= {"instrument": row.instrument, "taken_at": row.taken_at}
+    return Scan(sample_id, row.name, scans.grid_of(dataset), row.reflectance, **described)
+
+
+def _analyses(
+    db: Transaction, dataset: Dataset, version: Served, names: dict[int, str]
+) -> tuple[dict[str, float], float]:
+    """The values as they are stored, and the factor that puts them in the model's unit."""
+    owner = db.scalar(select(Property).filter_by(dataset_id=dataset.id, name=version.property))
+    if owner is None:
+        return {}, 1
+    query = select(ReferenceValue.sample_id, ReferenceValue.value).filter_by(property_id=owner.id).where(IS_CURRENT)
+    values = {names[key]: value for key, value in db.execute(query) if key in names}
+    factor = 1 if same_unit(owner.unit, version.unit) or not values else conversion(owner.unit, version.unit)
+    if factor is None:
+        raise InputError(
+            f"This order's {version.label} is in {owner.unit}, and its model estimates in {version.unit}; correct the"
+            " unit in the order's settings."
+        )
+    return values, factor

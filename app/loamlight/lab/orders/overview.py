@@ -1,0 +1,72 @@
+"""Where each order stands, and what it needs next."""
+
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import case, select
+
+from loamlight.calibration.groups import plain
+from loamlight.errors import LoamlightError
+from loamlight.lab.models import versions
+from loamlight.lab.orders.results import up_to_date
+from loamlight.schemas.base import Page
+from loamlight.schemas.orders import NextStep, OrderState, OrderSummary, OrderView
+from loamlight.store.database import Store, Transaction
+from loamlight.store.queries import Window, each, paged
+from loamlight.store.tables import Dataset, Order, Report
+
+STATES: dict[NextStep, OrderState] = {
+    "upload_scans": "waiting_for_scans",
+    "rescan": "waiting_for_scans",
+    "analyse": "waiting_for_analyses",
+    "check_analyses": "for_review",
+    "issue": "for_review",
+    "amend": "for_review",
+}
+# The client holds a report that is no longer right, which goes before all else that the order lacks.
+_NEXT_STEP = case(
+    (Order.reported_digest == Order.digest, None),
+    (Order.reported_digest.is_not(None) & (Order.next_step != "check_analyses"), "amend"),
+    else_=Order.next_step,
+)
+_STATE = case(STATES, value=_NEXT_STEP, else_="issued")
+_ORDERS = select(Dataset, Order, _STATE, _NEXT_STEP).join(Order)
+
+
+def page(store: Store, state: OrderState | None, client: str | None, window: Window) -> Page[OrderSummary]:
+    """The newest first."""
+    with store.read() as db:
+        changed = db.scalars(select(Dataset.name).join(Order).where(Order.changes != Order.judged_at_change)).all()
+    for name in changed:
+        with suppress(LoamlightError), up_to_date(store, name):  # such an order says why when it is opened
+            pass
+    query = _ORDERS.where(_STATE.in_([state])) if state else _ORDERS
+    query = query.where(Order.client == plain(client)) if client else query
+    with store.read() as db:
+        return paged(db, query.order_by(Dataset.id.desc()), window, each(lambda *row: OrderSummary(**_facts(db, *row))))
+
+
+def describe(store: Store, name: str) -> OrderView:
+    with up_to_date(store, name) as (db, _, order):
+        served = {model: versions.find(db, model).served_version for model, _ in order.versions}
+        return OrderView(
+            **_facts(db, *db.execute(_ORDERS.where(Order.id == order.id)).one()),
+            panel=order.panel,
+            newer_versions={model: served[model] for model, number in order.versions if served[model] != number},
+        )
+
+
+def _facts(db: Transaction, dataset: Dataset, order: Order, state: OrderState, step: NextStep | None) -> dict[str, Any]:
+    latest = db.scalar(select(Report).filter_by(order_id=order.id).order_by(Report.revision.desc()).limit(1))
+    return {
+        "name": dataset.name,
+        "created_at": dataset.created_at,
+        "state": state,
+        "next_step": step,
+        "report_number": latest and latest.number,
+        "revision": latest and latest.revision,
+        "samples": 0,
+        "for_review": 0,
+        **order.details,
+        **order.overview,
+    }

@@ -1,0 +1,41 @@
+"""What an upload needs besides being stored, when its data set is an order."""
+
+from contextlib import suppress
+
+from loamlight.errors import LoamlightError, Message
+from loamlight.lab.orders import inputs, placing
+from loamlight.lab.orders.results import up_to_date
+from loamlight.readers.reading import Reading
+from loamlight.schemas.orders import Findings
+from loamlight.store.database import Store, Transaction
+
+
+def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:
+    """Refuse scans that the order's models cannot read. An order takes the versions that serve at its first scan."""
+    dataset, order = placing.find_to_change(db, name)
+    if not reading.scans:
+        return
+    if dataset.wavelengths is None:
+        placing.renew(db, name)
+    for version in inputs.versions_of(store, db, dataset, order):
+        version.calibration.measure(reading.scans[:1])
+
+
+def doubts(store: Store, name: str) -> list[str]:
+    """A note for each analysis that is held in doubt."""
+    found = []
+    # The upload is stored by now, so its reply must not be a refusal.
+    with suppress(LoamlightError), up_to_date(store, name) as (_, _, order):
+        found = [Findings.model_validate(findings) for findings in order.overview["properties"]]
+    return [
+        Message(
+            f"The {findings.label} of sample {doubt.sample_id!r} is {doubt.value:g}, which "
+            + ("cannot be" if doubt.estimate is None else f"is far from its estimate of {doubt.estimate:.3g}")
+            + ". It moves no other result until you correct or accept it.",
+            "doubtful_analysis",
+            sample_id=doubt.sample_id,
+            property=findings.property,
+        )
+        for findings in found
+        for doubt in findings.doubtful
+    ]

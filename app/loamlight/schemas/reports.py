@@ -1,0 +1,97 @@
+"""The laboratory, and the reports that it issues for orders."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from loamlight.schemas.base import Body, View
+from loamlight.schemas.flags import Flag, Status
+from loamlight.schemas.names import ColumnName, ShortText
+from loamlight.schemas.orders import Findings, OrderDetails, Paragraph, ResultSource
+
+Standing = Literal["current", "superseded", "withdrawn"]
+
+
+class Laboratory(Body):
+    name: ShortText = Field(examples=["Valley Soil Lab"])
+    address: Paragraph
+    contact: ShortText | None = Field(None, description="such as a telephone number or an e-mail address")
+
+
+class ReportRequest(Body):
+    reason: Paragraph | None = Field(None, description="why the report is amended; needed from the second revision on")
+    authorised_by: ShortText | None = Field(None, description="a name and a function; by default the key's name")
+    metadata: list[ColumnName] | None = Field(
+        None, max_length=6, description="the columns to print; by default none, or those of the revision before"
+    )
+    remarks: Paragraph | None = Field(
+        None, description="for the client, such as the samples' condition; by default those of the revision before"
+    )
+
+
+class Withdrawal(Body):
+    reason: Paragraph
+
+
+class ReportView(View):
+    order: str
+    client: str
+    number: str = Field(description="shared by the revisions of one order's report")
+    revision: int
+    standing: Standing
+    reason: str | None
+    authorised_by: str
+    created_at: datetime
+    created_by: str
+    sha256: str = Field(description="of the page as it was issued")
+    withdrawn_at: datetime | None
+    withdrawal_reason: str | None
+
+
+class ReportedResult(BaseModel):
+    """Rounded as it is printed."""
+
+    value: float | None
+    lower: float | None
+    upper: float | None
+    source: ResultSource
+    status: Status
+    flags: list[Flag]
+    class_name: str | None
+    texture_class: str | None
+
+
+class ReportedSample(BaseModel):
+    sample_id: str
+    metadata: dict[str, str]
+    results: dict[str, ReportedResult] = Field(description="by property")
+
+
+class ReportedProperty(Findings):
+    method: str
+    reference_method: str | None
+
+
+class ReportContent(BaseModel):
+    """All that a report says. It is stored with the report, so a new field needs a default."""
+
+    number: str
+    revision: int
+    order: str
+    laboratory: Laboratory
+    details: OrderDetails
+    tested_from: date
+    tested_until: date
+    issued_at: datetime
+    authorised_by: str
+    reason: str | None
+    remarks: str | None
+    metadata: list[str]
+    properties: list[ReportedProperty]
+    samples: list[ReportedSample]
+
+
+class ReportTable(View):
+    report: ReportView
+    content: ReportContent
