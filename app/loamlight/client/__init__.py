@@ -3,6 +3,7 @@
 from loamlight.client.administration import Administration
 from loamlight.client.datasets import Datasets
 from loamlight.client.models import Models
+from loamlight.client.orders import Orders
 from loamlight.client.predictions import Predictions
 from loamlight.client.studies import Studies
 from loamlight.client.surveys import Surveys
@@ -10,7 +11,7 @@ from loamlight.client.upkeep import Upkeep
 from loamlight.errors import JobFailedError
 
 
-class Client(Datasets, Models, Predictions, Studies, Surveys, Upkeep, Administration):
+class Client(Datasets, Models, Orders, Predictions, Studies, Surveys, Upkeep, Administration):
     """A connection to a running service, with a method for each thing that its API does.
 
     Use it in a `with` block, which closes the connection. After an outage a request is tried twice more.

@@ -11,6 +11,7 @@ from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import InputError, validated
 from loamlight.lab.datasets import draws, exploration, work_list
 from loamlight.lab.datasets.selection import selected
+from loamlight.lab.orders import planning
 from loamlight.schemas.exploration import (
     Description,
     MeanSpectra,
@@ -57,9 +58,8 @@ def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Sugges
         raise InputError("Only a random draw has a seed or strata; set `random=true`, or leave them out.")
     with call.read() as db:
         about = work_list.asked_for(db, name, body.property, body.unit)
-        found = work_list.suggested(
-            db, name, [about, *(work_list.asked_for(db, name, own) for own in body.also)], body.count
-        )
+        asked = [about, *(work_list.asked_for(db, name, other) for other in body.also)]
+        found = planning.suggestions(call.store, db, name, asked, body.count)
     return call.answer(SuggestionReply(**dict(found), property=about.name, unit=about.unit))
 
 
@@ -74,8 +74,11 @@ def download_work_list(
     """The suggestions as a sheet to fill in and upload as reference values."""
     with call.read() as db:
         first, *others = property
-        asked = [work_list.asked_for(db, name, first, unit), *(work_list.asked_for(db, name, own) for own in others)]
-        found = work_list.suggested(db, name, asked, count)
+        asked = [
+            work_list.asked_for(db, name, first, unit),
+            *(work_list.asked_for(db, name, other) for other in others),
+        ]
+        found = planning.suggestions(call.store, db, name, asked, count)
     blank = {header: cell for about in asked for header, cell in work_list.blank_row(about).items()}
     return csv_download(f"{name}-work-list", [{"sample_id": sample, **blank} for sample in found.sample_ids])
 

@@ -17,7 +17,7 @@ from loamlight.regressors.auto.embedding import overall_coordinates
 from loamlight.schemas.flags import needs_rescan
 from loamlight.spectra.replicates import averaged
 from loamlight.spectra.scan import on_one_grid
-from loamlight.surveys.units import CORE
+from loamlight.surveys.sampling_units import CORE
 
 FEWEST_GROUPS = 3
 

@@ -8,19 +8,23 @@ from loamlight.arrays import Floats
 from loamlight.calibration.refinement.analyses import expected_deviations
 from loamlight.calibration.refinement.planning import AnalysisPlan, planned
 from loamlight.errors import InputError, listed
+from loamlight.lab.datasets import work_list
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.judging import verdicts_of
 from loamlight.lab.orders.measuring import MeasuredOrder, measure
+from loamlight.lab.predictions import serving
+from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.exploration import Suggestions
 from loamlight.schemas.orders import Forecast, Narrowing
 from loamlight.store.database import Store, Transaction
 
 
-def suggestions(store: Store, db: Transaction, name: str, wanted: Collection[str], count: int) -> Suggestions:
-    """Samples that lack one of the `wanted` properties. They are chosen to suit all of the order's properties."""
+def suggestions(store: Store, db: Transaction, name: str, asked: Sequence[Heading], count: int) -> Suggestions:
+    """Samples that lack one of the `asked` properties. For an order, they suit all the properties that it estimates."""
+    wanted, placed = {about.name for about in asked}, placing.lookup(db, name)
+    if not (placed and wanted <= {serving.served(store, *version).property for version in placed.versions}):
+        return work_list.suggested(db, name, asked, count)
     order = _measured(store, db, name)
-    if unknown := set(wanted) - order.inputs.analyses.keys():
-        raise InputError(f"This order does not estimate {listed(unknown)}; it has {listed(order.inputs.analyses)}.")
     ids, lacking = list(order.scans), _lacking(order, wanted)
     rows = order.sound_rows[_plan(order, wanted, count).rows]
     notes = []
