@@ -11,7 +11,7 @@ from standardwebhooks import Webhook
 
 from loamlight.client import Client
 from loamlight.errors import UnavailableError
-from loamlight.jobs import courier
+from loamlight.jobs import webhook_sender
 from loamlight.lab.webhooks import outbox
 from loamlight.store.backup import back_up, restore
 from loamlight.store.columns import now
@@ -62,7 +62,7 @@ def receiver():
 
 
 def deliver_due(store):
-    return asyncio.run(courier.deliver_due(store, 1))
+    return asyncio.run(webhook_sender.deliver_due(store, 1))
 
 
 def announce(store, count=1):
@@ -106,7 +106,7 @@ def test_a_delivery_is_retried_under_one_id_and_follows_no_redirect(
 
 
 def test_a_trickle_meets_the_deadline(lab, store, receiver, monkeypatch):
-    monkeypatch.setattr(courier, "DEADLINE_SECONDS", 0.3)
+    monkeypatch.setattr(webhook_sender, "DEADLINE_SECONDS", 0.3)
     ok(lab.post("/v1/webhooks", json={"url": f"{receiver.url}/slow"}))
     announce(store)
     deliver_due(store)
@@ -114,15 +114,15 @@ def test_a_trickle_meets_the_deadline(lab, store, receiver, monkeypatch):
 
 
 def test_a_slow_receiver_holds_up_no_other_and_is_dropped_when_removed(lab, store, receiver, monkeypatch):
-    monkeypatch.setattr(courier, "DEADLINE_SECONDS", 600)
+    monkeypatch.setattr(webhook_sender, "DEADLINE_SECONDS", 600)
     for url in (f"{receiver.url}/slow", receiver.url):
         ok(lab.post("/v1/webhooks", json={"url": url}))
     announce(store, 20)
     stop = threading.Event()
-    sender = threading.Thread(target=courier.deliver_until, args=(store, stop))
+    sender = threading.Thread(target=webhook_sender.deliver_until, args=(store, stop))
     sender.start()
     try:
-        eventually(lambda: len(receiver.received) == 20 + courier.AT_ONCE)
+        eventually(lambda: len(receiver.received) == 20 + webhook_sender.AT_ONCE)
         assert not receiver.hung_up.is_set()
         ok(lab.delete("/v1/webhooks/1"))
         eventually(receiver.hung_up.is_set)

@@ -13,7 +13,7 @@ import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from loamlight.errors import UnavailableError
-from loamlight.jobs import courier, heartbeats, lifecycle, queue
+from loamlight.jobs import heartbeats, lifecycle, queue, webhook_sender
 from loamlight.jobs.attempt import patiently
 from loamlight.jobs.processes import follow_parent
 from loamlight.jobs.runner import Runner
@@ -43,7 +43,7 @@ def run_worker(store: Store, *stop_signals: signal.Signals) -> NoReturn:
     _launch(store, worker_id, runner)
     for number in stop_signals:
         signal.signal(number, lambda *_: stop.set())
-    threading.Thread(target=courier.deliver_until, args=(store, stop), daemon=True).start()
+    threading.Thread(target=webhook_sender.deliver_until, args=(store, stop), daemon=True).start()
     threading.Thread(target=_keep_tidy, args=(store, stop), daemon=True).start()
     structlog.get_logger().info("worker started")
     try:

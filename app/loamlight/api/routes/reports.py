@@ -27,4 +27,4 @@ def get_fitted_lines(call: Predictor, name: str, version: VersionNumber) -> dict
     """The report's lines and bands, for the model's page to draw."""
     with call.read() as db:
         model = privacy.as_seen_by(call.caller, versions.detail(db, name, version))
-    return {name: own.line() for name, own in figures.sets_of(model).items()}
+    return {name: points.line() for name, points in figures.sets_of(model).items()}

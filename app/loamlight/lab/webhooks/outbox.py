@@ -21,17 +21,17 @@ LEASE = timedelta(seconds=60)  # if the sender dies, another tries after this
 
 
 @dataclass(frozen=True)
-class Parcel:
-    id: str
+class DeliveryAttempt:
+    delivery_id: str
     webhook_id: int
     url: str
     secret: str
     body: str
-    attempt: int
+    number: int
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DeliveryOutcome:
     error: str | None = None
     gone: bool = False  # the receiver wants no more
     wait_seconds: float = 0  # before it wants the next
@@ -57,19 +57,19 @@ def due_by_receiver(db: Transaction) -> dict[int, bool]:
     return dict(db.execute(select(Webhook.id, _is_listening() & has_due)).all())
 
 
-def claim(db: Transaction, webhook_id: int, most: int) -> list[Parcel]:
+def claim(db: Transaction, webhook_id: int, most: int) -> list[DeliveryAttempt]:
     db.lock("webhooks")
     query = select(Delivery, Webhook).join(Webhook).where(Webhook.id == webhook_id, _is_listening())
-    parcels = []
+    attempts = []
     for delivery, hook in db.execute(query.where(Delivery.due_at <= now()).order_by(Delivery.due_at).limit(most)).all():
         delivery.attempts, delivery.due_at = delivery.attempts + 1, now() + LEASE
-        parcels.append(Parcel(delivery.id, hook.id, hook.url, hook.secret, delivery.body, delivery.attempts))
-    return parcels
+        attempts.append(DeliveryAttempt(delivery.id, hook.id, hook.url, hook.secret, delivery.body, delivery.attempts))
+    return attempts
 
 
-def settle(db: Transaction, parcel: Parcel, outcome: Outcome) -> None:
+def settle(db: Transaction, attempt: DeliveryAttempt, outcome: DeliveryOutcome) -> None:
     db.lock("webhooks")
-    if (hook := db.get(Webhook, parcel.webhook_id)) is None:
+    if (hook := db.get(Webhook, attempt.webhook_id)) is None:
         return
     asked, due_at = min(outcome.wait_seconds, LONGEST_WAIT_SECONDS), None
     if asked:
@@ -77,8 +77,8 @@ def settle(db: Transaction, parcel: Parcel, outcome: Outcome) -> None:
     if outcome.gone and hook.paused != "gone":
         hook.paused = "gone"
         db.audit("webhook.pause", f"webhook:{hook.id}", paused=hook.paused)
-    if outcome.error and parcel.attempt <= len(RETRY_SECONDS):
-        usual = RETRY_SECONDS[parcel.attempt - 1] * random.uniform(1 - JITTER, 1 + JITTER)
+    if outcome.error and attempt.number <= len(RETRY_SECONDS):
+        usual = RETRY_SECONDS[attempt.number - 1] * random.uniform(1 - JITTER, 1 + JITTER)
         due_at = now() + timedelta(seconds=max(usual, asked))
     fields = {"due_at": due_at, "delivered_at": None if outcome.error else now(), "error": outcome.error}
-    db.execute(update(Delivery).where(Delivery.id == parcel.id).values(fields))
+    db.execute(update(Delivery).where(Delivery.id == attempt.delivery_id).values(fields))

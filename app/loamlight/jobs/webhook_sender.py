@@ -16,7 +16,7 @@ from standardwebhooks import Webhook
 from loamlight import tls
 from loamlight.errors import UnavailableError
 from loamlight.lab.webhooks import outbox
-from loamlight.lab.webhooks.outbox import Outcome, Parcel
+from loamlight.lab.webhooks.outbox import DeliveryAttempt, DeliveryOutcome
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
 
@@ -60,21 +60,21 @@ async def _lane(store: Store, webhook_id: int) -> None:
 
 async def deliver_due(store: Store, webhook_id: int) -> int:
     """Try a few of one receiver's due deliveries once each, and say how many."""
-    parcels = await _write(store, lambda db: outbox.claim(db, webhook_id, AT_ONCE))
-    if not parcels:
+    attempts = await _write(store, lambda db: outbox.claim(db, webhook_id, AT_ONCE))
+    if not attempts:
         return 0
     # httpx's own timeouts start anew with every byte, so a trickle would never meet them.
     async with httpx.AsyncClient(timeout=None, follow_redirects=False, verify=tls.system_trust()) as http:
-        outcomes = await asyncio.gather(*(_send(http, parcel) for parcel in parcels))
+        outcomes = await asyncio.gather(*(_send(http, attempt) for attempt in attempts))
 
     def settle(db: Transaction) -> None:
-        for parcel, outcome in zip(parcels, outcomes, strict=True):
+        for attempt, outcome in zip(attempts, outcomes, strict=True):
             log = structlog.get_logger()
-            log.info("webhook tried", delivery_id=parcel.id, attempt=parcel.attempt, error=outcome.error)
-            outbox.settle(db, parcel, outcome)
+            log.info("webhook tried", delivery_id=attempt.delivery_id, attempt=attempt.number, error=outcome.error)
+            outbox.settle(db, attempt, outcome)
 
     await _write(store, settle)
-    return len(parcels)
+    return len(attempts)
 
 
 async def _write(store: Store, operation: Callable[[Transaction], T]) -> T:
@@ -85,30 +85,30 @@ async def _write(store: Store, operation: Callable[[Transaction], T]) -> T:
     return await to_thread.run_sync(write)
 
 
-async def _send(http: httpx.AsyncClient, parcel: Parcel) -> Outcome:
+async def _send(http: httpx.AsyncClient, attempt: DeliveryAttempt) -> DeliveryOutcome:
     moment = now()
     headers = {
         "content-type": "application/json",
-        "webhook-id": parcel.id,
+        "webhook-id": attempt.delivery_id,
         "webhook-timestamp": str(int(moment.timestamp())),
-        "webhook-signature": Webhook(parcel.secret).sign(parcel.id, moment, parcel.body),
+        "webhook-signature": Webhook(attempt.secret).sign(attempt.delivery_id, moment, attempt.body),
     }
     try:
         async with (
             asyncio.timeout(DEADLINE_SECONDS),
-            http.stream("POST", parcel.url, content=parcel.body, headers=headers) as answer,  # its body is never read
+            http.stream("POST", attempt.url, content=attempt.body, headers=headers) as answer,  # its body is never read
         ):
             if answer.is_success:
-                return Outcome()
-            return Outcome(
+                return DeliveryOutcome()
+            return DeliveryOutcome(
                 f"The receiver answered {answer.status_code}.",
                 gone=answer.status_code == httpx.codes.GONE,
                 wait_seconds=_seconds(answer.headers.get("retry-after", "")),
             )
     except TimeoutError:
-        return Outcome(f"The receiver did not answer within {DEADLINE_SECONDS:g} seconds.")
+        return DeliveryOutcome(f"The receiver did not answer within {DEADLINE_SECONDS:g} seconds.")
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OSError) as error:
-        return Outcome(tls.failure(error) or f"The receiver could not be reached ({type(error).__name__}).")
+        return DeliveryOutcome(tls.failure(error) or f"The receiver could not be reached ({type(error).__name__}).")
 
 
 def _seconds(retry_after: str) -> float:
