@@ -51,7 +51,7 @@ def test_a_day(page, workbench, name):
         ok(workbench.post(f"/v1/predictions?panel={name}", files=files(a_csv=table(control))))
     visit(page, "/controls")
     shows(page, "Failed")
-    control = Spectra.of(SPECTRA.wavelengths, SPECTRA.values[0], ["QC-day"])  # until it passes, no run is sound
+    control = Spectra.of(SPECTRA.wavelengths, 1.0005 * SPECTRA.values[0], ["QC-day"])  # a new scan clears it
     ok(workbench.post(f"/v1/predictions?panel={name}", files=files(a_csv=table(control))))
 
     visit(page, f"/predict?panel={name}")

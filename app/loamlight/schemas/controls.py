@@ -1,11 +1,16 @@
 """Control soils: one stable sample, scanned with every run."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import SampleId
+
+BRIGHTNESS = "brightness"
+
+ControlState = Literal["passed", "failed", "not_checked"]
 
 
 class NewControl(Body):
@@ -27,9 +32,13 @@ class ControlReading(View):
 
 
 class ControlPoint(View):
-    run_id: str
+    run_id: str | None = Field(description="null if the scans came with an order")
+    order: str | None = None
     created_at: datetime
-    instrument: str | None
+    taken_at: datetime | None = Field(None, description="by the instrument's clock")
+    instrument: str | None = Field(description="null if its files do not name it")
+    bands: str
+    state: ControlState = Field(description="`not_checked` until the soil has limits on this instrument")
     failed: bool
     readings: list[ControlReading]
 
@@ -38,7 +47,8 @@ class ControlView(View):
     sample_id: str
     created_at: datetime
     limits_since: datetime | None
+    instruments: list[ControlPoint] = Field(description="the newest check on each, which gives its state")
 
 
 class ControlChart(ControlView):
-    points: list[ControlPoint] = Field(description="one for each run that it was scanned in, oldest first")
+    points: list[ControlPoint] = Field(description="one for each check, in the order of their arrival")

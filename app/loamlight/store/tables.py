@@ -248,14 +248,35 @@ class Control(Numbered, Dated, Base):
     limits_since: Mapped[datetime | None]  # earlier scans do not set its limits
 
 
-class ControlCheck(Base):
-    """What a control soil read in one run, against the limits of that day."""
+class ControlCheck(Numbered, Dated, Base):
+    """What one control soil's replicates read on one instrument, against the limits of that day."""
 
     __tablename__ = "control_checks"
-    loose_id: Mapped[str] = mapped_column(primary_key=True)
-    run_id: Mapped[str] = mapped_column(primary_key=True)
-    failed: Mapped[bool]
-    readings: Mapped[list[Any]]
+    __table_args__ = (
+        Index("ix_control_checks_timeline", "loose_id", "instrument", "position", "id"),
+        Index("ix_control_checks_baseline", "loose_id", "instrument", "is_sound", "created_at"),
+    )
+    loose_id: Mapped[str]
+    sample_id: Mapped[str]  # as it was sent
+    run_id: Mapped[str] = mapped_column(index=True)  # under which its scans are kept
+    order: Mapped[str | None]  # if they came with one, and so with no run
+    instrument: Mapped[str]  # its name, or else its bands
+    bands: Mapped[str]
+    taken_at: Mapped[datetime | None] = mapped_column(DateTime)
+    position: Mapped[datetime] = mapped_column(DateTime)  # `taken_at`, or else the instrument's newest before it
+    state: Mapped[str]
+    is_sound: Mapped[bool]  # may set the limits
+    scans: Mapped[list[Any]]  # their hashes
+    readings: Mapped[list[Any] | None]  # None from before the soil was marked
+
+
+class SenaiteValue(Dated, Base):
+    """The first value that a SENAITE file gave a sample for a keyword. SENAITE ignores later ones."""
+
+    __tablename__ = "senaite_values"
+    sample_id: Mapped[str] = mapped_column(primary_key=True)
+    keyword: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
 
 
 class Panel(Numbered, Base):

@@ -10,7 +10,7 @@ router = access.router("/v1/controls", "control soils")
 
 @router.post("", status_code=201)
 def mark_control(call: Analyst, body: NewControl) -> ControlView:
-    """From now on, a run that holds a scan under this id is checked by it."""
+    """From now on, each scan under this id checks its instrument."""
     return call.write(lambda db: control_soils.mark(db, body))
 
 

@@ -12,15 +12,16 @@ from sqlalchemy import select
 from loamlight.arrays import Floats, Mask
 from loamlight.errors import InputError
 from loamlight.lab.datasets import properties, scans
-from loamlight.lab.predictions import serving
+from loamlight.lab.predictions import control_soils, instruments, serving
 from loamlight.lab.predictions.control_soils import control_of
+from loamlight.lab.predictions.instruments import Instrument, Scanning
 from loamlight.lab.predictions.serving import Served
 from loamlight.schemas.classes import in_unit
 from loamlight.schemas.panels import Whole
 from loamlight.schemas.units import conversion, same_unit
 from loamlight.spectra.scan import Scan
 from loamlight.store.database import Store, Transaction
-from loamlight.store.tables import IS_CURRENT, Control, Dataset, Order, Property, ReferenceValue, Sample, StoredScan
+from loamlight.store.tables import IS_CURRENT, Dataset, Order, Property, ReferenceValue, Sample, StoredScan
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,13 @@ def versions_of(store: Store, db: Transaction, dataset: Dataset, order: Order) -
 def conditions(db: Transaction, order: Order, versions: list[Served]) -> str:
     """A hash of what can change an order's results from outside its data set."""
     asked = [(version.criteria, version.label, version.unit, version.decimals) for version in versions]
-    return hashlib.sha256(ascii([asked, sorted(_control_ids(db))]).encode()).hexdigest()
+    return hashlib.sha256(
+        ascii([asked, sorted(control_soils.marked(db)), sorted(_held_scans(db, order, versions))]).encode()
+    ).hexdigest()
 
 
 def read(db: Transaction, dataset: Dataset, order: Order, versions: list[Served]) -> OrderInputs:
-    controls = _control_ids(db)
+    controls = control_soils.marked(db)
     query = select(Sample.id, Sample.name, Sample.attributes).filter_by(dataset_id=dataset.id, exclusion=None)
     rows = natsorted(db.execute(query.order_by(Sample.name)), lambda row: row.name)
     samples = {row.id: row for row in rows if not control_of(row.name, controls)}
@@ -91,23 +94,32 @@ def read(db: Transaction, dataset: Dataset, order: Order, versions: list[Served]
         versions=versions,
         compositions=[Whole.model_validate(composition) for composition in order.compositions],
         level=order.details["level"],
-        scans=_scans(db, dataset, names),
+        scans=_scans(db, dataset, names, _held_scans(db, order, versions)),
         metadata={row.name: row.attributes for row in samples.values()},
         analyses=analyses,
         accepted=accepted,
     )
 
 
-def _control_ids(db: Transaction) -> Collection[str]:
-    return set(db.scalars(select(Control.loose_id)))
+def _held_scans(db: Transaction, order: Order, versions: list[Served]) -> set[int]:
+    """The ids of those that were made while a control soil showed their instrument to have failed."""
+    if not control_soils.marked(db) or (bands := db.get_one(Dataset, order.id).wavelengths) is None:
+        return set()
+    query = select(StoredScan.id, StoredScan.instrument, StoredScan.taken_at, StoredScan.created_at).join(Sample)
+    rows = db.execute(query.where(Sample.dataset_id == order.id)).all()
+    made = [Scanning(Instrument.of(row.instrument, bands), row.taken_at, row.created_at) for row in rows]
+    states = instruments.states(db, made, [version.model for version in versions])
+    return {row.id for row, found in zip(rows, states, strict=True) if found.state == "failed"}
 
 
-def _scans(db: Transaction, dataset: Dataset, names: dict[int, str]) -> dict[str, list[OrderScan]]:
+def _scans(
+    db: Transaction, dataset: Dataset, names: dict[int, str], held: Collection[int]
+) -> dict[str, list[OrderScan]]:
     columns = (column for column in StoredScan.__table__.columns if column.key != "sample_id")
     stored = dict(scans.by_sample(db, list(names), *columns))
     return {
         name: [
-            OrderScan(_as_scan(dataset, name, row), row.sha256, False)
+            OrderScan(_as_scan(dataset, name, row), row.sha256, row.id in held)
             for row in sorted(stored[key], key=lambda row: row.sha256)
         ]
         for key, name in names.items()

@@ -5,20 +5,26 @@ from contextlib import suppress
 from loamlight.errors import LoamlightError, Message
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.results import up_to_date
+from loamlight.lab.predictions import controls
 from loamlight.readers.reading import Reading
 from loamlight.schemas.orders import Findings
 from loamlight.store.database import Store, Transaction
 
 
 def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:
-    """Refuse scans that the order's models cannot read. An order takes the versions that serve at its first scan."""
+    """Refuse scans that the order's models cannot read, and check the control soils among the others.
+
+    An order takes the versions that serve at its first scan.
+    """
     dataset, order = placing.find_to_change(db, name)
     if not reading.scans:
         return
     if dataset.wavelengths is None:
         placing.renew(db, name)
-    for version in inputs.versions_of(store, db, dataset, order):
+    versions = inputs.versions_of(store, db, dataset, order)
+    for version in versions:
         version.calibration.measure(reading.scans[:1])
+    controls.check_upload(store, db, versions, reading.scans, name)
 
 
 def doubts(store: Store, name: str) -> list[str]:

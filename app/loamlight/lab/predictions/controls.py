@@ -1,155 +1,236 @@
-"""Checking a run by its control soils."""
+"""Checking an instrument by the control soils among some scans."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import compress
+from uuid import uuid4
 
 import numpy as np
-from sqlalchemy import exists, func, select
+from sqlalchemy import func, select
 
-from loamlight.arrays import Floats, rows_by
+from loamlight.arrays import Floats, Mask, rows_by
 from loamlight.calibration.adjustment import repeatability
-from loamlight.calibration.trust.verdicts import Measurements
-from loamlight.errors import listed
-from loamlight.lab.predictions import kept_scans
-from loamlight.lab.predictions.control_soils import BRIGHTNESS, control_of
+from loamlight.errors import Message, NotFoundError, listed
+from loamlight.lab.datasets.scans import hashes
+from loamlight.lab.predictions import instruments, kept_scans, serving
+from loamlight.lab.predictions.control_soils import control_of, scans_of
+from loamlight.lab.predictions.instruments import Instrument, InstrumentState, Scanning
 from loamlight.lab.predictions.serving import Served
 from loamlight.lab.webhooks import outbox
-from loamlight.schemas.controls import ControlReading
+from loamlight.schemas.controls import BRIGHTNESS, ControlReading
 from loamlight.spectra import grid
 from loamlight.spectra.scan import Scan
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
-from loamlight.store.tables import Batch, Control, ControlCheck, PredictedScan, Prediction
+from loamlight.store.queries import rows_among
+from loamlight.store.tables import Control, ControlCheck, PredictedScan
 
-BASELINE_RUNS = 20  # the first sound ones set the limits, so that a slow drift cannot carry them along
-FAILURE_STANDS = timedelta(hours=24)
-
-
-@dataclass(frozen=True)
-class Check:
-    control: Control
-    sample_ids: set[str]  # under which it was sent
-    readings: list[ControlReading]
-
-    @property
-    def failure(self) -> str | None:
-        failed = [own.name for own in self.readings if own.has_failed()]
-        return (
-            f"The control soil {self.control.sample_id} read outside its limits for {listed(failed)}."
-            if failed
-            else None
-        )
-
+BASELINE_CHECKS = 20  # the first sound ones set the limits, so that a slow drift cannot carry them along
+REPLICATES_WITHIN = timedelta(minutes=5)  # after a longer pause, a control soil's next scan is a new check
 
 _ANY = select(Control.id).limit(1)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Check:
+    """One control soil's replicates on one instrument. The row has an id only if they were checked before."""
+
+    control: Control
+    scans: list[Scan]
+    row: ControlCheck
+
+    @property
+    def note(self) -> Message | None:
+        soil, readings = self.control.sample_id, map(ControlReading.model_validate, self.row.readings or ())
+        if self.row.state == "failed":
+            failed = listed(reading.name for reading in readings if reading.has_failed())
+            return Message(f"The control soil {soil} read outside its limits for {failed}.", "control_failed", id=soil)
+        if self.row.state == "not_checked":
+            text = f"The control soil {soil} has too few sound runs on this instrument to have limits yet."
+            return Message(text, "control_without_limits", id=soil)
+        return None
+
+
+@dataclass(frozen=True)
+class CheckedRun:
     checks: list[Check]
+    held: set[str]  # the samples that were scanned on an instrument that had failed
     notes: list[str]
-    has_failed: bool
 
 
-def check(store: Store, versions: Sequence[Served], scans: Sequence[Scan], measured: Sequence[Measurements]) -> Outcome:
-    """By each control soil among the scans. One that is not among them still counts if it has just failed."""
+def check_run(store: Store, versions: Sequence[Served], scans: Sequence[Scan]) -> CheckedRun:
+    """Check the control soils among a run's scans, and find the samples that they or earlier ones put in doubt."""
     if store.first(_ANY) is None:
-        return Outcome([], [], has_failed=False)
-    checks, standing = [], []
+        return CheckedRun([], set(), [])
     with store.read() as db:
-        controls = {control.loose_id: control for control in db.scalars(select(Control))}
-        rows_of = rows_by([control_of(scan.sample_id, controls) or "" for scan in scans])
-        for control in controls.values():
-            if own := [scans[row] for row in rows_of.get(control.loose_id, ())]:
-                ids, baseline = {scan.sample_id for scan in own}, _baseline(db, control, own[0], versions)
-                values = [float(found.values[[name in ids for name in found.ids]].mean()) for found in measured]
-                checks.append(Check(control, ids, _readings(own, baseline, versions, values)))
-            elif any(_failed_lately(db, control, name) for name in {scan.instrument for scan in scans}):
-                standing.append(
-                    f"The control soil {control.sample_id} failed, and has not passed since. Scan it again."
-                )
-    failures = [*filter(None, (own.failure for own in checks)), *standing]
-    unjudged = [
-        f"The control soil {own.control.sample_id} has too few sound runs on this instrument to have limits yet."
-        for own in checks
-        if own.readings[0].lower is None
+        checks = check(store, db, versions, scans)
+        made = [Scanning(Instrument.of(scan.instrument, scan.wavelengths), scan.taken_at, now()) for scan in scans]
+        states = instruments.states(db, made, [version.model for version in versions], [found.row for found in checks])
+    failed_here = {found.row.instrument: found.control.sample_id for found in checks if found.row.state == "failed"}
+    states = [
+        InstrumentState("failed", failed_here[scan.instrument.name]) if scan.instrument.name in failed_here else state
+        for scan, state in zip(made, states, strict=True)
     ]
-    return Outcome(checks, [*failures, *unjudged], bool(failures))
+    notes: list[str] = list(dict.fromkeys(filter(None, (found.note for found in checks))))
+    for state, soil in dict.fromkeys(states):
+        if state == "failed" and soil not in failed_here.values():
+            text = f"The control soil {soil} had failed on this instrument. Scan it anew, and then the samples."
+            notes.append(Message(text, "control_failed", id=soil))
+        elif state == "not_checked" and not notes:
+            notes.append(Message("No control soil has checked this instrument.", "instrument_not_checked"))
+    held = {scan.sample_id for scan, found in zip(scans, states, strict=True) if found.state == "failed"}
+    return CheckedRun(checks, held, notes)
 
 
-def _failed_lately(db: Transaction, control: Control, instrument: str | None) -> bool:
-    """A watched folder sends each file as a run of its own."""
-    since = max(now() - FAILURE_STANDS, control.limits_since or control.created_at)
-    latest = select(PredictedScan.run_id).where(
-        PredictedScan.loose_id == control.loose_id, PredictedScan.created_at >= since
-    )
-    run_id = db.scalar(
-        latest.where(PredictedScan.instrument.is_not_distinct_from(instrument))
-        .order_by(PredictedScan.id.desc())
-        .limit(1)
-    )
-    return bool(db.scalar(select(ControlCheck.failed).filter_by(loose_id=control.loose_id, run_id=run_id)))
+def check_upload(store: Store, db: Transaction, versions: Sequence[Served], scans: Sequence[Scan], order: str) -> None:
+    """Check and record the control soils among an order's scans. Call it before storing them, so that they count."""
+    checks, key = check(store, db, versions, scans), str(uuid4())
+    if new := [scan for found in checks if not found.row.id for scan in found.scans]:
+        kept_scans.keep(db, key, new, hashes(new), soils_of(checks))
+    record(db, key, checks, order)
 
 
-def record(db: Transaction, run_id: str, checks: Sequence[Check]) -> None:
-    for own in checks:
-        readings = [reading.model_dump() for reading in own.readings]
-        db.add(ControlCheck(loose_id=own.control.loose_id, run_id=run_id, failed=bool(own.failure), readings=readings))
-        if own.failure:
-            db.audit("control.fail", f"control:{own.control.sample_id}", run_id=run_id)
-            outbox.announce(db, "control.failed", {"id": own.control.sample_id, "run_id": run_id, "readings": readings})
-
-
-def _baseline(db: Transaction, control: Control, like: Scan, versions: Sequence[Served]) -> list[Scan]:
-    """The scans of its first sound runs on the same instrument, each under its run's id."""
-    failed = select(ControlCheck.run_id).filter_by(loose_id=control.loose_id, failed=True)
-    own = [
-        PredictedScan.loose_id == control.loose_id,
-        PredictedScan.instrument.is_not_distinct_from(like.instrument),
-        PredictedScan.run_id.not_in(failed),
-        ~exists().where(
-            Batch.run_id == PredictedScan.run_id,
-            Prediction.batch_id == Batch.id,
-            Prediction.sample_id == PredictedScan.sample_id,
-            Prediction.status == "rejected",
-        ),
-    ]
-    if control.limits_since:
-        own.append(PredictedScan.created_at >= control.limits_since)
-    runs = select(PredictedScan.run_id).where(*own).group_by(PredictedScan.run_id).order_by(func.min(PredictedScan.id))
-    rows = db.scalars(select(PredictedScan).where(*own, PredictedScan.run_id.in_(runs.limit(BASELINE_RUNS)))).all()
-    # One scan that was sent to several models in turn is still one reading.
-    rows = list({row.sha256: row for row in rows}.values())
-    scans = [replace(scan, sample_id=row.run_id) for scan, row in zip(kept_scans.as_read(db, rows), rows, strict=True)]
-    needed = [version.calibration.wavelengths for version in versions]
-    scans = [
-        scan for scan in scans if not any(np.isnan(grid.nearest_covered(scan.wavelengths, own)).any() for own in needed)
-    ]
-    return list(compress(scans, repeatability.ordinary(np.array([repeatability.brightness([scan]) for scan in scans]))))
-
-
-def _readings(
-    scans: Sequence[Scan], baseline: Sequence[Scan], versions: Sequence[Served], values: Sequence[float]
-) -> list[ControlReading]:
-    """Each version estimates the baseline's scans afresh, so a promotion does not start the chart again."""
-
-    def reading(name: str, unit: str | None, value: float, earlier: Floats, least_scatter: float) -> ControlReading:
-        lower, upper = repeatability.limits(earlier, least_scatter, len(versions) + 1) or (None, None)
-        return ControlReading(
-            name=name, unit=unit, value=value if np.isfinite(value) else None, lower=lower, upper=upper
+def check(store: Store, db: Transaction, versions: Sequence[Served], scans: Sequence[Scan]) -> list[Check]:
+    """Judge each control soil among the scans against its limits. Nothing is recorded yet."""
+    if not (controls := {control.loose_id: control for control in db.scalars(select(Control))}):
+        return []
+    groups: dict[tuple[str, Instrument], list[Scan]] = {}
+    for sample_id, rows in rows_by([scan.sample_id for scan in scans]).items():
+        if soil := control_of(sample_id, controls):
+            for scan in (scans[row] for row in rows):
+                groups.setdefault((soil, Instrument.of(scan.instrument, scan.wavelengths)), []).append(scan)
+    checks = []
+    for (soil, instrument), group in groups.items():
+        control = controls[soil]
+        latest = next(
+            (row for row in instruments.latest_checks(db, control) if row.instrument == instrument.name), None
         )
+        found = list(_as_checks(db, control, instrument, group, latest))
+        _judge(db, found, [*versions, *_failed_before(store, latest, versions)])
+        checks += found
+    return checks
 
-    runs = rows_by([scan.sample_id for scan in baseline]).values()
-    levels, level = (
-        np.array([repeatability.brightness([baseline[row] for row in rows]) for rows in runs]),
-        repeatability.brightness(scans),
-    )
-    readings = [reading(BRIGHTNESS, None, level, levels, repeatability.LEAST_BRIGHTNESS_SCATTER * level)]
-    for version, value in zip(versions, values, strict=True):
-        earlier = version.calibration.measure(baseline).values if baseline else np.empty(0)
-        readings.append(
-            reading(version.model, version.unit, value, earlier, repeatability.LEAST_ESTIMATE_SCATTER * version.error)
-        )
-    return readings
+
+def soils_of(checks: Sequence[Check]) -> dict[str, str]:
+    """The control's loose id for each id under which one was sent."""
+    return {scan.sample_id: found.control.loose_id for found in checks for scan in found.scans}
+
+
+def record(db: Transaction, run_id: str, checks: Sequence[Check], order: str | None = None) -> None:
+    """Store the checks, and announce each new failure."""
+    for found in checks:
+        row, soil = found.row, found.control.sample_id
+        had_failed = bool(row.id) and db.get_one(ControlCheck, row.id).state == "failed"
+        if not row.id:
+            row.run_id, row.order = run_id, order
+        db.merge(row)
+        if row.state == "failed" and not had_failed:
+            source = {"run_id": None if order else run_id, "order": order, "instrument": row.instrument}
+            db.audit("control.fail", f"control:{soil}", **source)
+            outbox.announce(db, "control.failed", {"id": soil, **source, "readings": row.readings})
+
+
+def _as_checks(
+    db: Transaction, control: Control, instrument: Instrument, scans: Sequence[Scan], latest: ControlCheck | None
+) -> Iterator[Check]:
+    """A scan that was sent before stays part of its first check, so it cannot pass for a newer one."""
+    by_hash = dict(zip(hashes(scans), scans, strict=True))
+    for row in _earlier_checks(db, control, list(by_hash)):
+        if again := [by_hash.pop(sha256) for sha256 in row.scans if sha256 in by_hash]:
+            copy = ControlCheck(**{column.key: getattr(row, column.key) for column in row.__table__.columns})
+            yield Check(control, again, copy)
+    sessions: list[list[str]] = []
+    previous: datetime | None = None
+    for sha256 in sorted(by_hash, key=lambda sha256: by_hash[sha256].taken_at or datetime.max):  # noqa: DTZ901
+        taken_at = by_hash[sha256].taken_at
+        if not sessions or (previous and (not taken_at or taken_at - previous > REPLICATES_WITHIN)):
+            sessions.append([])
+        sessions[-1].append(sha256)
+        previous = taken_at
+    newest = latest.position if latest else instruments.BEFORE_ANY_SCAN
+    for session in sessions:
+        first = by_hash[session[0]]
+        newest = max(newest, first.taken_at or newest)
+        row = ControlCheck(loose_id=control.loose_id, sample_id=first.sample_id, scans=session, created_at=now())
+        row.instrument, row.bands = instrument
+        row.taken_at, row.position = first.taken_at, first.taken_at or newest
+        yield Check(control, [by_hash[sha256] for sha256 in session], row)
+
+
+def _earlier_checks(db: Transaction, control: Control, digests: Sequence[str]) -> list[ControlCheck]:
+    # `+ ""` hides from SQLite the index that finds many rows.
+    first_kept = select(func.min(PredictedScan.id)).where(PredictedScan.loose_id + "" == control.loose_id)
+    kept = rows_among(db, first_kept.group_by(PredictedScan.sha256), PredictedScan.sha256, digests)
+    runs = rows_among(db, select(PredictedScan.run_id), PredictedScan.id, [key for (key,) in kept])
+    query = select(ControlCheck).where(ControlCheck.loose_id + "" == control.loose_id)
+    return [row for (row,) in rows_among(db, query, ControlCheck.run_id, {run_id for (run_id,) in runs})]
+
+
+def _failed_before(store: Store, latest: ControlCheck | None, versions: Sequence[Served]) -> Iterator[Served]:
+    """The other models for which the soil last read outside its limits. It must pass for them too."""
+    for reading in map(ControlReading.model_validate, (latest and latest.readings) or ()):
+        is_other = reading.name not in (BRIGHTNESS, *(version.model for version in versions))
+        if is_other and reading.has_failed() and reading.lower is not None:
+            with suppress(NotFoundError):
+                yield serving.served(store, reading.name, None)
+
+
+def _judge(db: Transaction, checks: Sequence[Check], versions: Sequence[Served]) -> None:
+    """Give each check the readings that it lacks, and its state.
+
+    Each version estimates the baseline's scans afresh, so a promotion does not start the chart again.
+    """
+    baseline = _baseline(db, checks[0])
+    groups = [*baseline.values(), *(found.scans for found in checks)]
+    levels = np.array([repeatability.brightness(scans) for scans in groups])
+    estimates = [_estimates(version, groups) for version in versions]
+
+    for place, found in enumerate(checks, len(baseline)):
+        others = [row for row, key in enumerate(baseline) if key != found.row.id]
+        scatter = repeatability.LEAST_BRIGHTNESS_SCATTER * levels[place]
+        readings = [_reading(BRIGHTNESS, None, levels[place], levels[others], scatter, len(versions))]
+        for version, (values, readable) in zip(versions, estimates, strict=True):
+            earlier = values[others][readable[others]]
+            # A model that rejects the soil's sound scans is for other material, and says nothing of the instrument.
+            if readable[place] and not (len(earlier) and np.isnan(earlier).all()):
+                scatter = repeatability.LEAST_ESTIMATE_SCATTER * version.error
+                readings.append(_reading(version.model, version.unit, values[place], earlier, scatter, len(versions)))
+        former = [ControlReading.model_validate(reading) for reading in found.row.readings or ()]
+        readings = former + [reading for reading in readings if reading.name not in {old.name for old in former}]
+        has_failed = any(reading.has_failed() for reading in readings)
+        found.row.readings = [reading.model_dump() for reading in readings]
+        found.row.state = "failed" if has_failed else "not_checked" if readings[0].lower is None else "passed"
+        found.row.is_sound = not has_failed
+
+
+def _baseline(db: Transaction, like: Check) -> dict[int, list[Scan]]:
+    """The scans of the soil's first sound checks on the same instrument, by the check's id."""
+    query = select(ControlCheck).filter_by(loose_id=like.row.loose_id, instrument=like.row.instrument, is_sound=True)
+    if like.control.limits_since:
+        query = query.where(ControlCheck.created_at >= like.control.limits_since)
+    rows = db.scalars(query.order_by(ControlCheck.created_at).limit(BASELINE_CHECKS)).all()
+    groups = {row.id: scans for row, scans in zip(rows, scans_of(db, rows), strict=True) if scans}
+    levels = np.array([repeatability.brightness(scans) for scans in groups.values()])
+    return dict(compress(groups.items(), repeatability.ordinary(levels)))
+
+
+def _estimates(version: Served, groups: Sequence[Sequence[Scan]]) -> tuple[Floats, Mask]:
+    """The estimate from each group of replicates, and whether their bands cover the model's."""
+    needed = version.calibration.wavelengths
+    grids = {id(scan.wavelengths): scan.wavelengths for scans in groups for scan in scans}
+    covers = {key: not np.isnan(grid.nearest_covered(bands, needed)).any() for key, bands in grids.items()}
+    readable = np.array([all(covers[id(scan.wavelengths)] for scan in scans) for scans in groups])
+    values = np.full(len(groups), np.nan)
+    numbered = enumerate(compress(groups, readable))
+    if scans := [replace(scan, sample_id=str(number)) for number, group in numbered for scan in group]:
+        values[readable] = version.calibration.measure(scans).values
+    return values, readable
+
+
+def _reading(
+    name: str, unit: str | None, value: float, earlier: Floats, least_scatter: float, models: int
+) -> ControlReading:
+    lower, upper = repeatability.limits(earlier, least_scatter, models + 1) or (None, None)
+    return ControlReading(name=name, unit=unit, value=value if np.isfinite(value) else None, lower=lower, upper=upper)

@@ -43,8 +43,9 @@ def compute(
 ) -> Computed:
     """One batch a version. Nothing is recorded yet."""
     measured = [version.calibration.measure(reading.scans) for version in versions]
-    control = controls.check(store, versions, reading.scans, measured)
-    measured = [found.with_flags({"control_failed": np.full(len(found.ids), control.has_failed)}) for found in measured]
+    control = controls.check_run(store, versions, reading.scans)
+    is_held = np.array([name in control.held for name in measured[0].ids], bool)
+    measured = [found.with_flags({"control_failed": is_held}) for found in measured]
     verdicts = judge_together(versions, measured, compositions, level, reading.metadata)
     hashes, rows_of = scans.hashes(reading.scans), rows_by([scan.sample_id for scan in reading.scans])
     details = {
@@ -98,7 +99,6 @@ def record(db: Transaction, computed: Computed) -> Run:
     )
     for rows in batches(details):
         db.insert(RunDetail, rows)
-    soils = {name: check.control.loose_id for check in computed.checks for name in check.sample_ids}
-    kept_scans.keep(db, run.run_id, reading.scans, computed.hashes, soils)
+    kept_scans.keep(db, run.run_id, reading.scans, computed.hashes, controls.soils_of(computed.checks))
     controls.record(db, run.run_id, computed.checks)
     return run

@@ -32,30 +32,46 @@ function plot([name, readings]) {
     },
   };
   const title = name === "brightness" ? "Median reflectance" : withUnit(name, unit);
-  const runs = { title: `Run, from ${moment(readings[0].created_at)}`, tickformat: "d", dtick: Math.ceil(x.length / 10) };
+  const runs = { title: `Check, from ${moment(readings[0].created_at)}`, tickformat: "d", dtick: Math.ceil(x.length / 10) };
   return chart([limit("lower"), limit("upper"), values], { x: runs, y: { title } });
+}
+
+const instrumentOf = (point) => point.instrument ?? `Unnamed instrument with ${point.bands}`;
+
+const CONSEQUENCES = {
+  passed: "It last passed",
+  failed: "Its results are for review until a new scan of this soil passes. It failed",
+  not_checked: "It has no limits yet, which take three sound scans. The last one came",
+};
+
+function instrumentPart(latest, points) {
+  const checks = points.filter((point) => instrumentOf(point) === instrumentOf(latest));
+  const readings = checks.flatMap((check) => check.readings.map((reading) => ({ ...reading, created_at: check.created_at })));
+  return [
+    h("h3", instrumentOf(latest), " ", badge(latest.state)),
+    h("p.quiet", `${CONSEQUENCES[latest.state]} ${moment(latest.created_at)}.`),
+    h(".columns", [...Map.groupBy(readings, (reading) => reading.name)].map(plot)),
+  ];
 }
 
 async function controlCard({ sample_id: id }, refresh) {
   const route = ROUTE + path`/${id}`;
-  const { points, limits_since: since } = await get(route);
-  const readings = points.flatMap(({ readings: ofRun, created_at }) => ofRun.map((reading) => ({ ...reading, created_at })));
+  const { points, instruments, limits_since: since } = await get(route);
   const changing = (question, change) => async () => void (confirm(question) && (await change().then(refresh)));
   const restart = changing(`Set the limits of ${id} anew from its next scans?`, () => post(ROUTE, { sample_id: id, restart: true }));
-  const unmark = changing(`Stop checking runs by ${id}?`, () => remove(route));
-  const last = points.at(-1);
+  const unmark = changing(`Stop checking instruments by ${id}?`, () => remove(route));
   return card(
     {
-      title: [id, " ", last && badge(last.failed ? "failed" : "passed")],
-      help: `${counted(points.length, "run")}. Dashed: the limits, from its first 3 to 20 sound runs${since ? ` since ${moment(since)}` : ""}.`,
+      title: id,
+      help: `${counted(points.length, "check")}. Dashed: the limits, from the first 3 to 20 sound ones${since ? ` since ${moment(since)}` : ""}.`,
       tools: isAnalyst && [action("Restart the limits…", restart), action("Unmark…", unmark)],
     },
-    last ? h(".columns", [...Map.groupBy(readings, (reading) => reading.name)].map(plot)) : h("p.quiet", "Predict a scan under this id."),
+    instruments.length ? instruments.flatMap((latest) => instrumentPart(latest, points)) : h("p.quiet", "Predict a scan under this id."),
   );
 }
 
 export default function controls() {
-  heading({ summary: "Scan a control soil with every run. If it reads outside its limits, the run is for review." });
+  heading({ summary: "Scan a control soil before the samples. While it reads outside its limits, that instrument's results are for review." });
   const charts = region(async () => {
     const { items } = await get(ROUTE, EVERYTHING);
     if (!items.length) return card({}, empty("No control soils yet", "Choose one stable, well-mixed sample."));
