@@ -112,7 +112,7 @@ def test_a_zip_of_scans_with_their_lab_sheet(lab):
 def test_a_dry_run_reports_and_stores_nothing(lab):
     rehearsed = ok(lab.upload(table(SPECTRA, soc=CARBON), dry_run="true"))
     assert ids(lab) == []
-    assert rehearsed == ok(lab.upload(table(SPECTRA, soc=CARBON))) | {"stored": False}
+    assert rehearsed == ok(lab.upload(table(SPECTRA, soc=CARBON))) | {"stored": False, "tables": rehearsed["tables"]}
 
 
 def test_values_wait_for_their_scans(lab):

@@ -33,6 +33,9 @@ OPTIONS = [
     {"replicates": "2", "decimal": "comma"},
     {"encoding": "utf-16", "axis_unit": "cm-1"},
     {"encoding": "utf-7", "id_column": "site"},
+    {"columns": {"site": "id_part", "SOC (g/kg)": "depth"}},
+    {"columns": {"site": "band", "400": "property", "sample_id": "unit"}},
+    {"header_row": 2, "cells": [{"table": "scan_01", "row": 3, "column": 2, "text": '"'}]},
 ]
 
 
@@ -56,6 +59,7 @@ def seeds():
         files.csv_file(zip(NM / 1000, SOIL, strict=True), separator=" "),
         b"".join(write_table(NM.astype(float), [row, row], properties=["soc"], metadata=["s"])),
         b"Title\n\nid;SOC;pH;file\n;%;-;\nA;1,5;6;a\nB;1.234,5;n.d.;b\nMean;1;2;\n",
+        b"pit,top,bottom,date,clay\nA,0,10,2024,20\nA,10,30,2024,25\nB,0,10,2025,9\n",
         b"sample,property,value,unit,method\nA,soc,1.5,%,LOI\nA,ph,6,,\n",
         b"Parameter,Unit,A,B\nSOC,%,1.5,2\npH,,6,7\n",
         gzip.compress(files.csv_file(WIDE), mtime=0),

@@ -29,10 +29,9 @@ def test_every_form_of_numbers(table):
     assert reading.sources[0].range == "4000-2400 cm-1 (2500-4166.67 nm)"
 
 
-def test_pairs_and_a_stated_quantity():
-    pairs = jcamp_file(
-        "4,1; 5,2\n6, 1", form="XYPOINTS=(XY..XY)", XUNITS="NANOMETERS", XFACTOR=100, YUNITS="ABSORBANCE"
-    )
+@pytest.mark.parametrize("units", ["ABSORBANCE", "A", "Abs"])
+def test_pairs_and_a_stated_quantity(units):
+    pairs = jcamp_file("4,1; 5,2\n6, 1", form="XYPOINTS=(XY..XY)", XUNITS="NANOMETERS", XFACTOR=100, YUNITS=units)
     assert_spectra(read(pairs, quantity="percent"), [0.1, 0.01, 0.1], wavelengths=[400, 500, 600])
 
 
@@ -51,6 +50,9 @@ def test_several_spectra_are_named_by_their_titles(link):
         (jcamp_file(PLAIN[:-4], **AXIS), "16 points"),
         (jcamp_file("4000 E00J0T%U\n3500 E21j5S1", **AXIS), "damaged"),
         (jcamp_file(PLAIN), "NPOINTS"),
+        (jcamp_file(PLAIN.replace(" 505", "\n3900 505"), **AXIS), "starts at 3900, where"),
+        (jcamp_file(PLAIN, **AXIS | {"FIRSTX": 2400, "LASTX": 4000}), "starts at 4000, where"),
+        (jcamp_file(PLAIN, YUNITS="%T", **AXIS), "transmittance"),
         (jcamp_file(PLAIN, YUNITS="TRANSMITTANCE", **AXIS), "transmittance"),
         (jcamp_file(PLAIN, YUNITS="KUBELKA-MUNK", **AXIS), "Kubelka-Munk"),
         (jcamp_file(PLAIN, XUNITS="HZ", **AXIS), "'HZ'"),

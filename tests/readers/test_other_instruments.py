@@ -171,7 +171,7 @@ def test_envi_units_that_leave_doubt(units, positions, cause):
 def test_envi_lists_with_comments_or_as_r_writes_them(written):
     files = envi([400, 401, 402], {"a": SOIL[:3]})
     files["lib.hdr"] = b"; by hand\n" + files["lib.hdr"].replace(b"400, 401, 402", written.encode())
-    assert_spectra(read(files), SOIL[:3], wavelengths=[400, 401, 402])
+    assert_spectra(read(files, quantity="reflectance"), SOIL[:3], wavelengths=[400, 401, 402])
 
 
 @pytest.mark.parametrize(

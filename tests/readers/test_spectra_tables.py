@@ -259,7 +259,8 @@ def test_numbered_samples_in_rows_are_not_bands():
 def test_a_prediction_keeps_every_other_column_as_text():
     rows = [["id", "Profile", "core", "core", "x" * 101, "remarks", *NM], ["A", "07", 1.5, 2, 1, "x" * 2001, *SOIL]]
     files = {"scans.csv": csv_file(rows), "sites.csv": "id,plot\nA,12\n", "broken.csv": "id,plot\n,1\n"}
-    assert read(files, spectra_only=True).metadata == {"A": {"profile": "07", "core": "1.5", "plot": "12"}}
+    expected = {"profile": "07", "core": "1.5", "core (2)": "2", "plot": "12"}
+    assert read(files, spectra_only=True).metadata == {"A": expected}
 
 
 @pytest.mark.parametrize("separator", ["\t", ";", " "])

@@ -6,12 +6,13 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from loamlight.client import Client
 from loamlight.errors import UnavailableError
 from loamlight.watch import REVIEW, Watcher
-from tests.files import asd_file
+from tests.files import asd_file, csv_file
 from tests.lab import KEY, ok
 from tests.soils import ASD
 
@@ -60,6 +61,17 @@ def test_odd_names_are_handled_like_any_other(watcher, save):
     "".join(settle(watching)).encode()
     assert results(watching) == [("M%fcller", 1), ("z", 1), (long, 1)]
     assert len(list((watching.outbox / REVIEW).iterdir())) == 1
+
+
+def test_a_table_in_doubt_is_predicted_once_its_mapping_is_confirmed(watcher, spectra):
+    watching = watcher(ask_again_seconds=0)
+    path = watching.inbox / "day.csv"
+    path.write_bytes(csv_file([["id", *ASD], ["A", *-np.log10(spectra[0])]]))
+    (outcome,) = settle(watching)
+    assert "`quantity`" in outcome
+    watching.client.remember_mapping([path], quantity="absorbance", columns={"id": "id"})
+    settle(watching)
+    assert (results(watching), list((watching.outbox / REVIEW).iterdir())) == ([("A", 1)], [])
 
 
 def test_a_file_that_keeps_failing_holds_up_no_other(watcher, save, monkeypatch):

@@ -8,6 +8,7 @@ from loamlight.progress import Progress, silent
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView, PropertyView
 from loamlight.schemas.exploration import Suggestions
+from loamlight.schemas.mappings import Confirmed, RememberedMapping, TablesPreview
 from loamlight.schemas.readings import Reference
 from loamlight.schemas.samples import Changed, Existing, Regrouped, SampleDetail, SampleView
 from loamlight.schemas.uploads import UploadReport
@@ -37,13 +38,30 @@ class Datasets(Transport):
             dataset: The data set's name.
             files: Paths, or `File`s of a name and bytes: instrument files, tables or zips of them.
             progress: Called with the share that has been sent, from 0 to 1.
-            **fields: The upload's options, such as `quantity`, `replicates` and `existing`.
+            **fields: The upload's options, such as `quantity`, `replicates` and `existing`. `columns` is a dict
+                of roles by header, and `cells` a list of corrections.
 
         Raises:
             InputError: With every problem of every file.
         """
         # This route takes the same files as `spectra`, and does not insist on a scan among them.
         return self._post(UploadReport, path_of("datasets", dataset, "references"), progress, **form_of(files, fields))
+
+    def preview_tables(self, files: Files, **fields: Any) -> TablesPreview:
+        """Show each table's first rows and its columns' roles, with the problems that would refuse an upload."""
+        return self._post(TablesPreview, "/v1/mappings/preview", **form_of(files, fields))
+
+    def remember_mapping(self, files: Files, **fields: Any) -> list[RememberedMapping]:
+        """Remember `fields` such as `columns` and `quantity` for all tables with these files' headers."""
+        return self._post(Confirmed, "/v1/mappings", **form_of(files, fields)).mappings
+
+    def mappings(self, *, limit: int = 100, offset: int = 0) -> Page[RememberedMapping]:
+        """List the remembered mappings, newest first."""
+        return self._get(Page[RememberedMapping], "/v1/mappings", limit=limit, offset=offset)
+
+    def forget_mapping(self, mapping_id: int) -> None:
+        """Delete a remembered mapping. What was stored through it stays as it is."""
+        self._bytes("DELETE", path_of("mappings", str(mapping_id)))
 
     def add_references(self, dataset: str, references: Iterable[Reference], **fields: Any) -> UploadReport:
         """Add wet-chemistry values. `fields` are the upload's options, such as `existing`."""

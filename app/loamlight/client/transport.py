@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import httpx
 from pydantic import BaseModel
+from pydantic_core import to_json
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from loamlight import tls
@@ -98,5 +99,9 @@ def form_of(files: Files, fields: Mapping[str, Any]) -> dict[str, Any]:
     read = [file if isinstance(file, File) else File(file.name, file.read_bytes()) for file in files]
     return {
         "files": [("files", (file.name, io.BytesIO(file.content))) for file in read],
-        "data": {name: value for name, value in fields.items() if value is not None},
+        "data": {name: _as_field(value) for name, value in fields.items() if value is not None},
     }
+
+
+def _as_field(value: Any) -> Any:
+    return to_json(value, exclude_none=True).decode() if isinstance(value, dict | list) else value

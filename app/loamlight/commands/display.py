@@ -11,6 +11,7 @@ from rich.table import Table
 from loamlight.errors import listed
 from loamlight.progress import Progress
 from loamlight.schemas.controls import ControlChart
+from loamlight.schemas.mappings import RememberedMapping, TablesPreview
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import BatchView
@@ -91,6 +92,30 @@ def print_upload(report: UploadReport) -> None:
         print(note)
     if not report.stored:
         print("This was a dry run; nothing was stored.")
+
+
+def print_tables(preview: TablesPreview) -> None:
+    for shown in preview.tables:
+        bands = shown.bands and f"{shown.bands:,} bands of {shown.quantity or 'an unknown quantity'}"
+        facts = [
+            shown.header_row and f"header in row {shown.header_row}",
+            bands,
+            shown.mapping and f"mapping {shown.mapping}",
+        ]
+        print(f"{shown.table}: {', '.join(str(fact) for fact in facts if fact) or 'no header was found'}.")
+        rows = [
+            (header, about.role, about.name, about.unit, " | ".join(row[column] for row in shown.rows[:3]))
+            for column, (header, about) in enumerate(shown.columns.items())
+        ]
+        print_table(["Header", "Role", "Name", "Unit", "First cells"], rows)
+        print(f"The first ids: {listed(shown.sample_ids)}.")
+    for problem in preview.problems:
+        print(problem)
+
+
+def print_mappings(mappings: Sequence[RememberedMapping]) -> None:
+    rows = [(m.id, listed(m.headers), m.bands, m.mapping.model_dump_json(exclude_defaults=True)) for m in mappings]
+    print_table(["Mapping", "Headers", "Bands", "Remembered"], rows)
 
 
 def print_training(trained: Trained) -> None:

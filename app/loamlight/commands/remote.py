@@ -24,6 +24,9 @@ Key = Annotated[str, typer.Option(envvar="LOAMLIGHT_KEY", help="Better given in 
 QuantityOption = Annotated[
     Literal["reflectance", "percent", "absorbance"] | None, typer.Option(help="For files that do not state it.")
 ]
+ColumnsOption = Annotated[
+    str | None, typer.Option(help="""Roles by header, as JSON such as {"Pit": "id"}, or @FILE that holds it.""")
+]
 Replicates = Annotated[str | None, typer.Option(help="Group scans: prefix, a number a sample, or table.")]
 Fields = Annotated[list[str] | None, typer.Option("--field", help="Any other field of the request, as NAME=VALUE.")]
 
@@ -34,6 +37,7 @@ def upload(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Scans, lab sheets, archives or folders of them.")],
     key: Key,
     quantity: QuantityOption = None,
+    columns: ColumnsOption = None,
     replicates: Replicates = None,
     field: Fields = None,
     url: Url = LOCAL,
@@ -43,12 +47,41 @@ def upload(
     from loamlight.commands.display import print_upload, progress_bar
     from loamlight.errors import ConflictError
 
-    fields = {"quantity": quantity, "replicates": replicates, **_pairs(field)}
+    fields = {"quantity": quantity, "replicates": replicates, **_columns(columns), **_pairs(field)}
     with Client(url, key) as client, progress_bar("Uploading") as progress:
         with suppress(ConflictError):
             typer.echo(f"Created the data set {client.create_dataset(dataset).name}.")
         report = client.upload(dataset, _files(paths), progress=progress, **fields)
     print_upload(report)
+
+
+@app.command()
+def mapping(
+    key: Key,
+    paths: Annotated[list[Path] | None, typer.Argument(exists=True, help="Tables, or folders of them.")] = None,
+    quantity: QuantityOption = None,
+    columns: ColumnsOption = None,
+    remember: Annotated[bool, typer.Option("--remember", help="Read all tables with these headers so.")] = False,
+    forget: Annotated[int | None, typer.Option(help="Delete the remembered mapping with this id.")] = None,
+    field: Fields = None,
+    url: Url = LOCAL,
+) -> None:
+    """Show how each column of some tables is read or, without files, the mappings that are remembered."""
+    from loamlight.client import Client
+    from loamlight.commands.display import print_mappings, print_tables
+
+    if (paths and forget) or (remember and not paths):
+        raise typer.BadParameter("--remember needs files, and --forget takes none")
+    fields = {"quantity": quantity, **_columns(columns), **_pairs(field)}
+    with Client(url, key) as client:
+        if forget:
+            client.forget_mapping(forget)
+        if not paths:
+            print_mappings(client.mappings(limit=1000).items)
+        elif remember:
+            print_mappings(client.remember_mapping(_files(paths), **fields))
+        else:
+            print_tables(client.preview_tables(_files(paths), **fields))
 
 
 @app.command()
@@ -157,6 +190,7 @@ def predict(
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
     settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
     quantity: QuantityOption = None,
+    columns: ColumnsOption = None,
     replicates: Replicates = None,
     field: Fields = None,
     url: Url = LOCAL,
@@ -172,7 +206,10 @@ def predict(
         raise typer.BadParameter("--only needs --out FILE, and does not go with --watch")
     if out and not watch:
         _check_out(out, paths or [])
-    names, fields = models.split(","), {"quantity": quantity, "replicates": replicates, **_pairs(field)}
+    names, fields = (
+        models.split(","),
+        {"quantity": quantity, "replicates": replicates, **_columns(columns), **_pairs(field)},
+    )
     if panel:
         names, fields["panel"] = [], models
     form: ExportFormat = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
@@ -227,6 +264,14 @@ def _files(paths: list[Path]) -> list["File"]:
         raise typer.BadParameter("there is no file in the folder")
     shared = os.path.commonpath([file.parent for file in files])
     return [File(file.relative_to(shared).as_posix(), file.read_bytes()) for file in files]
+
+
+def _columns(given: str | None) -> dict[str, str]:
+    """Empty if none is given, since a watched folder starts afresh whenever its fields change."""
+    try:
+        return {"columns": Path(given[1:]).read_text("utf-8-sig") if given[0] == "@" else given} if given else {}
+    except (OSError, UnicodeError) as error:
+        raise typer.BadParameter(f"--columns cannot be read: {error}") from None
 
 
 def _pairs(fields: list[str] | None) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from loamlight.readers.options import ReadOptions
 from loamlight.readers.reading import Reading
 from loamlight.readers.tables.cells import as_text
 from loamlight.readers.tables.export import ExportRow, write_table
-from loamlight.readers.tables.units import agree, conversion
 from loamlight.readers.upload import read_files
 from loamlight.schemas.readings import File, Quantity, Reference, Source
 
@@ -18,9 +17,7 @@ __all__ = [
     "Reading",
     "Reference",
     "Source",
-    "agree",
     "as_text",
-    "conversion",
     "read_files",
     "read_json",
     "write_table",

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
 from loamlight.arrays import Floats, Indices
 from loamlight.errors import InputError, listed
 from loamlight.readers import limits
+from loamlight.schemas.readings import BandUnit as BandUnit
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of
 from loamlight.spectra.units import NM_PER_CM, in_unit
-
-BandUnit = Literal["nm", "um", "cm-1"]
 
 SHORTEST_NM, LONGEST_NM = 100, 100_000
 LEAST_END_NM = 300  # no instrument for soils or plants stops short of it

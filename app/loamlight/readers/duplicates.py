@@ -65,6 +65,6 @@ def _far_apart(results: list[Reference], share: float, least_gap: float) -> str 
         return None
     return (
         f"The sample {quoted(results[0].sample_id)} has very different values of {results[0].label}"
-        f" ({listed(f'{value:g}' for value in values)}), as when two samples get one id; correct the id or, if they"
-        " are duplicate analyses, set `duplicates` to average."
+        f" ({listed(f'{value:g}' for value in values)}), as when two samples get one id; correct the id, name better"
+        " ids in `id_column` or `columns` or, if they are duplicate analyses, set `duplicates` to average."
     )

@@ -13,6 +13,7 @@ from loamlight.readers import limits
 from loamlight.readers.merging import merged
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
+from loamlight.readers.quantity import Clues
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
 from loamlight.readers.scans import ScanFacts, read_scans
@@ -25,6 +26,9 @@ from loamlight.schemas.names import (
     printable,
     quoted,
 )
+from loamlight.spectra import Spectra
+
+VALUE_BYTES = 20  # about what a value and its wavelength take as JSON
 
 
 def _floats(numbers: Sequence[float | None]) -> Floats:
@@ -96,8 +100,10 @@ class JsonSpectrum(BaseModel):
         )
 
 
-def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS) -> Reading:
-    """Spectra on the same grid are judged together, as the rows of a table are."""
+def read_json(
+    spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS, known: Spectra | None = None
+) -> Reading:
+    """Make scans of them. Those on one grid are judged together, as a table's rows are, and against any `known`."""
     if not spectra:
         raise InputError("There are no spectra; send at least one.")
     limits.enforce(len(spectra), limits.SCANS, "scans")
@@ -117,7 +123,7 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
         labels = [spectra[index].label(index) for index in indices]
         values = np.array([spectra[index].values for index in indices])
         with problems.gathering(f"Spectrum {labels[0]}" if len(indices) == 1 else "spectra"):
-            parts.append(read_scans("JSON", np.frombuffer(grid), values, labels, options))
+            parts.append(read_scans("JSON", np.frombuffer(grid), values, labels, options, clues=Clues(known=known)))
     problems.raise_any()
 
     reading = parts[0] if len(parts) == 1 else merged([(None, part) for part in parts])
@@ -127,4 +133,6 @@ def read_json(spectra: Sequence[JsonSpectrum], options: ReadOptions = NO_OPTIONS
         if entries := {name: text for name, text in spectrum.metadata.items() if text}:
             sample_id = clean_id(spectrum.sample_id)
             reading.metadata[sample_id] = entries | reading.metadata.get(sample_id, {})
+    sent = VALUE_BYTES * sum(len(spectrum.values) for spectrum in spectra)
+    reading.most_band_values = limits.allowance("band values", sent).limit
     return group_replicates(reading, options.replicates, {})

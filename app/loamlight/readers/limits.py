@@ -8,12 +8,10 @@ BODY_BYTES = 2**30
 FILES = 100_000  # those in archives included
 
 UNPACKED_BYTES = 2 * 2**30  # of all archives and workbooks together
-UNPACKED_RATIO = 100  # to the bytes sent; spectra pack about threefold
-UNPACKED_FREELY = 64 * 2**20  # whatever the ratio
 ARCHIVE_DEPTH = 3
 
 WORKBOOKS = 1_000  # each takes a process of its own
-WORKBOOK_CELLS = 20_000_000  # in the rectangles of a workbook's sheets, empty ones included
+WORKBOOK_CELLS = 20_000_000  # in the rectangles of all sheets, empty ones included
 WORKBOOK_MEMORY = 2 * 2**30
 WORKBOOK_SECONDS = 120
 INSTRUMENT_TEXT_BYTES = 16 * 2**20  # of a .sed, .sig or .hdr file, or of a text export's headers
@@ -30,13 +28,17 @@ OTHER_CELLS = 5_000_000  # in such columns, in all tables
 LINE_CHARACTERS = 4 * 2**20
 JSON_METADATA = 50  # entries of one spectrum
 
+PREVIEWS = 10  # tables shown
 PROBLEMS = 50  # listed in one refusal
 NOTES = 50  # listed in one reading
 
+IN_PARTS = "send the data in smaller parts"
+OUT_OF_PROPORTION = "measurements never fit in so few bytes, so look for copies, or send the data unpacked and as text"
 
-def enforce(count: int, limit: int, things: str) -> None:
+
+def enforce(count: int, limit: int, things: str, remedy: str = IN_PARTS) -> None:
     if count > limit:
-        raise TooLargeError(f"There are more than {limit:,} {things}; send the data in smaller parts.")
+        raise TooLargeError(f"There are more than {limit:,} {things}; {remedy}.")
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Allowance:
 
     limit: int
     things: str
+    remedy: str
     spent: int = 0
 
     @property
@@ -52,8 +55,25 @@ class Allowance:
         return self.limit - self.spent
 
     def check(self, count: int) -> None:
-        enforce(self.spent + count, self.limit, self.things)
+        enforce(self.spent + count, self.limit, self.things, self.remedy)
 
     def spend(self, count: int) -> None:
         self.check(count)
         self.spent += count
+
+
+def allowance(things: str, bytes_sent: int) -> Allowance:
+    """The limit, or less for a small upload, so that work and storage stay in proportion to the bytes sent."""
+    limit, free, per_byte = {
+        "bytes once unpacked": (UNPACKED_BYTES, 16 * 2**20, 100),  # spectra pack about threefold
+        "files": (FILES, 1_000, 0.05),
+        "workbooks": (WORKBOOKS, 10, 0.001),
+        "cells in workbooks": (WORKBOOK_CELLS, 500_000, 20),
+        "scans": (SCANS, 5_000, 0.2),
+        "band values": (BAND_VALUES, 1_000_000, 10),
+        "reference values": (OTHER_CELLS, 10_000, 2),
+        "table rows": (ROWS, 50_000, 1),
+        "cells that are not band values": (OTHER_CELLS, 100_000, 20),
+    }[things]
+    in_proportion = free + int(per_byte * bytes_sent)
+    return Allowance(min(limit, in_proportion), things, OUT_OF_PROPORTION if in_proportion < limit else IN_PARTS)

@@ -1,14 +1,32 @@
 """What a sender can say about files that do not say it themselves."""
 
 import codecs
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator
+from pydantic_core import from_json
 
+from loamlight.readers import limits
+from loamlight.schemas.mappings import CellCorrection, MappedColumn, Position
 from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS
-from loamlight.schemas.readings import Quantity
+from loamlight.schemas.readings import BandUnit, Quantity
 
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+
+
+def _parsed(value: Any) -> Any:
+    """Counted before it is validated, since pydantic would list a fault for every entry."""
+    value = from_json(value.encode(errors="replace")) if isinstance(value, str) else value
+    if isinstance(value, dict | list) and len(value) > limits.EXPORTED_COLUMNS:
+        raise ValueError(f"give at most {limits.EXPORTED_COLUMNS:,} entries")
+    return value
+
+
+# A form's fields are text.
+_AS_JSON, _FROM_JSON = (
+    WithJsonSchema({"type": "string", "contentMediaType": "application/json"}),
+    BeforeValidator(_parsed),
+)
 
 
 class ReadOptions(BaseModel):
@@ -16,12 +34,25 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
+    columns: Annotated[dict[str, MappedColumn], _FROM_JSON, _AS_JSON] | None = Field(
+        None,
+        description='A JSON object that gives headers their roles, such as `{"Pit": "id_part", "cm": "depth", "C":'
+        ' {"role": "property", "name": "SOC", "unit": "%"}}`. It is remembered for tables with the same headers.',
+    )
+    header_row: Annotated[Position | dict[str, Position], _FROM_JSON, _AS_JSON] | None = Field(
+        None, description="The number of the row that holds the headers, or a JSON object of them by table."
+    )
+    cells: Annotated[list[CellCorrection], _FROM_JSON, _AS_JSON] | None = Field(
+        None,
+        description="A JSON list of cells to read otherwise, each with the `table`, `row` and `column` that its"
+        " refusal gave, and a `text`. Without a text the cell is skipped, and without a column the row.",
+    )
     quantity: Quantity | None = Field(
         None,
         description="What the band values are, for files that do not state it: reflectance as a fraction,"
         " reflectance in percent, or absorbance, log10(1/R).",
     )
-    axis_unit: Literal["nm", "um", "cm-1"] | None = Field(
+    axis_unit: BandUnit | None = Field(
         None, description="The unit of band positions that do not state one. Only wavenumbers usually need it."
     )
     id_column: str | None = Field(
@@ -41,7 +72,7 @@ class ReadOptions(BaseModel):
         None,
         max_length=40,
         pattern=_PRINTABLE,
-        description="The code page of text files that are not UTF-8, UTF-16 or Windows-1252, such as `cp1251`.",
+        description="The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as `cp1251`.",
     )
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark, for tables in which a number such as 1,234 could be read both ways."
@@ -81,6 +112,9 @@ class ReadOptions(BaseModel):
     panel_correction: bool | None = Field(
         None, description="Multiply ASD scans by the white panel's own reflectance, where the file carries it."
     )
+
+    def header_row_of(self, table: str) -> int | None:
+        return self.header_row.get(table) if isinstance(self.header_row, dict) else self.header_row
 
     @field_validator("*", mode="before")
     @classmethod

@@ -1,14 +1,17 @@
 """Telling what a file's values are, and turning them into reflectance as a fraction."""
 
 import re
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError
-from loamlight.readers.shape import shape_of
+from loamlight.errors import InputError, Message
+from loamlight.readers.shape import likeness_to, shape_of, would_show_peaks
 from loamlight.schemas.readings import Quantity
+from loamlight.spectra import Spectra
+from loamlight.spectra.scan import Scan
 
 # What a header or title calls the values. "Reflectance" heads fractions and percentages alike.
 Mention = Literal["reflectance", "absorbance", "transmittance", "Kubelka-Munk units", "derivatives"]
@@ -18,7 +21,6 @@ PERCENT_MEDIANS = (2.0, 120.0)
 HIGHEST_ABSORBANCE = 4.0
 # Below each median, the share of negative values that noise in a scan's weakest bands can explain.
 NOISY_SHARES = ((0.05, 0.03), (0.15, 0.12), (np.inf, 0.2))
-MID_INFRARED_NM = 2_600  # where most bands lie beyond it, absorbance is as usual as reflectance
 SAMPLED_VALUES = 2**18  # enough for a median, without copying a large table
 
 _MENTIONS: dict[Mention, re.Pattern[str]] = {
@@ -42,8 +44,20 @@ def mention_in(text: str) -> Mention | None:
     return found[0] if len(found) == 1 or "derivatives" in found else None
 
 
-def guess_quantity(wavelengths: Floats, values: Floats, mention: Mention | None) -> Quantity:
-    """By the whole file: single rows can be dark, and single bands can be wild."""
+class Clues(NamedTuple):
+    """What is weighed with a file's values, to tell their quantity."""
+
+    mention: Mention | None = None
+    remembered: Quantity | None = None  # as stated for an earlier file with the same headers
+    known: Spectra | None = None  # the reflectance of similar samples
+
+
+NO_CLUES = Clues()
+
+
+def guess_quantity(wavelengths: Floats, values: Floats, clues: Clues) -> Quantity:
+    """Tell it by the whole file, since single rows can be dark and single bands wild. Ask if nothing shows it."""
+    mention = clues.mention
     if mention not in (None, "reflectance", "absorbance"):
         raise InputError(
             f"The file calls its values {mention}; export reflectance or absorbance instead or, if they are one of"
@@ -59,15 +73,25 @@ def guess_quantity(wavelengths: Floats, values: Floats, mention: Mention | None)
             " If they are as measured, name what they are in the `quantity` field."
         )
 
-    shape = shape_of(wavelengths, sample)
+    shape, likeness = shape_of(wavelengths, sample), likeness_to(clues.known, wavelengths, sample)
+    if likeness == "dips" or shape == "unclear":
+        shape = likeness
     if mention == "absorbance":
         if shape == "dips" or median > HIGHEST_ABSORBANCE:
             raise _in_doubt("The file mentions absorbance, but its values look like reflectance")
         return "absorbance"
+    is_open = shape == "unclear" and not mention and not would_show_peaks(wavelengths, sample)
+    if (
+        clues.remembered == "absorbance"
+        and median <= HIGHEST_ABSORBANCE
+        and not mention
+        and (is_open or shape == "peaks")
+    ):
+        return "absorbance"
     if shape == "peaks" and median <= PERCENT_MEDIANS[1]:
         raise _in_doubt("The values peak where samples absorb, as at the water bands, so they look like absorbance")
-    if shape == "unclear" and not mention and median <= HIGHEST_ABSORBANCE and np.median(wavelengths) > MID_INFRARED_NM:
-        raise _in_doubt("These mid-infrared values may be absorbance or reflectance")
+    if is_open and median <= HIGHEST_ABSORBANCE and not clues.remembered:
+        raise _in_doubt("Nothing shows whether these values are absorbance or reflectance")
     if median <= FRACTION_MEDIANS[1]:
         return "reflectance"
     if PERCENT_MEDIANS[0] <= median <= PERCENT_MEDIANS[1]:
@@ -79,7 +103,16 @@ def guess_quantity(wavelengths: Floats, values: Floats, mention: Mention | None)
 
 
 def _in_doubt(cause: str) -> InputError:
-    return InputError(f"{cause}; set the `quantity` field to absorbance, reflectance or percent, whichever they are.")
+    remedy = "set the `quantity` field to absorbance, reflectance or percent, whichever they are"
+    return InputError(Message(f"{cause}; {remedy}.", "in_doubt", field="quantity"))
+
+
+def is_evident(quantity: Quantity, scans: Sequence[Scan]) -> bool:
+    """Whether a file's scans would have been read as this quantity without being told."""
+    if quantity == "absorbance":
+        return False
+    wavelengths, values = scans[0].wavelengths, np.array([scan.reflectance for scan in scans[:: 1 + len(scans) // 16]])
+    return shape_of(wavelengths, values) != "unclear" or would_show_peaks(wavelengths, values)
 
 
 def as_reflectance(values: Floats, quantity: Quantity) -> Floats:

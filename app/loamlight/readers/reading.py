@@ -2,8 +2,19 @@
 
 from dataclasses import dataclass, field
 
+from loamlight.readers import limits
+from loamlight.schemas.mappings import MappedColumn, TableMapping
 from loamlight.schemas.readings import Reference, Source
 from loamlight.spectra.scan import Scan
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a sender said about a table, to be remembered for its headers."""
+
+    headers: list[str]
+    bands: int
+    mapping: TableMapping
 
 
 @dataclass
@@ -15,3 +26,10 @@ class Reading:
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # by sample id, then lower-case column name
     sources: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    columns: dict[str, MappedColumn] = field(default_factory=dict)  # of all its tables, without the bands
+    mappings_used: list[int] = field(default_factory=list)
+    answers: dict[str, Answer] = field(default_factory=dict)  # by the signature of the headers
+    corrections: list[str] = field(default_factory=list)  # of cells, as the sender asked
+    most_band_values: int = limits.BAND_VALUES  # that its scans may come to on another grid
+    numbered_by: str | None = None  # the header of ids that merely count from 1
+    sheet_was_chosen: bool = False  # among others, in a remembered mapping

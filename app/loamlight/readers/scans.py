@@ -11,7 +11,7 @@ from loamlight.errors import InputError
 from loamlight.readers import limits
 from loamlight.readers.axis import BandUnit, axis_of, described, named
 from loamlight.readers.options import ReadOptions
-from loamlight.readers.quantity import NAMES, Mention, as_reflectance, guess_quantity
+from loamlight.readers.quantity import NAMES, NO_CLUES, Clues, as_reflectance, guess_quantity
 from loamlight.readers.reading import Reading
 from loamlight.schemas.names import clean_id, quoted
 from loamlight.schemas.readings import Quantity, Source
@@ -47,12 +47,12 @@ def read_scans(
     *,
     unit: BandUnit | None = None,
     quantity: Quantity | None = None,
-    mention: Mention | None = None,
+    clues: Clues = NO_CLUES,
     by_detector: bool = False,
 ) -> Reading:
     """Make scans of a file's numbers. `values` is (spectra, bands), with NaN for a hole, and may be overwritten.
 
-    `unit` and `quantity` are as the file states, and outrank the options. `mention` is weighed with the values.
+    `unit` and `quantity` are as the file states, and outrank the options. `clues` are weighed with the values.
     """
     unit = unit or options.axis_unit
     axis = axis_of(positions, unit, by_detector=by_detector)
@@ -65,8 +65,10 @@ def read_scans(
         axis, values = axis_of(axis.wavelengths[kept], "nm"), values.compress(kept, axis=1)
     quantity = quantity or options.quantity
     if quantity is None:
-        quantity = guess_quantity(axis.wavelengths, values, mention)
-        reason = "As the file says" if quantity == "absorbance" else "The quantity is not stated; by their median"
+        quantity = guess_quantity(axis.wavelengths, values, clues)
+        reason = "The quantity is not stated; by their median"
+        if quantity == "absorbance":
+            reason = "As the file says" if clues.mention else "As remembered"
         notes.append(f"{reason}, the values were taken as {NAMES[quantity]}.")
     first, last = float(axis.wavelengths[0]), float(axis.wavelengths[-1])
     names = [clean_id(label.name) for label in labels]

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from loamlight.arrays import Floats
+from loamlight.spectra import Spectra
 
 Shape = Literal["peaks", "dips", "unclear"]  # where samples absorb
 
@@ -23,6 +24,9 @@ CONTRASTS = (
     ((900, 1100), (1550, 1750)),  # their tail, in dry soils with hardly a water band
 )
 CLEAR_CONTRAST = 1.1
+FULL_RANGE_NM = (550, 2030)  # from the visible past both water bands
+WHITE = (0.9, 1.1)
+CLEAR_CORRELATION, FEWEST_SHARED_BANDS = 0.5, 5
 
 
 def shape_of(wavelengths: Floats, values: Floats) -> Shape:
@@ -43,6 +47,28 @@ def shape_of(wavelengths: Floats, values: Floats) -> Shape:
             if _mostly(clear > CLEAR_CONTRAST * absorbing):
                 return "dips"
     return "unclear"
+
+
+def would_show_peaks(wavelengths: Floats, values: Floats) -> bool:
+    """Whether a lack of peaks is evidence too: over the full range, or in the flat scan of a white panel."""
+    low, high = np.quantile(values, [0.1, 0.9])
+    is_full_range = wavelengths[0] <= FULL_RANGE_NM[0] and wavelengths[-1] >= FULL_RANGE_NM[1]
+    return bool(is_full_range or (WHITE[0] <= low and high <= min(WHITE[1], 1.03 * low)))
+
+
+def likeness_to(known: Spectra | None, wavelengths: Floats, values: Floats) -> Shape:
+    """Reflectance rises and falls with that of similar samples, and absorbance against it."""
+    if known is None:
+        return "unclear"
+    shared = (wavelengths >= known.wavelengths[0]) & (wavelengths <= known.wavelengths[-1])
+    if np.count_nonzero(shared) < FEWEST_SHARED_BANDS:
+        return "unclear"
+    usual = np.interp(wavelengths[shared], known.wavelengths, known.values.mean(axis=0))
+    usual, centred = usual - usual.mean(), values[:, shared] - values[:, shared].mean(axis=1, keepdims=True)
+    correlations = centred @ usual / (np.linalg.norm(centred, axis=1) * np.linalg.norm(usual) + 1e-30)
+    if _mostly(correlations > CLEAR_CORRELATION):
+        return "dips"
+    return "peaks" if _mostly(correlations < -CLEAR_CORRELATION) else "unclear"
 
 
 def _mostly(holds: np.ndarray) -> bool:

@@ -1,29 +1,83 @@
 """What the readers of one upload share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from loamlight.readers import limits
 from loamlight.readers.leaving_out import LeftOut
-from loamlight.readers.limits import Allowance
 from loamlight.readers.options import ReadOptions
+from loamlight.readers.quantity import Clues
+from loamlight.readers.reading import Answer
+from loamlight.readers.tables.lines import Table
+from loamlight.schemas.mappings import MappedColumn, RememberedMapping, TablePreview
 from loamlight.schemas.readings import File
+
+Recall = Callable[[], Mapping[str, RememberedMapping]]  # by the signature of their headers
+
+FILE_OVERHEAD = 100  # bytes that it takes to send a file, even an empty one
 
 
 class ReadState:
-    def __init__(self, sent: Sequence[File], options: ReadOptions, spectra_only: bool) -> None:
-        self.options, self.spectra_only = options, spectra_only
+    def __init__(
+        self,
+        sent: Sequence[File],
+        options: ReadOptions,
+        spectra_only: bool,
+        clues: Clues,
+        recall: Recall,
+        previews: list[TablePreview] | None,
+    ) -> None:
+        self.options, self.spectra_only, self.clues = options, spectra_only, clues
+        self._recall, self._previews, self._previewed = recall, previews, set[str]()
         self.left_out = LeftOut(options.leave_out)
+        named = [name for name, about in (options.columns or {}).items() if about.role in ("id", "id_part")]
+        self.id_headers = [*filter(None, [options.id_column]), *named[:3]]
+        self._corrections: dict[str, dict[int, dict[int | None, str]]] = {}
+        for cell in options.cells or ():
+            self._corrections.setdefault(cell.table, {}).setdefault(cell.row, {})[cell.column] = cell.text
 
-        in_proportion = limits.UNPACKED_FREELY + limits.UNPACKED_RATIO * sum(len(file.content) for file in sent)
-        self.unpacked_bytes = Allowance(min(in_proportion, limits.UNPACKED_BYTES), "bytes once unpacked")
-        self.files = Allowance(limits.FILES, "files")
-        self.workbooks = Allowance(limits.WORKBOOKS, "workbooks")
-        self.scans = Allowance(limits.SCANS, "scans")
-        self.band_values = Allowance(limits.BAND_VALUES, "band values")
-        self.rows = Allowance(limits.ROWS, "table rows")
-        self.other_cells = Allowance(limits.OTHER_CELLS, "cells of ids, reference values and metadata")
+        size = sum(len(file.content) + FILE_OVERHEAD for file in sent)
+        self.unpacked_bytes = limits.allowance("bytes once unpacked", size)
+        self.files = limits.allowance("files", size)
+        self.workbooks = limits.allowance("workbooks", size)
+        self.workbook_cells = limits.allowance("cells in workbooks", size)
+        self.scans = limits.allowance("scans", size)
+        self.band_values = limits.allowance("band values", size)
+        self.references = limits.allowance("reference values", size)
+        self.rows = limits.allowance("table rows", size)
+        self.other_cells = limits.allowance("cells that are not band values", size)
 
         self.by_name: dict[str, File] = {}  # every unpacked file, by its name in lower case
         self.sample_of_file: dict[str, str] = {}  # from a table of replicates, by the file's stem
-        self.id_column_found = False
         self.exported_ids: set[str] = set()  # of the samples in Loamlight's own exports
+        self.tables: set[str] = set()  # the names of those met
+        self.id_column_found = False
+        self.columns_found: set[str] = set()  # among the headers that the upload's `columns` names
+        self.columns: dict[str, MappedColumn] = {}  # as they were read
+        self.mappings_used: dict[int, None] = {}
+        self.answers: dict[str, Answer] = {}
+
+    @cached_property
+    def remembered(self) -> Mapping[str, RememberedMapping]:
+        """Fetched only once a table is met."""
+        return self._recall()
+
+    def corrected(self, table: Table) -> Table:
+        self.tables.add(table.name)
+        return replace(table, corrections=self._corrections.get(table.name, {}))
+
+    @property
+    def is_previewing(self) -> bool:
+        return self._previews is not None and len(self._previews) < limits.PREVIEWS
+
+    def show(self, preview: TablePreview) -> TablePreview:
+        if self._previews is not None:
+            self._previews.append(preview)
+        return preview
+
+    def show_once(self, preview: TablePreview, signature: str) -> None:
+        """Of a folder of files that are alike, the first is enough. Every sheet of a workbook is shown."""
+        if self._previews and signature in self._previewed and not preview.sheet:
+            self._previews.pop()
+        self._previewed.add(signature)

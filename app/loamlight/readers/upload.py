@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from loamlight.errors import InputError
+from loamlight.errors import InputError, listed
 from loamlight.readers import archives, leaving_out, limits
 from loamlight.readers.duplicates import refuse_false_duplicates
 from loamlight.readers.formats import FORMATS
@@ -12,11 +12,14 @@ from loamlight.readers.instruments import sed
 from loamlight.readers.merging import merged
 from loamlight.readers.options import NO_OPTIONS, ReadOptions
 from loamlight.readers.problems import Problems
+from loamlight.readers.quantity import Clues
 from loamlight.readers.reading import Reading
 from loamlight.readers.replicates import group_replicates
-from loamlight.readers.state import ReadState
+from loamlight.readers.state import ReadState, Recall
+from loamlight.schemas.mappings import TablePreview
 from loamlight.schemas.names import printable, quoted
 from loamlight.schemas.readings import File
+from loamlight.spectra import Spectra
 
 PATH_CHARACTERS = 500
 CLUTTER = re.compile(
@@ -27,12 +30,32 @@ CLUTTER = re.compile(
 )
 
 
-def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spectra_only: bool = False) -> Reading:
-    """All that the files hold, in their order.
+def read_files(
+    files: Sequence[File],
+    options: ReadOptions = NO_OPTIONS,
+    *,
+    spectra_only: bool = False,
+    known: Spectra | None = None,
+    recall: Recall = dict,
+    previews: list[TablePreview] | None = None,
+) -> Reading:
+    """Read instrument files, tables and archives, as an upload does.
 
-    With `spectra_only`, no column is a reference value: all beside the ids and bands are metadata, and never a fault.
+    Args:
+        files: Each file's name and bytes. Its format is told by its content.
+        options: What the files do not say themselves, such as `quantity` or `columns`.
+        spectra_only: Whether to keep every column beside the ids and bands as metadata, as a prediction does.
+        known: Reflectance of similar samples, such as a model's, which can show the quantity of unlabelled values.
+        recall: Gives the remembered mappings. It is called only if there is a table.
+        previews: A list that gains the first tables and their roles, even if the files are refused.
+
+    Returns:
+        The scans in the files' order, as reflectance on ascending nm, with any reference values and metadata.
+
+    Raises:
+        InputError: With every problem found, by file, row and column. `TooLargeError` if a limit is passed.
     """
-    state, problems = ReadState(files, options, spectra_only), Problems()
+    state, problems = ReadState(files, options, spectra_only, Clues(known=known), recall, previews), Problems()
     state.files.spend(len(files))
     unpacked = [
         (position, member) for position, file in enumerate(files) for member in _unpacked(file, state, problems)
@@ -56,11 +79,35 @@ def read_files(files: Sequence[File], options: ReadOptions = NO_OPTIONS, *, spec
         wanted = "spectra" if spectra_only else "spectra or reference values"
         advice = f"The upload holds no {wanted}; send instrument files, or a table with a row for each sample."
         raise InputError(advice, *reading.notes)
-    if options.id_column and not state.id_column_found:
-        raise InputError(f"No table has a column {quoted(options.id_column)}; correct or clear the `id_column` field.")
+    _refuse_unused_options(state)
+    if corrections := [f"{cell.table}: {cell}" for cell in options.cells or ()]:
+        reading.notes.append(f"Corrected as asked: {listed(corrections)}.")
     reading = group_replicates(reading, options.replicates, state.sample_of_file)
     refuse_false_duplicates(reading.references, options, state.exported_ids)
-    return reading
+    return replace(
+        reading,
+        columns=state.columns,
+        mappings_used=list(state.mappings_used),
+        answers=state.answers,
+        corrections=corrections,
+        most_band_values=state.band_values.limit,
+    )
+
+
+def _refuse_unused_options(state: ReadState) -> None:
+    """A slip in a name would leave the column or cell that was meant as it is."""
+    options = state.options
+    if options.id_column and not state.id_column_found:
+        raise InputError(f"No table has a column {quoted(options.id_column)}; correct or clear the `id_column` field.")
+    if state.tables and (unknown := [name for name in options.columns or () if name not in state.columns_found]):
+        raise InputError(f"No table has a column {listed(map(quoted, unknown))}; correct the `columns` field.")
+    named = {cell.table for cell in options.cells or ()}.union(
+        options.header_row if isinstance(options.header_row, dict) else ()
+    )
+    if unknown := sorted(named - state.tables):
+        raise InputError(
+            f"No table is called {listed(map(quoted, unknown))}; the tables are {listed(sorted(state.tables))}."
+        )
 
 
 def _unpacked(file: File, state: ReadState, problems: Problems, depth: int = 0) -> Iterator[File]:
@@ -88,5 +135,6 @@ def _read(file: File, state: ReadState) -> Reading:
         raise InputError("The file is empty; export it again.")
     part = next(format for format in FORMATS if format.recognises(file, state)).read(file, state)
     state.scans.spend(len(part.scans))
+    state.references.spend(len(part.references))
     state.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
     return part

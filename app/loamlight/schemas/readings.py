@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Quantity = Literal["reflectance", "percent", "absorbance"]
+BandUnit = Literal["nm", "um", "cm-1"]
 
 
 @dataclass(frozen=True)

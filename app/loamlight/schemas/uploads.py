@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from loamlight.schemas.base import Body, View
+from loamlight.schemas.mappings import MappedColumn, TablePreview
 from loamlight.schemas.names import SampleId
 from loamlight.schemas.readings import Source
 from loamlight.schemas.samples import Existing as Existing
@@ -94,6 +95,9 @@ class UploadReport(View):
     replacements: list[Replacement] = Field([], description="stored values that changed")
     waited: list[WaitedValue] = Field([], description="earlier values that the new scans now have")
     grouping_offer: GroupingOffer | None = None
+    columns: dict[str, MappedColumn] = Field({}, description="how the tables' columns other than bands were read")
+    mappings_used: list[int] = Field([], description="the ids of remembered mappings")
+    tables: list[TablePreview] = Field([], description="after a dry run, the first rows of each")
     notes: list[str]
 
 
@@ -109,6 +113,8 @@ class PreviewedScan(BaseModel):
 class Preview(BaseModel):
     spectra: list[PreviewedScan]
     read: list[Source]
+    columns: dict[str, MappedColumn] = Field({}, description="as an upload would read them, without the bands")
+    mappings_used: list[int] = Field([], description="the ids of remembered mappings")
     notes: list[str]
 
 

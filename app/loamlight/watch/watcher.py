@@ -1,6 +1,8 @@
 """From settled files to requests, and from their replies to result files."""
 
+import math
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -33,6 +35,7 @@ class Watcher:
     settle_seconds: float = 5  # a file unchanged for this long is taken to be whole
     fields: dict[str, Any] = field(default_factory=dict)
     replicates: str | None = None  # across files
+    ask_again_seconds: float = 30  # about a table in doubt, whose mapping may have been confirmed meanwhile
 
     def __post_init__(self) -> None:
         if self.inbox.resolve() == self.outbox.resolve():
@@ -40,6 +43,7 @@ class Watcher:
         if self.replicates and not re.fullmatch(r"prefix|[1-9][0-9]{0,3}", self.replicates):
             raise InputError("With --watch, --replicates must be prefix or the number of scans of each sample.")
         (self.outbox / REVIEW).mkdir(parents=True, exist_ok=True)
+        self._asked: dict[str, float] = {}  # when each plan was last refused as in doubt
         self._inbox = Inbox(self.inbox, self.settle_seconds)
         self._ledger = Ledger(self.outbox / LEDGER, [list(self.models), self.level, sorted(self.fields.items())])
 
@@ -94,7 +98,8 @@ class Watcher:
         """With the same files, whatever has arrived since."""
         if not self._ledger.is_done(plan.identity):
             own = [present[entry.name] for entry in plan.files if entry.name in present]
-            if not all(saved.settled for saved in own):
+            is_too_soon = time.monotonic() < self._asked.get(plan.identity, -math.inf) + self.ask_again_seconds
+            if is_too_soon or not all(saved.settled for saved in own):
                 return
             files = _read(own)
             if [self._ledger.entry(file) for file in files] != plan.files:
@@ -106,20 +111,28 @@ class Watcher:
     def _predict(self, plan: Plan, files: Sequence[File]) -> Iterator[str]:
         names, name = listed((file.name for file in files), 3), _result_name(files[0].name, plan.identity)
         fields: dict[str, Any] = self.fields | ({"replicates": plan.replicates} if plan.replicates else {})
+        refused = self.outbox / REVIEW / f"{name}-refused.txt"
         try:
             run = self.client.predict(self.models, files, level=self.level, idempotency_key=plan.identity, **fields)
             result = self.client.export(run.run_id, self.format)
+            refused.unlink(missing_ok=True)
             if self.format != "senaite" or len(result.splitlines()) > SENAITE_FRAME_LINES:
                 write(self._ledger.staged(plan.identity), result)
             if self.format == "senaite" and (omitted := self.client.omitted(run.run_id)):
                 write(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
                 yield f"{names}: some samples are not fit to import; see {REVIEW}/{name}-omitted.csv"
         except InputError as refusal:
-            write(self.outbox / REVIEW / f"{name}-refused.txt", "\n".join([*refusal.problems, ""]).encode())
-            yield f"{names}: refused. {refusal}"
+            write(refused, "\n".join([*refusal.problems, ""]).encode())
+            if plan.identity not in self._asked:
+                yield f"{names}: refused. {refusal}"
+            if any(problem.code == "in_doubt" for problem in refusal.problems):
+                self._asked[plan.identity] = time.monotonic()
+                return
         self._ledger.commit(plan)
 
     def _finish(self, plan: Plan, present: Mapping[str, Saved]) -> Iterator[str]:
+        if not self._ledger.is_done(plan.identity):
+            return
         for entry in plan.files:
             self._ledger.note(entry)
             if saved := present.get(entry.name):

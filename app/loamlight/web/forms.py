@@ -15,7 +15,7 @@ from loamlight.spectra.steps import Step
 
 Json = dict[str, Any]
 
-NOT_TYPED_IN = ("step", "reference")
+NOT_TYPED_IN = ("step", "reference", "columns", "header_row", "cells")
 PATTERNS = {
     TypeAdapter(Name).json_schema()["pattern"]: "use only letters, digits, spaces and . + - _, a letter or digit first",
     PRINTABLE: "write it on one line",

@@ -12,6 +12,7 @@ from loamlight.lab.uploads.storing import JoinRules
 from loamlight.readers.names import base_name
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView, FileView, NewDataset, PropertyChange, PropertyView
+from loamlight.schemas.mappings import TablePreview
 from loamlight.schemas.names import ColumnName
 from loamlight.schemas.uploads import UploadFields, UploadReport
 from loamlight.store.database import Transaction
@@ -68,7 +69,10 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
     with call.read() as db:
         catalogue.find(db, name)  # before the slow part
         is_order = placing.lookup(db, name) is not None
-    reading, fields = receive(sent, UploadFields, body)
+    tables: list[TablePreview] = []
+    reading, fields = receive(
+        call.store, sent, UploadFields, body, previews=tables if "dry_run" in sent.fields else None
+    )
 
     def add(db: Transaction) -> UploadReport:
         if is_order:
@@ -76,7 +80,7 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
         return storing.add(db, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
 
     if fields.dry_run:
-        return call.answer(call.rehearse(add).model_copy(update={"stored": False}))
+        return call.answer(call.rehearse(add).model_copy(update={"stored": False, "tables": tables}))
     report = call.write(add)
     if is_order and reading.references:
         report.notes[:0] = receiving.doubts(call.store, name)

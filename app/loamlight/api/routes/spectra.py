@@ -26,7 +26,7 @@ class PreviewBody(JsonSpectra, PreviewFields):
 @router.post("/preview", response_model=Preview, openapi_extra=described(PreviewFields, PreviewBody))
 def preview(call: Predictor, sent: Sent) -> Response:
     """Show how scans are read, and what a recipe makes of them. Nothing is stored."""
-    reading, fields = receive(sent, PreviewFields, PreviewBody, spectra_only=True)
+    reading, fields = receive(call.store, sent, PreviewFields, PreviewBody, spectra_only=True)
     recipe, shown, notes, size = Recipe.of(fields.recipe or []), {}, dict.fromkeys(reading.notes), 0
     for rows in rows_by_grid(reading.scans):
         scans = [reading.scans[row] for row in rows]
@@ -46,4 +46,12 @@ def preview(call: Predictor, sent: Sent) -> Response:
                 warnings=list(scan.warnings),
             )
     spectra = [shown[row] for row in range(len(shown))]
-    return access.as_json(Preview(spectra=spectra, read=reading.sources, notes=list(notes)))
+    return access.as_json(
+        Preview(
+            spectra=spectra,
+            read=reading.sources,
+            columns=reading.columns,
+            mappings_used=reading.mappings_used,
+            notes=list(notes),
+        )
+    )

@@ -7,11 +7,12 @@ from sqlalchemy import delete, exists, select
 
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, NotFoundError, listed
-from loamlight.readers import agree, limits
+from loamlight.readers import limits
 from loamlight.schemas.classes import NAMED_CLASSES, Classes, in_unit, is_usda
 from loamlight.schemas.datasets import PropertyChange, PropertyView
 from loamlight.schemas.names import keyword_from
 from loamlight.schemas.readings import Reference
+from loamlight.schemas.units import same_method, same_unit
 from loamlight.store.database import Transaction
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
 from loamlight.studies.reference_values import laboratory_error
@@ -115,11 +116,11 @@ def register(db: Transaction, dataset: Dataset, references: Iterable[Reference])
         (item.property, item.label, item.unit, item.method) for item in references
     ):
         row = known.setdefault(name, Property(dataset_id=dataset.id, name=name))
-        if not agree(row.unit, unit):
+        if not same_unit(row.unit, unit):
             problems.append(
                 f"The unit of {name} is {row.unit}, not {unit}; convert the values, or name another property."
             )
-        if not agree(row.method, method):
+        if not same_method(row.method, method):
             problems.append(f"The reference method of {name} is {row.method}, not {method}; name another property.")
         if row.label and label and _are_namesakes(row.label, label):
             problems.append(

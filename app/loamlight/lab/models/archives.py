@@ -12,8 +12,8 @@ from loamlight.calibration.borrowing.cache import LessonCache
 from loamlight.errors import ConflictError, InputError
 from loamlight.lab.datasets import catalogue, properties, scans
 from loamlight.lab.datasets.selection import SelectedSample, Selection, selected
-from loamlight.readers import conversion
 from loamlight.schemas.borrowing import ArchiveChoice, Borrow
+from loamlight.schemas.units import conversion
 from loamlight.spectra import Recipe, Spectra
 from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import Property, ReferenceValue, StoredScan

@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import select
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError, Message, TooLargeError, listed
+from loamlight.errors import ConflictError, InputError, Message, TooLargeError, listed
 from loamlight.lab.datasets import catalogue, corrections, matching, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
-from loamlight.lab.uploads import known_scans, offers, plausibility, review
+from loamlight.lab.uploads import known_scans, mappings, offers, plausibility, review
 from loamlight.readers import Reading, limits
 from loamlight.schemas.readings import File
 from loamlight.schemas.samples import Replicates
@@ -47,11 +47,11 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     )
     present = {name: sifted.present_ids.get(name) or recalled.get(name, name) for name in wanted}
     stored = matching.ensure_samples(db, dataset, dict.fromkeys(present.values()))
-    ids = {name: stored[own] for name, own in present.items()}
+    ids = {name: stored[now_called] for name, now_called in present.items()}
 
     problems: list[str] = []
     try:
-        spectra = _on_the_grid(dataset, fresh, notes)
+        spectra = _on_the_grid(dataset, fresh, reading.most_band_values, notes)
     except TooLargeError:
         raise
     except InputError as error:
@@ -106,11 +106,25 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
         replacements=review.replacements(db, dataset, started) if counts.replaced or joined else [],
         waited=waited,
         grouping_offer=offers.grouping(db, dataset, added, valued, unmatched),
-        notes=[*review.notes(ranges, waited), *notes],
+        columns=reading.columns,
+        mappings_used=reading.mappings_used,
+        notes=[*review.notes(ranges, waited), *notes, *_remember(db, reading)],
     )
     detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
+    detail |= {"corrected": reading.corrections} if reading.corrections else {}
     db.audit("dataset.upload", f"dataset:{name}", files=listed(file.name for file in files), **detail)
     return report
+
+
+def _remember(db: Transaction, reading: Reading) -> list[str]:
+    """Having no room to remember is no reason to refuse the data."""
+    if not reading.answers:
+        return []
+    try:
+        mappings.remember(db, reading.answers)
+    except ConflictError as error:
+        return [*error.problems]
+    return ["Once this is stored, later tables with the same headers are read in the same way."]
 
 
 def _first_notes(reading: Reading, sifted: known_scans.Sifted) -> list[str]:
@@ -118,7 +132,7 @@ def _first_notes(reading: Reading, sifted: known_scans.Sifted) -> list[str]:
     return [*(note for note in reading.notes if not (sifted.stayed and Message(note).code == "grouped")), *sifted.notes]
 
 
-def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> list[Floats]:
+def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], most_values: int, notes: list[str]) -> list[Floats]:
     """Each scan's reflectance. A data set's grid is the commonest one of its first upload."""
     if not fresh:
         return []
@@ -126,15 +140,15 @@ def _on_the_grid(dataset: Dataset, fresh: Sequence[Scan], notes: list[str]) -> l
     if dataset.wavelengths is None:
         dataset.wavelengths = fresh[max(grids, key=len)[0]].wavelengths
     made = len(fresh) * len(dataset.wavelengths)
-    limits.enforce(made, limits.BAND_VALUES, f"band values once the scans are on the grid of {dataset.name!r}")
+    limits.enforce(made, most_values, f"band values once the scans are on the grid of {dataset.name!r}")
     values = [scan.reflectance for scan in fresh]
     if others := [
         row for rows in grids if not grid.same(fresh[rows[0]].wavelengths, dataset.wavelengths) for row in rows
     ]:
         moved = on_one_grid([fresh[row] for row in others], dataset.wavelengths, f"the data set {dataset.name!r}")
         notes += moved.notes
-        for row, own in zip(others, moved.values, strict=True):
-            values[row] = own
+        for row, regridded in zip(others, moved.values, strict=True):
+            values[row] = regridded
     return values
 
 
@@ -182,4 +196,4 @@ def _join(db: Transaction, dataset: Dataset, unmatched: Sequence[Unmatched], exi
 
 def _replicates(db: Transaction, dataset: Dataset, names: Mapping[int, str]) -> list[Replicates]:
     found = scans.by_sample(db, list(names), StoredScan.name, StoredScan.reflectance)
-    return [scans.replicates(dataset, names[sample_id], own) for sample_id, own in found]
+    return [scans.replicates(dataset, names[sample_id], rows) for sample_id, rows in found]

@@ -89,9 +89,9 @@ def _library(file: File, fields: dict[str, str], state: ReadState) -> Reading:
     quantity: Quantity | None = None
     if scale != 1:
         values, quantity = ratio(values, np.array(scale)), "reflectance"
-    mention = mention_in(fields.get("z plot titles", ""))
+    clues = state.clues._replace(mention=mention_in(fields.get("z plot titles", "")))
     return read_scans(
-        "ENVI library", wavelengths, values, labels, state.options, unit=unit, quantity=quantity, mention=mention
+        "ENVI library", wavelengths, values, labels, state.options, unit=unit, quantity=quantity, clues=clues
     )
 
 

@@ -27,6 +27,8 @@ from loamlight.schemas.readings import File, Quantity
 
 Block = dict[str, list[str]]  # the lines of each record, by its label without spaces
 
+ABBREVIATIONS = {"A": "absorbance", "AU": "absorbance", "T": "transmittance", "%T": "transmittance", "KM": "Kubelka"}
+
 
 def recognises(file: File, state: ReadState) -> bool:
     return bool(re.search(rb"(?i)## *JCAMP[- _]?DX *=", file.content[:4096]))
@@ -87,14 +89,15 @@ def _spectrum(block: Block, name: str, state: ReadState) -> Reading:
         raise InputError(
             "The JCAMP-DX file lacks a usable FIRSTX, LASTX or NPOINTS, or its numbers are damaged; export it again."
         ) from None
-    options, mention = state.options, mention_in(stated)
+    options, mention = state.options, mention_in(ABBREVIATIONS.get(stated.upper(), stated))
     quantity: Quantity | None = None
     if mention == "absorbance":
         quantity = mention
     elif mention == "reflectance" and options.quantity not in ("reflectance", "percent"):
         quantity = "percent" if np.count_nonzero(values > FRACTION_MEDIANS[1]) > len(values) / 2 else "reflectance"
+    clues = state.clues._replace(mention=mention)
     return read_scans(
-        "JCAMP-DX", positions, values[None], [ScanFacts(name)], options, unit=unit, quantity=quantity, mention=mention
+        "JCAMP-DX", positions, values[None], [ScanFacts(name)], options, unit=unit, quantity=quantity, clues=clues
     )
 
 
@@ -116,7 +119,9 @@ def _points(block: Block) -> tuple[Floats, Floats]:
     if "++" in form:
         count = int(number("NPOINTS"))
         limits.enforce(count, limits.BANDS, "bands in a spectrum")
-        positions, values = np.linspace(number("FIRSTX"), number("LASTX"), count), ordinates(lines)
+        positions, (values, starts) = np.linspace(number("FIRSTX"), number("LASTX"), count), ordinates(lines)
+        if len(values) == count:
+            _check_lines(positions, starts, number("XFACTOR", "1"))
     else:
         pairs = numbers_in(lines).reshape(-1, 2)
         count = int(number("NPOINTS", str(len(pairs))))
@@ -127,6 +132,21 @@ def _points(block: Block) -> tuple[Floats, Floats]:
             " damaged; export it again."
         )
     return positions, values * number("YFACTOR", "1")
+
+
+def _check_lines(positions: Floats, starts: dict[int, float], factor: float) -> None:
+    """Each line gives the position of its first value, which must lie on the even grid of the header."""
+    stated, expected = np.array(list(starts.values())), positions[list(starts)]
+    # Writers round a position, or give that of the next point. Some leave the factor unapplied.
+    tolerance = np.ptp(positions) * (2 / max(1, len(positions) - 1) + 1e-3)
+    rounding = 0 if (stated % 1).any() else 1
+    errors = [np.abs(stated * scale - expected) - rounding * abs(scale) for scale in (factor, 1)]
+    if all((error > tolerance).any() for error in errors):
+        worst = errors[0].argmax()
+        raise InputError(
+            f"A line of the JCAMP-DX file starts at {stated[worst] * factor:g}, where its header's even spacing puts"
+            f" {expected[worst]:g}, so the wavelengths are in doubt; export it again, as XYPOINTS or CSV."
+        )
 
 
 def _text(block: Block, label: str) -> str:

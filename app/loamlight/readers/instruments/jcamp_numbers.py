@@ -32,18 +32,21 @@ def numbers_in(lines: list[str]) -> Floats:
     return np.array([_plain(token) for token in tokens])
 
 
-def ordinates(lines: list[str]) -> Floats:
-    """Of `(X++(Y..Y))`, in which each line starts with a position."""
+def ordinates(lines: list[str]) -> tuple[Floats, dict[int, float]]:
+    """The values of `(X++(Y..Y))`, and the position that each line starts with, by the index of its first value."""
     if any(map(_STRAY.search, lines)):
         raise ValueError
     tokens_in = _COMPRESSED if any(map(_COMPRESSION.search, lines)) else _PLAIN
     values: list[float] = []
+    starts = {}
     difference: float | None = None  # if the last value was given as one
     for line in lines:
-        tokens = tokens_in.findall(line)[1:]
+        position, *tokens = tokens_in.findall(line) or [""]
         # After a difference, the next line starts with the same value again, as a check.
         expected = values.pop() if tokens and difference is not None else None
         start = len(values)
+        if tokens:
+            starts[start] = _plain(VALUES.get(position[0], position[0]) + position[1:])
         for token in tokens:
             letter, digits, count = token[0], token[1:], 1
             if letter in DIFFERENCES:
@@ -60,7 +63,7 @@ def ordinates(lines: list[str]) -> Floats:
                 values.append(values[-1] + (difference or 0))
         if expected is not None and not np.isclose(values[start], expected, rtol=1e-9):
             raise ValueError
-    return np.array(values)
+    return np.array(values), starts
 
 
 def _plain(token: str) -> float:

@@ -24,6 +24,7 @@ HEADER_BYTES = 4096
 RANGE_ENDS_NM = (1050, 1075, 1800, 2500)
 ROUND_NM = 25  # a range that someone trimmed ends on a multiple of this
 _COLUMN_NAMES = re.compile(rb"(?<![^\r\n])Wavelength[ \t;,]")
+_BAND = re.compile(rb" *(\d{3,4})")
 _BARE_EXPORT = re.compile(rb"\s*Wavelength[\t;,][^\r\n\t;,]+\.(asd|\d{3})(\.[a-z]{3})? *[\r\n\t;,]")
 
 
@@ -38,11 +39,10 @@ def read(file: File, state: ReadState) -> Reading:
         raise InputError("No line starts with `Wavelength`; export again in full, with wavelengths and column titles.")
     above = file.content[: names.start()]
     # Empty lines stand in for the headers, which hold NULs, so that rows keep their numbers.
-    table = text_table(b"\n" * len(above.splitlines()) + file.content[names.start() :], state.options)
+    table = text_table(File(file.name, b"\n" * len(above.splitlines()) + file.content[names.start() :]), state.options)
+    _refuse_if_truncated(file.content, above, table.ends_with_newline)
     reading = read_table(replace(table, format="ASD text export"), stem(file.name), state)
     scans = reading.scans
-    if scans and not table.ends_with_newline and scans[0].wavelengths[-1] % ROUND_NM:
-        raise InputError(text.TRUNCATED.format(f"it stops in the line for {scans[0].wavelengths[-1]:g} nm"))
     if len(scans) == 1:
         name = clean_id(stem(file.name))
         scans[0] = replace(scans[0], sample_id=name, name=name)
@@ -55,14 +55,22 @@ def read(file: File, state: ReadState) -> Reading:
     return reading
 
 
+def _refuse_if_truncated(content: bytes, header: bytes, ends_with_newline: bool) -> None:
+    content = content.rstrip()
+    if not (band := _BAND.match(content, max(content.rfind(b"\n"), content.rfind(b"\r")) + 1)):
+        return
+    if (last := int(band[1])) % ROUND_NM and not ends_with_newline:
+        raise InputError(text.TRUNCATED.format(f"it stops in the line for {last} nm"))
+    # `xmax` is the end of the plot, which may lie beyond that of the instrument.
+    if (end := re.search(rb"xmax *= *(\d{1,5})", header)) and last not in RANGE_ENDS_NM and last < int(end[1]):
+        raise InputError(text.TRUNCATED.format(f"it ends at {last} nm, and its header says {int(end[1])}"))
+
+
 def _described(scan: Scan, header: str) -> Scan:
     def stated(pattern: str) -> str:
         return found[1] if (found := re.search(pattern, header)) else ""
 
     first, last = scan.wavelengths[0], scan.wavelengths[-1]
-    # `xmax` is the end of the plot, which may lie beyond that of the instrument.
-    if last not in RANGE_ENDS_NM and last < (end := int(stated(r"xmax *= *(\d{1,5})") or 0)):
-        raise InputError(text.TRUNCATED.format(f"it ends at {last:g} nm, and its header says {end}"))
     joins = map(float, re.findall(r"Join between \w+ and \w+ was (\d{1,5})", header))
     return replace(
         scan,

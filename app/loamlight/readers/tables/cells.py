@@ -32,7 +32,10 @@ _RESULT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_NEARLY_A_NUMBER = re.compile(r"[(~≈] ?\d+[.,]?\d*\)?|\d+([.,]\d+)? ?(-|\*+|(±|\+/?-).*)|\d+[.,]\d+ ?[a-z]{1,2}")
 LONGEST_NUMBER = 60
+SAMPLED_CELLS = 1_000
+FEWEST_FROM_ONE, FEWEST_CONSECUTIVE = 4, 10  # rows, before a count is no coincidence
 
 
 def as_text(cell: str) -> str:
@@ -59,7 +62,7 @@ def plain(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
 
 
-class Result(NamedTuple):
+class NumberCell(NamedTuple):
     """A cell such as `1.2`, `<0,1` or `1,234.5 mg/kg`, before its decimal mark is known."""
 
     bound: str | None
@@ -68,13 +71,29 @@ class Result(NamedTuple):
     unit: str | None
 
 
-def result_in(cell: str) -> Result | None:
+def result_in(cell: str) -> NumberCell | None:
     found = len(cell) <= LONGEST_NUMBER and _RESULT.fullmatch(plain(cell))
-    return Result(*found.group("bound", "digits", "group", "unit")) if found else None
+    return NumberCell(*found.group("bound", "digits", "group", "unit")) if found else None
 
 
 def is_number(cell: str) -> bool:
     return result_in(cell) is not None
+
+
+def is_text(cells: list[str]) -> bool:
+    """Whether a column is text. A few slips do not make it so, while codes such as 007 do."""
+    filled = [cell for cell in cells if not is_missing(cell)][:SAMPLED_CELLS]
+    if all(map(str.isdigit, filled)):
+        return any(cell[:-1].startswith("0") for cell in filled)
+    return 2 * sum(is_number(cell) or bool(_NEARLY_A_NUMBER.fullmatch(cell)) for cell in filled) < len(filled)
+
+
+def are_row_numbers(header: str, cells: list[str]) -> bool:
+    if not cells or not all(cell.isdecimal() and len(cell) < 10 for cell in cells) or len(set(cells)) < len(cells):
+        return False
+    first, last = min(map(int, cells)), max(map(int, cells))
+    is_count = last - first + 1 == len(cells) >= (FEWEST_FROM_ONE if first <= 1 else FEWEST_CONSECUTIVE)
+    return is_count or header in ("X", "X.1", "X1", "...1")  # R's names for the row names that it wrote itself
 
 
 @dataclass(frozen=True)
@@ -85,7 +104,7 @@ class Notation:
     group_marks: frozenset[str]
 
     @classmethod
-    def of(cls, results: Iterable[Result], stated: str | None, delimiter: str) -> Self:
+    def of(cls, results: Iterable[NumberCell], stated: str | None, delimiter: str) -> Self:
         if stated:
             decimal, group = ".," if stated == "point" else ",."
             return cls(frozenset(decimal), frozenset(group))
@@ -97,7 +116,7 @@ class Notation:
         usual = {".", ","} - groups if delimiter == ";" else {"."} - groups
         return cls(frozenset(decimals or usual), frozenset(groups))
 
-    def value(self, result: Result) -> float:
+    def value(self, result: NumberCell) -> float:
         digits, group = result.digits, result.group
         if either := _EITHER_WAY.fullmatch(digits):
             mark = either[1]

@@ -31,14 +31,15 @@ def recognises(file: File, state: ReadState) -> bool:
 
 
 def read(file: File, state: ReadState) -> Reading:
-    table = text_table(file.content, state.options)
+    table = text_table(file, state.options)
     reading = read_table(table, stem(file.name), state)
     if table.encoding == WINDOWS and not state.options.encoding:
         reading.notes.append("The text was read as Windows-1252; if letters look wrong, set the `encoding` field.")
     return reading
 
 
-def text_table(content: bytes, options: ReadOptions) -> Table:
+def text_table(file: File, options: ReadOptions) -> Table:
+    content = file.content
     if not options.encoding and not content.startswith(UTF16_MARKS) and _is_binary(content[:4096]):
         raise InputError(UNKNOWN)
     encoding = options.encoding or encoding_of(content)
@@ -51,7 +52,7 @@ def text_table(content: bytes, options: ReadOptions) -> Table:
         limits.enforce(max(content.count(b"\n"), content.count(b"\r")), limits.ROWS, "table rows")
     start = "".join(line[:200] for line in sample)
     exported = is_export(start.split(","))  # its text may hold any other separator, unquoted
-    return Table("text table", content, encoding, "," if exported else delimiter_of(sample))
+    return Table(file.name, "text table", content, encoding, "," if exported else delimiter_of(sample))
 
 
 def _is_binary(start: bytes) -> bool:

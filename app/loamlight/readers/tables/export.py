@@ -15,7 +15,6 @@ from loamlight.arrays import Floats
 from loamlight.readers.axis import LONGEST_UNSTATED_NM
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import as_text
-from loamlight.readers.tables.columns import is_reserved
 from loamlight.readers.tables.labels import WARNING_SEPARATOR
 from loamlight.schemas.readings import Reference
 from loamlight.spectra.units import NM_PER_CM, AxisUnit
@@ -94,7 +93,7 @@ def _value_header(label: str) -> str:
     """The bare label, unless reading would take it for something else."""
     name = label.lower()
     simple = re.fullmatch(r"[a-z]+(_[a-z]+)*\d?", name) and headers.property_in(label).label == label
-    taken = name in (*headers.SCAN_COLUMNS, "x") or name.endswith(("_unit", "_method")) or is_reserved(label)
+    taken = name in (*headers.SCAN_COLUMNS, "x") or name.endswith(("_unit", "_method")) or headers.is_reserved(label)
     if simple and not (taken or headers.says(headers.VALUE, name) or headers.says(headers.WAVELENGTH, label)):
         return label
     return headers.AS_VALUE + label

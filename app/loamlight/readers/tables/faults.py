@@ -7,11 +7,7 @@ from loamlight.readers import limits
 from loamlight.readers.axis import why_not_wavelengths
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import MANY, Bands, families_in
-from loamlight.readers.tables.head import (
-    HeadRow,
-    are_smooth,
-    head_of,
-)
+from loamlight.readers.tables.head import HeadRow, are_smooth, head_of
 from loamlight.readers.tables.headers import says
 
 
@@ -34,7 +30,7 @@ def why_no_header(rows: Sequence[HeadRow]) -> str:
         return why_not_wavelengths(down.positions)
     return (
         f"Row {rows[0].line.number} holds numbers where the header should be; add a first row with `sample_id` and"
-        " the names of the properties, or the wavelengths in nm."
+        " the names of the properties, or the wavelengths in nm. If there is one, name it in `header_row`."
     )
 
 

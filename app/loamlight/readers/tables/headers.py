@@ -1,6 +1,8 @@
 """The words that labs put above their columns."""
 
 import re
+from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from loamlight.readers.tables import units
@@ -26,10 +28,23 @@ SAMPLE_IDS = tuple(  # best first
         ),
     )
 )
-ANY_ID = re.compile(r"(.* )?(id|uu?id|guid|identifier|barcode)( .*)?|(point|site|plot|core|soil|layer|object|row)id")
+ANY_ID = re.compile(
+    r"(.* )?(id|uu?id|guid|identifier|barcode)( .*)?|(point|site|plot|core|soil|layer|object|row)id|.* key"
+)
 # These are a sample's id in one table, and in another that of a place with several samples.
-LIKELY_SAMPLE_ID = re.compile(r"(point|soil|layer|lay|core|leaf|plant) ?id|id (point|soil|layer|core|leaf|plant)")
+LIKELY_SAMPLE_ID = re.compile(r"(point|soil|layer|lay|core|leaf|plant) ?(id|key)|id (point|soil|layer|core|leaf|plant)")
 LAYER = re.compile(r".*\b(depth|horizon|tiefe|profundidade?|profondeur)\b.*|(top|bottom|upper|lower|layer)( cm)?")
+DEPTH = re.compile(r".*\b(depth|tiefe|profundidade?|profondeur|profondità|diepte)\b.*|.*深度.*|(top|bottom)( cm)?")
+_PROFILE = "profile?|perfil|pedon|pit|borehole"
+_NUMBERED = "(?:soil )?({}) ?(?:no|nr|num|number|name|id|code|key)?"
+PROFILE = re.compile(_NUMBERED.format(_PROFILE))
+PLACE = re.compile(_NUMBERED.format(_PROFILE + "|site|plot|field|farm|paddock|block|transect|station|standort"))
+# Replicates may well be scanned or analysed on different days.
+SAMPLING_DATE = re.compile(
+    r"((sampl(e|ed|ing)|collect(ed|ion)|survey|field|harvest) ?)?(date|year|season|campaign)"
+    r"|date (of )?(sampl(ed|ing)|collect(ed|ion))|(sampled|collected)( on)?|(probenahme)?datum|fecha|jahr"
+)
+BACKGROUND = re.compile(r"background|bkg|bg|blank|dark|(white )?ref(erence)?|white|panel|spectralon")
 ROW_NUMBER = re.compile(r"(s[lr]? |row )?(no|nr|num|number)|n[º°]|index|row( ?names?)?|fid|obs|seq|unnamed \d+|")
 FILE = re.compile(r"((scan|spectrum|spectra|asd) )?file ?(name)?|scan( name| id)?|spectrum( name| id)?")
 WAVELENGTH = re.compile(
@@ -59,7 +74,7 @@ COMMON_PROPERTY = re.compile(
 METADATA = re.compile(
     # Anywhere in a header,
     r".*\b(depth|date|datum|time|timestamp|year|lat|lon|lng|easting|northing|utm|coord\w*|gps"
-    r"|elevation|altitude|horizon|replicate|id|code|serial|barcode|tiefe|profundidad|profondeur|location"
+    r"|elevation|altitude|horizon|replicate|id|codes?|sample ?no|serial|barcode|tiefe|profundidad|profondeur|location"
     r"|(th|gps|point) long|long (dd|deg\w*)|latitude?|longitude?"
     r"|[xy]coord\w*|wgs ?84|epsg|rechtswert|hochwert|sequence|fecha"
     r"|(sampl(e|ing)|survey|scan)date)\b.*"
@@ -72,6 +87,7 @@ METADATA = re.compile(
     r"( ?(no|nr|num|number|name|id|cm|m))?"
 )
 
+QUANTITIES = ("reflectance", "percent", "absorbance")
 EXPORTED_ID = "sample_id"
 SCAN_COLUMNS = ("scan_name", "quantity", "splices", "instrument", "taken_at", "scan_warnings")
 # A header that starts with one of these is taken literally.
@@ -95,6 +111,24 @@ def says(pattern: re.Pattern[str], header: str) -> bool:
 
 def names_samples(header: str) -> bool:
     return not is_literal(header) and any(says(pattern, header) for pattern in SAMPLE_IDS)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a column of that name is something other than a property, whatever it holds."""
+    return any(says(pattern, name) for pattern in (METADATA, ANY_ID, ROW_NUMBER, FILE, UNIT, METHOD, *SAMPLE_IDS))
+
+
+@lru_cache(maxsize=16)  # a LIMS sends the same header again and again
+def keys_of(header: tuple[str, ...]) -> list[str]:
+    """What a mapping calls each column: its header, `Remarks (2)` for a second of that name, or else `column 3`."""
+    keys, uses = dict[str, None](), Counter[str]()
+    for number, text in enumerate(header, 1):
+        key = name = as_written(text)[:LONGEST_HEADER] or f"column {number}"
+        while key in keys:
+            uses[name] += 1
+            key = f"{name} ({uses[name] + 1})"
+        keys[key] = None
+    return list(keys)
 
 
 def is_export(header: list[str]) -> bool:

@@ -17,7 +17,7 @@ from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import label_in, ungrouped, unit_in
 from loamlight.readers.tables.cells import is_number
-from loamlight.readers.tables.frame import Frame, Record
+from loamlight.readers.tables.frame import Frame, SampleRow
 from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.layout import Layout
 from loamlight.readers.tables.lines import Line, Table
@@ -28,7 +28,7 @@ from loamlight.schemas.names import quoted
 def frame_of(table: Table, layout: Layout, name: str, state: ReadState, problems: Problems) -> Frame:
     """Rows that are labelled with a wavelength hold the spectra, and any others hold reference values or metadata."""
     columns = _spectrum_columns(layout)
-    attributes: list[list[str]] = []
+    attributes: dict[int, list[str]] = {}  # by row
     block = NumericBlock(table, layout.header, columns, state, problems)
     at = block.other_columns.index(layout.axis_column)
     positions, has_values = [], []
@@ -38,12 +38,19 @@ def frame_of(table: Table, layout: Layout, name: str, state: ReadState, problems
             has_values.append(row.has_values)
         limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
 
+    state.band_values.check(len(columns) * len(positions))
     values = np.full((len(columns), len(positions)), np.nan)
     values[:, np.array(has_values, bool)] = block.values.T
     scanned = ~np.isnan(values).all(axis=1)
     titles = [layout.header[column] for column in columns]
+    names = [headers.EXPORTED_ID, *(cells[layout.axis_column] for cells in attributes.values())]
     frame = Frame(
-        [headers.EXPORTED_ID, *(cells[layout.axis_column] for cells in attributes)],
+        table,
+        headers=names,
+        keys=headers.keys_of(tuple(names)),
+        numbers=[layout.header_line, *attributes],
+        is_turned=True,
+        quantity="reflectance" if block.has_percent_signs else None,
         positions=ungrouped(np.array(positions)),
         values=values if scanned.all() else values[scanned],
         unit=unit_in(layout.affixes) or unit_in(layout.header[layout.axis_column]),
@@ -53,8 +60,11 @@ def frame_of(table: Table, layout: Layout, name: str, state: ReadState, problems
         if title or has_scan:
             unnamed = not title or (titles[0] == titles[-1] and says(headers.SPECTRUM, title))
             sample_id = (name if len(columns) == 1 else f"{name} column {column + 1}") if unnamed else title
-            cells = [without_suffixes(sample_id), *(row[column] if column < len(row) else "" for row in attributes)]
-            frame.records.append(Record(f"column {column + 1}", cells, has_scan))
+            cells = [
+                without_suffixes(sample_id),
+                *(row[column] if column < len(row) else "" for row in attributes.values()),
+            ]
+            frame.rows.append(SampleRow(column + 1, cells, has_scan))
     if len(columns) == 1 and len(layout.header) > 2 and says(headers.SPECTRUM, titles[0]):
         frame.notes.append(f"Only the column {quoted(titles[0])} was read as a spectrum.")
     return frame
@@ -62,16 +72,16 @@ def frame_of(table: Table, layout: Layout, name: str, state: ReadState, problems
 
 def transposed(table: Table, layout: Layout, state: ReadState) -> Table:
     """A table of results with its samples in rows."""
-    rows = [["sample_id", *layout.header[1:]]]
+    rows = {layout.header_line: ["sample_id", *layout.header[1:]]}
     for line in table.lines():
         if line.number > layout.header_line and len(cells := table.cells(line.text)) > 1:
-            rows.append(cells)
+            rows[line.number] = cells
             limits.enforce(len(rows), limits.OTHER_COLUMNS, "properties")
-            state.other_cells.check(len(rows) * max(len(cells), len(rows[0])))
+            state.other_cells.check(len(rows) * max(len(cells), len(layout.header)))
     text = io.StringIO()
-    csv.writer(text, delimiter=table.separator).writerows(zip_longest(*rows, fillvalue=""))
+    csv.writer(text, delimiter=table.separator).writerows(zip_longest(*rows.values(), fillvalue=""))
     content = text.getvalue().encode(errors="replace")
-    return replace(table, content=content, encoding="utf_8", delimiter=table.separator, transposed=True)
+    return replace(table, content=content, encoding="utf_8", delimiter=table.separator, source_rows=list(rows))
 
 
 def _spectrum_columns(layout: Layout) -> list[int]:
@@ -119,7 +129,7 @@ def _mention(titles: list[str]) -> Mention | None:
 
 
 def _band_lines(
-    table: Table, layout: Layout, attributes: list[list[str]], state: ReadState, problems: Problems
+    table: Table, layout: Layout, attributes: dict[int, list[str]], state: ReadState, problems: Problems
 ) -> Iterator[Line]:
     """The other lines go to `attributes`, if they come first or hold text."""
     started = False
@@ -132,8 +142,9 @@ def _band_lines(
             yield line
         elif len(cells := table.cells(line.text)) > max(1, layout.axis_column) and not says(headers.SUMMARY, text):
             if started and (not text or is_number(text) or (label and label[1] >= 100)):
-                problems.add(f"row {line.number}: {quoted(text)} is not a wavelength like those above it; correct it.")
+                problem = f"row {line.number}: {quoted(text)} is not a wavelength like those above it; correct it."
+                problems.add(table.unreadable(problem, line.number, layout.axis_column + 1, text))
             elif text and not says(headers.UNIT, text) and not says(headers.WAVELENGTH, text):
-                attributes.append(cells)
+                attributes[line.number] = cells
                 state.other_cells.spend(len(layout.header))
                 limits.enforce(len(attributes), limits.OTHER_COLUMNS, "rows that are not bands")

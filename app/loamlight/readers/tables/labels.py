@@ -4,9 +4,8 @@ import re
 from datetime import datetime
 from typing import cast
 
-from loamlight.errors import InputError
+from loamlight.errors import InputError, Message, listed
 from loamlight.readers.problems import Problems
-from loamlight.readers.quantity import NAMES
 from loamlight.readers.scans import ScanFacts
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import from_text
@@ -18,33 +17,41 @@ WARNING_SEPARATOR = " | "
 MOST_SPLICES = 8
 
 
-def scan_columns(frame: Frame, id_column: int | None) -> dict[str, int]:
-    names = map(headers.column_name, frame.headers)
-    found = {name: column for column, name in enumerate(names) if name in headers.SCAN_COLUMNS and column != id_column}
-    if "quantity" in found and not {cell.lower() for cell in frame.column(found["quantity"])} <= {"", *NAMES}:
-        del found["quantity"]  # an amount of something
-    return found
-
-
-def stated_quantity(frame: Frame, columns: dict[str, int]) -> Quantity | None:
-    stated = {cell.lower() for cell in frame.column(columns["quantity"]) if cell} if "quantity" in columns else set()
-    if len(stated) > 1:
-        raise InputError(f"The column `quantity` mixes {' and '.join(sorted(stated))}; send a table for each.")
+def stated_quantity(frame: Frame, columns: list[int]) -> Quantity | None:
+    cells = (frame.column(column) for column in columns if headers.column_name(frame.headers[column]) == "quantity")
+    stated = {cell.lower() for cell in next(cells, []) if cell}
+    if len(stated) > 1 or not stated <= set(headers.QUANTITIES):
+        raise InputError(f"The column `quantity` mixes {listed(map(quoted, sorted(stated)))}; send a table for each.")
     return cast(Quantity, stated.pop()) if stated else None
 
 
-def labels_of(
-    frame: Frame, ids: list[str], columns: dict[str, int], problems: Problems, lenient: bool
-) -> list[ScanFacts]:
-    labels = []
-    for record, sample_id in zip(frame.records, ids, strict=True):
-        if record.scanned:
-            labels.append(ScanFacts(sample_id, place=record.place))
+def labels_of(frame: Frame, ids: list[str], columns: list[int], problems: Problems, lenient: bool) -> list[ScanFacts]:
+    labels, names = [], {column: headers.column_name(frame.headers[column]) for column in columns}
+    for row, sample_id in zip(frame.rows, ids, strict=True):
+        if row.scanned:
+            labels.append(ScanFacts(sample_id, place=frame.place(row)))
             if columns:
-                with (Problems() if lenient else problems).gathering(record.place):
-                    cells = {name: from_text(record.cells[column]) for name, column in columns.items()}
-                    labels[-1] = _described(sample_id, record.place, cells)
+                with (Problems() if lenient else problems).gathering(frame.place(row)):
+                    cells = {name: from_text(row.cells[column]) for column, name in names.items()}
+                    labels[-1] = _described(sample_id, frame.place(row), cells)
     return labels
+
+
+def refuse_backgrounds(frame: Frame, ids: list[str], problems: Problems) -> None:
+    """Some instruments export the raw signals of the background and of the sample as two rows under one id."""
+    if len(set(ids)) == len(ids):
+        return
+    for column in set(range(len(frame.headers))) - frame.stated:
+        cells = frame.column(column)
+        marks = {cell for cell in set(cells) if headers.BACKGROUND.fullmatch(cell.lower())}
+        backgrounds = {name: cell for name, cell in zip(ids, cells, strict=True) if cell in marks}
+        if mixed := [name for name, cell in zip(ids, cells, strict=True) if name in backgrounds and cell not in marks]:
+            problem = (
+                f"By the column {quoted(frame.keys[column])}, {quoted(mixed[0])} has a background scan"
+                f" ({quoted(backgrounds[mixed[0]])}) among its own, as in an export of raw signal. Export reflectance,"
+                " or skip such rows in `cells`; if they are replicates, say in `columns` that the column is metadata."
+            )
+            problems.add(Message(problem, "in_doubt", field="columns"))
 
 
 def _described(sample_id: str, place: str, cells: dict[str, str]) -> ScanFacts:

@@ -47,18 +47,32 @@ class Layout:
         return in_header or self.shape == "spectra in columns"
 
 
-def layout_of(table: Table, id_column: str | None) -> Layout:
+def layout_of(table: Table, id_headers: Sequence[str], header_row: int | None = None) -> Layout:
+    """`id_headers` and `header_row` are as the sender states them."""
     rows = head_of(table, HEAD_LINES)
+    if header_row:
+        return _below(header_row, [row for row in rows if row.line.number >= header_row], id_headers)
     if not rows:
         raise NoTableError("The file holds no table; export it again.")
     if headers.is_export(rows[0].cells):
         return Layout("samples in rows", rows[0].cells, rows[0].line.number)
-    layout = _of_spectra(rows) or _with_unnamed_axis(rows, id_column) or _of_results(rows, id_column)
+    layout = _of_spectra(rows) or _with_unnamed_axis(rows, id_headers) or _of_results(rows, id_headers)
     above = [row.line.text[:TITLE_CHARACTERS] for row in rows if row.line.number < layout.header_line]
     if layout.shape == "spectra in columns":  # a second row of the header, or one of units
         beside = (row for row in rows if 0 <= row.line.number - layout.header_line <= 1 and not row.numbers)
         above += [row.line.text[:TITLE_CHARACTERS] for row in beside if row.cells != layout.header]
     return replace(layout, title=" ".join(above))
+
+
+def _below(header_row: int, rows: Sequence[HeadRow], id_headers: Sequence[str]) -> Layout:
+    if not rows or rows[0].line.number != header_row:
+        raise InputError(f"Row {header_row} is empty, or too far down for a header; correct or clear `header_row`.")
+    layout = _of_spectra(rows) or _with_unnamed_axis(rows, id_headers)
+    if layout and layout.shape == "spectra in columns":
+        return replace(layout, header=rows[0].cells, header_line=header_row)
+    if _lists_properties(rows[0], rows[1:]):
+        return Layout("results in columns", rows[0].cells, header_row)
+    return _in_rows(rows, 0)
 
 
 def _of_spectra(rows: Sequence[HeadRow]) -> Layout | None:
@@ -98,7 +112,7 @@ def _titles(rows: Sequence[HeadRow], index: int, axis_column: int) -> list[str]:
     return titles
 
 
-def _with_unnamed_axis(rows: Sequence[HeadRow], id_column: str | None) -> Layout | None:
+def _with_unnamed_axis(rows: Sequence[HeadRow], id_headers: Sequence[str]) -> Layout | None:
     """A first column of 350, 351, 352 is either wavelengths or sample numbers. The values beside it tell which."""
     down = _bands_down(rows, 0)
     if not down or len(down.indices) < FEWEST_UNNAMED_BANDS:
@@ -108,7 +122,7 @@ def _with_unnamed_axis(rows: Sequence[HeadRow], id_column: str | None) -> Layout
     named = [row for row in wide if headers.names_samples(row.cells[0]) or not row.cells[0]]
     header = named[0] if named else wide[-1] if wide and not wide[-1].numbers else None
     names = header.cells if header else [""] * len(first.cells)
-    if (id_column and _names_ids(names[0], id_column)) or any(map(_is_property, names[1:])):
+    if (id_headers and _names_ids(names[0], id_headers)) or any(map(_is_property, names[1:])):
         return None
     if not header and are_split_numbers([rows[index] for index in down.indices]):
         raise InputError(
@@ -123,7 +137,7 @@ def _with_unnamed_axis(rows: Sequence[HeadRow], id_column: str | None) -> Layout
     return Layout("spectra in columns", names, header.line.number if header else first.line.number - 1, 0, down.affixes)
 
 
-def _of_results(rows: Sequence[HeadRow], id_column: str | None) -> Layout:
+def _of_results(rows: Sequence[HeadRow], id_headers: Sequence[str]) -> Layout:
     """The header is the fullest row that names the ids, or else the fullest row of text above the numbers."""
     refuse_misnumbered_bands(rows)
     widest = max(row.filled for row in rows)
@@ -132,7 +146,7 @@ def _of_results(rows: Sequence[HeadRow], id_column: str | None) -> Layout:
             "There is only one column; give sample ids and their values, separated by commas, semicolons or tabs."
         )
     full = [index for index, row in enumerate(rows) if row.filled > max(1, widest / 2)]
-    naming = [i for i in full if any(_names_ids(cell, id_column) for cell in rows[i].cells[:SEARCHED_CELLS])]
+    naming = [i for i in full if any(_names_ids(cell, id_headers) for cell in rows[i].cells[:SEARCHED_CELLS])]
     found = max(naming, key=lambda index: (rows[index].filled, not rows[index].numbers), default=None)
     if found is None:
         start = next((i for i in full if rows[i].numbers and rows[i].filled >= widest - 1), len(rows))
@@ -174,8 +188,8 @@ def _in_rows(rows: Sequence[HeadRow], index: int) -> Layout:
     return Layout("samples in rows", names, row.line.number)
 
 
-def _names_ids(cell: str, id_column: str | None) -> bool:
-    return headers.names_samples(cell) or (id_column is not None and headers.words(cell) == headers.words(id_column))
+def _names_ids(cell: str, id_headers: Sequence[str]) -> bool:
+    return headers.names_samples(cell) or any(headers.words(cell) == headers.words(name) for name in id_headers)
 
 
 def _is_property(name: str) -> bool:
@@ -189,7 +203,7 @@ def _lists_properties(header: HeadRow, below: Sequence[HeadRow]) -> bool:
     names = header.cells[1:SAMPLED_CELLS]
     if any(headers.names_samples(name) or headers.is_literal(name) or _is_property(name) for name in names):
         return False
-    if header.table.transposed or any(says(headers.VALUE, name) for name in names):
+    if header.table.source_rows or any(says(headers.VALUE, name) for name in names):
         return False
     labels = [row.cell(0) for row in below[:MANY]]
     return says(headers.PROPERTY, header.cells[0]) or sum(map(_is_property, labels)) > len(labels) / 2

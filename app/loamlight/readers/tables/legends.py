@@ -17,14 +17,14 @@ _PROSE_NAME = re.compile(
 )
 
 
-def legends_among(sheets: dict[str, Table], id_column: str | None) -> set[str]:
+def legends_among(sheets: dict[str, Table], id_headers: list[str]) -> set[str]:
     """Those named as prose, and those that list another sheet's headers with words beside them."""
     if len(sheets) < 2:
         return set()
     sheets_with: dict[str, set[str]] = {}
     for name, table in sheets.items():
         with suppress(InputError):
-            if (layout := layout_of(table, id_column)).shape == "samples in rows":
+            if (layout := layout_of(table, id_headers)).shape == "samples in rows":
                 for header in layout.header:
                     if header and not is_number(header):
                         sheets_with.setdefault(_term(header), set()).add(name)

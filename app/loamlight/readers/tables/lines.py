@@ -3,14 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from loamlight.errors import InputError
+from loamlight.errors import InputError, Message
 from loamlight.readers import limits
 from loamlight.readers.decoding import lines_of
+from loamlight.schemas.names import printable
 
 DELIMITERS = "\t;,|"  # the comma is late, since it may be a decimal mark
 SPACES = " "  # as a delimiter: any run of them
@@ -27,12 +28,16 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
+    name: str  # its file's, and after a slash its sheet's
     format: str
     content: bytes
     encoding: str
     delimiter: str
     points_are_decimal: bool = False  # in a number such as 1.234, because a workbook stored it as a number
-    transposed: bool = False  # so that its lines are the sender's columns
+    sheet: str | None = None
+    sheets: Sequence[str] = ()  # all in its workbook
+    source_rows: Sequence[int] = ()  # if it was transposed, the sender's row for each of its columns
+    corrections: Mapping[int, Mapping[int | None, str]] = field(default_factory=dict)  # by row, then column
 
     @property
     def separator(self) -> str:
@@ -43,8 +48,9 @@ class Table:
     def ends_with_newline(self) -> bool:
         return self.content[-4:].rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
 
-    def place(self, line: Line) -> str:
-        return f"{'column' if self.transposed else 'row'} {line.number}"
+    def unreadable(self, problem: str, row: int, column: int, cell: str) -> Message:
+        """A problem that the `cells` field can settle."""
+        return Message(problem, "unreadable_cell", table=self.name, row=row, column=column, cell=cell)
 
     def lines(self) -> Iterator[Line]:
         """The rows that are not empty. One with a line break inside quotes is a single `Line`."""
@@ -53,8 +59,21 @@ class Table:
             limits.enforce(number, limits.ROWS, "table rows")
             if '"' in text and text.count('"') % 2:
                 text = self._whole_row(number, text, (following for _, following in physical))
+            if self.delimiter == SPACES:
+                text = "\t".join(re.findall(r'"[^"]*"|\S+', text))
+            if number in self.corrections and not self.source_rows:
+                text = self._corrected(text, self.corrections[number])
             if text.lstrip(empty):
-                yield Line(number, "\t".join(re.findall(r'"[^"]*"|\S+', text)) if self.delimiter == SPACES else text)
+                yield Line(number, text)
+
+    def _corrected(self, text: str, corrections: Mapping[int | None, str]) -> str:
+        """A correction without a column skips the row."""
+        cells = [
+            printable(corrections[at]) if at in corrections else cell for at, cell in enumerate(self._split(text), 1)
+        ]
+        line = io.StringIO()
+        csv.writer(line, delimiter=self.separator).writerow([] if None in corrections else cells)
+        return line.getvalue().removesuffix("\r\n")
 
     def _whole_row(self, number: int, text: str, following: Iterator[str]) -> str:
         """The lines that `csv` takes to finish a row."""

@@ -17,7 +17,7 @@ BATCH_CHARACTERS = 2**19
 STAND_IN = 0.5  # for a cell already reported, so that it is not reported again as a hole
 
 
-class Row(NamedTuple):
+class BlockRow(NamedTuple):
     line: Line
     others: list[str]  # the cells outside the block
     has_values: bool
@@ -30,14 +30,15 @@ class NumericBlock:
         self.table, self.header, self.columns, self.state, self.problems = table, header, columns, state, problems
         self.other_columns = sorted(set(range(len(header))).difference(columns))
         self._contiguous = bool(columns) and columns[-1] - columns[0] + 1 == len(columns)
+        self.has_percent_signs = False  # such cells are read as fractions
         self._values = bytearray()  # grows in place, where joining arrays would hold everything twice
 
     @property
     def values(self) -> Floats:
-        """A row for each `Row` that has values."""
+        """A row for each `BlockRow` that has values."""
         return np.frombuffer(self._values).reshape(-1, max(1, len(self.columns)))
 
-    def read(self, lines: Iterable[Line]) -> Iterator[Row]:
+    def read(self, lines: Iterable[Line]) -> Iterator[BlockRow]:
         for batch in _batches(lines):
             self.state.band_values.check(len(self._values) // 8 + len(batch) * len(self.columns))
             self.state.other_cells.spend(len(batch) * len(self.other_columns))
@@ -45,13 +46,13 @@ class NumericBlock:
             rows = self._clean(batch) if self._contiguous else None
             yield from rows or filter(None, map(self._carefully, batch))
 
-    def _clean(self, batch: Sequence[Line]) -> list[Row] | None:
+    def _clean(self, batch: Sequence[Line]) -> list[BlockRow] | None:
         with suppress(ValueError):
             others, texts = zip(*(self._split(line.text) for line in batch), strict=True)
             values = np.loadtxt(texts, delimiter=self.table.separator, comments=None, ndmin=2)
             if values.shape == (len(batch), len(self.columns)) and not np.isnan(values).all(axis=1).any():
                 self._keep(values)
-                return [Row(line, cells, True) for line, cells in zip(batch, others, strict=True)]
+                return [BlockRow(line, cells, True) for line, cells in zip(batch, others, strict=True)]
         return None
 
     def _split(self, text: str) -> tuple[list[str], str]:
@@ -71,8 +72,9 @@ class NumericBlock:
             raise ValueError
         return cells, text if separator == "," else text.replace(",", ".")
 
-    def _carefully(self, line: Line) -> Row | None:
-        cells, place, width = self.table.cells(line.text), self.table.place(line), len(self.header)
+    def _carefully(self, line: Line) -> BlockRow | None:
+        cells, width = self.table.cells(line.text), len(self.header)
+        place = f"{'column' if self.table.source_rows else 'row'} {line.number}"
         if len(cells) > width:
             self.problems.add(
                 f"{place.capitalize()} has {len(cells)} cells and the header only {width}; give every column a header,"
@@ -86,17 +88,19 @@ class NumericBlock:
             )
             return None
         cells += [""] * (width - len(cells))
-        values = self._numbers([cells[column] for column in self.columns], place) if self.columns else None
+        values = self._numbers([cells[column] for column in self.columns], line.number) if self.columns else None
         has_values = values is not None and not np.isnan(values).all()
         if values is not None and has_values:
             self._keep(values)
-        return Row(line, [cells[column] for column in self.other_columns], has_values)
+        return BlockRow(line, [cells[column] for column in self.other_columns], has_values)
 
-    def _numbers(self, cells: list[str], place: str) -> Floats:
+    def _numbers(self, cells: list[str], row: int) -> Floats:
         numbers, faults = [], []
         for column, cell in zip(self.columns, cells, strict=True):
             try:
-                numbers.append(float(plain(cell).replace(",", ".").replace("_", "?")))
+                number = float(plain(cell).replace(",", ".").replace("_", "?").removesuffix("%"))
+                numbers.append(number / 100 if cell.endswith("%") else number)
+                self.has_percent_signs |= cell.endswith("%")
             except ValueError:
                 if is_missing(cell):
                     numbers.append(np.nan)
@@ -107,7 +111,8 @@ class NumericBlock:
             column, cell = faults[0]
             name = quoted(self.header[column]) if self.header[column] else column + 1
             more = f", and nor are {len(faults) - 1} more in that row" if faults[1:] else ""
-            self.problems.add(f"{place}, column {name}: {quoted(cell)} is not a number{more}; correct or remove it.")
+            problem = f"row {row}, column {name}: {quoted(cell)} is not a number{more}; correct or remove it."
+            self.problems.add(self.table.unreadable(problem, row, column + 1, cell))
         return np.array(numbers)
 
     def _keep(self, values: Floats) -> None:

@@ -1,32 +1,34 @@
 """Reference values and metadata, from the columns that hold them."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, Message, listed
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.problems import Problems
 from loamlight.readers.tables import cells, headers
-from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, Result, from_text, is_missing, result_in
-from loamlight.readers.tables.columns import Columns
-from loamlight.readers.tables.frame import Frame, Record
+from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, NumberCell, from_text, is_missing, result_in
+from loamlight.readers.tables.frame import Frame, SampleRow
 from loamlight.readers.tables.headers import Heading
-from loamlight.readers.tables.lines import Table
+from loamlight.schemas.mappings import MappedColumn
 from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, names_client, printable, quoted
 from loamlight.schemas.readings import Reference
 from loamlight.schemas.units import same_unit, usual_spelling
 
 SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
+COMPANIONS = ("property_name", "unit", "method")
 
 
 class Results:
-    def __init__(self, frame: Frame, columns: Columns, table: Table, options: ReadOptions, problems: Problems) -> None:
+    def __init__(self, frame: Frame, columns: Sequence[MappedColumn], options: ReadOptions, problems: Problems) -> None:
         self.frame, self.columns, self.options, self.problems = frame, columns, options, problems
-        texts = {cell for column in columns.values for cell in frame.column(column.index)}.union(frame.number_samples)
+        self.companions = _companions(frame, columns)
+        texts = {cell for column in self.companions for cell in frame.column(column)}.union(frame.number_samples)
         self.parsed = {text: result_in(from_text(text)) for text in texts}
-        self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, table.delimiter)
-        if table.points_are_decimal:
+        self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, frame.table.delimiter)
+        if frame.table.points_are_decimal:
             self.notation = Notation(self.notation.decimal_marks | {"."}, self.notation.group_marks - {"."})
         self.no_data_codes = () if headers.is_export(frame.headers) else NO_DATA_CODES
         self.about = cache(self._about)  # the same for most rows
@@ -34,9 +36,10 @@ class Results:
 
     def references(self, ids: list[str], rows_are_scans: bool) -> list[Reference]:
         """A value repeated beside each scan of a sample is one result. On rows without a scan, each is an analysis."""
+        self._refuse_namesakes()
         found, beside_scans = [], set()
-        for record, reference in self._all(ids):
-            if record.scanned or rows_are_scans:
+        for row, reference in self._all(ids):
+            if row.scanned or rows_are_scans:
                 if reference in beside_scans:
                     continue
                 beside_scans.add(reference)
@@ -44,37 +47,50 @@ class Results:
         self.frame.notes += [f"{treatment}: {listed(places, 4)}." for treatment, places in self.treated.items()]
         return found
 
-    def _all(self, ids: list[str]) -> Iterator[tuple[Record, Reference]]:
-        for record, sample_id in zip(self.frame.records, ids, strict=True):
-            for position, column in enumerate(self.columns.values):
-                if is_missing(record.cells[column.index]):
-                    continue
-                try:
-                    if reference := self._reference(record, position, sample_id):
-                        yield record, reference
-                except InputError as error:
-                    self.problems.add(f"{record.place}, column {quoted(self.frame.headers[column.index])}: {error}")
+    def _refuse_namesakes(self) -> None:
+        """Two columns are never duplicate analyses of each other, and so must not be averaged."""
+        by_name = defaultdict(list)
+        for column in self.companions:
+            if not all(map(is_missing, self.frame.column(column))):
+                by_name[(self.columns[column].name or "").lower()].append(quoted(self.frame.headers[column]))
+        for name, found in by_name.items():
+            if len(found) > 1:
+                problem = (
+                    f"More than one column would be the property {quoted(name)} ({listed(found)}), since letter case"
+                    " and units do not tell names apart; rename one or ignore it, in the file or in `columns`, or give"
+                    " duplicate analyses a row each."
+                )
+                self.problems.add(Message(problem, "in_doubt", field="columns"))
 
-    def _reference(self, record: Record, position: int, sample_id: str) -> Reference | None:
-        column = self.columns.values[position]
-        cell = record.cells[column.index]
+    def _all(self, ids: list[str]) -> Iterator[tuple[SampleRow, Reference]]:
+        for row, sample_id in zip(self.frame.rows, ids, strict=True):
+            for column in self.companions:
+                try:
+                    if not is_missing(row.cells[column]) and (reference := self._reference(row, column, sample_id)):
+                        yield row, reference
+                except InputError as error:
+                    problem = f"{self.frame.place(row)}, column {quoted(self.frame.keys[column])}: {error}"
+                    self.problems.add(self.frame.unreadable(problem, row, column))
+
+    def _reference(self, row: SampleRow, column: int, sample_id: str) -> Reference | None:
+        cell = row.cells[column]
         result = self.parsed[cell]
         value, treatment = self._value(cell, result)
         if treatment:
-            self.treated[treatment].append(f"{quoted(cell)} in {record.place}")
+            self.treated[treatment].append(f"{quoted(cell)} in {self.frame.place(row)}")
         if result is None or value is None:
             return None
-        companions = column.name_column, column.unit_column, column.method_column
-        about = self.about(position, *[None if at is None else record.cells[at] for at in companions], result.unit)
+        beside = [None if at is None else row.cells[at] for at in self.companions[column].values()]
+        about = self.about(column, *beside, result.unit)
         return Reference(sample_id, about.name, value, about.unit, about.method, about.label)
 
-    def _value(self, cell: str, result: Result | None) -> tuple[float | None, str | None]:
+    def _value(self, cell: str, result: NumberCell | None) -> tuple[float | None, str | None]:
         """The value, and what was done to get it where that is not obvious."""
         if result is None:
             if cells.is_below_unstated_limit(cell):
                 return None, "Results below a limit that is not given were left without a value"
             raise InputError(
-                f"{quoted(cell)} is not a number; correct or clear it, or name the column in `metadata_columns`."
+                f"{quoted(cell)} is not a number; correct or skip it, or give its column another role in `columns`."
             )
         value = self.notation.value(result)
         if not result.bound:
@@ -90,8 +106,10 @@ class Results:
     def _about(
         self, column: int, name: str | None, unit: str | None, method: str | None, unit_in_cell: str | None
     ) -> Heading:
-        """From the header of a column of `columns.values`, and from the cells beside a result."""
-        about, unit_column = self.columns.values[column].property, self.columns.values[column].unit_column
+        """What a result is, by its column's mapping and by the cells beside it."""
+        mapped, unit_column = self.columns[column], self.companions[column]["unit"]
+        stated_method = headers.property_in(self.frame.headers[column]).method or self.frame.methods.get(column)
+        about = Heading(" ".join(printable(mapped.name or "").split()), mapped.unit, stated_method)
         exported = unit_column is not None and headers.is_literal(self.frame.headers[unit_column])
         unit, method = (
             printable(from_text(text)) if text and (exported or not is_missing(text)) else None
@@ -112,18 +130,35 @@ class Results:
         return about
 
 
+def _companions(frame: Frame, columns: Sequence[MappedColumn]) -> dict[int, dict[str, int | None]]:
+    """For each column of results, those that describe it. One that names no owner follows the results to its left."""
+    results = [column for column, about in enumerate(columns) if about.role == "property"]
+    found = {column: dict[str, int | None].fromkeys(COMPANIONS) for column in results}
+    by_key = {frame.keys[column]: column for column in results}
+    for column, about in enumerate(columns):
+        if about.role in COMPANIONS and results:
+            owner = by_key.get(about.of or "", results[max(0, bisect(results, column) - 1)])
+            if found[owner][about.role] is None:
+                found[owner][about.role] = column
+    return found
+
+
 def metadata_of(
-    frame: Frame, columns: dict[int, str], ids: list[str], problems: Problems | None
+    frame: Frame, columns: Sequence[MappedColumn], ids: list[str], problems: Problems | None
 ) -> dict[str, dict[str, str]]:
-    """Without `problems`, an entry that is too long is left out."""
+    """Without `problems`, as for a prediction, results count as metadata too, and what is too long is left out."""
     metadata: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    varying = {}
-    for column, name in columns.items():
+    names, varying = _metadata_names(frame, columns, with_results=problems is None), {}
+    for column, name in names.items():
+        if len(name) > NAME_CHARACTERS:
+            with (problems or Problems()).gathering():
+                at_most(NAME_CHARACTERS, name)
+            continue
         literal = headers.is_literal(frame.headers[column])
-        for record, sample_id in zip(frame.records, ids, strict=True):
-            text = printable(from_text(record.cells[column]))
+        for row, sample_id in zip(frame.rows, ids, strict=True):
+            text = printable(from_text(row.cells[column]))
             if len(text) > TEXT_CHARACTERS:
-                with (problems or Problems()).gathering(f"{record.place}, column {quoted(name)}"):
+                with (problems or Problems()).gathering(f"{frame.place(row)}, column {quoted(name)}"):
                     at_most(TEXT_CHARACTERS, text)
             elif text and (literal or not is_missing(text)) and metadata[sample_id].setdefault(name, text) != text:
                 if names_client(name) and text.casefold() != metadata[sample_id][name].casefold():
@@ -131,6 +166,29 @@ def metadata_of(
                         f"The id {quoted(sample_id)} stands for samples of two clients; give each its own."
                     )
                 varying[name] = True
+    if names and problems:
+        frame.notes.append(f"Kept as metadata, not as reference values: {listed(names.values(), 20)}.")
+    if any(
+        about.role == "ignored" and c and c not in frame.stated and any(frame.column(c))
+        for c, about in enumerate(columns)
+    ):
+        frame.notes.append("Columns without a header were skipped.")
     if varying:
         frame.notes.append(f"Where the rows of a sample differ in {listed(varying)}, the first row's entry was kept.")
     return dict(metadata)
+
+
+def _metadata_names(frame: Frame, columns: Sequence[MappedColumn], with_results: bool) -> dict[int, str]:
+    """A column headed as the sample's id, but which is only part of it, names the group: a profile, or a point."""
+    kept = {"metadata", "depth", "date", "id_part", *(("property", *COMPANIONS) if with_results else ())}
+    group = "profile" if any(about.role == "depth" for about in columns) else "point"
+    names, uses = {}, Counter[str]()
+    for column, about in enumerate(columns):
+        header = frame.headers[column] or frame.keys[column]
+        if about.role == "id_part" and headers.names_samples(header):
+            header = group
+        given = header if about.role == "property" else about.name or header
+        if about.role in kept and (name := headers.column_name(given).removeprefix(headers.AS_METADATA).strip()):
+            uses[name] += 1
+            names[column] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+    return names

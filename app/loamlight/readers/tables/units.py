@@ -2,11 +2,6 @@
 
 import re
 
-from loamlight.schemas.units import conversion as conversion
-from loamlight.schemas.units import same_unit
-
-agree = same_unit
-
 _AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
 _PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
 UNIT = rf"(?:wt|vol)\.?\ ?%|%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212⁻][123¹²³]"

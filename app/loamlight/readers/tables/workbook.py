@@ -10,9 +10,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from loamlight.errors import InputError, TooLargeError, listed
+from loamlight.errors import InputError, Message, TooLargeError, listed
 from loamlight.readers import archives, limits
-from loamlight.readers.merging import merged
+from loamlight.readers.merging import merged, refuse_false_joins
 from loamlight.readers.names import stem
 from loamlight.readers.problems import NoTableError, Problems
 from loamlight.readers.reading import Reading
@@ -25,6 +25,7 @@ from loamlight.schemas.names import printable, quoted
 from loamlight.schemas.readings import File
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+CHILD_BYTES, CELL_BYTES = 2**28, 200  # of memory, for Python itself and for each cell
 
 
 def recognises(file: File, state: ReadState) -> bool:
@@ -32,10 +33,10 @@ def recognises(file: File, state: ReadState) -> bool:
 
 
 def read(file: File, state: ReadState) -> Reading:
-    sheets, problems = _sheets(file.content, state), Problems()
+    sheets, problems = _sheets(file, state), Problems()
     parts: list[tuple[str | None, Reading]] = []
     skipped = []
-    legends = legends_among(sheets, state.options.id_column)
+    legends = legends_among(sheets, state.id_headers)
     for name, table in sheets.items():
         state.unpacked_bytes.spend(len(table.content))
         with problems.gathering(f"sheet {quoted(name)}"):
@@ -51,41 +52,59 @@ def read(file: File, state: ReadState) -> Reading:
     problems.raise_any()
     if not parts:
         raise InputError("No sheet holds a table of spectra or of reference values; give it a header row and ids.")
-    _refuse_copies(parts)
+    try:
+        _refuse_copies(parts)
+        refuse_false_joins(parts)
+    except InputError:
+        if len(parts := [(name, part) for name, part in parts if part.sheet_was_chosen]) != 1:
+            raise
+        parts[0][1].notes.append(f"Only {parts[0][0]} was read, as remembered.")
     reading = parts[0][1] if len(parts) == 1 else merged(parts)
     if skipped:
         reading.notes.append(f"Sheets without a table of samples were skipped: {listed(skipped)}.")
     return reading
 
 
-def _sheets(content: bytes, state: ReadState) -> dict[str, Table]:
+def _sheets(file: File, state: ReadState) -> dict[str, Table]:
     state.workbooks.spend(1)
     wanted = state.options.sheet
     request = {
         "sheet": wanted,
-        "memory": limits.WORKBOOK_MEMORY,
-        "cells": limits.WORKBOOK_CELLS,
+        "memory": min(limits.WORKBOOK_MEMORY, CHILD_BYTES + CELL_BYTES * state.workbook_cells.left),
+        "cells": state.workbook_cells.left,
         "characters": state.unpacked_bytes.left,
     }
     too_large = TooLargeError(
-        f"The workbook is damaged, or its sheets span more than {limits.WORKBOOK_CELLS:,} cells; clear any cells far"
-        " from the table, or save the table as CSV."
+        f"The workbook is damaged, or its sheets span more than {state.workbook_cells.limit:,} cells; clear any cells"
+        " far from the table, or save the table as CSV."
     )
     command = [sys.executable, "-P", str(Path(workbook_child.__file__)), json.dumps(request)]
     try:
-        child = subprocess.run(command, input=content, capture_output=True, timeout=limits.WORKBOOK_SECONDS)
+        child = subprocess.run(command, input=file.content, capture_output=True, timeout=limits.WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired:
         raise too_large from None
     if child.returncode in (workbook_child.TOO_LARGE, -signal.SIGABRT):
         raise too_large
+    if child.returncode == workbook_child.UNKNOWN_PERCENTAGES:
+        raise InputError("The workbook has cells in percent format, which cannot be told in .xlsb; save it as .xlsx.")
     if child.returncode:
         raise InputError("The workbook is damaged or protected by a password; save it again without one, or as CSV.")
     reply = json.loads(child.stdout)
     if wanted and not reply["sheets"]:
         names = listed(map(quoted, reply["names"]))
         raise InputError(f"There is no sheet {quoted(wanted)} with cells in it; set `sheet` to one of {names}.")
+    state.workbook_cells.spend(reply["cells"])
     return {
-        name: Table("workbook", text.encode(), "utf-8", "\t", points_are_decimal)
+        name: Table(
+            f"{file.name}/{printable(name)}",
+            "workbook",
+            text.encode(),
+            "utf-8",
+            "\t",
+            points_are_decimal,
+            name,
+            reply["names"],
+        )
         for name, (text, points_are_decimal) in reply["sheets"].items()
     }
 
@@ -97,7 +116,8 @@ def _refuse_copies(parts: list[tuple[str | None, Reading]]) -> None:
         keys: list[tuple[str, str | None]] = [(scan.name, None) for scan in part.scans]
         for key in keys + [(reference.sample_id, reference.property) for reference in part.references]:
             if first_sheet.setdefault(key, sheet) != sheet:
-                raise InputError(
+                problem = (
                     f"Both {first_sheet[key]} and {sheet} hold {key[1] or 'a spectrum'} for {quoted(key[0])}; name"
                     " the one to read in the `sheet` field."
                 )
+                raise InputError(Message(problem, "in_doubt", field="sheet"))

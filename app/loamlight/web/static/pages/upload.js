@@ -1,12 +1,14 @@
-import { patch, path } from "../api.js";
+import { patch, path, Refusal } from "../api.js";
 import { counted, whole } from "../format.js";
-import { button, card, disclosure, h, linkButton, nextStep, notice, put } from "../ui/dom.js";
+import { button, card, disclosure, h, linkButton, nextStep, notice, problem, put } from "../ui/dom.js";
 import { dropzone } from "../ui/dropzone.js";
 import { choice, group, text } from "../ui/fields.js";
 import { action, fill, form } from "../ui/regions.js";
 import { FEWEST_LABELS, openDataset } from "../views/dataset.js";
+import { mappingCard, tableViews } from "../views/mapping.js";
 import { existingChoice, readOptions, sendFiles } from "../views/reading.js";
 import { askToRegroup } from "../views/regrouping.js";
+import { rememberedMappings } from "../views/remembered.js";
 import { findings } from "../views/upload-report.js";
 import { labelOf } from "../wording.js";
 
@@ -74,6 +76,7 @@ export default async function addData() {
     { help: "Ids that differ only in letter case, spaces, leading zeros or a file's suffix." },
   );
   const options = readOptions(group({ join_near_matches: join, existing: existingChoice() }));
+  const remembered = rememberedMappings();
   const zone = dropzone("Drop scans, lab sheets or a whole folder here", ADVICE, rehearse);
   // This route takes any mix of scans and sheets.
   const send = (fields) => sendFiles(`${route}/references`, zone, options, fields);
@@ -82,11 +85,16 @@ export default async function addData() {
     const report = await send();
     const dataset = await open();
     zone.clear();
+    remembered.refresh();
     await fill(outcome, () => stored(report, dataset));
   }
 
-  async function preview() {
-    const report = await send({ dry_run: true });
+  async function refused(error) {
+    if (!(error instanceof Refusal)) throw error;
+    return [problem(...error.causes), await mappingCard(zone, options, { causes: error.causes })];
+  }
+
+  function preview(report) {
     const canJoin = report.unmatched.some((row) => row.near_matches.length && !row.ambiguous);
     const tools = [
       canJoin && button("Join the similar ids", () => options.choose("join_near_matches", "true")),
@@ -101,15 +109,16 @@ export default async function addData() {
       { title: "Check how the files were read", help: "Nothing is stored yet.", tools },
       offer && groupingOffer(offer, remedy),
       isResent && h(".row", linkButton("Regroup the stored scans", "samples")),
+      tableViews(report.tables, options),
       findings(report),
     );
   }
 
   function rehearse() {
     put(outcome, zone.files.size > 0 && notice(`Reading ${counted(zone.files.size, "file")}…`));
-    fill(outcome, () => (zone.files.size ? preview() : null));
+    fill(outcome, () => (zone.files.size ? send({ dry_run: true }).then(preview, refused) : null));
   }
 
   options.addEventListener("change", rehearse);
-  return [card({}, zone), outcome, card({}, options)];
+  return [card({}, zone), outcome, card({}, options, remembered)];
 }

@@ -23,6 +23,8 @@ export const existingChoice = () =>
 export function readOptions(more) {
   const fields = described(vocabulary.readOptions, { unset: "automatic" });
   const read = () => ({ ...fields.read(), ...more?.read() });
+  // What was changed in the preview of the tables.
+  const answers = { columns: new Map(), headerRows: new Map(), cells: [] };
   const inForce = h("span");
   const element = disclosure(["Reading options", inForce], more, fields);
 
@@ -34,20 +36,37 @@ export function readOptions(more) {
     element.querySelector(`[data-name="${name}"]`).control.value = value;
     element.dispatchEvent(new Event("change"));
   }
+  function answer(change) {
+    change(answers);
+    element.dispatchEvent(new Event("change"));
+  }
+  function forgetAnswers() {
+    Object.assign(answers, { columns: new Map(), headerRows: new Map(), cells: [] });
+  }
+  const hasAnswers = () => answers.columns.size + answers.headerRows.size + answers.cells.length > 0;
+  /** The fields about reading alone, as a form sends them. */
+  const readerFields = () => ({
+    ...fields.read(),
+    columns: JSON.stringify(Object.fromEntries(answers.columns)),
+    header_row: JSON.stringify(Object.fromEntries(answers.headerRows)),
+    cells: JSON.stringify(answers.cells),
+  });
   function reset() {
+    forgetAnswers();
     for (const control of element.querySelectorAll("input, select")) control.value = "";
     summarise();
   }
   element.addEventListener("change", summarise);
-  return Object.assign(element, { read, choose, reset });
+  return Object.assign(element, { read, fields: readerFields, choose, answer, hasAnswers, forgetAnswers, reset });
 }
 
 /** Send a dropzone's files. A refusal brings out both remedies: an option, or leaving files out. */
 export function sendFiles(route, zone, options, fields) {
   // Options are about these files, and could silently misread the next.
   zone.addEventListener("cleared", options.reset);
-  return upload(route, zone.files, { ...options.read(), ...fields }).catch((refusal) => {
-    options.open = true;
+  return upload(route, zone.files, { ...options.read(), ...options.fields(), ...fields }).catch((refusal) => {
+    // The preview of the tables settles these by itself.
+    options.open ||= !refusal.causes?.every(({ code, values }) => code === "unreadable_cell" || values.field === "columns");
     zone.offerToLeaveOut(refusal.causes ?? []);
     throw refusal;
   });
