@@ -59,6 +59,8 @@ def test_every_figure_is_rebuilt_from_the_workbook(lab):
     assert (heights[1] - heights[0]) * int(metres) / float(pixels) == pytest.approx(111, abs=1)
 
     verified(lab, *run(lab, by="stratum", where={"year": "2020", "depth": {"max": 30}}))
+    assert "keeps only part of a stratum" in refused(lab.submit("survey", where={"crop": "wheat"}))
+    ok(lab.submit("survey", where={"stratum": "slope"}))
 
 
 def test_a_stratified_draw_is_followed_until_a_drawn_sample_is_excluded(lab):

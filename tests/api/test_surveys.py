@@ -89,6 +89,7 @@ def test_only_an_exactly_followed_draw_is_design_based(lab):
     assert ok(lab.get("/v1/audit", params={"action": "samples.draw"}))["items"][0]["detail"]["seed"] == 7
 
     analyse(lab, carbon, first["sample_ids"][:-1])
+    assert lab.get("/v1/datasets/soils/draws/1/work-list").text.splitlines()[1:] == [f"{first['sample_ids'][-1]},"]
     result = run(lab)[1]
     assert (result["basis"], result["draws"]) == ("model", [])
     assert "not on the recorded draw" in result["notes"][0]

@@ -71,7 +71,7 @@ def _amount(bounds: SurveyRow | Difference | Interval, value: float, result: Sur
 def _total(total: Total | None, result: SurveyResult) -> str:
     if not total:
         return ""
-    tonnes = f", which on {figure(total.area_ha)} ha is {_amount(total.tonnes, total.tonnes.value, result, 't')}"
+    tonnes = f", which on {total.area_ha:.10g} ha is {_amount(total.tonnes, total.tonnes.value, result, 't')}"
     return f"{tonnes}, or {figure(total.tonnes_co2.value)} t of CO₂" if total.tonnes_co2 else tonnes
 
 
@@ -85,7 +85,7 @@ def design(job: JobView, result: SurveyResult) -> list[tuple[str, str]]:
     areas = {row.stratum: row.area_ha for row in result.strata if row.area_ha}
     strata = "None. Every core or sample weighs the same."
     if areas and None not in areas:
-        strata = f"{len(areas)}, weighted by their areas, which add up to {figure(sum(areas.values()))} ha."
+        strata = f"{len(areas)}, weighted by their areas, which add up to {sum(areas.values()):.10g} ha."
     bases = {row.basis for row in result.rows}
     intervals = f"They are {BASES[result.basis]}." + (
         " Some groups differ, as their rows say." if len(bases) > 1 else ""
@@ -112,7 +112,7 @@ def design(job: JobView, result: SurveyResult) -> list[tuple[str, str]]:
 
 def _estimates(job: JobView, result: SurveyResult) -> str:
     if not (scores := result.cross_validation):
-        return f"The order's results, from the model {result.served_model} and the order's own analyses."
+        return f"The order's results, from the model {result.served_model}, and the order's own analyses."
     held = f", each {result.grouping.by} held out whole" if result.grouping else ""
     borrowed = f" It borrowed from {words.setting(job.request['borrow'])}." if job.request.get("borrow") else ""
     rmse = f"{figure(scores.rmse)} {result.sample_unit or ''}".strip()

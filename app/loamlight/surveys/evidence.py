@@ -8,7 +8,7 @@ import numpy as np
 
 from loamlight.arrays import Floats, Indices, Mask
 from loamlight.calibration.groups import cells, numbered, plain
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, Message, listed
 from loamlight.schemas.assessment import Grouping
 from loamlight.schemas.flags import Flag
 from loamlight.schemas.metrics import Scores
@@ -60,10 +60,11 @@ class Evidence:
 def evidence_of(plan: SurveyPlan, found: SampleValues, drawn: Drawn | None) -> Evidence:
     values, analysed, items = found.values, np.isfinite(plan.values), plan.items
     if plan.cores and (lost := np.array(plan.ids)[np.isnan(values) & plan.counted].tolist()):
-        raise InputError(
+        problem = (
             f"The scans of {listed(lost)} were rejected, so their cores have no stock; scan them again, have them"
             " analysed, or exclude those cores."
         )
+        raise InputError(Message(problem, "rejected_layers", sample_ids=lost))
     validated_by, candidates = found.grouping.by if found.grouping else None, plan.levels
     if plan.design.sampling_unit is None:
         measured = sampling_units.measured_levels(plan.table, plan.ids, values, validated_by)

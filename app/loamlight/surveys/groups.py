@@ -94,7 +94,7 @@ def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
     if len(columns) > 2:
         raise InputError("A survey is grouped by two columns at most; make `campaign` one of those in `by`.")
     if design.campaign is None:
-        campaign = [column for column in columns if _tells_time(column, table[column])][:1]
+        campaign = [column for column in columns if tells_time(column, table[column])][:1]
     else:
         campaign = [column_named(table, design.campaign)] if design.campaign else []
     finest, campaigns, whole = (Division.of(table, chosen, count) for chosen in (columns, campaign, []))
@@ -109,7 +109,8 @@ def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
     return Groups(finest, campaigns, reported, pairs)
 
 
-def _tells_time(header: str, cells: Sequence[str]) -> bool:
+def tells_time(header: str, cells: Sequence[str]) -> bool:
+    """Whether a column says when its samples were taken."""
     values = {plain(cell) for cell in cells} - {""}
     if says(CAMPAIGN, header) or says(TIME, header) or any(map(_BASELINE.fullmatch, values)):
         return True

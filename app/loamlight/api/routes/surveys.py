@@ -14,6 +14,7 @@ from loamlight.documents.survey_workbook import survey_sheets
 from loamlight.errors import ConflictError, NotFoundError
 from loamlight.jobs import lifecycle
 from loamlight.lab.datasets import draws, work_list
+from loamlight.lab.datasets.selection import selected
 from loamlight.schemas.base import Page
 from loamlight.schemas.jobs import JobView
 from loamlight.schemas.surveys import (
@@ -85,12 +86,14 @@ def get_draw(call: Analyst, name: str, draw: Number) -> DrawDetail:
 
 @router.get("/datasets/{name}/draws/{draw}/work-list", response_class=Response, responses=offered(CSV))
 def download_drawn_samples(call: Analyst, name: str, draw: Number) -> Response:
-    """The drawn samples as a sheet to fill in and upload as reference values."""
+    """The drawn samples that lack an analysis, as a sheet to fill in and upload as reference values."""
     with call.read() as db:
         found = draws.find(db, name, draw)
         asked = work_list.asked_for(db, name, found.property)
         blank = work_list.blank_row(asked._replace(unit=asked.unit or found.unit))
-        return csv_download(f"{name}-work-list", [{"sample_id": sample, **blank} for sample in found.sample_ids])
+        done = {member.name for member in selected(db, name, found.property, must_exist=False).labeled}
+    rows = [{"sample_id": sample, **blank} for sample in found.sample_ids if sample not in done]
+    return csv_download(f"{name}-work-list", rows, ["sample_id", *blank])
 
 
 def _survey(call: Call, job_id: str) -> tuple[JobView, SurveyResult]:

@@ -8,16 +8,19 @@ from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.calibration.training import fitting
 from loamlight.calibration.training.validation import TEN_FOLDS
 from loamlight.calibration.trust.criteria import Criteria
-from loamlight.jobs.kinds.base import PropertyJob, Publish
+from loamlight.errors import InputError
+from loamlight.jobs.kinds.base import PropertyJob, Publish, glance
 from loamlight.jobs.kinds.train import Method
 from loamlight.lab.datasets import draws, properties, surveyed
 from loamlight.lab.datasets.selection import Selection, selected
-from loamlight.lab.models import archives
+from loamlight.lab.models import archives, versions
+from loamlight.lab.orders import placing, results, surveying
+from loamlight.lab.orders.results import ResultSearch
 from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.classes import in_unit
-from loamlight.schemas.surveys import SurveyDesign
+from loamlight.schemas.surveys import SurveyDesign, SurveyResult
 from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.surveys.plan import SurveyPlan, plan_of
@@ -26,7 +29,7 @@ from loamlight.surveys.summary import summarise
 
 
 class Survey(SurveyDesign, PropertyJob):
-    """Estimate the mean or stock of an area and of its groups. No model is saved."""
+    """Estimate the mean or stock of an area and of its groups. An order uses its results; others train a model."""
 
     kind: Literal["survey"]
     level: float = Field(DEFAULT_LEVEL, ge=0.5, le=0.999)
@@ -36,9 +39,14 @@ class Survey(SurveyDesign, PropertyJob):
     borrow: Borrow = Field([], description="other data sets to learn from, as in training")
 
     def check(self, db: Transaction) -> None:
+        selection = self.selection(db)
+        if not selection.members:
+            raise InputError("Every sample that the survey would hold is excluded; restore some, or change `where`.")
+        self._plan(selection)
+        if self._is_ordered(db):
+            return
         regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
-        fitting.check(regressor, recipe, TEN_FOLDS, *self.glance(db))
-        self._plan(selection := self.selection(db))
+        fitting.check(regressor, recipe, TEN_FOLDS, *glance(selection))
         if self.borrow:
             check_method(self.method, recipe)
             archives.check(
@@ -47,15 +55,39 @@ class Survey(SurveyDesign, PropertyJob):
 
     def run(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
+            is_ordered = self._is_ordered(db)
+        result = self._of_results(store) if is_ordered else self._of_training(store, progress)
+        return lambda _: result
+
+    def _is_ordered(self, db: Transaction) -> bool:
+        """Whether the data set is an order that estimates the property."""
+        order = placing.lookup(db, self.dataset)
+        served = (versions.view(*versions.find_version(db, *version)) for version in (order.versions if order else ()))
+        return any(version.property == self.property for version in served)
+
+    def _of_results(self, store: Store) -> SurveyResult:
+        with results.up_to_date(store, self.dataset) as (db, _, order):
             selection = self.selection(db)
-            plan = self._plan(selection)
+            plan, followed = self._plan(selection), draws.followed(selection, self.property)
+            left_out = self._left_out(selection)
+            by_id = {row.sample_id: row for row in results.every(db, order, ResultSearch(property=self.property))}
+        found = [by_id[name] for name in plan.ids]
+        result = _completed(summarise(plan, surveying.values_of(found), followed.drawn), followed, left_out)
+        result.served_model = f"{found[0].model}, version {found[0].version}"
+        if self.method != "auto" or self.recipe or self.parameters or self.borrow:
+            result.notes.append("An order's survey trains no model, so the method, recipe and archives had no part.")
+        return result
+
+    def _of_training(self, store: Store, progress: Progress) -> SurveyResult:
+        with store.read() as db:
+            selection = self.selection(db)
+            plan, followed = self._plan(selection), draws.followed(selection, self.property)
+            left_out = self._left_out(selection)
             pools = selection.pools(build(self.method, self.parameters).pool_size(len(selection.unlabeled)))
             scans = list(surveyed.scans_of(selection, selection.members))
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
             owner = properties.find(db, selection.dataset, self.property)
             criteria = Criteria.of(owner.name, owner.unit, in_unit(owner.classes, owner.unit), owner.tolerance)
-            followed = draws.followed(selection, self.property)
-            left_out = self._left_out(selection)
         found = calibrated_values(
             plan,
             pools,
@@ -68,17 +100,16 @@ class Survey(SurveyDesign, PropertyJob):
             keep_strays=self.keep_strays,
             progress=progress,
         )
-        result = summarise(plan, found, followed.drawn)
-        result = result.model_copy(
-            update={"draws": followed.views, "notes": [*followed.notes, *result.notes], **left_out}
-        )
-        return lambda _: result
+        return _completed(summarise(plan, found, followed.drawn), followed, left_out)
 
     def _plan(self, selection: Selection) -> SurveyPlan:
         ids = [member.name for member in selection.members]
         values = np.array([member.value for member in selection.members], float)
         unit = selection.measured.unit if selection.measured else None
-        return plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit)
+        plan = plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit)
+        if self.where and plan.strata.columns and not (self.strata and isinstance(self.strata.areas, dict)):
+            surveyed.check_areas_hold(selection, self.where, plan.strata)
+        return plan
 
     def _left_out(self, selection: Selection) -> dict[str, Any]:
         """The result's fields that say which samples it does not hold."""
@@ -88,3 +119,7 @@ class Survey(SurveyDesign, PropertyJob):
             "where": self.where,
             "filtered_out": len(unfiltered.members) - len(selection.members),
         }
+
+
+def _completed(result: SurveyResult, followed: draws.Followed, left_out: dict[str, Any]) -> SurveyResult:
+    return result.model_copy(update={"draws": followed.views, "notes": [*followed.notes, *result.notes], **left_out})

@@ -5,10 +5,14 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import select
 
 from loamlight.calibration.groups import plain
+from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import scans
-from loamlight.lab.datasets.selection import SelectedSample, Selection
+from loamlight.lab.datasets.selection import SelectedSample, Selection, Where, selected
+from loamlight.readers.tables.headers import LAYER, says
 from loamlight.spectra.scan import Scan
 from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, StoredScan
+from loamlight.surveys.groups import Division, tells_time
+from loamlight.surveys.metadata import column_named
 
 
 def table_of(selection: Selection) -> dict[str, list[str]]:
@@ -23,6 +27,24 @@ def table_of(selection: Selection) -> dict[str, list[str]]:
         if not selection.measured or name != selection.measured.name:
             others.setdefault(f"{name} ({unit})" if unit else name, {})[sample_id] = f"{value:.15g}"
     return {name: [values.get(member.id, "") for member in members] for name, values in others.items()} | table
+
+
+def check_areas_hold(selection: Selection, where: Where, strata: Division) -> None:
+    """Refuse a filter that keeps only part of a stratum's land, for which its column of areas would be too large."""
+    unfiltered = table_of(selected(selection.db, selection.dataset.name))
+    same_land = {
+        name: wanted
+        for name, wanted in where.items()
+        if says(LAYER, name) or tells_time(name, unfiltered[column_named(unfiltered, name)])
+    }
+    cells = table_of(selected(selection.db, selection.dataset.name, where=same_land))[strata.columns[0]]
+    kept = {plain(name) for name in strata.names}
+    if sum(plain(cell) in kept for cell in cells) > len(selection.members):
+        raise InputError(
+            f"The filter on {listed(name for name in where if name not in same_land)} keeps only part of a stratum, so"
+            " the column of areas does not hold. Give that part's areas in `strata.areas`, name the column in `by`"
+            " instead, or set `strata=false`."
+        )
 
 
 def scans_of(selection: Selection, members: Sequence[SelectedSample]) -> Iterator[Scan]:

@@ -35,8 +35,8 @@ const ADVICE = new Map([
   ...say(({ expected }) => `use ${expected}`, "literal_error"),
 ]);
 
-// A message marks a field as `name`, or with a value as `name=value`.
-const MARKED = /`(\w+)(?:=(\w+))?`/g;
+// A message marks a field as `name` or `block.name`, or with a value as `name=value`.
+const MARKED = /`(?:[a-z]+\.)?(\w+)(?:=(\w+))?`/g;
 
 const withLabels = (text) =>
   text.replace(MARKED, (_, name, value) => {

@@ -7,6 +7,8 @@ import { card, empty, heading, linkButton, nextStep } from "../ui/dom.js";
 import { choice } from "../ui/fields.js";
 
 export const FEWEST_LABELS = 10;
+/** Numbers that are stored as properties, though a survey only reads them. */
+export const FROM_FIELD_SHEET = /density|(^|[^a-z])(bd|coarse fragments?|rock fragments?|stones?|gravel|area|stratum)($|[^a-z])/;
 
 export const routeOf = (name) => path`/v1/datasets/${name}`;
 export const tabOf = (name, tab) => path`/datasets/${name}/${tab}`;
@@ -16,9 +18,12 @@ export async function openDataset({ byProperty = true } = {}) {
   const dataset = await get(routeOf(subject.dataset));
   const memory = `property of ${dataset.name}`;
   if (query.has("property")) sessionStorage.setItem(memory, query.get("property"));
+  const analysed = dataset.properties.filter(({ name }) => !FROM_FIELD_SHEET.test(name));
   const property =
     dataset.properties.find(({ name }) => name === sessionStorage.getItem(memory)) ??
-    dataset.properties.toSorted((first, second) => second.labeled - first.labeled)[0];
+    (analysed.length > 0 ? analysed : dataset.properties).toSorted((first, second) => second.labeled - first.labeled)[0];
+  // Once shown, it stays chosen, though an upload gives another more values.
+  if (byProperty && analysed.includes(property)) sessionStorage.setItem(memory, property.name);
 
   function onchange({ target }) {
     sessionStorage.setItem(memory, target.value);

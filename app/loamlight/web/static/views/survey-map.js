@@ -46,15 +46,19 @@ function drawn(job, samples, [low, high]) {
 }
 
 export function surveyMap(job) {
-  const placed = job.result.samples.filter((sample) => sample.x !== null);
-  const groups = job.result.rows.map((row) => row.group).filter((name) => name && placed.some((sample) => sample.group === name));
-  const within = (name) => placed.filter((sample) => !name || sample.group === name);
+  const placed = job.result.samples.filter((sample) => sample.x !== null && sample.counted !== false);
+  const isIn = (row, sample) =>
+    row.labels ? Object.entries(row.labels).every(([column, cell]) => sample.labels[column] === cell) : sample.group === row.group;
+  const members = new Map(job.result.rows.slice(0, -1).map((row) => [row.group, placed.filter((sample) => isIn(row, sample))]));
+  const groups = [...members.keys()].filter((name) => members.get(name).length > 0);
+  const within = (name) => members.get(name) ?? placed;
   // One scale serves every group, so that campaigns can be compared.
   const values = [null, ...groups].flatMap((name) => spotsOf(within(name)).map((spot) => spot.value));
   const sorted = values.filter(Number.isFinite).sort((first, second) => first - second);
   const show = (name) => drawn(job, within(name), [sorted[0], sorted.at(-1)]);
-  const map = h("div", show(null));
+  const latest = groups.find((name) => name === job.result.campaigns?.at(-1));
+  const map = h("div", show(latest));
   const onchange = ({ target }) => map.replaceChildren(show(target.value));
   const options = [["", "The whole"], ...groups.map((name) => [name, name])];
-  return [groups.length > 1 && h(".fields", choice("Show", options, { onchange })), map];
+  return [groups.length > 1 && h(".fields", choice("Show", options, { value: latest, onchange })), map];
 }
