@@ -132,3 +132,23 @@ def test_orders_are_listed_by_state_and_a_finished_one_joins_the_archive(lab, or
     assert [ok(order.post("archivings", dataset="soils"))["samples_added"] for _ in range(2)] == [2, 0]
     joined = ok(lab.get("/v1/datasets/soils/samples/o1/N000"))
     assert (joined["references"], joined["metadata"]) == ({"soc": CARBON[0]}, {"order": "o1"})
+
+
+def test_a_draft_can_drop_what_the_revision_before_printed(order):
+    ok(order.post("reports", metadata=["remark"], remarks="Arrived damp."))
+    kept, dropped = order.get("draft").text, order.get("draft", metadata="", remarks="").text
+    for text in ("late payer", "Arrived damp."):
+        assert text in kept
+        assert text not in dropped
+
+
+def test_orders_are_found_by_part_of_a_name_and_kept_apart_from_data_sets(lab, order):
+    Order(lab, "B-7", "Überhof 100%", spectra=None)
+
+    def names(route, **query):
+        return [item["name"] for item in ok(lab.get(route, params=query))["items"]]
+
+    found = [names("/v1/orders", search=text) for text in ("b-", "ÜBER", "%", "hill  f")]
+    assert found == [["B-7"], ["B-7"], ["B-7"], ["o1"]]
+    assert names("/v1/datasets", orders=False) == ["soils"]
+    assert len(names("/v1/datasets")) == 3

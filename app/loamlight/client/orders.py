@@ -31,10 +31,18 @@ class Orders(Transport):
         return self._post(DatasetView, "/v1/datasets", json={"name": name, "order": order})
 
     def orders(
-        self, *, state: OrderState | None = None, client: str | None = None, limit: int = 100, offset: int = 0
+        self,
+        *,
+        state: OrderState | None = None,
+        client: str | None = None,
+        search: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
     ) -> Page[OrderSummary]:
-        """List the orders, newest first, each with its next step."""
-        return self._get(Page[OrderSummary], "/v1/orders", state=state, client=client, limit=limit, offset=offset)
+        """List the orders, newest first, each with its next step. `search` is part of a name or a client."""
+        return self._get(
+            Page[OrderSummary], "/v1/orders", state=state, client=client, search=search, limit=limit, offset=offset
+        )
 
     def order(self, name: str) -> OrderView:
         """Say where an order stands, and what its analyses showed."""
@@ -60,6 +68,10 @@ class Orders(Transport):
         """Say how much each of these numbers of further analyses would narrow an order's intervals."""
         return self._get(Forecast, path_of("datasets", name, "forecast"), analyses=list(analyses))
 
+    def order_work_list(self, name: str, properties: Sequence[str], count: int) -> bytes:
+        """Download the samples that `suggest` names, as a CSV to fill in and upload."""
+        return self._bytes("GET", path_of("datasets", name, "work-list"), property=list(properties), count=count)
+
     def accept_analysis(self, name: str, sample_id: str, property: str) -> OrderView:
         """Say that a doubted analysis is right, so that it improves the order's other results."""
         body = {"sample_id": sample_id, "property": property}
@@ -80,7 +92,8 @@ class Orders(Transport):
 
     def draft_report(self, name: str, **fields: Any) -> bytes:
         """Download, as HTML, the report that `issue_report` would issue with the same `fields`."""
-        return self._bytes("GET", path_of("datasets", name, "draft"), **fields)
+        query = {field: value or "" for field, value in fields.items() if value is not None or field == "remarks"}
+        return self._bytes("GET", path_of("datasets", name, "draft"), **query)
 
     def issue_report(self, name: str, **fields: Any) -> ReportView:
         """Issue an order's report, or amend it.

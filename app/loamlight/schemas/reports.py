@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.flags import Flag, Status
@@ -28,6 +28,12 @@ class ReportRequest(Body):
     remarks: Paragraph | None = Field(
         None, description="for the client, such as the samples' condition; by default those of the revision before"
     )
+
+    @field_validator("metadata", "remarks", mode="before")
+    @classmethod
+    def _empty_text_is_none(cls, given: object) -> object:
+        """A draft is asked for by a query, which has no other way to drop what the revision before had."""
+        return None if given == "" else [] if given == [""] else given
 
 
 class Withdrawal(Body):

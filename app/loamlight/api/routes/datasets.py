@@ -36,9 +36,10 @@ def create_dataset(call: Analyst, body: NewDataset) -> DatasetView:
 
 
 @router.get("")
-def list_datasets(call: Analyst, window: Paging) -> Page[DatasetView]:
+def list_datasets(call: Analyst, window: Paging, orders: bool = True) -> Page[DatasetView]:
+    """`orders=false` leaves out the clients' orders."""
     with call.read() as db:
-        return catalogue.page(db, window)
+        return catalogue.page(db, window, orders=orders)
 
 
 @router.get("/{name}")

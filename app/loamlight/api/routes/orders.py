@@ -35,10 +35,14 @@ Counts = Annotated[list[Annotated[int, Field(ge=1, le=MOST_CANDIDATES)]], Query(
 
 @router.get("/orders")
 def list_orders(
-    call: Analyst, window: Paging, state: OrderState | None = None, client: str | None = None
+    call: Analyst,
+    window: Paging,
+    state: OrderState | None = None,
+    client: str | None = None,
+    search: Annotated[str | None, Query(description="part of the order's name or of its client's")] = None,
 ) -> Page[OrderSummary]:
     """The data sets that are orders, newest first, each with its next step."""
-    return overview.page(call.store, state, client, window)
+    return overview.page(call.store, state, client, search, window)
 
 
 @router.get("/datasets/{name}/order")

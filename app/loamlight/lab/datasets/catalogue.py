@@ -46,8 +46,9 @@ def remove(db: Transaction, name: str) -> None:
     db.execute(delete(Dataset).where(Dataset.id == dataset.id))
 
 
-def page(db: Transaction, window: Window) -> Page[DatasetView]:
-    return paged(db, select(Dataset).order_by(Dataset.name), window, each(lambda dataset: describe(db, dataset)))
+def page(db: Transaction, window: Window, *, orders: bool = True) -> Page[DatasetView]:
+    query = select(Dataset) if orders else select(Dataset).where(Dataset.id.not_in(select(Order.id)))
+    return paged(db, query.order_by(Dataset.name), window, each(lambda dataset: describe(db, dataset)))
 
 
 def describe(db: Transaction, dataset: Dataset) -> DatasetView:

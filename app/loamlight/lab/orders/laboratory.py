@@ -1,6 +1,6 @@
 """The laboratory whose name stands on the reports."""
 
-from loamlight.errors import NotFoundError
+from loamlight.errors import Message, NotFoundError
 from loamlight.schemas.reports import Laboratory
 from loamlight.store.database import Transaction
 from loamlight.store.tables import LaboratoryDetails
@@ -16,7 +16,7 @@ def lookup(db: Transaction) -> Laboratory | None:
 def find(db: Transaction) -> Laboratory:
     if laboratory := lookup(db):
         return laboratory
-    raise NotFoundError("The laboratory has no name and address yet; an admin can give them.")
+    raise NotFoundError(Message("The laboratory has no name and address yet; an admin can give them.", "no_laboratory"))
 
 
 def describe(db: Transaction, laboratory: Laboratory) -> Laboratory:

@@ -33,8 +33,10 @@ _STATE = case(STATES, value=_NEXT_STEP, else_="issued")
 _ORDERS = select(Dataset, Order, _STATE, _NEXT_STEP).join(Order)
 
 
-def page(store: Store, state: OrderState | None, client: str | None, window: Window) -> Page[OrderSummary]:
-    """The newest first."""
+def page(
+    store: Store, state: OrderState | None, client: str | None, search: str | None, window: Window
+) -> Page[OrderSummary]:
+    """The newest first. `search` is part of an order's name or of its client's."""
     with store.read() as db:
         changed = db.scalars(select(Dataset.name).join(Order).where(Order.changes != Order.judged_at_change)).all()
     for name in changed:
@@ -42,6 +44,9 @@ def page(store: Store, state: OrderState | None, client: str | None, window: Win
             pass
     query = _ORDERS.where(_STATE.in_([state])) if state else _ORDERS
     query = query.where(Order.client == plain(client)) if client else query
+    if search:
+        is_named = Dataset.name.icontains(search, autoescape=True)
+        query = query.where(is_named | Order.client.contains(plain(search), autoescape=True))
     with store.read() as db:
         return paged(db, query.order_by(Dataset.id.desc()), window, each(lambda *row: OrderSummary(**_facts(db, *row))))
 
