@@ -26,6 +26,7 @@ def test_a_new_version_keeps_the_grouping_unless_told_otherwise(lab):
     asked = [None, "site", None, False, None]
     found = [lab.run(validation={"group_by": own})["grouping"] for own in asked]
     assert [own and own["chosen"] for own in found] == [None, "given", "inherited", None, None]
+    assert ok(lab.get("/v1/models/soc/versions/5"))["validation"]["group_by"] is None  # it looked for groups again
 
 
 def test_the_headline_is_never_the_easy_samples_that_kennard_stone_holds_out(lab):

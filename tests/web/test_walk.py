@@ -159,6 +159,8 @@ def run_studies(page):
         page.goto("/datasets/field soils/studies")
         for method in unticked:
             page.locator("form", has_text=study).get_by_label(method, exact=True).uncheck()
+        if plots == 4:
+            page.get_by_label("Question").select_option("labeled_share")
         press(page, study)
         expect(page.locator(".js-plotly-plot")).to_have_count(plots)
         assert "metrics." in downloaded(page, "Download CSV")

@@ -37,12 +37,17 @@ FIELDS = {  # whose label is not simply their name
     "dataset": "Data set",
     "existing": "A second, different value",
     "fixed": "Size of the pool held constant",
+    "fold_by": "Column of folds",
+    "group_by": "Column of groups",
     "id_column": "Column of ids",
     "join_near_matches": "Join similar ids",
+    "keep_strays": "Keep scans that look like another material",
     "labeled": "Samples",
+    "leave_out_outliers": "Leave out ROBPCA outliers",
     "merge": "Merge as replicates",
     "model": "Model name",
     "sample_ids": "Samples",
+    "where": "Only samples with",
 }
 SCHEMES = {
     "k_fold": "K-fold cross-validation",

@@ -1,14 +1,16 @@
 """Small pieces that many queries share."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import QueryableAttribute, Session
 
 from loamlight.schemas.base import Page
+from loamlight.schemas.names import ID_CHARACTERS, printable
 
 T = TypeVar("T")
 Query = Select[*tuple[Any, ...]]
@@ -33,6 +35,14 @@ def each(view: Callable[..., T]) -> Callable[[Sequence[Any]], Iterable[T]]:
 
 def count(session: Session, query: Query) -> int:
     return session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+
+
+def id_holds(column: QueryableAttribute[str], part: str) -> ColumnElement[bool]:
+    """Whether an id holds this text in any letter case. SQLite, and Postgres in the C locale, fold only a to z."""
+    if part.isascii():
+        return column.icontains(part, autoescape=True)
+    cases = ({letter, letter.lower(), letter.upper()} for letter in printable(part)[: ID_CHARACTERS + 1])
+    return column.regexp_match("".join(f"(?:{'|'.join(map(re.escape, sorted(forms)))})" for forms in cases))
 
 
 def batches(items: Iterable[T], size: int = MOST_PARAMETERS) -> Iterator[list[T]]:

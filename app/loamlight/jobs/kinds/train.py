@@ -20,7 +20,6 @@ from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import ColumnName, Name, SampleId
 from loamlight.schemas.panels import TrainedPanel
-from loamlight.schemas.version_records import Summary
 from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import Property
@@ -97,7 +96,7 @@ class Train(BaseJob):
         options: dict[str, Any] = {
             "recipe": self.recipe,
             "parameters": self.parameters,
-            "validation": self._validation_after(former),
+            "validation": self.validation,
             "former_groups": former.grouping.by if former and former.grouping else None,
             "keep_strays": self.keep_strays,
             "leave_out_outliers": self.leave_out_outliers,
@@ -125,14 +124,6 @@ class Train(BaseJob):
             return TrainedPanel(panel=self.panel, version=number, served=number == 1, models=saved, wholes=wholes)
 
         return publish
-
-    def _validation_after(self, former: Summary | None) -> Validation:
-        """Doing without groups is inherited within a scheme, so that a paper's own split sets no rule for k-fold."""
-        if not former or former.validation.get("scheme") != self.validation.model_dump()["scheme"]:
-            return self.validation
-        if former.validation.get("group_by") is False and self.validation.group_by is None:
-            return self.validation.model_copy(update={"group_by": False})
-        return self.validation
 
     def _selection(self, db: Transaction, name: str) -> Selection:
         selection = selected(db, self.dataset, name, self.where, must_exist=not self.borrow)

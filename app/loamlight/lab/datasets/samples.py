@@ -13,7 +13,7 @@ from loamlight.schemas.base import Page
 from loamlight.schemas.samples import PastValue, SampleDetail, SampleView, ScanView
 from loamlight.spectra.region import region_of
 from loamlight.store.database import Transaction
-from loamlight.store.queries import Window, paged, rows_among
+from loamlight.store.queries import Window, id_holds, paged, rows_among
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
 
 
@@ -48,7 +48,7 @@ def page(db: Transaction, dataset: Dataset, wanted: SampleFilter, window: Window
     if wanted.excluded is not None:
         query = query.where(Sample.exclusion.is_not(None) if wanted.excluded else Sample.exclusion.is_(None))
     if wanted.search:
-        query = query.where(Sample.name.icontains(wanted.search, autoescape=True))
+        query = query.where(id_holds(Sample.name, wanted.search))
     return paged(db, query.order_by(Sample.id), window, lambda rows: _views(db, [sample for (sample,) in rows]))
 
 

@@ -11,13 +11,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select, tuple_
 
 from loamlight.calibration.groups import plain
-from loamlight.errors import InputError, NotFoundError, TooLargeError
+from loamlight.errors import InputError, Message, NotFoundError, TooLargeError
 from loamlight.lab.datasets import properties
 from loamlight.lab.predictions.runs import SEARCHED_CHARACTERS
 from loamlight.schemas.names import keyword_from
 from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result, ResultPage
 from loamlight.store.database import Store, Transaction
-from loamlight.store.queries import Query, Window, batches, count, rows_among
+from loamlight.store.queries import Query, Window, batches, count, id_holds, rows_among
 from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property, RunDetail
 
 MOST_EXPORTED = 200_000
@@ -110,7 +110,7 @@ def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
         (Prediction.sample_id, wanted.sample_id), (Prediction.batch_id, wanted.batch_id), (Batch.run_id, wanted.run_id)
     )
     named += [_having(pair) for pair in wanted.metadata]
-    part_of_id = [Prediction.sample_id.icontains(wanted.search, autoescape=True)] if wanted.search else []
+    part_of_id = [id_holds(Prediction.sample_id, wanted.search)] if wanted.search else []
     of_version = _equal((Model.name, wanted.model), (ModelVersion.number, wanted.version))
     versions = db.scalars(select(ModelVersion.id).join(Model).where(*of_version)).all() if of_version else None
     period = [Batch.created_at >= wanted.since] if wanted.since else []
@@ -135,7 +135,8 @@ def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
 def _having(pair: str) -> ColumnElement[bool]:
     name, has_text, text = pair.partition("=")
     if not has_text:
-        raise InputError("Give a detail as its column and its text, such as client=Hill Farm.")
+        problem = "Give a detail as its column and its text, such as client=Hill Farm."
+        raise InputError(Message(problem, field="metadata"))
     found = select(Batch.id, RunDetail.sample_id).join(RunDetail, RunDetail.run_id == Batch.run_id)
     found = found.where(RunDetail.name == plain(name), RunDetail.text == plain(text)[:SEARCHED_CHARACTERS])
     return tuple_(Prediction.batch_id, Prediction.sample_id).in_(found.correlate(None))

@@ -27,7 +27,7 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const described = ([name, value]) => [name, value instanceof File ? [value.name, value.size, value.lastModified] : value];
 const sameness = (route, content) => JSON.stringify([route, content instanceof FormData ? [...content].map(described) : content]);
 
-async function send(method, route, content) {
+async function respond(method, route, content) {
   const isJson = content !== undefined && !(content instanceof FormData);
   const headers = { "X-CSRF-Token": csrf, ...(isJson && { "Content-Type": "application/json" }) };
   const request = method === "POST" && sameness(route, content);
@@ -39,10 +39,15 @@ async function send(method, route, content) {
     },
   );
   if (response.status < 500) unanswered.delete(request);
-  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.ok) return response;
   if (response.status === 401) location.assign(address("/sign-in", { next: location.pathname + location.search }));
   const problem = await response.json().catch(() => ({}));
   throw new Refusal(problem.problems ?? [`The service answered ${response.status} ${response.statusText}.`], problem.causes);
+}
+
+async function send(...request) {
+  const response = await respond(...request);
+  return response.status === 204 ? null : response.json();
 }
 
 export const get = (route, parameters) => send("GET", address(route, parameters));
@@ -50,8 +55,22 @@ export const post = (route, content) => send("POST", route, content);
 export const patch = (route, content) => send("PATCH", route, content);
 export const remove = (route) => send("DELETE", route);
 
-/** For what the browser fetches by itself: it would not tell of an ended session or a silent service. */
-export const checkSession = () => get("/v1/models", { limit: 1 });
+/** Fetched here and not by the browser, which would not tell of a refusal. */
+export async function fetchFile(route) {
+  const response = await respond("GET", route);
+  const name = response.headers.get("Content-Disposition")?.split("filename*=UTF-8''")[1] ?? "download";
+  const content = await response.blob().catch(() => {
+    throw new Refusal(["The download broke off. Try again."]);
+  });
+  return new File([content], decodeURIComponent(name), { type: "application/octet-stream" });
+}
+
+/** Go to another page. It resolves only if the user comes back, so a button that awaits it cannot be pressed twice. */
+export const leaveFor = (page) =>
+  new Promise((resolve) => {
+    addEventListener("pageshow", () => resolve(), { once: true });
+    location.assign(page);
+  });
 
 /** `files` maps paths to files. */
 export function upload(route, files, fields) {

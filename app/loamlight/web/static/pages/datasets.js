@@ -1,4 +1,4 @@
-import { get, post } from "../api.js";
+import { get, leaveFor, post } from "../api.js";
 import { moment, NONE, whole } from "../format.js";
 import { card, empty, h, heading, link } from "../ui/dom.js";
 import { form } from "../ui/regions.js";
@@ -21,17 +21,17 @@ const COLUMNS = [
   column("Range", (dataset) => dataset.wavenumber_range ?? dataset.range ?? NONE),
   column(
     "Reference values",
-    ({ properties }) => properties.map(({ name, labeled }) => `${name}: ${whole(labeled)}`).join(", ") || NONE,
+    ({ properties }) => properties.map(({ label, labeled }) => `${label}: ${whole(labeled)}`).join(", ") || NONE,
   ),
   column("Created", (dataset) => moment(dataset.created_at)),
 ];
 
 export default function datasets() {
   heading({ summary: "A data set holds one instrument's scans and the lab's results for them." });
-  const name = nameField("Name", { placeholder: "such as soils-2026" });
+  const name = nameField("Name", { name: "name", placeholder: "such as soils-2026" });
   async function act() {
     await post("/v1/datasets", { name: name.read() });
-    location.assign(tabOf(name.read(), "upload"));
+    await leaveFor(tabOf(name.read(), "upload"));
   }
   const whenEmpty = empty("No data sets yet", "Name your first one, and then drop in a folder of scans.");
   const steps = Object.entries(STEPS).map(([title, what]) => h("li", h("h3", title), h("p.quiet", what)));

@@ -1,5 +1,5 @@
 import { address, get, post } from "../api.js";
-import { subject, vocabulary } from "../context.js";
+import { subject } from "../context.js";
 import { methodName, moment, phrase, recipeName, setting } from "../format.js";
 import { card, disclosure, facts, heading, linkButton } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
@@ -11,6 +11,7 @@ import { orderSweep } from "../views/order-sweep.js";
 import { outlierMap } from "../views/outlier-map.js";
 import { survey } from "../views/survey.js";
 import { trained } from "../views/trained.js";
+import { validationName } from "../views/validation.js";
 import { labelOf, optionName } from "../wording.js";
 
 // How each kind's result is shown, and the data set's tab that starts it.
@@ -35,8 +36,8 @@ const WORDS = {
   baseline: methods,
   design: phrase,
   labeled: (ids) => `The study's ${ids.length}`,
-  validation: ({ scheme, sample_ids: _, group_by: column, ...rest }) =>
-    [vocabulary.schemes[scheme], setting(rest), column && `each ${column} kept together`].filter(Boolean).join(", "),
+  validation: (asked) =>
+    validationName(asked) + (asked.group_by === null ? "" : `, ${asked.group_by ? `each ${asked.group_by}` : "only replicates"} kept together`),
 };
 const inWords = (name, value) => WORDS[name]?.(value) ?? optionName(setting(value));
 

@@ -1,6 +1,6 @@
-import { address, get, path, post } from "../api.js";
+import { address, get, leaveFor, path, post } from "../api.js";
 import { shownParameters, shownRecipe } from "../bands.js";
-import { isAnalyst, query, subject, vocabulary } from "../context.js";
+import { isAnalyst, query, subject } from "../context.js";
 import { counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
 import {
   badge,
@@ -22,8 +22,9 @@ import { adjustmentsCard, origin } from "../views/adjustments.js";
 import { borrowedCard, otherNotes } from "../views/borrowing.js";
 import { controlCard } from "../views/control-chart.js";
 import { agreementCards, importanceCard, traceCard } from "../views/model-plots.js";
-import { confusionCard, evidence, expected, scoreTiles, standing, suspectsCard, withinGroups } from "../views/scores.js";
+import { confusionCard, errorNotes, labeledCount, scoreTiles, standing, suspectsCard } from "../views/scores.js";
 import { transferCard } from "../views/transfer.js";
+import { validationName } from "../views/validation.js";
 
 const GROUPS_CHOSEN = { given: "as asked", inherited: "as in the version before", measured: "found by measurement" };
 
@@ -35,18 +36,14 @@ function versionsCard(model, shown) {
     const isUseless = !version.borrowed?.unconfirmed_error && version.metrics.cross_validation?.rpd_category === "F";
     if (isUseless && !confirm(`Version ${version.version} is no better than the mean. Serve it all the same?`)) return;
     await post(`${routeOf(version)}/promote`);
-    location.assign(addressOf(version));
+    await leaveFor(addressOf(version));
   }
   const columns = [
     column("Version", (version) => link(`Version ${version.version}`, addressOf(version))),
     column("Method", (version) => [methodName(version.method), version.adjustment && h("small", origin(version.adjustment))]),
     column("Added", (version) => moment(version.created_at)),
-    numberColumn("Samples", ({ metrics, adjustment }) => whole(adjustment?.samples ?? expected(metrics)?.n ?? 0)),
-    numberColumn(withUnit("RMSE", model.unit), (version) => [
-      figure(version.expected_error),
-      h("small", evidence(version)),
-      withinGroups(version, model.unit),
-    ]),
+    numberColumn("Samples", ({ metrics, adjustment }) => [whole(labeledCount(metrics)), adjustment && h("small", `adjusted on ${whole(adjustment.samples)}`)]),
+    numberColumn(withUnit("RMSE", model.unit), (version) => [figure(version.expected_error), errorNotes(version, model.unit)]),
     numberColumn("R²", (version) => fixed(standing(version).r2, 2)),
     column("Service", (version) =>
       version.served ? badge("served") : isAnalyst && action("Promote", () => promote(version)),
@@ -60,7 +57,6 @@ function versionsCard(model, shown) {
 }
 
 function recordCard(version) {
-  const { scheme, sample_ids: _, group_by: _asked, ...validation } = version.validation;
   const parameters = Object.entries(shownParameters(version)).map(([name, value]) => [
     name.replaceAll("_", " "),
     setting(value),
@@ -71,10 +67,10 @@ function recordCard(version) {
     facts(
       [
         "Data set",
-        `${version.dataset}: ${whole((version.metrics.calibration?.n ?? 0) + (version.metrics.validation?.n ?? 0))} labeled and ${whole(version.unlabeled)} unlabeled samples`,
+        `${version.dataset}: ${whole(labeledCount(version.metrics))} labeled and ${whole(version.unlabeled)} unlabeled samples`,
       ],
       ["Recipe", recipeName(shownRecipe(version))],
-      ["Validation", [vocabulary.schemes[scheme], setting(validation)].filter(Boolean).join(": ")],
+      ["Validation", validationName(version.validation)],
       ["Kept together", version.grouping ? `Each ${version.grouping.by} (${GROUPS_CHOSEN[version.grouping.chosen]})` : "Only replicates"],
       [
         "Valid for",

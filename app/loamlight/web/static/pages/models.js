@@ -1,13 +1,14 @@
 import { EVERYTHING, get, path } from "../api.js";
-import { isAnalyst } from "../context.js";
-import { amount, fixed, methodName, moment, rating, withUnit } from "../format.js";
+import { isAnalyst, vocabulary } from "../context.js";
+import { amount, fixed, methodName, moment, phrase, rating, withUnit } from "../format.js";
 import { badge, card, h, heading, link } from "../ui/dom.js";
 import { column, numberColumn, pagedTable, table } from "../ui/tables.js";
 import { importCard } from "../views/model-import.js";
 import { noModels } from "../views/no-models.js";
-import { evidence, standing, withinGroups } from "../views/scores.js";
+import { errorNotes, standing } from "../views/scores.js";
 
 const served = (model) => model.versions.find((version) => version.served);
+const checkName = (name) => vocabulary.scores[name]?.label ?? phrase(name);
 const scores = (model) => standing(served(model));
 
 const COLUMNS = [
@@ -15,14 +16,10 @@ const COLUMNS = [
   column("Estimates", (model) => withUnit(model.label, model.unit)),
   column("Served version", (model) => `${model.served_version} of ${model.versions.length}`),
   column("Method", (model) => methodName(served(model).method)),
-  numberColumn("RMSE", (model) => [
-    amount(served(model).expected_error, model.unit),
-    h("small", evidence(served(model))),
-    withinGroups(served(model), model.unit),
-  ]),
+  numberColumn("RMSE", (model) => [amount(served(model).expected_error, model.unit), errorNotes(served(model), model.unit)]),
   numberColumn("R²", (model) => fixed(scores(model).r2, 2)),
   column("RPD category", (model) => rating(scores(model))),
-  column("Checks", ({ failed_checks: failed }) => failed.length > 0 && [badge("failed"), h("small", failed.join(", "))]),
+  column("Checks", ({ failed_checks: failed }) => failed.length > 0 && [badge("failed"), h("small", failed.map(checkName).join(", "))]),
   column("Trained", (model) => moment(served(model).trained_at)),
 ];
 

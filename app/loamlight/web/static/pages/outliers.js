@@ -30,6 +30,6 @@ export default async function outliers() {
   const recipe = recipeEditor({ dataset, unset: "Reflectance without its noisy bands" });
   const settings = group({ components: number("Components", { placeholder: "automatic", min: 1, step: 1 }) });
   const act = () => post("/v1/jobs", { ...screening, recipe: recipe.read(), ...settings.read() }).then(latest.refresh);
-  const tools = form({ submit: "Screen for outliers", act });
-  return [card({ title: "Outlier screening", help: HELP, tools }, disclosure("Options", recipe, settings)), latest];
+  const screen = form({ submit: "Screen for outliers", act }, disclosure("Options", recipe, settings));
+  return [card({ title: "Outlier screening", help: HELP }, screen), latest];
 }

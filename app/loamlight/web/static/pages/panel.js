@@ -4,14 +4,14 @@ import { figure, moment, NONE, withUnit } from "../format.js";
 import { badge, card, csvDownload, h, heading, link, nextStep } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
-import { evidence, wholesNote } from "../views/scores.js";
+import { errorNotes, wholesNote } from "../views/scores.js";
 
 function errorColumn({ model, label, property, unit }) {
   return numberColumn(withUnit(label ?? property, unit), ({ members }) => {
     const found = members.find((member) => member.model === model);
     if (!found) return NONE;
     const page = address(path`/models/${model}`, { version: found.version });
-    return [link(figure(found.expected_error), page), h("small", evidence(found))];
+    return [link(figure(found.expected_error), page), errorNotes(found, unit)];
   });
 }
 

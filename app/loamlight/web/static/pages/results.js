@@ -44,11 +44,14 @@ export default async function results() {
     ...dayFields(before),
   });
   const tools = h(".row");
+  let searches = 0;
   async function load(window) {
     history.replaceState(null, "", address(location.pathname, filter.read())); // so that Back returns to this search
     const wanted = asPeriod(filter.read());
+    const search = ++searches;
+    put(tools);
     const page = await get(ROUTE, { ...wanted, ...window });
-    put(tools, page.total > 0 && exports(ROUTE, wanted));
+    if (search === searches) put(tools, page.total > 0 && exports(ROUTE, wanted));
     return page;
   }
   const whenEmpty = empty(
@@ -56,7 +59,7 @@ export default async function results() {
     "Widen the search, or predict some scans.",
     nextStep("Predict new scans", "/predict"),
   );
-  const rows = pagedTable(COLUMNS, load, { whenEmpty });
+  const rows = pagedTable(COLUMNS, load, { whenEmpty, fields: filter });
   filter.addEventListener("input", rows.restart);
   return card({ title: "Search", help: "A download holds every match.", tools }, filter, rows);
 }

@@ -1,4 +1,4 @@
-import { address, patch, path, remove } from "../api.js";
+import { address, leaveFor, patch, path, remove } from "../api.js";
 import { vocabulary } from "../context.js";
 import { card, empty, h, nextStep, notice } from "../ui/dom.js";
 import { choice, dependent, group, lines, number, numbers, text } from "../ui/fields.js";
@@ -19,9 +19,10 @@ const WORSE = [
 
 function classesEditor(classes) {
   const named = Object.keys(vocabulary.classes).find(
-    (name) => String(vocabulary.classes[name].names) === String(classes?.names),
+    (name) => ["names", "limits"].every((part) => String(vocabulary.classes[name][part]) === String(classes?.[part])),
   );
   const kind = choice("Classes", KINDS_OF_CLASSES, {
+    name: "classes",
     value: named ?? (classes ? "own" : ""),
     help: "Each prediction then carries its class.",
   });
@@ -58,7 +59,7 @@ function propertyCard({ route, property }) {
   async function removeProperty() {
     if (!confirm(`Remove ${property.label} with all its reference values? This cannot be undone.`)) return;
     await remove(address(`${route}/properties`, { property: property.name }));
-    location.assign(location.pathname);
+    await leaveFor(location.pathname);
   }
   return card(
     { title: `The property ${property.label}`, tools: action("Remove the property…", removeProperty, "danger") },
@@ -71,7 +72,7 @@ export default async function settings() {
   async function removeDataset() {
     if (!confirm(`Remove ${dataset.name} with all its scans and reference values? This cannot be undone.`)) return;
     await remove(dataset.route);
-    location.assign("/");
+    await leaveFor("/");
   }
   const advice =
     "A property, such as organic carbon, appears with its first lab result. Its unit and classes are set here.";

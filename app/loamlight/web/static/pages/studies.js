@@ -11,31 +11,36 @@ import { presetsFor, recipeEditor, recipeNamed } from "../views/recipe.js";
 import { validationEditor } from "../views/validation.js";
 
 const DESIGNS = [
-  ["labeled_share", "The labeled share of the samples"],
-  ["labeled_count", "The labeled pool alone"],
-  ["unlabeled_count", "The unlabeled pool alone"],
+  ["budget", "Would more analyses pay?"],
+  ["labeled_share", "Co-training, as the labeled share grows"],
+  ["labeled_count", "Co-training, as the labeled pool grows"],
+  ["unlabeled_count", "Co-training, as the unlabeled pool grows"],
 ];
 
 // Each study gives the controls that always show, those folded away, and a way to read its request.
 
 function learningCurve(dataset, lenders) {
-  const grows = choice("What grows", DESIGNS);
-  const design = group({ design: grows });
+  const design = choice("Question", DESIGNS, { name: "design" });
   const fixed = () => number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 });
-  // When the share grows, neither pool is constant.
-  const constant = dependent(grows, (chosen) => group(chosen === "labeled_share" ? {} : { fixed: fixed() }));
-  const sizes = group({ counts: numbers("Counts", { placeholder: "10, 20, … and all" }) });
-  const recipe = recipeEditor({ dataset, value: "soil_carbon" });
+  const constant = dependent(design, (chosen) => group(["budget", "labeled_share"].includes(chosen) ? {} : { fixed: fixed() }));
+  const sizes = group({ counts: numbers("Counts", { placeholder: "automatic" }) });
+  const recipe = dependent(design, (chosen) =>
+    recipeEditor(chosen === "budget" ? { dataset, unset: "Let the method choose" } : { dataset, value: "soil_carbon" }),
+  );
   const borrow = lenderChoice(lenders, [dataset.property.name]);
-  const isBorrowing = () => borrow.read().length > 0;
-  borrow.addEventListener("change", () => [design, constant, recipe].forEach((part) => (part.hidden = isBorrowing())));
-  const asInTheStudy = () => ({ ...design.read(), ...constant.read(), recipe: recipe.read() });
+  design.addEventListener("change", () => (borrow.hidden = design.read() !== "budget"));
   return {
-    help: "The soil carbon study. How does accuracy grow with the number of analyses, and does co-training on unlabeled scans help? With an archive, it shows how many analyses that saves.",
+    help: "How does the error fall with the number of analyses, and what would two or four times as many gain, or an archive? The co-training curves are those of the soil carbon study.",
     submit: "Draw learning curves",
-    shown: [design, borrow],
+    shown: [h(".fields", design), borrow],
     folded: [sizes, constant, recipe],
-    read: () => ({ ...sizes.read(), ...(isBorrowing() ? { borrow: borrow.read() } : asInTheStudy()) }),
+    read: () => ({
+      design: design.read(),
+      ...sizes.read(),
+      ...constant.read(),
+      recipe: recipe.read(),
+      borrow: borrow.hidden ? [] : borrow.read(),
+    }),
   };
 }
 
@@ -44,6 +49,7 @@ function orderSweep(dataset) {
     "Methods",
     METHODS.filter(([name]) => ["plsr", "rf"].includes(name)),
     ["plsr", "rf"],
+    "methods",
   );
   const orders = group({
     orders: numbers("Orders", { placeholder: "0, 0.1, … 2" }),
@@ -68,26 +74,30 @@ function orderSweep(dataset) {
 }
 
 function compare(dataset) {
-  const methods = checks("Methods", METHODS, ["plsr", "lssvmr", "svr", "slr"]);
+  const methods = checks("Methods", METHODS, ["plsr", "lssvmr", "svr", "slr"], "methods");
   const recipes = checks(
     "Recipes",
     [["own", "Each method's own"], ...presetsFor(dataset)],
     ["own"],
+    "recipes",
   );
-  const baseline = group({ baseline: choice("Baseline", [["", "The first method"], ...METHODS]) });
+  const settings = group({
+    baseline: choice("Baseline", [["", "The first method"], ...METHODS]),
+    repeats: number("Repeats", { placeholder: 1, min: 1, step: 1, help: "Each deals the folds anew." }),
+  });
   const further = recipeEditor({ dataset, label: "One more recipe", unset: "None" });
   const validation = validationEditor();
   return {
-    help: "The canopy nitrogen study. Which method and recipe do best on the same folds?",
+    help: "Which method and recipe do best on the same folds, and can they be told apart? It follows the canopy nitrogen study.",
     submit: "Compare the methods",
     shown: [methods, recipes],
-    folded: [baseline, further, validation],
+    folded: [settings, further, validation],
     read: () => ({
       methods: methods.read(),
       recipes: [...recipes.read().map((name) => (name === "own" ? null : recipeNamed(name))), further.read()].filter(
         (recipe) => recipe !== undefined,
       ),
-      ...baseline.read(),
+      ...settings.read(),
       validation: validation.read(),
     }),
   };

@@ -1,4 +1,4 @@
-import { EVERYTHING, get, post } from "../api.js";
+import { EVERYTHING, get, post, Refusal } from "../api.js";
 import { vocabulary } from "../context.js";
 import { counted } from "../format.js";
 import { card, disclosure, h, linkButton, notice } from "../ui/dom.js";
@@ -26,9 +26,9 @@ async function adoptionOffer({ route }) {
 
 /** The properties that can be trained, as [name, label]: those with enough values here, or in a data set that can lend. */
 function trainable(dataset, lenders) {
-  const own = dataset.properties.filter(({ labeled }) => labeled >= FEWEST_LABELS);
+  const analysed = dataset.properties.filter(({ labeled }) => labeled >= FEWEST_LABELS);
   const lent = lenders.length > 0 ? [...lenders.flatMap(({ properties }) => properties), ...dataset.properties] : [];
-  const offered = own.includes(dataset.property) ? own : [...lent, ...own];
+  const offered = analysed.includes(dataset.property) ? analysed : [...lent, ...analysed];
   return [...new Map(offered.map(({ name, label }) => [name, label]))];
 }
 
@@ -36,14 +36,11 @@ function trainable(dataset, lenders) {
 async function targetOf(dataset, lenders) {
   const [{ items: models }, { items: panels }] = await Promise.all([get("/v1/models", EVERYTHING), get("/v1/panels", EVERYTHING)]);
   const latestOf = (name) => models.find((model) => model.name === name)?.versions.at(-1);
-  const ownerOf = (name) => latestOf(name)?.dataset ?? dataset.name;
   const options = trainable(dataset, lenders);
   const property = dataset.property?.name ?? options[0][0];
-  const model = modelName(property);
-  const freeName = (name) => (ownerOf(name) === dataset.name ? name : `${dataset.name}-${name}`.slice(0, 100));
-  model.control.value = freeName(model.read());
-  const panel = nameField("Panel name", { value: dataset.name, help: "Its models are trained, promoted and applied together." });
-  const properties = checks("Properties", options, [property]);
+  const model = modelName(dataset.name, property, models);
+  const panel = nameField("Panel name", { name: "panel", value: dataset.name, help: "Its models are trained, promoted and applied together." });
+  const properties = checks("Properties", options, [property], "properties");
   const several = () => properties.read().length > 1;
   const only = () => properties.read()[0] ?? property;
   const naming = h(".fields", model);
@@ -59,15 +56,14 @@ async function targetOf(dataset, lenders) {
   }
   naming.addEventListener("input", offerArchives);
   properties.addEventListener("change", () => {
-    if (!several()) model.control.value = freeName(modelName(only()).read());
+    if (!several()) model.offer(only());
     naming.replaceChildren(several() ? panel : model);
     offerArchives();
   });
   function read() {
+    if (!properties.read().length && properties.isConnected) throw new Refusal(["Tick at least one."], [{ values: { field: "properties" } }]);
     if (several()) return { property: null, properties: properties.read(), panel: panel.read(), borrow: borrow.read() };
-    const owner = ownerOf(model.read());
-    const isMeant = owner === dataset.name || confirm(`${model.read()} was trained on ${owner}. Add a version from ${dataset.name}?`);
-    return isMeant ? { property: only(), model: model.read(), borrow: borrow.read() } : null;
+    return model.confirmed() ? { property: only(), model: model.read(), borrow: borrow.read() } : null;
   }
   return Object.assign(h(".stack", (options.length > 1 || !dataset.property) && properties, naming, borrow), { read });
 }
@@ -78,7 +74,7 @@ export default async function train() {
   const lack = lackOfLabels(dataset);
   if (lack && lenders.length === 0) return [adoption, lack];
   const target = await targetOf(dataset, lenders);
-  const method = choice("Method", METHODS);
+  const method = choice("Method", METHODS, { name: "method" });
   const parameters = dependent(method, parametersOf);
   const recipe = recipeEditor({ dataset, unset: "Let the method choose" });
   const validation = validationEditor();

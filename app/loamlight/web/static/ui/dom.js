@@ -1,6 +1,6 @@
 // Elements and the simplest components. A string always becomes a text node, never markup.
 
-import { checkSession } from "../api.js";
+import { fetchFile } from "../api.js";
 import { phrase } from "../format.js";
 import { inWords } from "../wording.js";
 
@@ -39,6 +39,7 @@ export const card = ({ title, help, tools }, ...children) =>
 export const link = (text, href) => h("a", { href }, text);
 export const linkButton = (text, href) => h("a.button", { href }, text);
 export const nextStep = (text, href) => h("a.button.primary", { href }, text);
+export const downloadLink = (text, href) => h("a", { href, download: true, onclick: startDownload }, text);
 export const download = (text, href) => h("a.button", { href, download: true, onclick: startDownload }, text);
 /** With the byte order mark that Excel needs. */
 export const csvDownload = (text, href) => download(text, `${href}${href.includes("?") ? "&" : "?"}bom=true`);
@@ -62,13 +63,20 @@ export const problem = (...texts) =>
     inWords(texts).map((text) => h("p", text)),
   );
 
+const KEPT_MS = 60_000; // for the browser to save a file
+
 async function startDownload(event) {
   event.preventDefault();
-  const { href } = event.currentTarget;
-  await checkSession().then(
-    () => h("a", { href, download: true }).click(),
-    (refusal) => dialog("Nothing was downloaded", problem(...refusal.causes)),
-  );
+  const anchor = event.currentTarget;
+  if (anchor.ariaBusy === "true") return;
+  anchor.ariaBusy = "true";
+  function save(file) {
+    const href = URL.createObjectURL(file);
+    h("a", { href, download: file.name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
+  }
+  await fetchFile(anchor.href).then(save, (refusal) => dialog("Nothing was downloaded", problem(...refusal.causes)));
+  anchor.ariaBusy = "false";
 }
 
 const TONES = {

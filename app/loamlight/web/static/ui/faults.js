@@ -1,6 +1,5 @@
 // A refusal's causes, each beside the field that it is about.
 
-import { Refusal } from "../api.js";
 import { fieldsOf, worded } from "../wording.js";
 import { h, problem } from "./dom.js";
 
@@ -14,7 +13,7 @@ export function unfold(control) {
 function fieldOf(form, cause) {
   const position = (item) => String([...item.parentElement.children].indexOf(item));
   const isOnPath = (item) => !item || cause.values.path?.includes(position(item));
-  const fields = [...form.querySelectorAll("[data-name]")].filter((field) => isOnPath(field.closest("[data-list] > *")));
+  const fields = [...form.querySelectorAll("[data-name]")].filter((field) => !field.closest("[hidden]") && isOnPath(field.closest("[data-list] > *")));
   const named = (name) => fields.find((field) => field.dataset.name === name);
   return fieldsOf(cause).map(named).find(Boolean);
 }
@@ -25,10 +24,9 @@ export function clearFaults(part) {
 }
 
 /** Returns what is left to say below the form. A file's problems stay together there. */
-export function showFaults(form, error) {
-  if (!(error instanceof Refusal)) throw error;
+export function showFaults(form, { causes }) {
   const rest = [];
-  for (const cause of error.causes) {
+  for (const cause of causes) {
     const field = fieldOf(form, cause);
     if (field) unfold(field);
     if (!field || cause.values.files || field.querySelectorAll(".fault").length >= MOST_BESIDE) {
@@ -41,6 +39,5 @@ export function showFaults(form, error) {
     field.querySelector("input, select, textarea")?.setAttribute("aria-invalid", "true");
     field.addEventListener("input", () => clearFaults(field), { once: true });
   }
-  form.querySelector("[aria-invalid]")?.focus();
   return problem(...(rest.length > 0 ? rest : ["This was refused. The reason is beside its field."]));
 }

@@ -12,7 +12,7 @@ let made = 0;
 
 function field(label, control, help, parse = (text) => text) {
   control.id = `field-${++made}`;
-  if (control.name) learnLabel(control.name, label);
+  if (control.name) learnLabel(control.name, label, control.options);
   if (help) control.setAttribute("aria-describedby", `${control.id}-help`);
   const element = h(
     ".field",
@@ -65,17 +65,18 @@ export function check(label, checked = false) {
   return Object.assign(h("label.check", control, label), { label, read: () => control.checked });
 }
 
-export function checks(legend, options, chosen) {
+export function checks(legend, options, chosen, name) {
+  if (name) learnLabel(name, legend);
   const boxes = options.map(([value, label]) => check(label, chosen.includes(value)));
   const read = () => options.filter((_, index) => boxes[index].read()).map(([value]) => value);
-  return Object.assign(h("fieldset.row", h("legend", legend), boxes), { label: legend, read });
+  return Object.assign(h("fieldset.row", { "data-name": name }, h("legend", legend), boxes), { label: legend, read });
 }
 
 /** Named controls side by side. It reads as an object of those that are filled in. */
 export function group(controls) {
   for (const [name, control] of Object.entries(controls)) {
     control.dataset.name = name;
-    if (typeof control.label === "string") learnLabel(name, control.label);
+    if (typeof control.label === "string") learnLabel(name, control.label, control.control?.options);
   }
   const values = () => Object.entries(controls).map(([name, control]) => [name, control.read()]);
   const read = () => Object.fromEntries(values().filter(([, value]) => value !== undefined));

@@ -6,21 +6,22 @@ import { clearFaults, showFaults, unfold } from "./faults.js";
 
 const latest = new WeakMap();
 
-function explained(error) {
-  if (error instanceof Refusal) return problem(...error.causes);
+function explained(error, fields) {
+  if (error instanceof Refusal) return fields ? showFaults(fields, error) : problem(...error.causes);
   console.error(error);
   return problem("This part of the page failed. Reload it; the browser's console has the cause.");
 }
 
-/** Show what `build` returns, unless a later call for the same element has begun meanwhile. */
-export async function fill(element, build) {
+/** Show what `build` returns, unless a later call for the same element has begun meanwhile. `fields` show a refusal. */
+export async function fill(element, build, fields) {
   const turn = Symbol();
   latest.set(element, turn);
   element.ariaBusy = "true";
-  const content = await Promise.resolve().then(build).catch(explained);
+  const outcome = await Promise.resolve().then(build).then((content) => ({ content }), (error) => ({ error }));
   if (latest.get(element) !== turn) return;
+  if (fields) clearFaults(fields);
   const focused = element.contains(document.activeElement) && document.activeElement;
-  put(element, content);
+  put(element, outcome.error ? explained(outcome.error, fields) : outcome.content);
   element.ariaBusy = "false";
   if (focused && !element.contains(document.activeElement)) {
     const sameLink = [...element.querySelectorAll("a")].find(({ href }) => href === focused.href);
@@ -29,9 +30,9 @@ export async function fill(element, build) {
 }
 
 /** An element that fills itself now, which `ready` awaits, and again on `refresh()`. */
-export function region(build) {
+export function region(build, fields) {
   const element = h(".stack");
-  element.refresh = () => fill(element, build);
+  element.refresh = () => fill(element, build, fields);
   element.ready = element.refresh();
   return element;
 }
@@ -39,13 +40,14 @@ export function region(build) {
 /** A form that runs `act` one at a time, and shows what that returns, or why it was refused. */
 export function form({ submit, style = "primary", act, inline = false }, ...children) {
   const outcome = h(".stack");
-  const send = h(`button.${style}`, submit);
+  // A quick act would be done before the second half of a double click.
+  const send = h(`button.${style}`, { onclick: (event) => event.detail > 1 && event.preventDefault() }, submit);
   async function onsubmit(event) {
     event.preventDefault();
     if (send.ariaDisabled === "true") return;
     send.ariaDisabled = "true";
-    clearFaults(element);
-    await fill(outcome, () => Promise.resolve().then(act).catch((error) => showFaults(element, error)));
+    await fill(outcome, act, element);
+    element.querySelector("[aria-invalid]")?.focus();
     send.ariaDisabled = "false";
   }
   const body = inline ? h(".row", children, send) : [children, h(".row", send)];

@@ -26,8 +26,9 @@ function grid(columns, rows, isMarked) {
   return h(".scrolls", h(kind, h("thead", head), h("tbody", rows.map(line))));
 }
 
-/** `load({ limit, offset })` gives { items, total }. `refresh()` keeps the page, and `restart()` goes to the first. */
-export function pagedTable(columns, load, { whenEmpty, isMarked, limit = PAGE_ROWS } = {}) {
+/** `load({ limit, offset })` gives { items, total }. `refresh()` keeps the page, and `restart()` goes to the first.
+ * `fields` are those of its search. */
+export function pagedTable(columns, load, { whenEmpty, isMarked, fields, limit = PAGE_ROWS } = {}) {
   let [offset, total] = [0, 0];
   const turnTo = (first) => {
     offset = first;
@@ -38,7 +39,10 @@ export function pagedTable(columns, load, { whenEmpty, isMarked, limit = PAGE_RO
   const position = h("span.quiet", { "aria-live": "polite" });
   const pager = h(".row.pager", { hidden: true }, position, previous, next);
   const rows = region(async () => {
-    const page = await load({ limit, offset });
+    const page = await Promise.resolve(load({ limit, offset })).catch((error) => {
+      pager.hidden = true;
+      throw error;
+    });
     if (offset > 0 && !page.items.length) return void turnTo(0);
     total = page.total;
     position.textContent = `${whole(offset + 1)} to ${whole(offset + page.items.length)} of ${page.total_is_exact === false ? "over " : ""}${whole(total)}`;
@@ -46,7 +50,7 @@ export function pagedTable(columns, load, { whenEmpty, isMarked, limit = PAGE_RO
     next.ariaDisabled = String(offset + limit >= total);
     pager.hidden = total <= limit;
     return total ? grid(columns, page.items, isMarked) : whenEmpty;
-  });
+  }, fields);
   return Object.assign(h(".stack", rows, pager), { refresh: rows.refresh, restart: () => turnTo(0) });
 }
 

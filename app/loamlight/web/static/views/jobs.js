@@ -1,6 +1,6 @@
 // Starting, following and listing jobs.
 
-import { get, path, post } from "../api.js";
+import { get, leaveFor, path, post } from "../api.js";
 import { methodName, moment, phrase } from "../format.js";
 import { badge, card, caution, h, link, problem } from "../ui/dom.js";
 import { action, fill } from "../ui/regions.js";
@@ -24,7 +24,7 @@ export const jobRoute = (job) => path`/v1/jobs/${job.id}`;
 const jobPage = (job) => path`/jobs/${job.id}`;
 const isUnfinished = (job) => ["queued", "running"].includes(job.status);
 
-export const openJob = (job) => location.assign(jobPage(job));
+export const openJob = (job) => leaveFor(jobPage(job));
 
 export const startJob = (kind, dataset, fields) =>
   post("/v1/jobs", { kind, dataset: dataset.name, property: dataset.property?.name, ...fields }).then(openJob);
@@ -62,11 +62,12 @@ export function followed(job, show) {
 export function particulars({ request }) {
   const methods = (request.methods ?? [request.method]).filter(Boolean).map(methodName).join(", ");
   const parts = [
-    request.property,
+    request.property ?? request.properties?.join(", "),
     methods,
     request.stock && `stock to ${request.stock.depth_cm} cm`,
     request.by && `by ${request.by}`,
     request.design && phrase(request.design),
+    request.panel && `panel ${request.panel}`,
     request.model && `model ${request.model}`,
   ];
   return parts.filter(Boolean).join(" · ");

@@ -4,12 +4,12 @@ import { counted, methodName, NONE, percent, setting, withUnit } from "../format
 import { chart, rule, series } from "../ui/charts.js";
 import { card, caution, h } from "../ui/dom.js";
 import { column, numberColumn } from "../ui/tables.js";
-import { borrowingCurve } from "./borrowing.js";
+import { budgetCurve } from "./budget.js";
 import { scoreColumns } from "./scores.js";
 import { rowsCard } from "./study-rows.js";
 
 export function learningCurve(job, unit) {
-  if (job.request.borrow?.length) return borrowingCurve(job, unit);
+  if (job.result.design === "budget" || job.request.borrow?.length) return budgetCurve(job, unit);
   const { rows, design, validation, notes } = job.result;
   const pool = design === "unlabeled_count" ? "unlabeled" : "labeled";
   const x = { title: `Number of ${pool} samples` };

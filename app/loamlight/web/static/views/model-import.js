@@ -1,6 +1,6 @@
 // Adding a version from a model file.
 
-import { address, path, upload } from "../api.js";
+import { address, leaveFor, path, upload } from "../api.js";
 import { card, h } from "../ui/dom.js";
 import { text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
@@ -8,11 +8,11 @@ import { nameField } from "./names.js";
 
 export function importCard() {
   const file = text("Model file", { type: "file", accept: ".safetensors", required: true });
-  const name = nameField("Model name", { help: "A name that exists already gets a new version." });
+  const name = nameField("Model name", { name: "model", help: "A name that exists already gets a new version." });
   async function act() {
     const [chosen] = file.control.files;
     const made = await upload(path`/v1/models/${name.read()}/versions`, new Map([[chosen.name, chosen]]), {});
-    location.assign(address(path`/models/${made.model}`, { version: made.version }));
+    await leaveFor(address(path`/models/${made.model}`, { version: made.version }));
   }
   return card(
     { title: "Import a model", help: "From the file that a version's page offers, here or on another Loamlight." },

@@ -29,7 +29,7 @@ export function valuesSection({ route, properties, property: usual }, sample, ch
   ];
 
   const property = choice("Property", [...named], { value: usual.name });
-  const value = number("New value", { required: true, size: 8 });
+  const value = number("New value", { name: "value", required: true, size: 8 });
   const isDuplicate = check("Average it in as a second analysis");
   async function act() {
     const { notes } = await post(`${route}/references`, {

@@ -1,30 +1,45 @@
 // A model's figures of merit.
 
 import { vocabulary } from "../context.js";
-import { amount, figure, fixed, rating, whole, withUnit } from "../format.js";
+import { amount, counted, figure, fixed, rating, whole, withUnit } from "../format.js";
 import { card, h, tiles } from "../ui/dom.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 
+const HELD_OUT = "on held-out samples";
+const crossValidated = (grouping) => (grouping ? `on a new ${grouping.by}` : "at the same sites");
+
 /** What to expect in service. Held-out samples can only worsen it. */
-export const expected = ({ cross_validation: crossValidated, validation }) =>
-  !crossValidated || validation?.rmse > crossValidated.rmse ? validation : crossValidated;
+export const expected = ({ cross_validation: folded, validation }) =>
+  !folded || validation?.rmse > folded.rmse ? validation : folded;
 
 /** The scores that go with a version's expected error. An adjusted or unconfirmed one has none. */
 export const standing = ({ metrics, adjustment, borrowed }) => (adjustment || borrowed?.unconfirmed_error ? {} : expected(metrics));
 
 /** What a version's expected error rests on. */
-export function evidence({ metrics, grouping, adjustment, borrowed }) {
+function evidence({ metrics, grouping, adjustment, borrowed }) {
   if (adjustment) return vocabulary.adjustments[adjustment.kind];
   if (borrowed?.unconfirmed_error) return "from the archive, unconfirmed";
-  if (expected(metrics) === metrics.validation) return "on held-out samples";
-  return grouping ? `on a new ${grouping.by}` : "at the same sites";
+  return expected(metrics) === metrics.validation ? HELD_OUT : crossValidated(grouping);
 }
+
+/** The measured errors besides the expected one, each as [what it rests on, its scores]. */
+function otherScores({ metrics, grouping }) {
+  const all = [
+    [crossValidated(grouping), metrics.cross_validation],
+    [HELD_OUT, metrics.validation],
+    [`in a known ${grouping?.by}`, metrics.within_groups],
+  ];
+  return all.filter(([, scores]) => scores && scores !== expected(metrics));
+}
+
+export const labeledCount = ({ cross_validation: folded, validation }) => (folded?.n ?? 0) + (validation?.n ?? 0);
 
 /** `version` is a version, or the result of training one. */
 export function scoreTiles(version, unit) {
   const { metrics, grouping, adjustment } = version;
   const scores = expected(metrics);
-  const tile = (name, value) => [vocabulary.scores[name].label, value, vocabulary.scores[name].help];
+  const where = metrics.validation ? ` ${evidence(version)}` : "";
+  const tile = (name, value) => [vocabulary.scores[name].label + where, value, vocabulary.scores[name].help];
   const headline = [
     `RMSE ${evidence(version)}`,
     amount(version.expected_error ?? version.borrowed?.unconfirmed_error ?? scores.rmse, unit),
@@ -32,18 +47,24 @@ export function scoreTiles(version, unit) {
   ];
   if (adjustment) return tiles(headline, ["Samples", whole(adjustment.samples), "Behind the adjustment."]);
   if (version.borrowed?.unconfirmed_error) return tiles(headline, ["Samples", whole(scores?.n ?? 0), "Too few to validate it."]);
+  const counts = [
+    grouping?.groups && `In ${counted(grouping.groups, "group")}.`,
+    metrics.validation && `${whole(metrics.validation.n)} held out.`,
+  ];
   return tiles(
     headline,
     version.borrowed?.error_without && ["RMSE without borrowing", amount(version.borrowed.error_without, unit), "On the same folds."],
-    metrics.within_groups && [
-      `RMSE in a known ${grouping.by}`,
-      amount(metrics.within_groups.rmse, unit),
-      `For scans that name a ${grouping.by} it learned from.`,
-    ],
+    ...otherScores(version).map(([where, other]) => [
+      `RMSE ${where}`,
+      amount(other.rmse, unit),
+      other === metrics.within_groups
+        ? `For scans that name a ${grouping.by} it learned from.`
+        : `R² ${fixed(other.r2, 2)}, ${other === metrics.validation ? "on" : "in cross-validation of"} ${counted(other.n, "sample")}.`,
+    ]),
     tile("r2", fixed(scores.r2, 2)),
     tile("rpiq", fixed(scores.rpiq, 2)),
-    ["RPD", fixed(scores.rpd, 2), `Category ${rating(scores)}.`],
-    ["Samples", whole(scores.n), grouping?.groups ? `In ${whole(grouping.groups)} groups.` : "None seen by its own fit."],
+    [`RPD${where}`, fixed(scores.rpd, 2), `Category ${rating(scores)}.`],
+    ["Samples", whole(labeledCount(metrics)), counts.filter(Boolean).join(" ") || "None seen by its own fit."],
   );
 }
 
@@ -75,8 +96,11 @@ export function confusionCard(confusion) {
   );
 }
 
-export const withinGroups = ({ metrics, grouping, adjustment }, unit) =>
-  !adjustment && metrics.within_groups && h("small", `${amount(metrics.within_groups.rmse, unit)} in a known ${grouping.by}`);
+/** Small lines for a table's cell: what a version's expected error rests on, and its other errors. */
+export function errorNotes(version, unit) {
+  const others = version.adjustment || version.borrowed?.unconfirmed_error ? [] : otherScores(version);
+  return [evidence(version), ...others.map(([where, { rmse }]) => `${amount(rmse, unit)} ${where}`)].map((line) => h("small", line));
+}
 
 export const wholesNote = (wholes) =>
   wholes.map(({ parts, total }) => h("p.quiet", `The estimates of ${parts.join(", ")} add up to ${total}, as their reference values do.`));

@@ -1,6 +1,6 @@
 // Making a version for a second instrument.
 
-import { address, EVERYTHING, get, path, post } from "../api.js";
+import { address, EVERYTHING, get, leaveFor, path, post } from "../api.js";
 import { card, disclosure, h } from "../ui/dom.js";
 import { choice, group } from "../ui/fields.js";
 import { form, region } from "../ui/regions.js";
@@ -23,7 +23,7 @@ async function transferForm({ model, version, dataset: trainedOn }) {
   });
   async function act() {
     const made = await post(path`/v1/models/${model}/versions/${version}/transfer`, fields.read());
-    location.assign(address(path`/models/${made.model}`, { version: made.version }));
+    await leaveFor(address(path`/models/${made.model}`, { version: made.version }));
   }
   return form({ submit: "Transfer", act }, fields);
 }
