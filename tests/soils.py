@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from loamlight.calibration.moisture.wetting import water_absorption
 from loamlight.spectra import Spectra
 
 COARSE = np.arange(350.0, 2501, 10)
@@ -35,6 +36,13 @@ def made_up_profiles(count, layers=4, farms=None, seed=0):
         looks = rng.normal(0, 0.004, (groups, 30)) @ np.sin(np.arange(1, 31)[:, None] * COARSE / 400)
         values, carbon = values * np.exp(looks[group]), carbon + rng.uniform(0, 1.5, groups)[group]
     return spectra.with_values(values), carbon, [f"pit {row // layers}" for row in range(len(carbon))]
+
+
+def soaked(spectra, water_cm=0.005):
+    """Wet copies by Kubelka and Munk's theory, which is not the one that Loamlight learns from."""
+    dry = spectra.values.clip(0.005, 0.99)
+    ratio = 1.8 * ((1 - dry) ** 2 / (2 * dry) + 2 * water_cm * water_absorption(spectra.wavelengths))
+    return spectra.with_values(1 + ratio - np.sqrt(ratio**2 + 2 * ratio))
 
 
 def table(spectra, **columns):

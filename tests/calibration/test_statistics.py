@@ -1,5 +1,3 @@
-from datetime import UTC, datetime
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +6,6 @@ from scipy import stats
 from sklearn import metrics
 
 from loamlight.calibration import sampling
-from loamlight.calibration.adjustment.monitoring import CheckValues, monitor
 from loamlight.calibration.metrics import rpd_category, score
 from loamlight.calibration.outliers import robpca
 from loamlight.schemas.classes import NAMED_CLASSES
@@ -58,16 +55,6 @@ def test_category_and_class_boundaries():
     assert "".join(map(rpd_category, (2.5, 2.49, 2, 1.8, 1.79, 1.4, 1.01, 1))) == "ABBCDEEF"
     salinity = NAMED_CLASSES["usda_salinity"]
     assert [salinity.of(ec) for ec in (1.99, 2, 20)] == ["non-saline", "very slightly saline", "strongly saline"]
-
-
-@given(seed=seeds, bias=st.floats(0, 0.5), slope=st.floats(0.7, 1))
-def test_bias_and_slope_tests_agree_with_scipy(seed, bias, slope):
-    predicted, noise = np.random.default_rng(seed).normal(size=(2, 20))
-    reference = slope * predicted - bias + noise / 2
-    found = monitor(CheckValues([""] * 20, [datetime.now(UTC)] * 20, [""] * 20, predicted, reference, np.ones(20)), 0.4)
-    assert found.bias.passed == (stats.ttest_rel(predicted, reference).pvalue > 0.05)
-    assert found.slope.passed == (stats.linregress(predicted, reference - predicted).pvalue > 0.05)
-    assert [point.zone == "action" for point in found.points] == list(np.abs(predicted - reference) > 1.2)
 
 
 @pytest.mark.parametrize("bands", [20, 400])

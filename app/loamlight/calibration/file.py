@@ -15,8 +15,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from loamlight.arrays import Floats, Tensors
+from loamlight.calibration.adjustment.standards import Standards
 from loamlight.calibration.file_upgrades import UPGRADES
 from loamlight.calibration.model import Calibration
+from loamlight.calibration.moisture.drying import Dryer
 from loamlight.calibration.trust.domain import Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.calibration.trust.thresholds import Thresholds
@@ -35,10 +37,12 @@ TOLERANCE = 1e-5  # of the reference values' range; processors round differently
 PARTS: dict[str, type] = {
     "calibration": Calibration,
     "domain": Domain,
+    "dryer": Dryer,
     "intervals": Intervals,
     "known_groups": KnownGroups,
     "region": Region,
     "standardisation": Standardisation,
+    "standards": Standards,
     "thresholds": Thresholds,
 }
 
@@ -100,7 +104,10 @@ def _answers(calibration: Calibration) -> Floats:
     middle = (float(probes.wavelengths[len(probes.wavelengths) // 2]),)
     probes = replace(probes, splices=[middle if row % 2 else () for row in range(len(probes))])
     verdicts = calibration.judge(calibration.measure(as_scans(probes)), level=0.5)
-    return np.stack([calibration.values(probes), verdicts.lower, verdicts.upper])
+    answers = [calibration.values(probes), verdicts.lower, verdicts.upper]
+    if calibration.dryer:  # darkened, so that drying is tried too
+        answers.append(calibration.values(probes.with_values(probes.values / 2)))
+    return np.stack(answers)
 
 
 def _encoded(value: Any, path: str, tensors: Tensors) -> Any:

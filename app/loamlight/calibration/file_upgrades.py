@@ -100,6 +100,7 @@ def _from_format_2(calibration: State, tensors: State, record: State) -> None:
     for step in calibration["recipe"]["recipe"]:
         if step["step"] == "splice":
             step["most_gain"] = 2
+    calibration |= {"dryer": None, "standards": None}
     calibration["thresholds"] = _part("thresholds", _THRESHOLDS_2 | {"range_margin": calibration.pop("range_margin")})
     for part in _parts_in([calibration["intervals"], calibration["known_groups"]]):
         is_intervals = part["part"] == "intervals"

@@ -7,8 +7,10 @@ import numpy as np
 from sklearn import config_context
 
 from loamlight.arrays import Floats, Indices, Mask, rows_by
+from loamlight.calibration.adjustment.standards import Standards
 from loamlight.calibration.groups import Metadata
 from loamlight.calibration.metrics import rmse
+from loamlight.calibration.moisture.drying import Dryer
 from loamlight.calibration.trust.batches import foreign_batch
 from loamlight.calibration.trust.criteria import Criteria, class_chances, class_numbers, doubtful_classes
 from loamlight.calibration.trust.domain import Domain
@@ -61,10 +63,14 @@ class Calibration:
     offset: float = 0.0  # these two correct bias and slope
     slope: float = 1.0
     standardisation: Standardisation | None = None  # from a second instrument to the first
+    standards: Standards | None = None  # that the standardisation was learned from
+    dryer: Dryer | None = None  # for moist scans, if it was made from dry soils
 
     def values(self, spectra: Spectra) -> Floats:
         """Estimate each row of reflectance, (rows,), without averaging replicates and without intervals or flags."""
-        return floored(self._unbounded(self._prepared(spectra))[0], self.lowest)
+        spectra = self.standardised(spectra)
+        dried = self.dryer.dry(spectra, self.domain).spectra if self.dryer else spectra
+        return floored(self._unbounded(dried)[0], self.lowest)
 
     def predict(
         self,
@@ -170,7 +176,8 @@ class Calibration:
         """The most that a value can be. Reference values beyond it void it, as for water in per cent of dry mass."""
         return criteria.ceiling if criteria.ceiling and self.highest <= criteria.ceiling else np.inf
 
-    def _prepared(self, spectra: Spectra) -> Spectra:
+    def standardised(self, spectra: Spectra) -> Spectra:
+        """The spectra on the model's grid, as the instrument that it was trained on would have scanned them."""
         spectra = spectra.on_grid(self.wavelengths, OWNER)
         return self.standardisation.apply(spectra) if self.standardisation else spectra
 
@@ -181,17 +188,25 @@ class Calibration:
 
     def _measure_block(self, scans: Sequence[Scan]) -> Measurements:
         each = on_one_grid(scans, self.wavelengths, OWNER)
-        samples = self._prepared(averaged(each))
+        as_scanned = averaged(each)
+        samples, spread = self.standardised(as_scanned), np.ones(len(as_scanned))
+        flags: dict[Flag, Mask] = {}
         with np.errstate(all="ignore"):  # an absurd scan may overflow, and is then rejected
             familiarity = self.domain.assess(samples)
+            if self.dryer:
+                drying = self.dryer.dry(samples, self.domain)
+                samples, spread, flags["moist"] = drying.spectra, self.dryer.spread(drying), drying.moist
+                familiarity, flags["too_wet"] = self.dryer.reassess(drying, familiarity, self.domain)
             nearest = self.domain.nearest_known(samples) if self.known_groups else np.empty((len(samples), 0), np.intp)
             unbounded, notes = self._unbounded(samples)
             rejected = familiarity.foreign | ~np.isfinite(unbounded + familiarity.novelty)
-        values, span = np.where(rejected, np.nan, floored(unbounded, self.lowest)), self.highest - self.lowest
+            values, span = np.where(rejected, np.nan, floored(unbounded, self.lowest)), self.highest - self.lowest
+            if self.standards:
+                flags["beyond_standards"] = self.standards.exclude(self.domain.points_of(as_scanned), values)
         margin = self.thresholds.range_margin * span
         beyond = (values < self.lowest - margin) | (values > self.highest + margin)
         beyond |= unbounded < self.lowest - self.thresholds.wild_margin * span  # it must not hide behind its floor
-        flags: dict[Flag, Mask] = {
+        flags = {flag: raised & ~rejected for flag, raised in flags.items()} | {
             "not_this_material": rejected,
             "outside_calibration": familiarity.outside,
             "noisy_scan": familiarity.noisy,
@@ -199,7 +214,7 @@ class Calibration:
             "raised_to_zero": values > unbounded,
             **self._scan_faults(scans, each),
         }
-        novelty, spread, analysed = np.fmin(familiarity.novelty, 1e9), np.ones(len(values)), np.zeros(len(values), bool)
+        novelty, analysed = np.fmin(familiarity.novelty, 1e9), np.zeros(len(values), bool)
         return Measurements(
             samples.ids, values, novelty, familiarity.strangeness, nearest, flags, notes, spread, analysed
         )

@@ -8,6 +8,8 @@ Flag = Literal[
     "not_this_material",
     "outside_calibration",
     "foreign_batch",
+    "beyond_standards",
+    "too_wet",
     "coarse_scan",
     "noisy_scan",
     "beyond_range",
@@ -21,6 +23,7 @@ Flag = Literal[
     "uncertain_class",
     "beyond_tolerance",
     "doubtful_analysis",
+    "moist",
     "raised_to_zero",
     "no_interval",
 ]
@@ -53,6 +56,19 @@ FLAGS: dict[Flag, FlagMeaning] = {
         "Taken together, the samples of this batch are unlike those the model learned from, and may share a bias."
         " Have a few of them analysed.",
         "As a whole, these samples are unlike those that the method was calibrated on.",
+    ),
+    "beyond_standards": FlagMeaning(
+        "review",
+        "model",
+        "The sample is unlike the standards that transferred this model, and the transfer pulls it toward them. Have it"
+        " analysed, or transfer again with standards like it.",
+        "The sample is unlike those with which the method was adapted to this instrument.",
+    ),
+    "too_wet": FlagMeaning(
+        "review",
+        "scan",
+        "The soil is too wet to be estimated as if dry. Dry it, and scan again.",
+        "The sample was too wet when it was scanned.",
     ),
     "coarse_scan": FlagMeaning(
         "review",
@@ -133,6 +149,12 @@ FLAGS: dict[Flag, FlagMeaning] = {
         "The analysis lies very far from the sample's estimate, so it moves no other result. Check its id, unit and"
         " decimal mark, and then correct or accept it.",
         "The analysis differs greatly from what the scan suggests, and has not been checked yet.",
+    ),
+    "moist": FlagMeaning(
+        "ok",
+        "scan",
+        "The soil looks moist, so it was estimated as if dry, with a wider interval. Dry it for a better estimate.",
+        "The sample looked moist. The value is for the dry soil, and its interval allows for that.",
     ),
     "raised_to_zero": FlagMeaning(
         "ok",

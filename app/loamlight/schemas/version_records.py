@@ -79,6 +79,7 @@ class Summary(BaseModel):
     wavenumber_range: WavenumberRange = None
     value_range: tuple[float, float]
     instruments: list[str]
+    dries_scans: bool = Field(False, description="it recognises a moist scan, and estimates it as if dry")
     trained_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     trained_by: str
     software: str = __version__

@@ -62,6 +62,7 @@ def correct(
         offset=offset + gradient * calibration.offset,
         slope=gradient * calibration.slope,
         intervals=intervals,
+        standards=calibration.standards and calibration.standards.corrected(offset, gradient),
         known_groups=None,  # their errors were those before the correction
     )
     return adjusted, Adjustment(

@@ -9,6 +9,7 @@ from loamlight.calibration.borrowing.priors import ArchivePrior
 from loamlight.calibration.borrowing.widening import borrowed_intervals
 from loamlight.calibration.metrics import is_weak
 from loamlight.calibration.model import PROBES, Calibration
+from loamlight.calibration.moisture.learning import with_dryer
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training.trial import Trial
 from loamlight.calibration.training.validation import FEWEST_SCANS, Split
@@ -44,7 +45,7 @@ def with_limits(
         narrower = intervals.recalibrated(trial.within_groups[tried], y[tried], familiar)
         groups = labels.groups or [""] * len(labels)
         known_groups = KnownGroups(grouping.by, [groups[row] for row in sampled_rows(len(y), MOST_ROWS)], narrower)
-    return Calibration(
+    calibration = Calibration(
         wavelengths=scans.wavelengths,
         recipe=trial.recipe.settled(scans),
         regressor=trial.regressor,
@@ -58,3 +59,4 @@ def with_limits(
         instruments=parts.calibration.instruments,
         known_groups=known_groups,
     )
+    return with_dryer(calibration)

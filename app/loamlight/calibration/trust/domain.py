@@ -87,8 +87,8 @@ class Domain:
             roughness_limit=float(max(region.quiet_roughness, 5 * np.quantile(roughness, 0.9))),
         ), distance / usual
 
-    def assess(self, spectra: Spectra) -> Familiarity:
-        """Compare each spectrum with the calibration spectra."""
+    def assess(self, spectra: Spectra, leeway: float = 1) -> Familiarity:
+        """Compare each spectrum with the calibration spectra. `leeway` multiplies the batch limit."""
         reflectance = spectra.values.take(self.bands, axis=1)
         binned = _binned(reflectance, self.bin_starts)
         distance, likeness = self._nearest(binned)
@@ -97,7 +97,9 @@ class Domain:
         foreign = outside.copy()
         if outside.any():
             foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
-        strangeness = self._mahalanobis(binned) / self.batch_limit if self.batch_limit else np.zeros(len(binned))
+        strangeness = (
+            self._mahalanobis(binned) / self.batch_limit / leeway if self.batch_limit else np.zeros(len(binned))
+        )
         outside |= strangeness > self.most_strangeness
         noisy = _roughness(self.region.in_quantity(reflectance)) > self.roughness_limit
         return Familiarity(novelty, strangeness, outside, foreign, noisy)
@@ -105,12 +107,12 @@ class Domain:
     def held_out_novelty(self, spectra: Spectra, fold_of: Indices) -> Floats:
         """The novelty of each calibration spectrum to those in the other folds."""
         known_folds = fold_of[sampled_rows(len(spectra), MOST_ROWS)]
-        return self._nearest(self._bins_of(spectra), (fold_of, known_folds))[0] / self.usual_distance
+        return self._nearest(self.bins_of(spectra), (fold_of, known_folds))[0] / self.usual_distance
 
     def nearest_known(self, spectra: Spectra) -> Indices:
         """For each spectrum, the rows of the nearest tenth of `known`."""
         count = min(max(len(self.known) // self.nearest_one_in, 1), self.most_nearest)
-        blocks = map(self._squared_distances, np.array_split(self._bins_of(spectra), len(spectra) // BLOCK_ROWS + 1))
+        blocks = map(self._squared_distances, np.array_split(self.bins_of(spectra), len(spectra) // BLOCK_ROWS + 1))
         return np.vstack([np.argpartition(block, count - 1)[:, :count].copy() for block in blocks])
 
     def with_batch_limit(self, fold_of: Indices) -> Self:
@@ -125,9 +127,21 @@ class Domain:
         """A copy with a wider batch limit, for scans that still differ from the `true` ones after standardisation."""
         if not self.batch_limit:
             return self
-        offsets = self._whitened(self._bins_of(imitated)) - self._whitened(self._bins_of(true))
+        offsets = self._whitened(self.bins_of(imitated)) - self._whitened(self.bins_of(true))
         added = np.quantile(np.linalg.norm(offsets, axis=1), 1 - ORDINARY_SHARE)
         return replace(self, batch_limit=float(np.hypot(self.batch_limit, added)))
+
+    def bins_of(self, spectra: Spectra) -> Floats:
+        """Each spectrum's mean reflectance in each bin."""
+        return _binned(spectra.values.take(self.bands, axis=1), self.bin_starts)
+
+    def points_of(self, spectra: Spectra) -> Floats:
+        """Each spectrum in the space where novelty is measured."""
+        return self._points(self.bins_of(spectra))
+
+    @property
+    def known_points(self) -> Floats:
+        return self._reference[2]
 
     def typicality(self) -> Floats:
         """How like the median shape each known spectrum's is."""
@@ -159,25 +173,24 @@ class Domain:
         scaled = (features - centre) / scale
         return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known, self.region)
 
-    def _bins_of(self, spectra: Spectra) -> Floats:
-        return _binned(spectra.values.take(self.bands, axis=1), self.bin_starts)
-
     @cached_property
     def _whitening(self) -> Floats:
         scaled = self._reference[2]
         variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
         return np.asarray(axes / np.sqrt(np.maximum(variances, 0) + self.ridge))
 
-    def _whitened(self, binned: Floats) -> Floats:
+    def _points(self, binned: Floats) -> Floats:
         centre, scale = self._reference[:2]
-        return (_features(binned, self.region.darkest) - centre) / scale @ self._whitening
+        return (_features(binned, self.region.darkest) - centre) / scale
+
+    def _whitened(self, binned: Floats) -> Floats:
+        return self._points(binned) @ self._whitening
 
     def _mahalanobis(self, binned: Floats) -> Floats:
         return np.asarray(np.linalg.norm(self._whitened(binned), axis=1))
 
     def _squared_distances(self, binned: Floats) -> Floats:
-        centre, scale, known, known_norms, _ = self._reference
-        rows = (_features(binned, self.region.darkest) - centre) / scale
+        rows, (known, known_norms) = self._points(binned), self._reference[2:4]
         return np.asarray(np.vecdot(rows, rows)[:, None] + known_norms - 2 * rows @ known.T)
 
     def _nearest(self, binned: Floats, folds: tuple[Indices, Indices] | None = None) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """A version against reference values that arrived after its predictions."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from loamlight.calibration.adjustment.monitoring import CheckValues, monitor
+from loamlight.calibration.adjustment.monitoring import CheckValues, Expectation, monitor
 from loamlight.calibration.groups import cells, columns_of, plain
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.datasets import catalogue, properties
@@ -16,6 +17,7 @@ from loamlight.lab.models import versions
 from loamlight.schemas.base import Page
 from loamlight.schemas.flags import needs_rescan, status_of
 from loamlight.schemas.models import ModelView
+from loamlight.schemas.names import names_client
 from loamlight.schemas.performance import CheckSamples, PerformanceView
 from loamlight.schemas.units import ceiling, same_method, same_unit
 from loamlight.schemas.version_records import Record
@@ -23,12 +25,18 @@ from loamlight.store.database import Transaction
 from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, Property, ReferenceValue, Sample
 
 RECENT = 50  # check samples, on which a list judges a model; among thousands, even a harmless bias is significant
+UNCOUNTED = 30  # the samples that an error is taken to rest on, if it comes from an archive
+# Columns that describe a scan, and so may differ between two scans of one sample.
+_OF_THE_SCAN = re.compile(
+    r"operat|op[ée]rateur|operador|technician|analyst|bediener|bearbeiter|laborant|scan|measured|instrument|spectrometer"
+    r"|comment|remark|bemerkung|^(user|notes?|run|batch|tray|cup|position|rep(licate)?|file( ?name)?|time(stamp)?)$"
+)
 
 
 def performance(db: Transaction, name: str, number: int | None, wanted: CheckSamples) -> PerformanceView:
     version, record = versions.with_record(db, name, number)
     checks, left_out = later_values(db, version, record, wanted)
-    found, dataset = monitor(checks, record.expected_sep()), wanted.dataset or record.dataset
+    found, dataset = monitor(checks, _expectation(record)), wanted.dataset or record.dataset
     return PerformanceView(**dict(found), model=name, version=version.number, dataset=dataset, left_out=left_out)
 
 
@@ -36,7 +44,7 @@ def with_outcome(db: Transaction, model: ModelView) -> ModelView:
     version, record = versions.with_record(db, model.name, None)
     with suppress(InputError, NotFoundError):  # there is nothing to check it against
         checks, _ = later_values(db, version, record, CheckSamples())
-        model.failed_checks = monitor(checks.since(-RECENT), record.expected_sep()).failures()
+        model.failed_checks = monitor(checks.since(-RECENT), _expectation(record)).failures()
     return model
 
 
@@ -54,7 +62,8 @@ def later_values(
     owner = _comparable_property(db, record, wanted.dataset or record.dataset)
     query = (
         select(Prediction.sample_id, Prediction.value, Prediction.novelty, Prediction.status, Prediction.flags)
-        .add_columns(Prediction.attributes, Batch.created_at, Sample.exclusion, ReferenceValue.value.label("reference"))
+        .add_columns(Prediction.attributes, Prediction.scans, Batch.created_at, Sample.exclusion)
+        .add_columns(ReferenceValue.value.label("reference"))
         .join(Batch)
         .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == owner.dataset_id))
         .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
@@ -78,7 +87,10 @@ def later_values(
     left_out = Counter(reason for name, reason in reasons.items() if name not in latest)
     ids, moments = [row.sample_id for row in rows], [row.created_at for row in rows]
     groups = cells(record.grouping.by if record.grouping else "", ids, columns_of([row.attributes for row in rows]))
-    return CheckValues(ids, moments, groups, *numbers), dict(left_out)
+    clients = [next((plain(text) for name, text in row.attributes.items() if names_client(name)), "") for row in rows]
+    predicted, reference, novelty = numbers
+    scans = [row.scans[0] if row.scans else "" for row in rows]
+    return CheckValues(ids, moments, groups, predicted, reference, novelty, clients, scans), dict(left_out)
 
 
 def reused_ids(results: Iterable[Any]) -> set[str]:
@@ -86,8 +98,17 @@ def reused_ids(results: Iterable[Any]) -> set[str]:
     texts: dict[tuple[str, str], set[str]] = {}
     for row in results:
         for column, text in row.attributes.items():
-            texts.setdefault((row.sample_id, column), set()).add(plain(text))
+            if not _OF_THE_SCAN.search(plain(column)):
+                texts.setdefault((row.sample_id, column), set()).add(plain(text))
     return {sample_id for (sample_id, _), variants in texts.items() if len(variants) > 1}
+
+
+def _expectation(record: Record) -> Expectation:
+    estimates, reference = np.array([(row.estimate, row.reference) for row in record.samples]).reshape(-1, 2).T
+    samples = UNCOUNTED if record.unconfirmed_error() else record.metrics.expected().n
+    for correction in record.corrections():
+        estimates, samples = (correction.offset or 0) + (correction.slope or 1) * estimates, correction.samples
+    return Expectation(record.expected_sep(), samples, estimates, reference)
 
 
 def _reason_to_leave_out(row: Any, record: Record, wanted: CheckSamples) -> str | None:

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from loamlight.calibration import Pools
 from loamlight.calibration.model import Calibration
+from loamlight.calibration.moisture.learning import names_water
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.lab.datasets import properties
 from loamlight.lab.datasets.selection import Selection
@@ -58,6 +59,8 @@ def save(
     where: Mapping[str, Any],
 ) -> Trained:
     measured = material.measured
+    if names_water(measured.name):
+        calibration = replace(calibration, dryer=None)
     screened = [Exclusion(sample_id=name, reason="ROBPCA outlier") for name in assessment.outliers]
     screened += [Exclusion(sample_id=name, reason="Another material or quantity") for name in assessment.strays]
     record = Record(
@@ -76,6 +79,7 @@ def save(
         wavenumber_range=wavenumber_range(calibration.wavelengths),
         value_range=(calibration.lowest, calibration.highest),
         instruments=material.pools.instruments,
+        dries_scans=calibration.dryer is not None,
         trained_by=db.actor,
         where=where,
         excluded=[*material.excluded, *screened],
