@@ -11,8 +11,16 @@ const labels = new Map([
 ]);
 
 export const labelOf = (name) => labels.get(name) ?? phrase(name);
-/** Messages then call the field `name` by this label. */
-export const learnLabel = (name, label) => labels.set(name, label);
+
+// Each `name=value` that a form words otherwise, as [the field's label, the option's].
+const settings = new Map([["group_by=false", ["Keep together", "Only replicates"]]]);
+
+/** Messages then call the field `name` by this label, and its values by the labels of its <option>s. */
+export function learnLabel(name, label, options = []) {
+  labels.set(name, label);
+  for (const { value, text } of options) settings.set(`${name}=${value}`, [label, text]);
+}
+
 export const optionName = (value) => ({ true: "yes", false: "no" })[value] ?? value;
 
 const say = (advice, ...codes) => codes.map((code) => [code, advice]);
@@ -25,10 +33,10 @@ const ADVICE = new Map([
   ...say(({ max_length: most }) => `give at most ${most}`, "too_long"),
   ...say(({ max_length: most }) => `use at most ${most} characters`, "string_too_long"),
   ...say(({ pattern }) => vocabulary.patterns[pattern], "string_pattern_mismatch"),
-  ...say(({ ge }) => `it must be ${ge} or more`, "greater_than_equal"),
-  ...say(({ le }) => `it must be ${le} or less`, "less_than_equal"),
-  ...say(({ gt }) => `it must be above ${gt}`, "greater_than"),
-  ...say(({ lt }) => `it must be below ${lt}`, "less_than"),
+  ...say(({ ge }) => `it must be ${Number(ge)} or more`, "greater_than_equal"),
+  ...say(({ le }) => `it must be ${Number(le)} or less`, "less_than_equal"),
+  ...say(({ gt }) => `it must be above ${Number(gt)}`, "greater_than"),
+  ...say(({ lt }) => `it must be below ${Number(lt)}`, "less_than"),
   ...say(() => "write a whole number", "int_type", "int_parsing", "int_from_float"),
   ...say(() => "write a number, such as 1.5 or 1,5", "float_type", "float_parsing", "finite_number"),
   ...say(() => "write an address that starts with http:// or https://", "url_parsing", "url_scheme"),
@@ -40,8 +48,8 @@ const MARKED = /`(?:[a-z]+\.)?(\w+)(?:=(\w+))?`/g;
 
 const withLabels = (text) =>
   text.replace(MARKED, (_, name, value) => {
-    const label = `“${labels.get(name) ?? name}”`;
-    return value ? `${label} set to “${optionName(value)}”` : label;
+    const [label, option] = settings.get(`${name}=${value}`) ?? [labels.get(name) ?? name, optionName(value)];
+    return value ? `“${label}” set to “${option}”` : `“${label}”`;
   });
 
 /** The fields that a cause is about, the likeliest first. A path also holds positions, and the forms that were tried. */

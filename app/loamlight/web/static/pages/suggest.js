@@ -32,12 +32,13 @@ export default async function suggest() {
   if (lackOfScans(dataset)) return lackOfScans(dataset);
   const { route } = dataset;
   const usual = FROM_FIELD_SHEET.test(dataset.property?.name) ? undefined : dataset.property;
-  const property = text("Property to analyse", { value: usual?.name ?? "soc", required: true });
-  const unit = text("Unit of the results", { placeholder: usual?.unit ?? "such as g/kg" });
+  const property = text("Property to analyse", { name: "property", value: usual?.name ?? "soc", required: true });
+  const unit = text("Unit of the results", { name: "unit", placeholder: usual?.unit ?? "such as g/kg" });
   const unitOf = (name) => dataset.properties.find((entry) => entry.name === name?.toLowerCase())?.unit;
   property.addEventListener("input", () => (unit.control.placeholder = unitOf(property.read()) ?? "such as g/kg"));
-  const also = text("Further properties", { placeholder: "pH; Clay (%)", parse: semicolonList });
+  const also = text("Further properties", { name: "also", placeholder: "pH; Clay (%)", parse: semicolonList });
   const count = number("Number of analyses", {
+    name: "count",
     value: usual?.labeled ? 20 : 40,
     min: 1,
     step: 1,
