@@ -1,38 +1,19 @@
-"""What borrowing gains on public soils, and what it costs: `python -m benchmarks.borrowing [gain|memory]`."""
+"""What borrowing costs in time and memory: `python -m benchmarks.borrowing`."""
 
 import resource
-import sys
 import time
-from itertools import count, permutations
+from itertools import count
 
 import numpy as np
-from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import MB, duration, print_row, start_table
 from loamlight.calibration import Archive, Labels, Pools, calibrate, file
-from loamlight.demo.soils import load_soils
 from loamlight.spectra import Spectra
-from loamlight.studies.budget import budget_curve
 from tests.lab import ok
 from tests.soils import ASD, made_up_soils, table
 
-TARGETS = {"Carbon": None, "Clay": "Clay", "pH": "pH"}
-COUNTS = (10, 20)
 BLOCK = 500
-
-
-def gain():
-    """The fall in RMSE from `auto` alone, in per cent, between two LimeSoDa fields that share a grid."""
-    start_table("Archive", "Project", *(f"{name}, {labels} labels" for name in TARGETS for labels in COUNTS), "All")
-    for archive, project in permutations(("SL.125", "UL.120")):
-        gains = []
-        for target in TARGETS.values():
-            pools, lender = (Pools.of(*load_soils(name, target)) for name in (project, archive))
-            rows = budget_curve(pools, [lender], counts=COUNTS).rows
-            gains += [row.gain for row in rows if row.method == "auto_borrowing"]
-        overall = 100 - gmean(100 - np.array(gains))
-        print_row(archive, project, *(f"{own:.1f}" for own in (*gains, overall)))
 
 
 def trainings(service, clock=time.perf_counter):
@@ -73,4 +54,4 @@ def memory():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        {"gain": gain, "memory": memory}[sys.argv[1] if sys.argv[1:] else "gain"]()
+        memory()

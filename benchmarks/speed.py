@@ -9,6 +9,7 @@ from itertools import count
 
 import numpy as np
 from ikpls.numpy import PLS
+from joblib import parallel_config
 from scipy.stats import zscore
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
@@ -30,6 +31,7 @@ from benchmarks.measure import (
     wide_csv,
 )
 from loamlight.api.intake import JsonSpectra
+from loamlight.calibration import Pools, calibrate
 from loamlight.regressors import LSSVMR, METHODS, CoLSSVMR, Context
 from loamlight.regressors.kernels import Pairs
 from loamlight.regressors.lssvmr import GAMMAS, WIDTHS
@@ -37,7 +39,7 @@ from loamlight.regressors.plsr_folds import cross_validated_estimates
 from loamlight.spectra import Recipe
 from tests import definitions
 from tests.lab import eventually, ok
-from tests.soils import ASD, as_json, made_up_soils, table
+from tests.soils import ASD, as_json, made_up_profiles, made_up_soils, table
 
 SPECTRA, CARBON = made_up_soils(2000, wavelengths=ASD)
 WIDE, Y = SPECTRA.values[:320, 50:2051].copy(), CARBON[:320]
@@ -87,6 +89,18 @@ def library():
     with threadpool_limits(1):
         theirs = median_time(search, 1)
     beside("Tuning LSSVMR, 300 samples", partial(LSSVMR("rbf").fit, RESAMPLED, Y[:300]), "GridSearchCV", theirs)
+
+
+def grouped_training():
+    def training(profiles, threads=-1):
+        spectra, carbon, pits = made_up_profiles(profiles)
+        with parallel_config(n_jobs=threads):
+            calibrate(Pools.of(spectra, carbon, pits))
+
+    work, thousand = "Training auto, 1,000 labels in profiles", partial(training, 250)
+    ours, megabytes = median_time(thousand, 3), allocated_mb(thousand)
+    report(work, ours, "one thread", median_time(partial(thousand, threads=1), 1), megabytes)
+    report(work, ours, "100 labels", median_time(partial(training, 25), 3), megabytes)
 
 
 def over_http(service):
@@ -187,6 +201,7 @@ def borrowing(service):
 if __name__ == "__main__":
     start_table("Work", "Loamlight", "Beside", "Its time", "Ratio", "Peak memory")
     library()
+    grouped_training()
     with serving() as running:
         over_http(running)
         borrowing(running)

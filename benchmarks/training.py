@@ -3,6 +3,7 @@
 import resource
 import time
 
+from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import MB, duration, print_row, start_table
@@ -15,7 +16,7 @@ if __name__ == "__main__":
         spectra, carbon = made_up_soils(labels + unlabeled, wavelengths=ASD)
         pools = Pools(Labels(spectra.ids[:labels], carbon[:labels]), spectra[:labels], spectra[labels:])
         start = time.process_time()
-        with threadpool_limits(1):
+        with threadpool_limits(1), parallel_config(n_jobs=1):
             calibration = calibrate(pools)[0]
         seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         size = len(file.to_bytes(calibration)) / MB

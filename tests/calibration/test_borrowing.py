@@ -1,6 +1,7 @@
 """Borrowing's numerics, against textbook formulas and made-up soils whose truth is known."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -11,10 +12,13 @@ from loamlight.calibration.borrowing.priors import priors_for
 from loamlight.calibration.borrowing.widening import toward_archive
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.trust.intervals import Intervals
+from loamlight.regressors import Context
 from loamlight.regressors.auto import views
-from loamlight.regressors.borrowing import member
+from loamlight.regressors.borrowing import Borrowing, fit_archive_model, member
 from loamlight.regressors.borrowing.bands import averaging
 from loamlight.regressors.borrowing.hypothesis import fit_hypothesis
+from loamlight.regressors.borrowing.localising import Localisation
+from loamlight.regressors.borrowing.shares import earned_shares
 from loamlight.spectra import Spectra
 from tests import mid_infrared
 from tests.soils import ASD, COARSE, made_up_soils
@@ -27,6 +31,11 @@ ARCHIVE = Pools.of(OLD, OLD_CARBON)
 def project(labeled, factor=1.0, **options):
     spectra, carbon = made_up_soils(40, **options)
     return Pools.of(spectra, np.where(np.arange(40) < labeled, factor * carbon, np.nan))
+
+
+@cache
+def archive_model():
+    return fit_archive_model(COARSE, OLD.values, OLD_CARBON)
 
 
 def trained(pools, *borrow):
@@ -96,6 +105,44 @@ def test_a_shuffled_archive_changes_nothing():
     calibration, assessment = trained(project(12), Pools.of(OLD, np.random.default_rng(0).permutation(OLD_CARBON)))
     np.testing.assert_allclose(calibration.values(NEW), trained(project(12))[0].values(NEW))
     assert "do not predict its own values" in assessment.borrowed.summary
+
+
+def on_another_instrument(spectra):
+    """Its response ripples by 2%, which spoils fine detail and leaves broad shapes."""
+    return spectra.with_values(spectra.values * (1 + 0.02 * np.sin(spectra.wavelengths / 7)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_archive_from_another_instrument_shifts_no_estimate_far(seed):
+    spectra, carbon = made_up_soils(12, seed=20 + seed)
+    new, X = on_another_instrument(NEW).values, on_another_instrument(spectra).values
+    model = Borrowing().fit(X, carbon, Context(COARSE, priors=[archive_model()]))
+    usual_error = np.abs(model.auto_.held_out_ - carbon).mean()
+    assert np.abs(model.predict(new) - model.auto_.predict(new)).max() <= 0.5 * usual_error + 1e-9
+    assert rmse(model.predict(new), TRUTH) < 1.1 * rmse(model.auto_.predict(new), TRUTH)
+
+
+def test_only_an_archive_from_the_same_instrument_estimates_beyond_the_labels():
+    spectra, carbon = made_up_soils(60, seed=20)
+    poor = np.argsort(carbon)[:36:3]
+
+    def highest_borrowed(scanned):
+        context = Context(COARSE, scanned(spectra).values, priors=[archive_model()])
+        model = Borrowing().fit(scanned(spectra).values[poor], carbon[poor], context)
+        return model.localised_[0].predict(scanned(NEW).values, views.viewer(COARSE)(scanned(NEW).values, True)).max()
+
+    assert highest_borrowed(lambda same: same) > 1.2 * carbon[poor].max()
+    assert highest_borrowed(on_another_instrument) <= carbon[poor].max() + 1e-9
+
+
+def test_without_confidence_a_share_is_earned_by_held_out_errors():
+    y, errors = np.arange(12.0), np.resize([1, -1], 12)
+
+    def share(error, confidence):
+        return earned_shares(y + errors, [Localisation(None, y + error * errors, 1, confidence, 0)], y)[1]
+
+    assert [share(1, 0), share(2, 0), share(0.5, 0)] == pytest.approx([0.5, 0.2, 0.8])
+    assert share(0.5, 1) == pytest.approx(0.85)
 
 
 def test_soils_in_both_sets_are_not_learned_from():

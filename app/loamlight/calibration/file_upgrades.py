@@ -118,7 +118,7 @@ def _regressor_from_format_2(regressor: State, record: State) -> None:
         elif name == "viewing":
             state |= {"thinned_step": 0.5, "thinning_width": 0.2, "narrowest": 0.7, "reach": 4, "flattest": 1e-12}
         elif name == "borrowing":
-            state["localised_"] = state.pop("loans_")
+            state |= {"localised_": state.pop("loans_"), "largest_shift_": None}
         elif name == "loan":
             part["part"], state["project_terms"] = "localised_model", state.pop("own_terms")
         elif name == "term":

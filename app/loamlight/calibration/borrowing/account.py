@@ -93,7 +93,7 @@ def _sentence(lent: Lent) -> str:
     converted = f"converted from {lent.unit} and then " if lent.conversion != 1 else ""
     return (
         f"Borrowed from {lent.soils:,} soils of {lent.dataset} over {lent.range}, {converted}{how}; that carries"
-        f" {lent.share:.0%} of each estimate.{left_out}"
+        f" up to {lent.share:.0%} of each estimate.{left_out}"
     )
 
 

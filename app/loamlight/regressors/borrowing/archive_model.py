@@ -27,7 +27,7 @@ BROAD = (
 CHECK_FOLDS, CHECK_ROWS, CHECK_CENTRES = 3, 2000, 500
 LEAST_SKILL = 0.1
 FEWEST_SOILS = 30
-DESIGN = (1, VIEWS, FINE, BROAD)  # raise the number with any other change to what is learned, so that caches forget
+DESIGN = (2, VIEWS, FINE, BROAD)  # raise the number with any other change to what is learned, so that caches forget
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,7 @@ class ArchiveModel:
     broad: list[ArchiveMember]
     held_out: Floats  # estimates of some of the archive's soils, by fits that left out their sites
     reference: Floats  # the values of those soils
+    disagreement: float  # of the fine members on those soils
     soils: int
     is_alike: bool = True  # known to be of the project's property and unit; no part of what is learned
 
@@ -76,6 +77,7 @@ class ArchiveModel:
             broad=members[len(FINE) :],
             held_out=tensors["held_out"],
             reference=tensors["reference"],
+            disagreement=float(tensors["disagreement"]),
             soils=int(tensors["soils"]),
         )
 
@@ -88,7 +90,7 @@ def fit_archive_model(
     `groups`, such as profiles, share noise. `sites`, by default those, are held out to measure the skill.
     """
     if len(y) < FEWEST_SOILS or not np.ptp(y):
-        return ArchiveModel(bands, True, Scale(0, 1, 0, 1), [], [], y[:0], y[:0], len(y))
+        return ArchiveModel(bands, True, Scale(0, 1, 0, 1), [], [], y[:0], y[:0], 0, len(y))
     groups = np.arange(len(y)) if groups is None else groups
     order = np.argsort(groups, kind="stable")
     X, y, groups, sites = X[order], y[order], groups[order], (groups if sites is None else sites)[order]
@@ -97,8 +99,9 @@ def fit_archive_model(
     views = np.concatenate([view(X[at : at + BLOCK_ROWS], is_reflectance) for at in range(0, len(X), BLOCK_ROWS)], 1)
 
     rows = sampled_rows(len(y), CHECK_ROWS)
-    held_out = scale.back(_held_out(views[:, rows], target[rows], groups[rows], sites[rows]))
-    model = ArchiveModel(bands, is_reflectance, scale, [], [], held_out, y[rows], len(y))
+    estimates = _held_out(views[:, rows], target[rows], groups[rows], sites[rows])
+    held_out = scale.back(estimates.mean(axis=0))
+    model = ArchiveModel(bands, is_reflectance, scale, [], [], held_out, y[rows], disagreement(estimates), len(y))
     if not model.skill >= LEAST_SKILL:
         return model
 
@@ -111,9 +114,14 @@ def fit_archive_model(
     return replace(model, fine=fitted(FINE, True), broad=fitted(BROAD, False))
 
 
+def disagreement(estimates: Floats) -> float:
+    """How far the members' estimates of a typical scan lie apart. They are (members, scans), on the modelled scale."""
+    return float(np.median(estimates.std(axis=0)))
+
+
 def _held_out(views: Floats, target: Floats, groups: Indices, sites: Indices) -> Floats:
-    """Smaller fine members, learned from the start in each fold. They err a little more than the real ones."""
-    estimates = np.zeros(len(target))
+    """(members, soils): estimates of smaller fine members, fitted in each fold. They err a little more."""
+    estimates = np.empty((len(FINE), len(target)))
     largest = np.unique(sites, return_counts=True)[1].max()
     kept_whole = sites if largest <= len(sites) / 2 else groups if np.ptp(groups) else None
     for train, test in splits(assign_folds(len(target), CHECK_FOLDS, kept_whole)):
@@ -121,5 +129,5 @@ def _held_out(views: Floats, target: Floats, groups: Indices, sites: Indices) ->
         for seed, design in enumerate(FINE):
             small = design._replace(centres=CHECK_CENTRES)
             member = fit_member(small, views[design.view, train], target[train] - mean, groups[train], seed)
-            estimates[test] += (member.estimates(views[:, test]) + mean) / len(FINE)
+            estimates[seed, test] = member.estimates(views[:, test]) + mean
     return estimates

@@ -9,7 +9,7 @@ from loamlight.arrays import Floats, Indices
 from loamlight.regressors.auto.embedding import Embedding
 from loamlight.regressors.auto.scales import Scales
 from loamlight.regressors.auto.views import Viewing, viewer
-from loamlight.regressors.borrowing.archive_model import ArchiveModel
+from loamlight.regressors.borrowing.archive_model import ArchiveModel, disagreement
 from loamlight.regressors.borrowing.bands import averaging
 from loamlight.regressors.borrowing.hypothesis import Hypothesis, fit_hypothesis
 from loamlight.regressors.borrowing.localised import KernelTerm, LocalisedModel
@@ -19,6 +19,10 @@ from loamlight.regressors.borrowing.scale import Scale
 LOG_PRIORS = np.array([0, -3, -2.5, -3])  # as it is, in another unit, as a trend, unrelated
 FEWEST_FOR_TREND = 5
 UNIT_DOUBT = 3  # with fewer labels than that, some factor always fits, so another unit needs more evidence
+
+# On an archive's own instrument its fine members disagree about as much as on its held-out sites; on another, more.
+FAMILIAR, UNFAMILIAR = 1.25, 1.75  # times as much
+UNALIKE = 0.75  # the highest confidence in an archive of another property, or of a unit that cannot be converted
 
 # The first two hypotheses. Variances are shares of the archive's signal.
 LOCAL, DISAGREEMENT = 0.018, 0.02
@@ -34,7 +38,8 @@ LOCAL_SHRINKING = 0.5  # of coordinates, so twice the length scale
 class Localisation(NamedTuple):
     model: LocalisedModel
     held_out: Floats
-    trust: float  # 0 to 1: how far the labels bear the archive out
+    relatedness: float  # 0 to 1: how far the labels bear the archive out
+    confidence: float  # 0 to 1: that its fine detail holds for these scans and values
     evidence: float
 
 
@@ -74,14 +79,10 @@ def localise(archive: ArchiveModel, project: Project) -> Localisation:
     elif count < FEWEST_FOR_TREND:
         evidence[1] -= UNIT_DOUBT
     weights = softmax(evidence)[:3] * [1, 1, 1 - TREND_LEFT_TO_AUTO] + 1e-300
+    relatedness, weights = float(weights.sum()), weights / weights.sum()
+    confidence = float(weights[:2].sum()) * _familiarity(archive, views) * (1 if archive.is_alike else UNALIKE)
 
     alphas = np.column_stack([hypothesis.alpha for hypothesis in hypotheses])
-    known = [
-        np.append(archive.reference, y),
-        np.append(archive.reference / factor, y),
-        y if count else archive.reference,
-    ]
-    limits = [Scales.of(values) for values in known]
     model = LocalisedModel(
         bands=archive.bands,
         averaging=onto_shared,
@@ -91,12 +92,29 @@ def localise(archive: ArchiveModel, project: Project) -> Localisation:
         project_terms=local.terms(alphas),
         biases=np.array([0, 0, broad.bias]),
         scales=np.array(scales, float),
-        bounds=np.array([(limit.lowest, limit.highest) for limit in limits], float).T,
-        weights=weights / weights.sum(),
+        bounds=_bounds(archive, factor, confidence, y),
+        weights=weights,
         factor=factor,
     )
     held_out = model.blended(np.column_stack([hypothesis.held_out for hypothesis in hypotheses]))
-    return Localisation(model, held_out, float(weights.sum()), float(logsumexp(evidence)))
+    return Localisation(model, held_out, relatedness, confidence, float(logsumexp(evidence)))
+
+
+def _familiarity(archive: ArchiveModel, views: Floats) -> float:
+    """From 1, if the fine members agree on the project's scans as on the archive's, to 0. It needs no labels."""
+    found = disagreement(np.array([member.estimates(views) for member in archive.fine]))
+    return float(np.interp(found / archive.disagreement, (FAMILIAR, UNFAMILIAR), (1, 0)))
+
+
+def _bounds(archive: ArchiveModel, factor: float, confidence: float, y: Floats) -> Floats:
+    """(2, hypotheses): the lowest and highest estimate. Only confidence takes them beyond the labels' range."""
+    reference = archive.reference
+    known = [np.append(reference, y), np.append(reference / factor, y), y if len(y) else reference]
+    widest = np.array([(scales.lowest, scales.highest) for scales in map(Scales.of, known)], float).T
+    if len(y) < FEWEST_FOR_TREND or not np.ptp(y):  # these labels have no range to speak of
+        return widest
+    labeled = np.array([[y.min()], [y.max()]])
+    return np.asarray(labeled + confidence * (widest - labeled))
 
 
 def _loose_hypotheses(
