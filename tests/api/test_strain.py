@@ -1,6 +1,7 @@
 """One request must not take the service from the others."""
 
 import asyncio
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,9 +11,11 @@ import httpx
 import numpy as np
 import pytest
 from anyio import to_thread
+from hypothesis import given
+from hypothesis import strategies as st
 from sqlalchemy import text
 
-from loamlight.api import admission, json_bodies, payloads
+from loamlight.api import admission, json_limits, payloads
 from loamlight.api.admission import Admission
 from loamlight.errors import ConflictError, InputError, NotFoundError
 from loamlight.lab.datasets import catalogue, export, originals, scans
@@ -59,12 +62,34 @@ def test_validation_stops_at_the_first_faults(lab, route, body):
 
 def test_a_declared_body_is_bounded_and_validated_off_the_event_loop(lab, monkeypatch):
     refused(lab.post("/v1/datasets", json={"name": [0] * 300_000}), 413)
-    assert "not usable JSON" in refused(lab.post("/v1/datasets", content=b"[" * 100_000, headers=JSON))
+    assert "not usable JSON" in refused(lab.post("/v1/datasets", content=b"[" * 9000, headers=JSON))
     refused(lab.post("/v1/datasets", content=b"null", headers=JSON))
     threads = []
-    monkeypatch.setattr(json_bodies, "_with_few_fields", lambda own: threads.append(threading.current_thread()) or own)
+    monkeypatch.setattr(json_limits, "_count_fields", lambda _: threads.append(threading.current_thread()) or 0)
     ok(lab.post("/v1/datasets", json={"name": "soils"}))
     assert "worker" in threads[0].name
+
+
+@pytest.mark.parametrize("route", ["spectra", "references"])
+def test_json_uploads_are_measured_before_they_are_parsed(lab, route):
+    ok(lab.post("/v1/datasets", json={"name": "soils"}))
+    crowded = dict.fromkeys(map(str, range(5000)), 0)
+    for body in (crowded, {route: [crowded]}, {route: [{"metadata": crowded}]}):
+        assert "more than 1,000 fields" in refused(lab.post(f"/v1/datasets/soils/{route}", json=body))
+    nested = b'{"%s": [%s[]]}' % (route.encode(), b"[]," * 1_200_000)
+    assert "objects and lists" in refused(lab.post(f"/v1/datasets/soils/{route}", content=nested, headers=JSON), 413)
+
+
+TRICKY_TEXT = st.text('{}:"\\n', max_size=5)
+
+
+@given(st.recursive(TRICKY_TEXT, lambda inner: st.lists(inner) | st.dictionaries(TRICKY_TEXT, inner), max_leaves=20))
+def test_fields_are_counted_as_a_parser_counts_them(value):
+    content, sizes = json.dumps(value).encode(), []
+    json.loads(content, object_hook=lambda fields: sizes.append(len(fields)))
+    json_limits.REQUEST._replace(fields=sum(sizes)).enforce(content)
+    with pytest.raises(InputError, match="fields"):
+        json_limits.REQUEST._replace(fields=sum(sizes) - 1).enforce(content)
 
 
 def test_the_role_is_checked_before_a_repeatable_requests_body_is_read(app, lab):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from loamlight.api import json_limits
 from loamlight.api.payloads import Payload
 from loamlight.errors import InputError, explained
 from loamlight.lab.uploads import mappings
@@ -70,6 +71,7 @@ def receive(
     if payload.json is not None:
         if not payload.json.lstrip().startswith(b"{"):
             raise InputError("Send a JSON object, or files in a multipart form as with curl -F files=@NAME.")
+        (json_limits.SPECTRA if issubclass(body, JsonSpectra) else json_limits.REFERENCES).enforce(payload.json)
         with _explaining():
             parsed: Any = body.model_validate_json(payload.json)
         return parsed.reading(known) if isinstance(parsed, JsonSpectra) else parsed.reading(), parsed

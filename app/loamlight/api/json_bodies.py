@@ -8,11 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
-from loamlight.errors import InputError, TooLargeError
-
-# Each value or field can be a fault, and a fault takes far more memory than it does.
-MOST_VALUES = 250_000
-MOST_FIELDS = 1_000
+from loamlight.api import json_limits
+from loamlight.errors import InputError
 
 
 class Validated(Request):
@@ -37,19 +34,12 @@ async def validated(route: APIRoute, request: Request) -> Request:
 
 def _model(route: APIRoute, content: bytes) -> Any:
     assert route.body_field
-    if sum(map(content.count, (b",", b"[", b"{"))) > MOST_VALUES:
-        raise TooLargeError(f"This request's body may hold at most {MOST_VALUES:,} values; send it in smaller parts.")
+    json_limits.REQUEST.enforce(content)
     try:
-        parsed = json.loads(content, object_hook=_with_few_fields)
+        parsed = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The body is not usable JSON: {error}.") from None
     model, faults = route.body_field.validate(parsed, loc=("body",))
     if faults:
         raise RequestValidationError(faults)
     return model
-
-
-def _with_few_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    if len(fields) > MOST_FIELDS:
-        raise ValueError(f"an object has more than {MOST_FIELDS:,} fields")
-    return fields

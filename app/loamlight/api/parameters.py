@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Path, Query
 from pydantic import BeforeValidator
 
+from loamlight.api import json_limits
 from loamlight.api.payloads import Payload, payload_of
 from loamlight.spectra import RecipeSpec
 from loamlight.store.queries import Window
@@ -23,6 +24,7 @@ def json_in_text(value: Any) -> Any:
     """A form or a query can carry a list of steps only as text."""
     if not (isinstance(value, str) and value.lstrip().startswith("[")):
         return value
+    json_limits.REQUEST.enforce(value.encode(errors="replace"))
     try:
         return json.loads(value)
     except RecursionError:

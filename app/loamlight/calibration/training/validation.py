@@ -153,7 +153,7 @@ class KennardStone(Scheme):
     def held_out(self, labels: Labels, X: Floats, groups: Indices) -> Mask:
         sizes, sums = np.bincount(groups), np.zeros((groups.max() + 1, X.shape[1]))
         np.add.at(sums, groups, X)
-        order = kennard_stone(sums / sizes[:, None])
+        order = kennard_stone(np.divide(sums, sizes[:, None], out=sums))
         taken = int(np.searchsorted(sizes[order].cumsum(), self._count(len(labels)))) + 1
         return ~np.isin(groups, order[: min(taken, len(order) - 1)])
 
