@@ -2,10 +2,11 @@ import re
 import threading
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, func, select
 
 from loamlight.errors import ConflictError, InputError
 from loamlight.store.backup import back_up, restore
+from loamlight.store.tables import Draw
 from tests.conftest import lab_on, migrated_store
 from tests.databases import new_database
 from tests.lab import ok
@@ -26,7 +27,7 @@ def test_a_backup_restores_data_models_and_history(app, store, database_kind, so
         lab.run()
         predictions = lab.predict(spectra[50:])["predictions"]
         pages = [ok(lab.get(f"/v1/{page}")) for page in PAGES]
-        trail, original = ok(lab.get("/v1/audit"))["items"], lab.get("/v1/datasets/soils/files/1").content
+        original, trail = lab.get("/v1/datasets/soils/files/1").content, ok(lab.get("/v1/audit"))["items"]
         assert back_up(source, archive) == []
 
     with store.write("system") as db:
@@ -59,6 +60,23 @@ def test_a_backup_holds_nothing_of_uploads_that_land_while_it_is_copied(app, lab
             (item,) = ok(copy.get("/v1/datasets"))["items"]
             assert (item["name"], item["scans"], item["properties"][0]["labeled"]) == ("before", 20, 20)
             assert ok(copy.get("/v1/audit?action=dataset.upload"))["total"] == 1
+
+
+def test_a_draw_after_a_restore_never_takes_the_id_of_a_lost_one(app, store, tmp_path):
+    def draw(lab):
+        ok(lab.post("/v1/datasets/soils/suggestions", json={"property": "soc", "count": 3, "random": True}))
+        with lab.store.read() as db:
+            return db.scalar(select(func.max(Draw.id)))
+
+    with migrated_store(tmp_path / "source", None) as source, lab_on(app, source) as lab:
+        lab.stock()
+        back_up(source, tmp_path / "backup.zip")
+        lost = [draw(lab), draw(lab)]
+    with store.write("system") as db:
+        restore(db, tmp_path / "backup.zip")
+    with lab_on(app, store) as lab:
+        assert (new := draw(lab)) > max(lost)
+        ok(lab.get(f"/v1/datasets/soils/draws/{new}"))
 
 
 def test_a_cut_backup_is_refused(store, tmp_path):

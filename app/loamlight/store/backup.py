@@ -6,19 +6,22 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, text, update
 
 from loamlight import __version__
 from loamlight.atomic import atomically, scratch_folder
 from loamlight.errors import ConflictError, DiskFullError, InputError, UnavailableError
 from loamlight.store import migrating
+from loamlight.store.columns import now
 from loamlight.store.database import WRITING, Store, Transaction, open_engine, outages_explained, sqlite_url
 from loamlight.store.tables import AuditEntry, Base, FilePart, ModelVersion, SignIn, Webhook, Worker
 
 FORMAT = 1
 MANIFEST, DATABASE = "manifest.json", "loamlight.db"
+ID_EPOCH = datetime(2025, 1, 1, tzinfo=UTC)  # ids from it fit 31 bits until 2093
 TABLES = [table for table in Base.metadata.sorted_tables if table not in (Worker.__table__, SignIn.__table__)]
 
 
@@ -75,12 +78,27 @@ def restore(db: Transaction, path: Path) -> None:
             _copy(source, db.connection())
         # A trial restore must not post to the live LIMS.
         db.execute(update(Webhook).where(Webhook.paused.is_(None)).values(paused="restored"))
-        if not db.is_sqlite:
-            for table in TABLES:
-                if (counter := table.autoincrement_column) is not None:
-                    sequence = func.pg_get_serial_sequence(table.name, counter.name)
-                    db.execute(select(func.setval(sequence, func.max(counter))))
+        _advance_counters(db)
         db.audit("backup.restore", "service", file=path.name)
+
+
+def _advance_counters(db: Transaction) -> None:
+    """Make new rows follow the restored ones, and never take an id that was given out after the backup.
+
+    The backup cannot know those. So where ids must never return, they go on from the number of seconds since an epoch.
+    """
+    clock = int((now() - ID_EPOCH).total_seconds())
+    for table in TABLES:
+        if (counter := table.autoincrement_column) is None:
+            continue
+        last = db.scalar(select(func.max(counter)))
+        if never_return := table.dialect_options["sqlite"]["autoincrement"]:
+            last = max(clock, last or 0)
+        if not db.is_sqlite:
+            db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, counter.name), last)))
+        elif never_return:
+            db.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": table.name})
+            db.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), {"name": table.name, "last": last})
 
 
 @contextmanager
