@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import ssl
 import threading
 from contextlib import contextmanager, suppress
@@ -16,7 +17,7 @@ from loamlight.lab.webhooks import outbox
 from loamlight.store.backup import back_up, restore
 from loamlight.store.columns import now
 from tests.conftest import lab_on, migrated_store
-from tests.lab import KEY, eventually, ok
+from tests.lab import KEY, eventually, ok, refused
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -197,3 +198,38 @@ def test_a_restored_webhook_waits_for_an_admin(app, lab, store, receiver, tmp_pa
             assert (ok(copy.get("/v1/webhooks"))["items"][0]["paused"], deliver_due(restored)) == ("restored", 0)
             ok(copy.post("/v1/webhooks/1/resume"))
             assert deliver_due(restored) == 2
+
+
+def test_a_failed_delivery_names_its_job_and_is_sent_again_under_its_id(lab, store, receiver, monkeypatch):
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", ())
+    receiver.answers = [500]
+    ok(lab.post("/v1/webhooks", json={"url": receiver.url}))
+    lab.stock()
+    job = lab.finish(ok(lab.submit("outliers"))["id"])
+    deliver_due(store)
+    (failed,) = deliveries(lab)
+    assert (failed["data"]["id"], failed["due_at"], failed["delivered_at"]) == (job["id"], None, None)
+
+    refused(lab.post("/v1/webhooks/1/resend", json={"delivery_ids": [failed["id"], "msg_other"]}), 404)
+    assert deliver_due(store) == 0
+    for body, count in (({}, 1), ({}, 0), ({"delivery_ids": [failed["id"]]}, 1)):
+        assert ok(lab.post("/v1/webhooks/1/resend", json=body))["resent"] == deliver_due(store) == count
+    assert [headers["webhook-id"] for _, headers, _ in receiver.received] == [failed["id"]] * 3
+    assert (deliveries(lab)[0]["error"], bool(deliveries(lab)[0]["delivered_at"])) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [("lims:p%40ss-word@", "lims:***@"), ("p-word@", "***@"), ("p-word:@", "***@"), (":p-word@", ":***@")],
+)
+def test_a_password_in_the_address_is_sent_but_never_shown(lab, store, receiver, given, shown):
+    url = receiver.url.replace("//", "//{}") + "?site=a@b&api_token={}"
+    made = ok(lab.post("/v1/webhooks", json={"url": url.format(given, "other-word")}))
+    assert made["url"] == url.format(shown, "***")
+    announce(store)
+    deliver_due(store)
+    ((path, headers, _),) = receiver.received
+    assert "other-word" in path
+    assert b"-word" in base64.b64decode(headers["Authorization"].split()[1])
+    for page in ("webhooks", "webhooks/1/deliveries", "audit"):
+        assert "-word" not in lab.get(f"/v1/{page}").text

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
+import structlog
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
@@ -17,7 +18,7 @@ from starlette.concurrency import run_in_threadpool
 from loamlight.api import json_bodies, payloads
 from loamlight.api.admission import Admission, Turn
 from loamlight.api.downloads import marked
-from loamlight.errors import ForbiddenError, InputError, UnauthenticatedError, listed
+from loamlight.errors import DiskFullError, ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
 from loamlight.lab.access import keys
 from loamlight.lab.access.idempotency import IdempotentRequest
@@ -113,8 +114,8 @@ class KeyedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         query_names = {*_query_names(self.dependant), *(["bom"] if "GET" in (self.methods or ()) else [])}
-        (role,) = (own.call.role for own in self.dependant.dependencies if isinstance(own.call, Needs))
-        takes_files = any(own.call is payloads.payload_of for own in self.dependant.dependencies)
+        (role,) = (dependency.call.role for dependency in self.dependant.dependencies if isinstance(dependency.call, Needs))
+        takes_files = any(dependency.call is payloads.payload_of for dependency in self.dependant.dependencies)
 
         async def keyed(request: Request) -> Response:
             store: Store = request.app.state.store
@@ -130,6 +131,9 @@ class KeyedRoute(APIRoute):
             request.state.call = Call(store, request.app.state.queue, caller)
             if request.method in ("GET", "HEAD"):
                 response = await handle(request)
+                if "content-disposition" in response.headers:
+                    async with request.app.state.admission.writers:
+                        await run_in_threadpool(_audit_export, request.state.call, request)
                 return marked(response) if request.query_params.get("bom") == "true" else response
             upload_limit = limits.BODY_BYTES if payloads.is_form(request) else payloads.JSON_SPECTRA_BYTES
             admission: Admission = request.app.state.admission
@@ -152,6 +156,16 @@ class KeyedRoute(APIRoute):
                 )
 
         return keyed
+
+
+def _audit_export(call: Call, request: Request) -> None:
+    """Every file that is downloaded. A full disk must not keep a lab from its data, so then only the log has it."""
+    kind, *rest = request.scope["path"].removeprefix("/v1/").split("/")
+    subject = f"{kind.removesuffix('s')}:{rest[0]}" if rest else kind
+    try:
+        call.write(lambda db: db.audit("export", subject, path=request.scope["path"], query=request.url.query))
+    except DiskFullError:
+        structlog.get_logger().warning("export not audited", actor=call.caller.name, subject=subject)
 
 
 def _query_names(dependant: Dependant) -> Iterator[str]:

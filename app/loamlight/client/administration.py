@@ -6,7 +6,7 @@ from datetime import datetime
 from loamlight.client.transport import Transport, path_of
 from loamlight.schemas.access import AuditView, KeyView, NewKey, Role
 from loamlight.schemas.base import Page
-from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, WebhookView
+from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, Resent, WebhookView
 
 
 class Administration(Transport):
@@ -42,6 +42,11 @@ class Administration(Transport):
         route = path_of("webhooks", str(webhook_id), "deliveries")
         return self._get(Page[DeliveryView], route, limit=limit, offset=offset)
 
+    def resend(self, webhook_id: int, delivery_ids: Sequence[str] | None = None) -> int:
+        """Send these deliveries again, or else all that failed for good. Returns how many."""
+        body = {"delivery_ids": None if delivery_ids is None else list(delivery_ids)}
+        return self._post(Resent, path_of("webhooks", str(webhook_id), "resend"), json=body).resent
+
     def resume_webhook(self, webhook_id: int) -> WebhookView:
         """Start delivering to a paused webhook again."""
         return self._post(WebhookView, path_of("webhooks", str(webhook_id), "resume"))
@@ -56,9 +61,12 @@ class Administration(Transport):
         actor: str | None = None,
         action: str | None = None,
         subject: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
         limit: int = 100,
         offset: int = 0,
     ) -> Page[AuditView]:
-        """List the audit trail, newest first. A `subject` looks like `model:soc`."""
+        """List the audit trail, newest first. A `subject` looks like `model:soc`, and a time without a zone is in UTC."""
         wanted = {"actor": actor, "action": action, "subject": subject}
+        wanted |= {"since": since.isoformat() if since else None, "until": until.isoformat() if until else None}
         return self._get(Page[AuditView], "/v1/audit", limit=limit, offset=offset, **wanted)

@@ -54,7 +54,7 @@ def sign_in(request: Request, fields: Fields) -> Response:
     try:
         caller = keys.authenticate(request.app.state.store, fields.get("key", "").strip())
         with request.app.state.store.write("system") as db:
-            session = keys.start_session(db, caller)
+            session = keys.sign_in(db, caller, "key")
             keys.end_session(db, request.cookies.get(SESSION_COOKIE, ""))
     except UnauthenticatedError as error:
         return _form(request, destination, 401, str(error))
@@ -68,7 +68,7 @@ def follow_link(request: Request, token: str = "") -> Response:
     try:
         with request.app.state.store.write("system") as db:
             db.lock("sign-in links")
-            session = keys.start_session(db, keys.resume_session(db, token if token.startswith(LINK_PREFIX) else ""))
+            session = keys.sign_in(db, keys.resume_session(db, token if token.startswith(LINK_PREFIX) else ""), "link")
             keys.end_session(db, token)
     except UnauthenticatedError:
         return _form(request, "/", 401, "That link was used already or has expired; sign in with the key.")

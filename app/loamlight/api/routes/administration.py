@@ -1,11 +1,15 @@
+from typing import Annotated
+
+from fastapi import Query
+
 from loamlight.api import access
 from loamlight.api.access import Admin
 from loamlight.api.parameters import Number, Paging
 from loamlight.lab.access import audit, keys
 from loamlight.lab.webhooks import receivers
 from loamlight.schemas.access import AuditView, KeyRequest, KeyView, NewKey
-from loamlight.schemas.base import Page
-from loamlight.schemas.webhooks import DeliveryView, NewWebhook, WebhookRequest, WebhookView
+from loamlight.schemas.base import Moment, Page
+from loamlight.schemas.webhooks import DeliveryView, NewWebhook, Resending, Resent, WebhookRequest, WebhookView
 
 router = access.router("/v1", "administration")
 
@@ -29,11 +33,13 @@ def revoke_key(call: Admin, name: str) -> KeyView:
 
 @router.get("/audit")
 def read_audit_trail(
-    call: Admin, window: Paging, actor: str | None = None, action: str | None = None, subject: str | None = None
+    call: Admin, window: Paging, actor: str | None = None, action: str | None = None, subject: str | None = None,
+    since: Annotated[Moment | None, Query(description="inclusive; in UTC unless it has an offset")] = None,
+    until: Annotated[Moment | None, Query(description="exclusive")] = None,
 ) -> Page[AuditView]:
     """Who did what, newest first. A subject looks like `model:soc` or `dataset:soils`."""
     with call.read() as db:
-        return audit.page(db, window, actor=actor, action=action, subject=subject)
+        return audit.page(db, window, since, until, actor=actor, action=action, subject=subject)
 
 
 @router.post("/webhooks", status_code=201)
@@ -56,6 +62,12 @@ def remove_webhook(call: Admin, webhook_id: Number) -> None:
 def resume_webhook(call: Admin, webhook_id: Number) -> WebhookView:
     """Send to a paused webhook again, starting with the deliveries that have waited."""
     return call.write(lambda db: receivers.resume(db, webhook_id))
+
+
+@router.post("/webhooks/{webhook_id}/resend")
+def resend_deliveries(call: Admin, webhook_id: Number, body: Resending) -> Resent:
+    """Send deliveries again under their ids, each with a full round of tries."""
+    return call.write(lambda db: receivers.resend(db, webhook_id, body.delivery_ids))
 
 
 @router.get("/webhooks/{webhook_id}/deliveries")

@@ -1,5 +1,7 @@
 """Reading the audit trail. `Transaction.audit` writes it."""
 
+from datetime import datetime
+
 from sqlalchemy import select
 
 from loamlight.schemas.access import AuditView
@@ -9,7 +11,9 @@ from loamlight.store.queries import Window, each, paged
 from loamlight.store.tables import AuditEntry
 
 
-def page(db: Transaction, window: Window, **equal_to: str | None) -> Page[AuditView]:
+def page(db: Transaction, window: Window, since: datetime | None, until: datetime | None, **equal_to: str | None) -> Page[AuditView]:
     """Newest first."""
     query = select(AuditEntry).filter_by(**{column: value for column, value in equal_to.items() if value})
+    query = query.where(AuditEntry.created_at >= since) if since else query
+    query = query.where(AuditEntry.created_at < until) if until else query
     return paged(db, query.order_by(AuditEntry.id.desc()), window, each(AuditView.model_validate))

@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 from sqlalchemy import bindparam, delete, select
 
@@ -139,6 +140,13 @@ def start_session(db: Transaction, caller: Caller, lifetime: timedelta = SESSION
     db.execute(delete(SignIn).where(SignIn.expires_at < now()))
     db.add(SignIn(sha256=_hashed(token), key_id=caller.key_id, expires_at=now() + lifetime))
     return token
+
+
+def sign_in(db: Transaction, caller: Caller, by: Literal["key", "link"]) -> str:
+    """Start a browser's session, and say so in the audit trail."""
+    db.actor = caller.name
+    db.audit("session.start", f"key:{caller.name}", by=by)
+    return start_session(db, caller)
 
 
 def resume_session(db: Transaction, token: str) -> Caller:

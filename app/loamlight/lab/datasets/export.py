@@ -62,7 +62,7 @@ def table(store: Store, name: str) -> Iterator[bytes]:
 def _corrections(db: Transaction, name: str) -> int:
     """Count the changes other than uploads, any of which could move a scan into a block that was sent already."""
     changes = select(AuditEntry.id).where(AuditEntry.subject == f"dataset:{name}")
-    return count(db, changes.where(AuditEntry.action.not_in(("dataset.upload", "dataset.adopt"))))
+    return count(db, changes.where(AuditEntry.action.not_in(("dataset.upload", "dataset.adopt", "export"))))
 
 
 def _metadata(sample: Any) -> dict[str, str]:

@@ -1,13 +1,16 @@
 """The addresses that are told of events."""
 
 import base64
+import json
 import secrets
+from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from loamlight.errors import NotFoundError
+from loamlight.errors import NotFoundError, listed
 from loamlight.schemas.base import Page
-from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, WebhookView
+from loamlight.schemas.webhooks import DeliveryView, Event, NewWebhook, Resent, WebhookView
+from loamlight.store.columns import now
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, each, paged
 from loamlight.store.tables import Delivery, Webhook
@@ -41,10 +44,28 @@ def resume(db: Transaction, webhook_id: int) -> WebhookView:
     return WebhookView.model_validate(hook)
 
 
+def resend(db: Transaction, webhook_id: int, delivery_ids: Sequence[str] | None) -> Resent:
+    """Queue these deliveries again, or else all that were given up."""
+    db.lock("webhooks")
+    given_up = Delivery.due_at.is_(None) & Delivery.delivered_at.is_(None)
+    chosen = given_up if delivery_ids is None else Delivery.id.in_(delivery_ids)
+    change = update(Delivery).where(Delivery.webhook_id == find(db, webhook_id).id, chosen)
+    resent = db.scalars(change.values(attempts=0, due_at=now(), delivered_at=None).returning(Delivery.id)).all()
+    if unknown := sorted(set(delivery_ids or ()).difference(resent)):
+        raise NotFoundError(f"This webhook has no delivery {listed(unknown)}; list its deliveries for their ids.")
+    db.audit("webhook.resend", f"webhook:{webhook_id}", deliveries=len(resent))
+    return Resent(resent=len(resent))
+
+
 def page(db: Transaction, window: Window) -> Page[WebhookView]:
     return paged(db, select(Webhook).order_by(Webhook.id), window, each(WebhookView.model_validate))
 
 
 def deliveries(db: Transaction, webhook_id: int, window: Window) -> Page[DeliveryView]:
     query = select(Delivery).where(Delivery.webhook_id == find(db, webhook_id).id)
-    return paged(db, query.order_by(Delivery.created_at.desc()), window, each(DeliveryView.model_validate))
+    return paged(db, query.order_by(Delivery.created_at.desc()), window, each(_delivery_view))
+
+
+def _delivery_view(delivery: Delivery) -> DeliveryView:
+    fields = {name: getattr(delivery, name) for name in DeliveryView.model_fields.keys() - {"data"}}
+    return DeliveryView(**fields, data=json.loads(delivery.body)["data"])

@@ -3,6 +3,7 @@ import { moment } from "../format.js";
 import { button, card, disclosure, empty, h, heading } from "../ui/dom.js";
 import { group, text } from "../ui/fields.js";
 import { column, pagedTable } from "../ui/tables.js";
+import { asPeriod, dayFields } from "../views/period.js";
 
 const LONGEST_DETAIL = 160;
 
@@ -21,7 +22,7 @@ export default function audit() {
     action: text("Did", { type: "search", placeholder: "such as model.promote" }),
     subject: text("To", { type: "search", placeholder: "such as dataset:soils" }),
   };
-  const filter = group(filters);
+  const filter = group({ ...filters, ...dayFields() });
   function narrowing(name) {
     function narrow(entry) {
       filters[name].control.value = entry[name];
@@ -35,7 +36,7 @@ export default function audit() {
       ...Object.keys(filters).map(narrowing),
       column("Details", detail),
     ],
-    (window) => get("/v1/audit", { ...filter.read(), ...window }),
+    (window) => get("/v1/audit", { ...asPeriod(filter.read()), ...window }),
     { whenEmpty: empty("No such entries", "A filter must match the whole text.") },
   );
   filter.addEventListener("input", rows.restart);
