@@ -7,6 +7,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from loamlight.api import result_files
+from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
 from tests.soils import made_up_soils, table
 
@@ -61,3 +62,35 @@ def test_every_metadata_cell_is_exported(lab, monkeypatch):
         assert (first["strasse"], last["strasse"], last["straße"]) == ("", "another", "")
     monkeypatch.setattr(result_files, "MOST_CELLS", 1000)
     assert "narrow the search" in refused(lab.get("/v1/predictions?format=long"), 413)
+
+
+def test_senaite_gets_no_control_soil_and_a_redone_sample_is_listed(lab):
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+
+    def sent(values):
+        run_id = lab.predict(Spectra.of(NEW.wavelengths, values, ["A", "B", "C", "QC1_1"]))["run_id"]
+        reply = lab.get("/v1/predictions", params={"run_id": run_id, "format": "senaite"})
+        reasons = {row["sample_id"]: row["reason"] for row in exported(lab, "senaite_omitted", run_id=run_id)}
+        assert reply.headers["Loamlight-Omitted"] == str(len(reasons))
+        return dict(line.split(",")[:2] for line in reply.text.splitlines()[1:-1]), reasons
+
+    a, b, c, soil = made_up_soils(30)[0].values[:4]
+    first, reasons = sent([a, b, c, soil])
+    assert (list(first), reasons) == (["A", "B", "C"], {})
+    second, reasons = sent([a, c, 0 * c + 0.99, soil])
+    assert (second, list(reasons)) == ({"A": first["A"], "B": first["C"]}, ["B", "C"])
+    assert f"keeps the SOC of {first['B']} that it was sent first, so change it to {first['C']}" in reasons["B"]
+    assert all(text in reasons["C"] for text in ("rejected", "retract"))
+    assert exported(lab, "senaite_units") == [{"keyword": "SOC", "property": "soc", "unit": "%", "model": "soc"}]
+
+
+def test_downloads_are_audited_and_found_by_date(lab):
+    before = ok(lab.get("/v1/audit"))["items"][0]["created_at"]
+    key = lab.bearer("analyst")
+    for path in ("datasets/soils/export", "models/soc/versions/1/file", "predictions?format=csv", "predictions"):
+        lab.get(f"/v1/{path}", headers=key).raise_for_status()
+    *exports, created, _ = ok(lab.get("/v1/audit", params={"since": before}))["items"]
+    assert [(entry["actor"], entry["action"], entry["subject"]) for entry in reversed(exports)] == [
+        ("analyst", "export", subject) for subject in ("dataset:soils", "model:soc", "predictions")
+    ]
+    assert ok(lab.get("/v1/audit", params={"until": exports[-1]["created_at"]}))["items"][0] == created

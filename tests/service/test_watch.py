@@ -11,10 +11,11 @@ import pytest
 
 from loamlight.client import Client
 from loamlight.errors import UnavailableError
+from loamlight.spectra import Spectra
 from loamlight.watch import REVIEW, Watcher
 from tests.files import asd_file, csv_file
 from tests.lab import KEY, ok
-from tests.soils import ASD
+from tests.soils import ASD, table
 
 
 @pytest.fixture
@@ -170,3 +171,30 @@ def test_a_group_is_reported_once_wherever_the_watcher_crashes(lab, watcher, sav
         expected += [(sample, 1), (sample, 2)]
     assert results(watcher()) == expected
     assert ok(lab.get("/v1/predictions"))["total"] == len(expected)
+
+
+def test_a_backlog_goes_by_when_it_was_scanned_and_no_sample_overtakes_a_control(lab, watcher, spectra, monkeypatch):
+    def scan(name, gain, hour):
+        content = table(Spectra.of(ASD, gain * spectra[0], [name]), taken_at=[f"2026-05-01T{hour:02}:00"])
+        (watching.inbox / f"{name}.csv").write_bytes(content)
+
+    def failing(client, models, files, **options):
+        if files[0].name == "QC1_9.csv":
+            raise UnavailableError("An unexpected error.")
+        return predict(client, models, files, **options)
+
+    watching, predict = watcher(), Client.predict
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+    for name, gain, hour in [("A", 0.9, 10), ("QC1_9", 0.9, 9), ("Z", 1, 8)]:  # as a copy leaves them
+        scan(name, gain, hour)
+    for number, gain in enumerate([1, 1.001, 0.999, 1.002, 0.998, 1.0005]):
+        scan(f"QC1_{number}", gain, number)
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "predict", failing)
+        with pytest.raises(UnavailableError):
+            settle(watching)
+    assert ("Z", 1) in results(watching)
+    assert ("A", 1) not in results(watching)
+    settle(watching)
+    held = {name: "control_failed" in next(watching.outbox.glob(f"{name}*.csv")).read_text() for name in "ZA"}
+    assert held == {"Z": False, "A": True}

@@ -35,14 +35,14 @@ def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat) ->
         return csv_stream(name, map(_row, found), COLUMNS)
     if form == "wide":
         return _wide_csv(name, Sheet.of(found))
-    with store.read() as db:
-        if form in ("long", "xlsx"):
-            return _long_table(name, found, len(ids), COLUMNS, results.metadata_names(db, ids), form)
-        keywords = results.keywords(db)
-    return _for_senaite(name, found, keywords, form)
+    if form in ("long", "xlsx"):
+        with store.read() as db:
+            metadata = results.metadata_names(db, ids)
+        return _long_table(name, found, len(ids), COLUMNS, metadata, form)
+    return senaite.export(store, name, found, form)
 
 
-def of_order(name: str, found: Sequence[OrderResult], form: ExportFormat, keywords: Mapping[str, str]) -> Response:
+def of_order(store: Store, name: str, found: Sequence[OrderResult], form: ExportFormat) -> Response:
     """As `export`, and each result says whether it is an estimate or an analysis."""
     if form == "csv":
         return csv_stream(name, map(_row, found), ORDER_COLUMNS)
@@ -51,17 +51,7 @@ def of_order(name: str, found: Sequence[OrderResult], form: ExportFormat, keywor
     if form in ("long", "xlsx"):
         metadata = sorted({column for result in found for column in result.metadata})
         return _long_table(name, found, len(found), ORDER_COLUMNS, metadata, form)
-    return _for_senaite(name, found, keywords, form)
-
-
-def _for_senaite(
-    name: str, found: Iterable[SampleResultView], keywords: Mapping[str, str], form: ExportFormat
-) -> Response:
-    table, omitted = senaite.table(found, keywords)
-    if form == "senaite":
-        return download(f"{name}-senaite.csv", table.encode(), CSV, **{"Loamlight-Omitted": str(len(omitted))})
-    reasons = [{"sample_id": sample_id, "reason": reason} for sample_id, reason in omitted.items()]
-    return csv_download(f"{name}-omitted", reasons, ("sample_id", "reason"))
+    return senaite.export(store, name, found, form)
 
 
 def _long_table(

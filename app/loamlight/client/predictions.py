@@ -1,10 +1,12 @@
 """Predictions and their exports."""
 
+import csv
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from loamlight.client.transport import Files, Transport, form_of, path_of
 from loamlight.progress import Progress, silent
+from loamlight.schemas.base import Page
 from loamlight.schemas.controls import ControlChart, ControlView
 from loamlight.schemas.predictions import ExportFormat, KeptScan, ResultPage, Run
 
@@ -53,6 +55,10 @@ class Predictions(Transport):
         """Make an id a control soil. `restart` learns its limits anew."""
         return self._post(ControlView, "/v1/controls", json={"sample_id": sample_id, "restart": restart})
 
+    def controls(self, *, limit: int = 100, offset: int = 0) -> Page[ControlView]:
+        """The control soils, each with the state of every instrument that scanned it."""
+        return self._get(Page[ControlView], "/v1/controls", limit=limit, offset=offset)
+
     def unmark_control(self, sample_id: str) -> None:
         """Make an id an ordinary sample again."""
         self._bytes("DELETE", path_of("controls", sample_id))
@@ -62,9 +68,17 @@ class Predictions(Transport):
         return self._get(ControlChart, path_of("controls", sample_id))
 
     def omitted(self, run_id: str) -> bytes | None:
-        """Download a CSV of the samples that the `senaite` export leaves out and why. None if there are none."""
+        """Download a CSV of the samples that the `senaite` export leaves out or that were redone, and why.
+
+        None if there are none.
+        """
         table = self.export(run_id, "senaite_omitted")
         return table if len(table.splitlines()) > 1 else None
+
+    def senaite_units(self, run_id: str) -> dict[str, str]:
+        """The unit in which the `senaite` export gives each keyword's values; empty if the property has none."""
+        rows = csv.DictReader(self.export(run_id, "senaite_units").decode("utf-8-sig").splitlines())
+        return {row["keyword"]: row["unit"] for row in rows}
 
 
 def _pairs(metadata: Mapping[str, str] | None) -> list[str]:

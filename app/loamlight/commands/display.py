@@ -143,6 +143,7 @@ def print_control(chart: ControlChart, latest: int = 20) -> None:
     rows = [
         (
             f"{point.created_at:%F %H:%M}",
+            point.instrument or point.bands,
             reading.name,
             *(x and f"{x:.4g}" for x in (reading.value, reading.lower, reading.upper)),
             "FAILED" if reading.has_failed() else "",
@@ -150,5 +151,7 @@ def print_control(chart: ControlChart, latest: int = 20) -> None:
         for point in chart.points[-latest:]
         for reading in point.readings
     ]
-    print_table(["Run (UTC)", "Reading", "Value", "Lower limit", "Upper limit", ""], rows)
-    print(f"{chart.sample_id} is a control soil, and was scanned in {len(chart.points)} runs.")
+    print_table(["Sent (UTC)", "Instrument", "Reading", "Value", "Lower limit", "Upper limit", ""], rows)
+    print(f"{chart.sample_id} is a control soil, and has {len(chart.points)} checks.")
+    for newest in chart.instruments:
+        print(f"{newest.instrument or newest.bands}: {newest.state.replace('_', ' ')}")

@@ -142,7 +142,7 @@ def control(
     restart: Annotated[bool, typer.Option("--restart", help="Set its limits anew from the next runs.")] = False,
     url: Url = LOCAL,
 ) -> None:
-    """Show a control soil's latest runs."""
+    """Show a control soil's latest checks, and each instrument's state."""
     from loamlight.client import Client
     from loamlight.commands.display import print_control
 
@@ -199,6 +199,7 @@ def predict(
     from loamlight.atomic import READABLE, atomically
     from loamlight.client import Client
     from loamlight.commands.display import print_batch, progress_bar
+    from loamlight.schemas.names import units_sent
 
     if bool(paths) == bool(watch) or (watch and not out):
         raise typer.BadParameter("give scans, or else --watch IN --out OUT")
@@ -228,9 +229,11 @@ def predict(
         if out:
             with atomically(out, READABLE) as stream:
                 stream.write(client.export(run.run_id, form, metadata=_pairs(only)))
+            if form == "senaite":
+                typer.echo(units_sent(client.senaite_units(run.run_id)))
             if form == "senaite" and (omitted := client.omitted(run.run_id)):
                 out.with_name(f"{out.stem}-omitted.csv").write_bytes(omitted)
-                typer.echo(f"Samples that are not fit to import are listed in {out.stem}-omitted.csv.")
+                typer.echo(f"Samples that SENAITE will not take are listed in {out.stem}-omitted.csv.")
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:

@@ -67,7 +67,7 @@ class ResultPage(Page[Result]):
     total_is_exact: bool = Field(description="if false, more than `total` match, and a later page counts further")
 
 
-ExportFormat = Literal["csv", "long", "wide", "xlsx", "senaite", "senaite_omitted"]
+ExportFormat = Literal["csv", "long", "wide", "xlsx", "senaite", "senaite_omitted", "senaite_units"]
 
 
 class Awaiting(View):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import groupby
 from typing import Self
 
@@ -24,9 +25,19 @@ class Group:
     def run(cls, files: Sequence[Saved], length: int) -> Self:
         return cls(files, None if len(files) == length else f"the rest of its {length} replicates")
 
+    def moment(self) -> tuple[datetime, int]:
+        """When its first scan was made, and saved. A file is not read for that until it is known to be new."""
+        known = (saved for saved in self.files if saved.is_new_name is not None)
+        return min(((saved.contents.scanned_at, saved.changed) for saved in known), default=(datetime.max, 0))  # noqa: DTZ901
 
-def groups(files: Sequence[Saved], replicates: str | None) -> Iterator[Group]:
-    """Those with a file that is not done."""
+
+def groups(files: Sequence[Saved], replicates: str | None) -> list[Group]:
+    """Those with a file that is not done, in the order of their scanning, so that a control precedes its samples."""
+    found = list(_groups(files, replicates))
+    return sorted(found, key=Group.moment) if len(found) > 1 else found
+
+
+def _groups(files: Sequence[Saved], replicates: str | None) -> Iterator[Group]:
     by_name, single = {saved.name.lower(): saved for saved in files}, dict.fromkeys(files)
     for name, header in by_name.items():
         partners = [name.removesuffix(".hdr") + suffix for suffix in DATA_SUFFIXES] if name.endswith(".hdr") else []
@@ -59,5 +70,5 @@ def _in_runs(files: Sequence[Saved], length: int) -> Iterator[Group]:
     """A run holds only neighbours, and a file saved anew never joins new ones: either could mix two samples."""
     in_order = natsorted(files, lambda saved: stem(saved.name), alg=ns.IGNORECASE)
     for (done, _), neighbours in groupby(in_order, lambda saved: (saved.done, saved.is_new_name)):
-        own = [] if done else list(neighbours)
-        yield from (Group.run(own[start : start + length], length) for start in range(0, len(own), length))
+        new = [] if done else list(neighbours)
+        yield from (Group.run(new[start : start + length], length) for start in range(0, len(new), length))

@@ -5,10 +5,19 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from loamlight.readers.upload import CLUTTER
+from loamlight.errors import InputError
+from loamlight.readers.upload import CLUTTER, read_files
 from loamlight.schemas.readings import File
+
+
+class Contents(NamedTuple):
+    scanned_at: datetime
+    sample_ids: set[str]
 
 
 @dataclass(eq=False)
@@ -28,6 +37,15 @@ class Saved:
     def name(self) -> str:
         """Bytes that are not UTF-8 are spelled out, as in `M%fcller`, so that different names stay different."""
         return os.fsencode(self.path.name).decode(errors="backslashreplace").replace("\\x", "%")
+
+    @cached_property
+    def contents(self) -> Contents:
+        """Copying can renew a file's date, so its scans' times go first."""
+        modified, scans = datetime.fromtimestamp(self.changed / 1e9), []  # noqa: DTZ006  # local, as instruments' are
+        with suppress(InputError, MemoryError):
+            scans = read_files([file], spectra_only=True).scans if (file := self.read()) else []
+        taken_at = min((scan.taken_at for scan in scans if scan.taken_at), default=modified)
+        return Contents(taken_at, {scan.sample_id for scan in scans} or {self.name})
 
     def read(self) -> File | None:
         """None if it is empty, or the instrument has touched it again or still holds it locked."""

@@ -23,7 +23,7 @@ class Entry(BaseModel):
     content: str  # of its content alone
 
 
-class Plan(BaseModel):
+class PlannedRequest(BaseModel):
     identity: str
     files: list[Entry]
     replicates: str | None
@@ -33,8 +33,8 @@ class Ledger:
     def __init__(self, folder: Path, settings: list[Any]) -> None:
         """With other `settings`, such as another model, nothing is done yet."""
         self.folder, self.settings = folder, settings
-        for own in ("plans", "contents", "names"):
-            (folder / own).mkdir(parents=True, exist_ok=True)
+        for part in ("plans", "contents", "names"):
+            (folder / part).mkdir(parents=True, exist_ok=True)
 
     def entry(self, file: File) -> Entry:
         return Entry(name=file.name, identity=self._hash(file.name, file.content), content=self._hash("", file.content))
@@ -57,24 +57,24 @@ class Ledger:
             kept = [name for name in names if name != instead_of]
             write(self.folder / "contents" / entry.content, _NAMES.dump_json([*kept, entry.name]))
 
-    def plan(self, files: Sequence[Entry], replicates: str | None) -> Plan:
+    def plan(self, files: Sequence[Entry], replicates: str | None) -> PlannedRequest:
         identity = files[0].identity
         if replicates or len(files) > 1:
             identity = self._hash(ascii([replicates, *(entry.identity for entry in files)]))
-        plan = Plan(identity=identity, files=list(files), replicates=replicates)
+        plan = PlannedRequest(identity=identity, files=list(files), replicates=replicates)
         write(self.folder / "plans" / f"{identity}.json", plan.model_dump_json().encode())
         return plan
 
-    def open_plans(self) -> list[Plan]:
-        return [Plan.model_validate_json(path.read_bytes()) for path in sorted((self.folder / "plans").glob("*.json"))]
+    def open_plans(self) -> list[PlannedRequest]:
+        return [PlannedRequest.model_validate_json(path.read_bytes()) for path in sorted((self.folder / "plans").glob("*.json"))]
 
     def staged(self, identity: str) -> Path:
         return self.folder / f"{identity}.staged"
 
-    def commit(self, plan: Plan) -> None:
+    def commit(self, plan: PlannedRequest) -> None:
         write(self.folder / plan.identity, b"")
 
-    def close(self, plan: Plan) -> None:
+    def close(self, plan: PlannedRequest) -> None:
         self.staged(plan.identity).unlink(missing_ok=True)
         (self.folder / "plans" / f"{plan.identity}.json").unlink()
 

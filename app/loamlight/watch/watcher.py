@@ -11,16 +11,20 @@ from typing import Any
 
 from loamlight.client import Client
 from loamlight.errors import InputError, UnavailableError, listed
+from loamlight.lab.datasets.matching import loosened
+from loamlight.lab.predictions.control_soils import control_of
+from loamlight.schemas.names import units_sent
 from loamlight.schemas.predictions import ExportFormat
 from loamlight.schemas.readings import File
 from loamlight.watch.grouping import Group, groups
 from loamlight.watch.inbox import Inbox, Saved
-from loamlight.watch.ledger import Ledger, Plan, write
+from loamlight.watch.ledger import Ledger, PlannedRequest, write
 
 LEDGER = ".loamlight"
 SUFFIXES = {"xlsx": "xlsx"}
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
 SENAITE_FRAME_LINES = 2  # a file of only these holds no result
+MOST_CONTROLS = 10_000
 NAME_CHARACTERS, NAME_BYTES = 80, 200  # of a scan's name in its result's; a file's name holds 255 bytes
 
 
@@ -40,10 +44,10 @@ class Watcher:
     def __post_init__(self) -> None:
         if self.inbox.resolve() == self.outbox.resolve():
             raise InputError("Results would be taken for scans; give --out another folder than --watch.")
-        if self.replicates and not re.fullmatch(r"prefix|[1-9][0-9]{0,3}", self.replicates):
-            raise InputError("With --watch, --replicates must be prefix or the number of scans of each sample.")
+        check_replicates(self.replicates)
         (self.outbox / REVIEW).mkdir(parents=True, exist_ok=True)
         self._asked: dict[str, float] = {}  # when each plan was last refused as in doubt
+        self._units: dict[str, str] = {}  # as last said
         self._inbox = Inbox(self.inbox, self.settle_seconds)
         self._ledger = Ledger(self.outbox / LEDGER, [list(self.models), self.level, sorted(self.fields.items())])
 
@@ -53,19 +57,36 @@ class Watcher:
         present = {saved.name: saved for saved in files}
         failures: list[Exception] = []
         for plan in self._ledger.open_plans():
-            with _put_off(failures):
+            with put_off(failures):
                 yield from self._resume(plan, present)
         planned = {entry.name for plan in self._ledger.open_plans() for entry in plan.files}
+        unsent = [saved for saved in files if saved.name in planned and saved.settled]
         files = [saved for saved in files if saved.name not in planned]
         for saved in files:
             if saved.settled and not saved.done and saved.is_new_name is None:
-                with _put_off(failures):
+                with put_off(failures):
                     yield from self._look_up(saved, present)
         for group in groups(files, self.replicates):
-            with _put_off(failures):
+            if control := self._control_before(group, unsent):
+                if not control.announced:
+                    control.announced = True
+                    yield f"{control.name}: later scans wait for this control soil"
+                break
+            failed = len(failures)
+            with put_off(failures):
                 yield from self._begin(group, present)
+            unsent += group.files if len(failures) > failed else ()
         if failures:
             raise failures[0]
+
+    def _control_before(self, group: Group, unsent: Sequence[Saved]) -> Saved | None:
+        """A control soil's file that could not be sent yet. Samples scanned after it must not overtake it."""
+        if earlier := [saved for saved in unsent if (saved.contents.scanned_at, saved.changed) <= group.moment()]:
+            controls = {loosened(control.sample_id) for control in self.client.controls(limit=MOST_CONTROLS).items}
+            for saved in earlier:
+                if any(control_of(sample_id, controls) for sample_id in saved.contents.sample_ids):
+                    return saved
+        return None
 
     def _look_up(self, saved: Saved, present: Mapping[str, Saved]) -> Iterator[str]:
         if (file := saved.read()) is None:
@@ -89,27 +110,27 @@ class Watcher:
             if not group.files[0].announced:
                 group.files[0].announced = True
                 yield f"{group.files[0].name}: waiting for {group.lacks}"
-        elif files := _read(group.files):
+        elif files := read_group(group.files):
             plan = self._ledger.plan([self._ledger.entry(file) for file in files], self.replicates)
             yield from self._predict(plan, files)
             yield from self._finish(plan, present)
 
-    def _resume(self, plan: Plan, present: Mapping[str, Saved]) -> Iterator[str]:
+    def _resume(self, plan: PlannedRequest, present: Mapping[str, Saved]) -> Iterator[str]:
         """With the same files, whatever has arrived since."""
         if not self._ledger.is_done(plan.identity):
-            own = [present[entry.name] for entry in plan.files if entry.name in present]
+            group = [present[entry.name] for entry in plan.files if entry.name in present]
             is_too_soon = time.monotonic() < self._asked.get(plan.identity, -math.inf) + self.ask_again_seconds
-            if is_too_soon or not all(saved.settled for saved in own):
+            if is_too_soon or not all(saved.settled for saved in group):
                 return
-            files = _read(own)
+            files = read_group(group)
             if [self._ledger.entry(file) for file in files] != plan.files:
                 self._ledger.close(plan)
                 return
             yield from self._predict(plan, files)
         yield from self._finish(plan, present)
 
-    def _predict(self, plan: Plan, files: Sequence[File]) -> Iterator[str]:
-        names, name = listed((file.name for file in files), 3), _result_name(files[0].name, plan.identity)
+    def _predict(self, plan: PlannedRequest, files: Sequence[File]) -> Iterator[str]:
+        names, name = listed((file.name for file in files), 3), result_name(files[0].name, plan.identity)
         fields: dict[str, Any] = self.fields | ({"replicates": plan.replicates} if plan.replicates else {})
         refused = self.outbox / REVIEW / f"{name}-refused.txt"
         try:
@@ -118,9 +139,12 @@ class Watcher:
             refused.unlink(missing_ok=True)
             if self.format != "senaite" or len(result.splitlines()) > SENAITE_FRAME_LINES:
                 write(self._ledger.staged(plan.identity), result)
+            if self.format == "senaite" and (units := self.client.senaite_units(run.run_id)) != self._units:
+                self._units = units
+                yield units_sent(units)
             if self.format == "senaite" and (omitted := self.client.omitted(run.run_id)):
                 write(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
-                yield f"{names}: some samples are not fit to import; see {REVIEW}/{name}-omitted.csv"
+                yield f"{names}: SENAITE will not take some samples; see {REVIEW}/{name}-omitted.csv"
         except InputError as refusal:
             write(refused, "\n".join([*refusal.problems, ""]).encode())
             if plan.identity not in self._asked:
@@ -130,7 +154,7 @@ class Watcher:
                 return
         self._ledger.commit(plan)
 
-    def _finish(self, plan: Plan, present: Mapping[str, Saved]) -> Iterator[str]:
+    def _finish(self, plan: PlannedRequest, present: Mapping[str, Saved]) -> Iterator[str]:
         if not self._ledger.is_done(plan.identity):
             return
         for entry in plan.files:
@@ -143,26 +167,31 @@ class Watcher:
 
     def _publish(self, scan: str, identity: str) -> Iterator[str]:
         if (staged := self._ledger.staged(identity)).exists():
-            name = f"{_result_name(scan, identity)}.{SUFFIXES.get(self.format, 'csv')}"
+            name = f"{result_name(scan, identity)}.{SUFFIXES.get(self.format, 'csv')}"
             staged.replace(self.outbox / name)
             yield f"{scan}: wrote {name}"
 
 
+def check_replicates(rule: str | None) -> None:
+    if rule and not re.fullmatch(r"prefix|[1-9][0-9]{0,3}", rule):
+        raise InputError("With --watch, --replicates must be prefix or the number of scans of each sample.")
+
+
 @contextmanager
-def _put_off(failures: list[Exception]) -> Iterator[None]:
+def put_off(failures: list[Exception]) -> Iterator[None]:
     try:
         yield
     except (UnavailableError, OSError) as error:
         failures.append(error)
 
 
-def _read(group: Sequence[Saved]) -> list[File]:
+def read_group(group: Sequence[Saved]) -> list[File]:
     """All of them, or none."""
     files = [file for saved in group if (file := saved.read())]
     return files if len(files) == len(group) else []
 
 
-def _result_name(scan: str, identity: str) -> str:
+def result_name(scan: str, identity: str) -> str:
     """Without the characters that a Windows share refuses."""
     short = scan[:NAME_CHARACTERS].encode()[:NAME_BYTES].decode(errors="ignore")
     return re.sub(r'[\x00-\x1f<>:"\\|?*]', "_", short) + f"-{identity[:8]}"

@@ -11,7 +11,6 @@ from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import InputError
 from loamlight.lab.orders import archiving, overview, placing, planning, results
 from loamlight.lab.orders.results import ResultSearch
-from loamlight.lab.predictions.results import keywords
 from loamlight.schemas.base import Page
 from loamlight.schemas.flags import Status
 from loamlight.schemas.names import ColumnName
@@ -89,7 +88,7 @@ def list_order_results(
     with results.up_to_date(call.store, name) as (db, _, order):
         if format == "json":
             return access.as_json(results.page(db, order, wanted, window))
-        return result_files.of_order(f"{name}-results", results.every(db, order, wanted), format, keywords(db))
+        return result_files.of_order(call.store, f"{name}-results", results.every(db, order, wanted), format)
 
 
 @router.get("/datasets/{name}/forecast")

@@ -88,7 +88,8 @@ export function runCard({ run_id, predictions }) {
       links,
       download("Table of all properties", as("wide")),
       download("SENAITE import file", as("senaite")),
-      csvDownload("Samples it leaves out", as("senaite_omitted")),
+      csvDownload("Samples left out or redone", as("senaite_omitted")),
+      csvDownload("Its units", as("senaite_units")),
     );
   }
   whose.addEventListener("change", offer);

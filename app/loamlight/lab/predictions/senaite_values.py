@@ -1,0 +1,24 @@
+"""What SENAITE was sent first. Its auto-import never overrides a result, so that is what it holds."""
+
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import select
+
+from loamlight.store.database import Transaction
+from loamlight.store.queries import batches, rows_among
+from loamlight.store.tables import SenaiteValue
+
+Values = Mapping[tuple[str, str], str]  # by sample and keyword
+
+
+def first_sent(db: Transaction, sample_ids: Iterable[str]) -> Values:
+    query = select(SenaiteValue.sample_id, SenaiteValue.keyword, SenaiteValue.text)
+    return {(row.sample_id, row.keyword): row.text for row in rows_among(db, query, SenaiteValue.sample_id, sample_ids)}
+
+
+def remember(db: Transaction, values: Values) -> None:
+    """Note those that are sent for the first time."""
+    db.lock("senaite")
+    sent = first_sent(db, {sample_id for sample_id, _ in values})
+    for new in batches(key for key in values if key not in sent):
+        db.insert(SenaiteValue, [{"sample_id": key[0], "keyword": key[1], "text": values[key]} for key in new])
