@@ -72,11 +72,11 @@ def evidence_of(plan: SurveyPlan, found: SampleValues, drawn: Drawn | None) -> E
             name: units for name, units in measured.items() if sampling_units.holds_whole(units, items)
         }
     divisions = dict.fromkeys([plan.groups.finest, *(group.division for group in plan.groups.reported)])
-    levels = {
-        division: sampling_units.coarsest(candidates, crossed(division.numbers, plan.strata.numbers))
-        or Level(None, items)
-        for division in divisions
-    }
+    levels = {}
+    for division in divisions:
+        level = sampling_units.coarsest(candidates, crossed(division.numbers, plan.strata.numbers))
+        column, units = level or (None, items)
+        levels[division] = Level(column, crossed(units, plan.strata.numbers))  # a name may recur in another stratum
 
     residuals = np.where(plan.is_litter, np.nan, plan.values - found.held_out)
     errors = Errors(
@@ -84,7 +84,7 @@ def evidence_of(plan: SurveyPlan, found: SampleValues, drawn: Drawn | None) -> E
         estimates=np.nan_to_num(np.where(analysed, found.held_out, values)),
         sizes=found.error_sizes,
         groupings=[division.numbers for division in (*divisions, plan.strata)],
-        clusters=crossed(levels[plan.groups.finest].units, plan.strata.numbers),
+        clusters=levels[plan.groups.finest].units,
         held_whole=_held_whole(plan, residuals, validated_by),
         are_final=found.are_final,
     )
@@ -97,7 +97,7 @@ def _item_weights(plan: SurveyPlan, values: Floats) -> Floats:
     """The hectares that each sample's item stands for in its campaign."""
     if plan.areas is None:
         return np.ones(len(values))
-    parts, valued = crossed(plan.strata.numbers, plan.groups.campaigns.numbers), np.isfinite(values) & plan.counted
+    parts, valued = plan.stratum_times, np.isfinite(values) & plan.counted
     first_rows = np.flatnonzero(valued)[np.unique(plan.items[valued], return_index=True)[1]]
     counts = np.bincount(parts[first_rows], minlength=parts.max() + 1)[parts]
     if lost := np.array(plan.ids)[counts == 0].tolist():

@@ -1,6 +1,7 @@
 """All that a survey's request and metadata settle before any training, so that a fault is refused at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,11 @@ class SurveyPlan:
     def items(self) -> Indices:
         """What a mean is taken over: each sample's core for a stock, and else the sample itself."""
         return self.cores.numbers if self.cores else np.arange(len(self.ids))
+
+    @cached_property
+    def stratum_times(self) -> Indices:
+        """Each sample's number among the pairs of a stratum and a campaign."""
+        return sampling_units.crossed(self.strata.numbers, self.groups.campaigns.numbers)
 
     @property
     def counted(self) -> Mask:

@@ -28,7 +28,6 @@ from loamlight.surveys.groups import JOINER, Group
 from loamlight.surveys.listings import core_stocks_of, known, samples_of, strata_rows_of
 from loamlight.surveys.notes import notes_on
 from loamlight.surveys.plan import SurveyPlan
-from loamlight.surveys.sampling_units import crossed
 from loamlight.surveys.stocks import CO2_PER_CARBON
 
 DECIMALS = 11  # so that no change at all reads as 0, and not as the noise of arithmetic
@@ -88,14 +87,14 @@ def summarise(plan: SurveyPlan, found: SampleValues, drawn: Drawn | None = None)
 
 
 def _is_whole_strata(plan: SurveyPlan, rows: Indices) -> bool:
-    parts = crossed(plan.strata.numbers, plan.groups.campaigns.numbers)
+    parts = plan.stratum_times
     return plan.areas is not None and np.count_nonzero(np.isin(parts, parts[rows])) == len(rows)
 
 
 def _mean(plan: SurveyPlan, evidence: Evidence, group: Group, factors: Floats) -> Mean:
     rows = group.rows
     strata = plan.strata.numbers if _is_whole_strata(plan, rows) else None
-    return Mean(rows[factors[rows] > 0], crossed(evidence.levels[group.division].units, plan.strata.numbers), strata)
+    return Mean(rows[factors[rows] > 0], evidence.levels[group.division].units, strata)
 
 
 @dataclass(frozen=True, eq=False)
