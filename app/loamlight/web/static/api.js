@@ -52,6 +52,7 @@ async function send(...request) {
 
 export const get = (route, parameters) => send("GET", address(route, parameters));
 export const post = (route, content) => send("POST", route, content);
+export const replace = (route, content) => send("PUT", route, content);
 export const patch = (route, content) => send("PATCH", route, content);
 export const remove = (route) => send("DELETE", route);
 

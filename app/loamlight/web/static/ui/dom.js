@@ -81,8 +81,8 @@ async function startDownload(event) {
 
 const TONES = {
   good: ["ok", "succeeded", "served", "passed", "current", "active", "delivered"],
-  caution: ["review", "excluded", "outlier", "warning", "paused"],
-  bad: ["rejected", "failed", "action"],
+  caution: ["review", "excluded", "outlier", "warning", "paused", "superseded"],
+  bad: ["rejected", "failed", "action", "withdrawn"],
 };
 
 export function badge(status) {

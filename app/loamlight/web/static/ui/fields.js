@@ -45,6 +45,9 @@ export function number(label, { min, max, step, ...options } = {}) {
   return checked(element, (typed) => numberFault(typed, { min, max, step }));
 }
 
+export const paragraph = (label, { help, value, ...attributes } = {}) =>
+  field(label, h("textarea", { rows: 3, maxlength: 2000, ...attributes }, value), help);
+
 export function lines(label, { help, value = [] } = {}) {
   const split = (typed) =>
     typed
