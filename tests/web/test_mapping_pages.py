@@ -58,3 +58,22 @@ def test_a_table_is_mapped_once(page, workbench, name):
     settle(page)
     row(page, "Tray: Part of the id").get_by_role("button", name="Delete").click()
     expect(row(page, "Tray: Part of the id")).to_have_count(0)
+
+
+def test_a_refused_prediction_shows_its_table_and_can_be_remembered(page, workbench, name):
+    spectra, _ = workbench.stock(30, 25, dataset=name)
+    workbench.run(dataset=name, model=name)
+    page.goto(f"/predict?model={name}")
+    rows = [["Jar", "Depth", *spectra.wavelengths], ["J1", "0-10", *-np.log10(spectra.values[0])]]
+    choose_files(page, a_csv=csv_file(rows))
+    press(page, "Predict")
+    shows(page, "look like absorbance")
+    change(page, "Band values", "absorbance")
+    change(page, "The role of Jar", "id_part")
+    press(page, "Remember for these headers")
+    shows(page, "Remembered, also for the watched folder.")
+    press(page, "Clear")
+    choose_files(page, a_csv=csv_file(rows))
+    press(page, "Predict")
+    expect(row(page, "J1 0-10")).to_be_visible()
+    shows(page, "remembered for these headers, was used")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 
 from natsort import natsorted, ns
@@ -57,9 +58,9 @@ def sample_ids(frame: Frame, roles: Roles, name: str, problems: Problems) -> lis
         frame.notes.append(f"Skipped for having neither an id nor a value: {listed(empty.values())}.")
         frame.rows = [row for row in frame.rows if row.number not in empty]
 
-    ids = []
+    ids, span_of = [], cache(_span)
     for row in frame.rows:
-        span = "-".join(natsorted((_depth(row.cells[column]) for column in depths if row.cells[column]), alg=ns.FLOAT))
+        span = span_of(*(row.cells[column] for column in depths))
         try:
             sample = clean_id(" ".join(from_text(row.cells[column]) for column in parts if row.cells[column]))
             ids.append(clean_id(f"{sample} {span}") if span else sample)
@@ -140,7 +141,7 @@ def _is_other(header: str) -> bool:
 def _names_samples(frame: Frame, roles: Roles, column: int) -> bool:
     """Rows with the same id are one sample unless their depths or results differ, as they do within a site."""
     results = [other for other, header in enumerate(frame.headers) if headers.is_plainly_property(header)]
-    if _differing(frame, [column], _having(roles, "depth") + results):
+    if any(_differing(frame, [column], _having(roles, "depth") + results)):
         return False
     repeats = len(set(frame.column(column))) < len(frame.rows)
     shown_by_results = repeats and any(len(set(frame.column(other))) > 1 for other in results)
@@ -150,22 +151,20 @@ def _names_samples(frame: Frame, roles: Roles, column: int) -> bool:
 def _mixed(frame: Frame, roles: Roles, parts: Sequence[int]) -> dict[int, list[int]]:
     """The depths, dates and places in which rows with one id differ, each with those rows."""
     telling = _having(roles, "depth", "date") + _saying(frame, roles, headers.PLACE) if parts else []
-    return _differing(frame, [*parts, *_having(roles, "property_name")], [c for c in telling if c not in parts])
+    return dict(_differing(frame, [*parts, *_having(roles, "property_name")], [c for c in telling if c not in parts]))
 
 
-def _differing(frame: Frame, parts: Sequence[int], others: Sequence[int]) -> dict[int, list[int]]:
-    keys = [tuple(row.cells[column] for column in parts) for row in frame.rows] if others else []
+def _differing(frame: Frame, parts: Sequence[int], others: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
+    keys = list(zip(*map(frame.column, parts), strict=True)) if others else []
     counts = Counter(keys)
     repeated = [row for row, key in enumerate(keys) if counts[key] > 1 and key[0]]
-    found = {}
     for column in others:
         entries = defaultdict(set)
         for row in repeated:
             if not is_missing(cell := frame.rows[row].cells[column]):
                 entries[keys[row]].add(_depth(cell).casefold())
         if rows := [row for row in repeated if len(entries[keys[row]]) > 1]:
-            found[column] = rows
-    return found
+            yield column, rows
 
 
 def _ask_about_mixed_ids(frame: Frame, roles: Roles, parts: list[int], problems: Problems) -> None:
@@ -178,6 +177,10 @@ def _ask_about_mixed_ids(frame: Frame, roles: Roles, parts: list[int], problems:
                 " are replicates, that it is only metadata; `id_column` can also name other ids."
             )
             problems.add(Message(problem, "in_doubt", field="columns"))
+
+
+def _span(*depths: str) -> str:
+    return "-".join(natsorted(map(_depth, filter(None, depths)), alg=ns.FLOAT))
 
 
 def _depth(cell: str) -> str:

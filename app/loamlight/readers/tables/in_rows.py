@@ -85,7 +85,9 @@ def frame_of(
 
 def _bands(header: list[str], keys: list[str], stated: Mapping[str, MappedColumn]) -> Bands | None:
     """Those that the headers show, less the columns that a mapping gives another role, and with those that it adds."""
-    roles = {column: stated[key] for column, key in enumerate(keys) if key in stated} if stated else {}
+    if not stated:
+        return bands_in(tuple(header))
+    roles = {column: stated[key] for column, key in enumerate(keys) if key in stated}
     found = bands_in(tuple("" if c in roles and roles[c].role != "band" else text for c, text in enumerate(header)))
     if not (added := {column: about for column, about in roles.items() if about.role == "band"}):
         return found

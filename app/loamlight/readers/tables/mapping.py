@@ -92,8 +92,10 @@ def answer(
 
 def _matches(names: tuple[str, ...], keys: Sequence[str]) -> dict[str, str]:
     """The name that means each key. Letter case counts only between keys that differ in nothing else."""
+    if not names:
+        return {}
     (exact, loose), present = _spellings(names), set(keys)
-    found = {key: key if key in exact else loose.get(key.casefold()) for key in keys} if names else {}
+    found = {key: key if key in exact else loose.get(key.casefold()) for key in keys}
     return {key: name for key, name in found.items() if name and (name == key or name not in present)}
 
 
@@ -107,8 +109,9 @@ def _meant(names: Sequence[str], keys: Sequence[str]) -> list[str]:
     left, found = {name.strip() for name in names} - {""}, []
     for spelled in (str, headers.words, lambda text: headers.words(headers.property_in(text).name)):
         wanted = {name: name if spelled is str else headers.words(name) for name in left}
-        spellings = set(wanted.values()) - {""}
-        fitting = {key: spelled(key) for key in keys if spellings and spelled(key) in spellings}
+        if not (spellings := set(wanted.values()) - {""}):
+            continue
+        fitting = {key: spelled(key) for key in keys if spelled(key) in spellings}
         left -= {name for name, spelling in wanted.items() if spelling in fitting.values()}
         found += list(fitting)
     return found

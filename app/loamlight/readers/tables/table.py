@@ -35,7 +35,7 @@ def read_table(table: Table, name: str, state: ReadState) -> Reading:
     except InputError as error:  # a lab sheet that came with the scans must not stop their prediction
         if not state.spectra_only or state.options.replicates == "table" or layout.has_bands:
             raise
-        return Reading(notes=[f"{NO_BANDS}, so the table was skipped.", error.problems[0]])
+        return Reading(notes=[f"{NO_BANDS}, so the table was skipped.", str(error.problems[0])])
     if state.spectra_only and not reading.scans and state.options.replicates != "table":
         return Reading(metadata=reading.metadata, notes=[f"{NO_BANDS}, so the table gave only metadata."])
     return reading

@@ -20,7 +20,6 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 TOO_LARGE, UNKNOWN_PERCENTAGES = 9, 10  # exit statuses
 _EITHER_WAY = re.compile(r"\W*[1-9]\d{0,2}\.\d{3}\D*")  # as text, 1.234 may be a thousand and more
-_FRACTION = re.compile(r" *[0\uff10][.,\uff0e]\d+ *")
 _XLSB_PERCENT = re.compile(rb"\x2f\x10[^\xff]\x00[\x09\x0a]\x00|0\x00%\x00")  # a cell's format, or a format's code
 ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -31,8 +30,6 @@ Percentages = Iterator[tuple[str, int, int]]  # a sheet, a row, and a bit for ea
 def _text(cell: object, in_percent: bool) -> str:
     if isinstance(cell, float):  # every number is one, the id 12 too
         return f"{Decimal(repr(cell)).scaleb(2):f}%" if in_percent else repr(cell).removesuffix(".0")
-    if in_percent and isinstance(cell, str) and _FRACTION.fullmatch(cell):
-        return f"{cell} as text, in percent format"  # it may mean either, so it is refused as no number
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return cell.value if isinstance(cell, CellError) else " ".join(str(cell).splitlines())  # a row stays one line

@@ -46,13 +46,20 @@ function withRole(columns, header, role) {
 function roleControls(shown, header, options) {
   const about = shown.columns[header];
   const state = (changes) => options.answer(({ columns }) => Object.entries(changes).forEach((pair) => columns.set(...pair)));
+  const draft = { ...about };
   const detail = (name, parse = String) =>
     h("input", {
       value: about[name] ?? "",
       placeholder: name,
       "aria-label": `The ${name} of ${header}`,
-      onchange: ({ target }) => state({ [header]: { ...about, [name]: parse(target.value.trim()) || null } }),
+      oninput: ({ target }) => (draft[name] = parse(target.value.trim()) || null),
+      onkeydown: ({ key, target }) => key === "Enter" && target.blur(),
     });
+  // Each change reads the files anew, so a name waits until its unit is typed too.
+  function onfocusout({ currentTarget, relatedTarget }) {
+    const isChanged = Object.keys(draft).some((name) => draft[name] !== about[name]);
+    if (isChanged && !currentTarget.contains(relatedTarget)) state({ [header]: draft });
+  }
   const roles = Object.entries(ROLES).map(([value, label]) => h("option", { value, selected: value === about.role }, label));
   const hasNoNumber = !/\d/.test(header);
   function onchange({ target }) {
@@ -62,6 +69,7 @@ function roleControls(shown, header, options) {
   }
   return h(
     ".role",
+    { onfocusout },
     h("select", { "aria-label": `The role of ${header}`, onchange }, roles),
     about.role === "property" && [detail("name"), detail("unit")],
     about.wavelength && detail("wavelength", Number),
