@@ -8,7 +8,7 @@ from loamlight.api.access import CSRF_HEADER, SESSION_COOKIE
 from loamlight.web import assets, pages, sessions
 from tests.lab import KEY, ok, refused
 
-EVERY_PAGE = (*pages.SECTIONS, *pages.DATASET_TABS, *pages.DETAILS)
+EVERY_PAGE = (*pages.SECTIONS, *pages.ORDER_TABS, *pages.DATASET_TABS, *pages.ADMIN_TABS, *pages.DETAILS)
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_every_page_needs_a_session_and_is_returned_to(visitor):
         shell = visitor.get(address_of(page))
         assert "default-src 'none'" in shell.headers["content-security-policy"]
         assert "script-src 'self';" in shell.headers["content-security-policy"]
-        module = visitor.get(f"{assets.ADDRESSES['own']}/pages/{page.name}.js")
+        module = visitor.get(f"{assets.ADDRESSES['workbench']}/pages/{page.name}.js")
         assert module.headers["content-type"].startswith("text/javascript")
 
 
@@ -65,7 +65,7 @@ def test_signing_in_needs_a_right_key_from_our_own_form(visitor):
     assert sign_in(visitor, headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
     wrong = sign_in(visitor, "not-a-key")
     assert wrong.status_code == 401
-    assert "unknown or revoked" in wrong.text
+    assert "unknown, revoked or expired" in wrong.text
     assert not is_signed_in(visitor)
 
 
@@ -116,6 +116,14 @@ def test_a_predictor_sees_only_models_and_predictions(visitor):
     assert seen == {"models", "model", "panel", "predict", "results", "batch", "controls"}
     assert "Data sets" not in visitor.get("/models").text
     refused(visitor.get("/v1/datasets"), 403)
+
+
+def test_a_client_sees_only_the_reports(visitor):
+    asked = {"name": "hill", "role": "client", "client": "Hill Farm"}
+    sign_in(visitor, ok(visitor.post("/v1/keys", json=asked, headers={"Authorization": f"Bearer {KEY}"}))["key"])
+
+    assert visitor.get("/").headers["location"] == "/reports"
+    assert {page.name for page in EVERY_PAGE if visitor.get(address_of(page)).is_success} == {"reports"}
 
 
 def test_an_address_stays_text_in_the_shell(visitor):

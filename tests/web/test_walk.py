@@ -62,6 +62,8 @@ def scans_folder(parent):
 def sign_in(page):
     page.goto("/")
     enter_key(page)
+    shows(page, "No orders yet")
+    follow(page, "Go to the data sets")
     shows(page, "No data sets yet")
 
 

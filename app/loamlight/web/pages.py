@@ -23,14 +23,34 @@ class Screen:
     role: Role = "analyst"
     under: str | None = None  # the section that it belongs to, if it is not one itself
 
+    @property
+    def tab(self) -> str:
+        """Its address as seen from the tabs beside it."""
+        return self.path.rpartition("/")[2]
+
 
 SECTIONS = (
-    Screen("datasets", "/", "Data sets"),
+    Screen("orders", "/", "Orders"),
+    Screen("reports", "/reports", "Reports", "client"),
+    Screen("datasets", "/datasets", "Data sets"),
     Screen("models", "/models", "Models", "predictor"),
     Screen("predict", "/predict", "Predict", "predictor"),
     Screen("results", "/results", "Results", "predictor"),
     Screen("controls", "/controls", "Controls", "predictor"),
     Screen("jobs", "/jobs", "Jobs"),
+)
+ORDER_TABS = tuple(
+    Screen(name, f"/orders/{{dataset}}/{name.removeprefix('order-')}", title, under="orders")
+    for name, title in {
+        "order-results": "Results",
+        "upload": "Add data",
+        "order-analyses": "Analyses",
+        "order-report": "Report",
+        "samples": "Samples",
+        "survey": "Survey",
+        "order-details": "Details",
+        "settings": "Settings",
+    }.items()
 )
 DATASET_TABS = tuple(
     Screen(name, f"/datasets/{{dataset}}/{name}", title, under="datasets")
@@ -49,7 +69,12 @@ DATASET_TABS = tuple(
 ADMINISTRATION = Screen("administration", "/admin/keys", "Admin", "admin")  # a section that opens on its first tab
 ADMIN_TABS = tuple(
     Screen(name, f"/admin/{name}", title, "admin", under="administration")
-    for name, title in {"keys": "Keys", "webhooks": "Webhooks", "audit": "Audit trail"}.items()
+    for name, title in {
+        "keys": "Keys",
+        "laboratory": "Laboratory",
+        "webhooks": "Webhooks",
+        "audit": "Audit trail",
+    }.items()
 )
 DETAILS = (
     Screen("model", "/models/{model}", "Model", "predictor", under="models"),
@@ -65,7 +90,7 @@ def _serve(page: Screen) -> None:
         try:
             caller = await access.identify(request)
             if page.path == "/" and not caller.may(page.role):
-                return RedirectResponse("/predict", 303)
+                return RedirectResponse("/predict" if caller.may("predictor") else "/reports", 303)
             caller.require(page.role)
         except UnauthenticatedError:
             query = request.scope["query_string"].decode("latin-1")
@@ -81,13 +106,13 @@ def _serve(page: Screen) -> None:
             caller=caller,
             csrf=csrf,
             sections=[section for section in (*SECTIONS, ADMINISTRATION) if caller.may(section.role)],
-            tabs=next((tabs for tabs in (DATASET_TABS, ADMIN_TABS) if page in tabs), ()),
+            tabs=next((tabs for tabs in (ORDER_TABS, DATASET_TABS, ADMIN_TABS) if page in tabs), ()),
             subject=request.path_params,
             vocabulary=vocabulary(),
         )
 
 
-for _page in (*SECTIONS, *DATASET_TABS, *ADMIN_TABS, *DETAILS):
+for _page in (*SECTIONS, *ORDER_TABS, *DATASET_TABS, *ADMIN_TABS, *DETAILS):
     _serve(_page)
 
 

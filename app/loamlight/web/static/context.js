@@ -1,6 +1,6 @@
 // What the server put in the page's shell.
 
-export const { page, subject, csrf, isAnalyst, plotly, vocabulary } = JSON.parse(
+export const { page, subject, csrf, isAnalyst, isAdmin, keyName, plotly, vocabulary } = JSON.parse(
   document.getElementById("context").textContent,
 );
 

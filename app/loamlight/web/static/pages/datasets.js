@@ -40,7 +40,7 @@ export default function datasets() {
       ".with-aside",
       card(
         {},
-        pagedTable(COLUMNS, (window) => get("/v1/datasets", window), { whenEmpty }),
+        pagedTable(COLUMNS, (window) => get("/v1/datasets", { orders: false, ...window }), { whenEmpty }),
       ),
       card({ title: "New data set" }, form({ submit: "Create and add data", act }, name)),
     ),

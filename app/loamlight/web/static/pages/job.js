@@ -5,6 +5,7 @@ import { card, disclosure, facts, heading, linkButton } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { comparison } from "../views/comparison.js";
 import { routeOf, tabOf } from "../views/dataset.js";
+import { orderTab } from "../views/order.js";
 import { followed, jobRoute, KINDS, openJob, particulars } from "../views/jobs.js";
 import { learningCurve } from "../views/learning-curve.js";
 import { orderSweep } from "../views/order-sweep.js";
@@ -55,10 +56,11 @@ export default async function jobPage() {
   const job = await get(jobRoute({ id: subject.job }));
   const dataset = await get(routeOf(job.dataset)).catch(() => null); // a result outlives its data set
   const [show, tab] = RESULTS[job.kind];
+  const origin = (dataset?.client && tab === "survey" ? orderTab : tabOf)(job.dataset, tab);
   heading({
     title: KINDS[job.kind],
     summary: [job.dataset, particulars(job), moment(job.created_at)].filter(Boolean).join(" · "),
-    tools: dataset && linkButton(`Back to ${job.dataset}`, address(tabOf(job.dataset, tab), { property: job.request.property })),
+    tools: dataset && linkButton(`Back to ${job.dataset}`, address(origin, { property: job.request.property })),
   });
   return [followed(job, (finished) => show(finished, finished.result.unit)), settingsCard(job, Boolean(dataset))];
 }

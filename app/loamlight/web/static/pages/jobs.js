@@ -7,7 +7,7 @@ export default function jobs() {
   const whenEmpty = empty(
     "No jobs yet",
     "Open a data set to train a model or run a study.",
-    nextStep("Go to the data sets", "/"),
+    nextStep("Go to the data sets", "/datasets"),
   );
   return card(
     {},

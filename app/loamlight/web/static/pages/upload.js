@@ -6,6 +6,7 @@ import { choice, group, text } from "../ui/fields.js";
 import { action, fill, form } from "../ui/regions.js";
 import { FEWEST_LABELS, openDataset } from "../views/dataset.js";
 import { mappingCard, tableViews } from "../views/mapping.js";
+import { getOrder, guidance } from "../views/order.js";
 import { existingChoice, readOptions, sendFiles } from "../views/reading.js";
 import { askToRegroup } from "../views/regrouping.js";
 import { rememberedMappings } from "../views/remembered.js";
@@ -37,9 +38,17 @@ function unitForm(route, { property, label }) {
   return form({ submit: "Save the unit", style: "plain", inline: true, act }, unit);
 }
 
-function stored(report, { route, property }) {
+async function onwards({ client, property }) {
+  const correct = linkButton("Correct a sample", "samples");
+  if (client) return [guidance(await getOrder()), h(".row", linkButton("See the results", "results"), correct)];
   const canTrain = property?.labeled >= FEWEST_LABELS;
-  const unitless = report.ranges.filter(({ unit }) => !unit).slice(0, UNITS_ASKED);
+  const next = canTrain ? linkButton("Train a model", "train") : linkButton("Choose samples to analyse", "suggest");
+  return h(".row", nextStep("Explore the data", "explore"), next, correct);
+}
+
+async function stored(report, dataset) {
+  const { route, client } = dataset;
+  const unitless = client ? [] : report.ranges.filter(({ unit }) => !unit).slice(0, UNITS_ASKED); // an order has its models' units
   const offer = h(".stack");
   if (report.grouping_offer) {
     const regrouped = () => open().then(() => put(offer, notice("The scans are grouped.")));
@@ -54,19 +63,15 @@ function stored(report, { route, property }) {
     offer,
     unitless.length > 0 && h("p.quiet", "State any unit that the files left out. A pH needs none."),
     unitless.map((range) => unitForm(route, range)),
-    h(
-      ".row",
-      nextStep("Explore the data", "explore"),
-      canTrain ? linkButton("Train a model", "train") : linkButton("Choose samples to analyse", "suggest"),
-      linkButton("Correct a sample", "samples"),
-    ),
+    await onwards(dataset),
     disclosure("Details", findings(report)),
   );
 }
 
 export default async function addData() {
-  const { route } = await open();
+  const { route, client } = await open();
   const outcome = h(".stack");
+  const needs = h(".stack", client && (await getOrder().then(guidance, () => null))); // an order in trouble still takes files
   const join = choice(
     labelOf("join_near_matches"),
     [
@@ -85,6 +90,7 @@ export default async function addData() {
     const report = await send();
     const dataset = await open();
     zone.clear();
+    put(needs);
     remembered.refresh();
     await fill(outcome, () => stored(report, dataset));
   }
@@ -120,5 +126,5 @@ export default async function addData() {
   }
 
   options.addEventListener("change", rehearse);
-  return [card({}, zone), outcome, card({}, options, remembered)];
+  return [needs, card({}, zone), outcome, card({}, options, remembered)];
 }

@@ -6,7 +6,13 @@ import { action, form } from "../ui/regions.js";
 import { column, numberColumn, pagedTable } from "../ui/tables.js";
 import { secret } from "../views/secret.js";
 
-const EVENTS = { "job.finished": "A job finished", "prediction.recorded": "Predictions were recorded" };
+const EVENTS = {
+  "job.finished": "A job finished",
+  "prediction.recorded": "Predictions were recorded",
+  "control.failed": "A control soil failed",
+  "report.issued": "A report was issued",
+  "report.withdrawn": "A report was withdrawn",
+};
 const PAUSES = { restored: "It came from a backup.", gone: "The receiver said that it is gone." };
 
 const routeOf = (webhook) => `/v1/webhooks/${webhook.id}`;

@@ -31,6 +31,7 @@ export async function openDataset({ byProperty = true } = {}) {
   }
   const options = dataset.properties.map(({ name, label, unit }) => [name, withUnit(label, unit)]);
   const parts = [
+    dataset.client,
     counted(dataset.samples, "sample"),
     dataset.scans !== dataset.samples && counted(dataset.scans, "scan"),
     dataset.wavenumber_range ?? dataset.range,

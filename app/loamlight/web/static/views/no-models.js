@@ -6,6 +6,6 @@ export const noModels = () =>
     ? empty(
         "No models yet",
         "Open a data set that has reference values, and train one.",
-        nextStep("Go to the data sets", "/"),
+        nextStep("Go to the data sets", "/datasets"),
       )
     : empty("No models yet", "Ask an analyst to train one.");
