@@ -1,4 +1,4 @@
-"""Paired intervals and projections against the truth, on LimeSoDa. Usage: choosing.py [--draws N] [--design-sets]
+"""Paired intervals and projections against the truth, on LimeSoDa. Run: python -m benchmarks.choosing
 
 Each draw sets a third of a set aside. A lab that holds the first labels of the rest, in random or suggested order, asks
 the product. The truth is then measured on the third that was set aside. Prints Markdown tables.
@@ -10,10 +10,10 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from accuracy import DESIGN_SETS, markdown
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
+from benchmarks.accuracy import DESIGN_SETS, markdown
 from loamlight.arrays import Floats, Indices
 from loamlight.calibration import Pools
 from loamlight.calibration.metrics import rmse

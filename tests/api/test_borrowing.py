@@ -134,7 +134,7 @@ def test_what_cannot_borrow_is_refused_at_submission(lab):
     lab.stock(20, 20, "small")
     ok(lab.upload(mid_infrared.table(*mid_infrared.made_up_absorbance(30)), "mir"))
     for change, reason in (
-        ({"method": "plsr"}, "Only the method auto"),
+        ({"method": "plsr"}, "Only `auto` can borrow"),
         ({"recipe": "soil_salinity"}, "plain reflectance"),
         ({"borrow": ["soils"]}, "from itself"),
         ({"borrow": ["far"]}, "too little of the range"),

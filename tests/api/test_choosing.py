@@ -37,7 +37,8 @@ def test_a_sheet_s_column_of_fold_numbers_is_followed_by_a_panel(lab):
 
 def test_a_learning_curve_runs_to_the_labels_at_hand_and_beyond(lab):
     lab.stock(20, 12)
-    job = lab.finish(ok(lab.submit("learning_curve"))["id"])
+    job = lab.finish(ok(lab.submit("learning_curve", group_by="site"))["id"])
+    assert "each site kept whole" in job["result"]["notes"][0]
     lines = pd.read_csv(io.BytesIO(lab.get(f"/v1/jobs/{job['id']}", params={"format": "csv"}).content))
-    assert list(lines.labeled) == [5, 8, 12, 24, 48]
+    assert list(lines.labeled)[-3:] == [12, 24, 48]
     assert list(lines["projected.rmse"].dropna()) == pytest.approx([p["rmse"] for p in job["result"]["projections"]])

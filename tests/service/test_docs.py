@@ -18,6 +18,7 @@ PAGES = (
     "access",
     "controls",
     "models-in-service",
+    "choosing",
     "study-carbon",
     "study-salinity",
     "study-nitrogen",

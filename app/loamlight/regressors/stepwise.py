@@ -37,7 +37,7 @@ class Stepwise(Regressor):
 
     def check(self, samples: int, bands: int) -> None:
         if self.p_enter > self.p_leave:
-            raise InputError("p_enter must not exceed p_leave, or a band could enter and leave for ever.")
+            raise InputError("`p_enter` must not exceed `p_leave`, or a band could enter and leave for ever.")
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         X, y = self._checked_for_fit(X, y)

@@ -13,7 +13,7 @@ from loamlight.calibration.model import floored
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.suggestions import suggest
 from loamlight.calibration.training import screening
-from loamlight.calibration.training.validation import TEN_FOLDS, inseparable, split
+from loamlight.calibration.training.validation import TEN_FOLDS, KFold, inseparable, split
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.parallel import side_by_side
 from loamlight.progress import Progress, silent
@@ -60,6 +60,7 @@ def budget_curve(
     *,
     counts: Sequence[int] | None = None,
     recipe: RecipeLike | None = None,
+    group_by: str | None = None,
     keep_strays: bool = False,
     progress: Progress = silent,
 ) -> Curve:
@@ -71,6 +72,7 @@ def budget_curve(
         counts: Only these numbers of labels, up to two thirds of them, and no projection. By default the counts
             double from 5, and end with all the labels.
         recipe: The steps before `auto`; by default its own.
+        group_by: A metadata column whose groups to keep whole; by default they are found by measurement.
         keep_strays: Also use scans that are plainly another material.
         progress: Called with the share that is done, from 0 to 1.
 
@@ -82,7 +84,7 @@ def budget_curve(
     """
     given = None if recipe is None else Recipe.of(recipe)
     check(pools.labels, counts, given, borrows=bool(borrow))
-    grouped = screening.for_study(pools, TEN_FOLDS, keep_strays=keep_strays)
+    grouped = screening.for_study(pools, KFold(group_by=group_by), keep_strays=keep_strays)
     pools, y, notes = grouped.pools, grouped.pools.labels.values, grouped.notes
     processed = (given or cleaning(pools.labeled)).apply(pools.labeled)
     ten_folds = split(pools, TEN_FOLDS, processed.wavelengths).fold_of

@@ -63,7 +63,7 @@ def leading_steps(recipe: RecipeLike | None, spectra: Spectra) -> Recipe:
         return cleaning(spectra)
     steps = tuple(step for step in Recipe.of(recipe).steps if not isinstance(step, Absorbance | FractionalDerivative))
     if Recipe(steps).learns:
-        raise InputError("A sweep cannot refit msc in every fold; leave it out, or use compare.")
+        raise InputError("A sweep cannot refit `msc` in every fold; leave it out of the `recipe`, or compare methods.")
     Recipe(steps).then(Absorbance())  # refuses steps that absorbance cannot follow
     return Recipe(steps)
 

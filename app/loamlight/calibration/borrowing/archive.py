@@ -53,7 +53,7 @@ def digest_of(labels: Labels, wavelengths: Floats, scans: object) -> str:
 
 def check_method(method: str, recipe: Recipe | None) -> None:
     if method != "auto":
-        raise InputError(f"Only the method auto can borrow, and this is {method}; use auto, or leave out `borrow`.")
+        raise InputError(f"Only `auto` can borrow, and this is `{method}`; change the `method`, or leave out `borrow`.")
     if recipe and not all(isinstance(step, BandSelection | SpliceCorrection) for step in recipe.steps):
         raise InputError(
             "Borrowing compares plain reflectance, so its recipe may only trim, mask and mend splices; leave out the"

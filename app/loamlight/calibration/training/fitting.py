@@ -53,7 +53,7 @@ def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, l
     if regressor.most_labels and len(labels) > regressor.most_labels:
         raise TooLargeError(
             f"This method takes at most {regressor.most_labels} labeled samples, and there are {len(labels)};"
-            " train on a part of them, or use plsr."
+            " train on a part of them, or use `plsr`."
         )
     if (
         validation.fold_count() is None

@@ -23,9 +23,7 @@ from loamlight.spectra import Spectra
 
 def check(validation: Validation) -> None:
     if not isinstance(validation, KFold | LeaveOneOut):
-        raise InputError(
-            "A panel is validated on shared folds; use k_fold or leave_one_out, or train each property alone."
-        )
+        raise InputError("A panel is validated on shared folds; its `validation` must be `k_fold` or `leave_one_out`.")
 
 
 def calibrate_panel(

@@ -17,7 +17,7 @@ from loamlight.spectra.cleaning import cleaning
 MOST_TYPICAL = 2000  # unlabeled scans
 STRAYS = (
     "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
-    " keep strays if they belong."
+    " use `keep_strays=true` if they belong."
 )
 SAME_SITES = Message(
     "No groups were kept apart, so this error holds only for more samples from the same sites. To measure it on new"

@@ -3,6 +3,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from loamlight.calibration import KFold
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.lab.models import archives
 from loamlight.progress import Progress
@@ -26,6 +27,7 @@ class LearningCurve(PropertyJob):
         None, description="by default that of auto, or in the study's designs soil_carbon"
     )
     parameters: dict[str, Any] = Field({}, description="Co-LSSVMR's")
+    group_by: str | None = Field(None, description="for a budget curve, as in a validation")
     borrow: Borrow = Field([], description="adds the curve of auto with these data sets to a budget curve")
 
     @model_validator(mode="after")
@@ -37,6 +39,8 @@ class LearningCurve(PropertyJob):
             self.design = "labeled_share"
         if (self.borrow and self.design != "budget") or (self.design == "budget" and is_for_the_study):
             raise ValueError("in a budget curve only the labels grow; leave out `design`, `fixed` and `parameters`")
+        if self.design != "budget" and self.group_by:
+            raise ValueError("the carbon study's curves keep no groups; leave out `group_by`")
         if self.design != "budget" and self.recipe is None:
             self.recipe = "soil_carbon"
         return self
@@ -50,6 +54,7 @@ class LearningCurve(PropertyJob):
             build("co_lssvmr", self.parameters)
             return
         budget.check(labels, self.counts, recipe, borrows=bool(self.borrow))
+        KFold(group_by=self.group_by).check(labels)
         measured = archives.target(db, self.dataset, self.property, self.borrow)
         archives.check(self.selection(db), measured, self.borrow, recipe)
 
@@ -60,4 +65,5 @@ class LearningCurve(PropertyJob):
             return self.study(store, partial(learning_curve, recipe=self.recipe or [], **options))
         with store.read() as db:
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
-        return self.study(store, partial(budget.budget_curve, borrow=borrow, recipe=self.recipe, **options))
+        options |= {"borrow": borrow, "recipe": self.recipe, "group_by": self.group_by}
+        return self.study(store, partial(budget.budget_curve, **options))

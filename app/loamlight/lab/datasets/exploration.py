@@ -75,7 +75,7 @@ def describe(selection: Selection, fraction: float | None, recipe: Recipe) -> De
 def grouped_means(selection: Selection, by: Literal["quartile", "class"], recipe: Recipe) -> MeanSpectra:
     classes, members = _classes(selection), selection.labeled
     if by == "class" and classes is None:
-        raise InputError("This property has no classes; give it some, such as usda_salinity, or group by quartile.")
+        raise InputError("This property has no classes; give it some in its settings, or group by quartile.")
     if not members:
         raise InputError("No scanned sample has a value of this property; add reference values.")
     values = np.array([member.value for member in members])

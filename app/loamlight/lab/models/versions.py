@@ -8,7 +8,7 @@ from sqlalchemy.orm import object_session, undefer
 
 from loamlight.calibration import Calibration, file
 from loamlight.calibration.trust.criteria import confusion
-from loamlight.errors import InputError, NotFoundError, listed, validated
+from loamlight.errors import InputError, Message, NotFoundError, listed, validated
 from loamlight.lab.models.loading import as_stored, current, loaded
 from loamlight.schemas.assessment import Confusion
 from loamlight.schemas.base import Page
@@ -100,10 +100,11 @@ def check_fits(db: Transaction, name: str, measured: str, unit: str | None) -> N
     """Refuse a version of another property or unit, since a LIMS reads the same one whichever is served."""
     for summary in db.scalars(select(ModelVersion.summary).join(Model).where(Model.name == name)):
         if summary["property"] != measured or not same_unit(summary["unit"], unit):
-            raise InputError(
+            problem = (
                 f"The model {name!r} estimates {summary['property']} ({summary['unit'] or 'no unit'}), not {measured}"
                 f" ({unit or 'no unit'}); choose another model name."
             )
+            raise InputError(Message(problem, field="model"))
 
 
 def save(

@@ -1,6 +1,6 @@
 import { EVERYTHING, get } from "../api.js";
 import { card, disclosure, h } from "../ui/dom.js";
-import { check, checks, choice, dependent, group, number, numbers } from "../ui/fields.js";
+import { check, checks, choice, dependent, group, number, numbers, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { pageOf } from "../ui/tables.js";
 import { lenderChoice, lendersTo } from "../views/borrowing.js";
@@ -22,7 +22,11 @@ const DESIGNS = [
 function learningCurve(dataset, lenders) {
   const design = choice("Question", DESIGNS, { name: "design" });
   const fixed = () => number("Size of the pool held constant", { placeholder: "as in the study", min: 1, step: 1 });
-  const constant = dependent(design, (chosen) => group(["budget", "labeled_share"].includes(chosen) ? {} : { fixed: fixed() }));
+  const groups = () => text("Column of groups", { placeholder: "found by measurement" });
+  // When the share grows, neither pool is constant.
+  const settings = dependent(design, (chosen) =>
+    group(chosen === "budget" ? { group_by: groups() } : chosen === "labeled_share" ? {} : { fixed: fixed() }),
+  );
   const sizes = group({ counts: numbers("Counts", { placeholder: "automatic" }) });
   const recipe = dependent(design, (chosen) =>
     recipeEditor(chosen === "budget" ? { dataset, unset: "Let the method choose" } : { dataset, value: "soil_carbon" }),
@@ -33,11 +37,11 @@ function learningCurve(dataset, lenders) {
     help: "How does the error fall with the number of analyses, and what would two or four times as many gain, or an archive? The co-training curves are those of the soil carbon study.",
     submit: "Draw learning curves",
     shown: [h(".fields", design), borrow],
-    folded: [sizes, constant, recipe],
+    folded: [sizes, settings, recipe],
     read: () => ({
       design: design.read(),
       ...sizes.read(),
-      ...constant.read(),
+      ...settings.read(),
       recipe: recipe.read(),
       borrow: borrow.hidden ? [] : borrow.read(),
     }),
