@@ -16,7 +16,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
-from benchmarks import results
+from benchmarks import controls, results
 from benchmarks.borrowing import trainings
 from benchmarks.measure import (
     allocated_mb,
@@ -206,3 +206,4 @@ if __name__ == "__main__":
         over_http(running)
         borrowing(running)
     results.main()
+    controls.main()
