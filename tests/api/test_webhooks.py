@@ -6,14 +6,18 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import get_args
 
 import pytest
 from standardwebhooks import Webhook
 
+from loamlight import web
 from loamlight.client import Client
 from loamlight.errors import UnavailableError
 from loamlight.jobs import webhook_sender
 from loamlight.lab.webhooks import outbox
+from loamlight.schemas.webhooks import Event
 from loamlight.store.backup import back_up, restore
 from loamlight.store.columns import now
 from tests.conftest import lab_on, migrated_store
@@ -233,3 +237,8 @@ def test_a_password_in_the_address_is_sent_but_never_shown(lab, store, receiver,
     assert b"-word" in base64.b64decode(headers["Authorization"].split()[1])
     for page in ("webhooks", "webhooks/1/deliveries", "audit"):
         assert "-word" not in lab.get(f"/v1/{page}").text
+
+
+def test_the_form_offers_every_event():
+    page = (Path(web.__file__).parent / "static/pages/webhooks.js").read_text(encoding="utf-8")
+    assert [event for event in get_args(Event) if f'"{event}":' not in page] == []

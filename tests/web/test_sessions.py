@@ -102,6 +102,13 @@ def test_a_link_signs_in_once(visitor, store):
     assert not is_signed_in(visitor)
 
 
+def test_sign_ins_are_audited(visitor, lab, store):
+    sign_in(visitor)
+    visitor.get(sessions.sign_in_link(store, KEY))
+    entries = ok(lab.get("/v1/audit?action=session.start"))["items"]
+    assert [(entry["actor"], entry["detail"]["by"]) for entry in entries] == [("admin", "link"), ("admin", "key")]
+
+
 def test_a_link_expires(visitor, store, monkeypatch):
     monkeypatch.setattr(sessions, "LINK_LIFETIME", timedelta(seconds=-1))
     assert visitor.get(sessions.sign_in_link(store, KEY)).status_code == 401

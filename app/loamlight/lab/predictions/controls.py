@@ -225,7 +225,8 @@ def _estimates(version: Served, groups: Sequence[Sequence[Scan]]) -> tuple[Float
     values = np.full(len(groups), np.nan)
     numbered = enumerate(compress(groups, readable))
     if scans := [replace(scan, sample_id=str(number)) for number, group in numbered for scan in group]:
-        values[readable] = version.calibration.measure(scans).values
+        # Drying would hide a fault that darkens, and a soil at its threshold would jump in and out of it.
+        values[readable] = replace(version.calibration, dryer=None).measure(scans).values
     return values, readable
 
 

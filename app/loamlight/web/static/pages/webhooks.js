@@ -1,4 +1,4 @@
-import { get, post, remove } from "../api.js";
+import { get, path, post, remove } from "../api.js";
 import { moment } from "../format.js";
 import { badge, button, card, dialog, empty, h, heading } from "../ui/dom.js";
 import { checks, group, text } from "../ui/fields.js";
@@ -23,16 +23,28 @@ function outcome({ delivered_at: delivered, due_at: due, error }, { paused }) {
   return [badge(due ? "waiting" : "failed"), error && h("small", error), next];
 }
 
+function subject({ event, data }) {
+  const [name, href] = {
+    job: [`Job ${data.id}`, path`/jobs/${data.id}`],
+    prediction: [`Batch ${data.id}`, path`/results/${data.id}`],
+    control: [data.id, "/controls"],
+    report: [`Report ${data.id}`, path`/orders/${data.order}`],
+  }[event.split(".")[0]];
+  return h("small.unbroken", h("a", { href }, name));
+}
+
 function showDeliveries(webhook) {
+  const resend = (ids) => post(`${routeOf(webhook)}/resend`, { delivery_ids: ids }).then(list.refresh);
   const columns = [
-    column("Event", ({ event }) => EVENTS[event] ?? event),
+    column("Event", (delivery) => [EVENTS[delivery.event], subject(delivery)]),
     column("Raised", (delivery) => moment(delivery.created_at)),
     numberColumn("Tries", (delivery) => delivery.attempts),
     column("Outcome", (delivery) => outcome(delivery, webhook)),
+    column("Action", (delivery) => action("Send again", () => resend([delivery.id]))),
   ];
   const load = (window) => get(`${routeOf(webhook)}/deliveries`, window);
   const list = pagedTable(columns, load, { limit: 10, whenEmpty: h("p.quiet", "Nothing has been sent yet.") });
-  dialog(`Deliveries to ${webhook.url}`, list);
+  dialog(`Deliveries to ${webhook.url}`, list, h(".row", action("Send all that failed again", () => resend(null))));
 }
 
 export default function webhooks() {
