@@ -18,6 +18,7 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from loamlight.atomic import scratch_folder
 from loamlight.documents.rendering import page_headers
 from loamlight.readers import as_text
+from loamlight.schemas.predictions import WorkList
 from loamlight.store.queries import batches
 
 CSV = "text/csv; charset=utf-8"
@@ -91,8 +92,9 @@ def _csv_blocks(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[bytes]:
         yield text.getvalue().encode()
 
 
-def sheet_to_fill(name: str, sample_ids: Iterable[str], columns: Sequence[str]) -> Response:
-    return csv_download(f"{name}-work-list", [{"sample_id": sample} for sample in sample_ids], ["sample_id", *columns])
+def sheet_to_fill(name: str, found: WorkList) -> Response:
+    rows = [{"sample_id": sample.sample_id, **sample.analysed} for sample in found.samples]
+    return csv_download(f"{name}-work-list", rows, ["sample_id", *found.columns])
 
 
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:

@@ -47,9 +47,9 @@ class Predictions(Transport):
         """Search the recorded predictions, newest first. `query` is such as `search`, `model`, `since` and `limit`."""
         return self._get(ResultPage, "/v1/predictions", metadata=_pairs(metadata), **query)
 
-    def kept_scan(self, sha256: str) -> KeptScan:
-        """Get the scan behind a prediction, by the hash in its `scans`."""
-        return self._get(KeptScan, path_of("scans", sha256))
+    def kept_scan(self, sha256: str, *, sample_id: str | None = None, run_id: str | None = None) -> KeptScan:
+        """Get the scan behind a prediction, by the hash in its `scans`, as it was named for this sample and run."""
+        return self._get(KeptScan, path_of("scans", sha256), sample_id=sample_id, run_id=run_id)
 
     def mark_control(self, sample_id: str, *, restart: bool = False) -> ControlView:
         """Make an id a control soil. `restart` learns its limits anew."""

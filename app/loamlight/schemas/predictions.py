@@ -73,6 +73,8 @@ ExportFormat = Literal["csv", "long", "wide", "xlsx", "senaite", "senaite_omitte
 class Awaiting(View):
     sample_id: str
     flags: list[Flag]
+    predicted_at: datetime
+    analysed: dict[str, float] = Field({}, description="the values that it has already, by column")
 
 
 class WorkList(View):

@@ -79,8 +79,7 @@ def download_work_list(
             *(work_list.asked_for(db, name, other) for other in others),
         ]
         found = planning.suggestions(call.store, db, name, asked, count)
-    blank = {header: cell for about in asked for header, cell in work_list.blank_row(about).items()}
-    return csv_download(f"{name}-work-list", [{"sample_id": sample, **blank} for sample in found.sample_ids])
+        return csv_download(f"{name}-work-list", work_list.sheet(db, name, asked, found.sample_ids))
 
 
 @router.get("/split", response_model=SplitView, responses=offered(CSV))

@@ -92,11 +92,7 @@ def get_work_list(call: Analyst, name: str, format: Literal["json", "csv"] = "js
     """Samples whose results only an analysis can settle. The CSV is a sheet to fill in and upload."""
     with call.read() as db:
         found = review.work_list(db, [name])
-    return (
-        found
-        if format == "json"
-        else sheet_to_fill(name, [sample.sample_id for sample in found.samples], found.columns)
-    )
+    return found if format == "json" else sheet_to_fill(name, found)
 
 
 @router.post("/{name}/versions/{version}/correct", status_code=201)

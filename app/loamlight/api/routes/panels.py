@@ -39,8 +39,4 @@ def get_panel_work_list(call: Analyst, name: str, format: Literal["json", "csv"]
     """Samples with a result that only an analysis can settle. The CSV is a sheet to fill in and upload."""
     with call.read() as db:
         found = review.work_list(db, list(panels.find_version(db, name)[1].members))
-    return (
-        found
-        if format == "json"
-        else sheet_to_fill(name, [sample.sample_id for sample in found.samples], found.columns)
-    )
+    return found if format == "json" else sheet_to_fill(name, found)

@@ -166,7 +166,8 @@ class Holdout(Scheme):
 
     def check(self, labels: Labels) -> None:
         if unknown := sorted(set(self.sample_ids) - set(labels.ids)):
-            raise InputError(f"Only labeled samples can be held out, and these are not: {listed(unknown)}.")
+            problem = f"Only labeled samples can be held out, and these are not: {listed(unknown)}."
+            raise InputError(Message(problem, field="sample_ids"))
         labels, held_out = self.with_groups(labels), self.names(labels)
         super().check(labels[~held_out])
         if split := set(labels[held_out].groups or ()) & set(labels[~held_out].groups or ()) - {""}:

@@ -34,6 +34,17 @@ def suggested(db: Transaction, dataset: str, asked: Sequence[Heading], count: in
     return exploration.suggestions(replace(first, members=members), count)
 
 
+def sheet(db: Transaction, dataset: str, asked: Sequence[Heading], ids: Sequence[str]) -> list[dict[str, object]]:
+    """A row for each sample. An analysis that is done shows its value, so that only empty cells are orders."""
+    rows: dict[str, dict[str, object]] = {name: {"sample_id": name} for name in ids}
+    for about in asked:
+        done = {member.name: member.value for member in selected(db, dataset, about.name, must_exist=False).labeled}
+        blank = blank_row(about)
+        for name, row in rows.items():
+            row |= blank | {next(iter(blank)): done.get(name)}
+    return list(rows.values())
+
+
 def blank_row(about: Heading) -> dict[str, str | None]:
     """Columns that read back as this property and unit, even where no header could tell the two apart."""
     header = " ".join([about.label, *(f"({part})" for part in (about.method, about.unit) if part)])

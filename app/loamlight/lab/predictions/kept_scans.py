@@ -64,15 +64,14 @@ _NEW_GRIDS = {
 }
 
 
-def find(db: Transaction, sha256: str) -> KeptScan:
-    if (
-        row := db.scalar(
-            select(PredictedScan).where(PredictedScan.sha256 == sha256).order_by(PredictedScan.id).limit(1)
-        )
-    ) is None:
+def find(db: Transaction, sha256: str, sample_id: str | None = None, run_id: str | None = None) -> KeptScan:
+    """One spectrum can have been sent under several ids and in several runs. This is the first that matches."""
+    wanted = {"sha256": sha256, "sample_id": sample_id, "run_id": run_id}
+    query = select(PredictedScan).filter_by(**{name: value for name, value in wanted.items() if value is not None})
+    if (row := db.scalar(query.order_by(PredictedScan.id).limit(1))) is None:
         raise NotFoundError(
-            "No kept scan has this hash. Scans predicted by release 0.1.0 were not kept, nor are those older than"
-            " LOAMLIGHT_KEEP_SCANS_DAYS."
+            "No kept scan has this hash, with any sample and run that were named. Scans predicted by release 0.1.0"
+            " were not kept, nor are those older than LOAMLIGHT_KEEP_SCANS_DAYS."
         )
     arrays = {"wavelengths": db.get_one(Grid, row.grid).wavelengths.tolist(), "reflectance": row.reflectance.tolist()}
     return KeptScan(**{name: getattr(row, name) for name in KeptScan.model_fields if name not in arrays}, **arrays)

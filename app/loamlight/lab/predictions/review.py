@@ -1,15 +1,22 @@
 """The predicted samples that still need the wet lab."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
+from loamlight.arrays import rows_by
+from loamlight.lab.datasets.matching import loosened
 from loamlight.lab.models import versions
-from loamlight.schemas.flags import Flag, needs_analysis
+from loamlight.schemas.flags import needs_analysis
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import Awaiting, WorkList
+from loamlight.schemas.units import conversion, same_unit
+from loamlight.schemas.version_records import Summary
 from loamlight.store.database import Transaction
+from loamlight.store.queries import Query, rows_among
 from loamlight.store.tables import (
+    HAS_SCANS,
     IS_CURRENT,
     Batch,
     Dataset,
@@ -27,33 +34,62 @@ MOST_LISTED = 10_000
 def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
     """Those whose latest result from one of the models is for review and has no reference value yet."""
     columns: list[str] = []
-    flags: dict[str, dict[Flag, None]] = {}
+    awaiting: dict[str, Awaiting] = {}
+    summaries = {}
     for name in models:
         model, served = versions.find_version(db, name)
         summary = versions.view(model, served)
         columns.append(heading(summary.label or summary.property, summary.unit))
-        for row in db.scalars(_for_review(model, summary.dataset, summary.property)):
-            if needs_analysis(row.flags) and row.value is not None:
-                flags.setdefault(row.sample_id, {}).update(dict.fromkeys(row.flags))
-    return WorkList(
-        columns=columns, samples=[Awaiting(sample_id=name, flags=list(raised)) for name, raised in flags.items()]
+        summaries[columns[-1]] = summary
+        doubtful = [row for row in db.execute(_for_review(model)) if needs_analysis(row.flags)]
+        predicted_at = {row.sample_id: row.created_at for row in doubtful}
+        done = _analysed(db, summary, predicted_at)
+        for row in [row for row in doubtful if row.sample_id not in done][:MOST_LISTED]:
+            sample = awaiting.setdefault(
+                row.sample_id, Awaiting(sample_id=row.sample_id, flags=[], predicted_at=row.created_at)
+            )
+            sample.flags = list(dict.fromkeys([*sample.flags, *row.flags]))
+    predicted_at = {name: sample.predicted_at for name, sample in awaiting.items()}
+    for column, summary in summaries.items():
+        for name, value in _analysed(db, summary, predicted_at).items():
+            awaiting[name].analysed[column] = value
+    return WorkList(columns=columns, samples=list(awaiting.values()))
+
+
+def _for_review(model: Model) -> Query:
+    """The widest interval first."""
+    latest = select(func.max(Prediction.id)).join(Batch).join(ModelVersion).where(ModelVersion.model_id == model.id)
+    return (
+        select(Prediction.sample_id, Prediction.flags, Batch.created_at)
+        .join(Batch)
+        .where(Prediction.id.in_(latest.group_by(Prediction.sample_id).correlate(None)), Prediction.status == "review")
+        .where(Prediction.value.is_not(None))
+        .order_by((Prediction.upper - Prediction.lower).desc().nulls_first(), Prediction.id)
     )
 
 
-def _for_review(model: Model, dataset: str, measured: str) -> Select[Prediction]:
-    """The widest interval first."""
-    latest = select(func.max(Prediction.id)).join(Batch).join(ModelVersion).where(ModelVersion.model_id == model.id)
-    analysed = (
-        select(Sample.name)
+def _analysed(db: Transaction, summary: Summary, predicted_at: Mapping[str, datetime]) -> dict[str, float]:
+    """The reference values that these samples have, in the model's unit.
+
+    Ids recur, so a value in another data set than the model's counts only if it came after the prediction. One that
+    waits for a scan counts also under another spelling of the id.
+    """
+    query = (
+        select(Sample.name, Sample.loose_name, HAS_SCANS.label("is_scanned"), Dataset.name.label("dataset"))
+        .add_columns(Property.unit, ReferenceValue.value, ReferenceValue.created_at)
+        .select_from(Sample)
         .join(Dataset)
         .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
         .join(Property, Property.id == ReferenceValue.property_id)
+        .where(Property.name == summary.property, IS_CURRENT)
+        .order_by(ReferenceValue.id)
     )
-    analysed = analysed.where(Dataset.name == dataset, Property.name == measured, IS_CURRENT)
-    return (
-        select(Prediction)
-        .where(Prediction.id.in_(latest.group_by(Prediction.sample_id)), Prediction.status == "review")
-        .where(Prediction.sample_id.not_in(analysed))
-        .order_by((Prediction.upper - Prediction.lower).desc().nulls_first(), Prediction.id)
-        .limit(MOST_LISTED)
-    )
+    ids, values = list(predicted_at), {}
+    alike = rows_by([loosened(name) for name in ids])
+    for row in rows_among(db, query, Sample.loose_name, alike):
+        factor = 1 if same_unit(row.unit, summary.unit) else conversion(row.unit, summary.unit)
+        for name in (ids[at] for at in alike[row.loose_name]):
+            is_in_time = row.dataset == summary.dataset or row.created_at >= predicted_at[name]
+            if factor and is_in_time and (row.name == name or not row.is_scanned):
+                values[name] = row.value * factor
+    return values

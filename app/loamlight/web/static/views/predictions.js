@@ -2,7 +2,7 @@
 
 import { address, path } from "../api.js";
 import { fixed, moment, NONE, phrase, whole, withUnit } from "../format.js";
-import { badge, card, caution, disclosure, csvDownload, download, h, put, tiles } from "../ui/dom.js";
+import { badge, card, caution, disclosure, csvDownload, download, downloadLink, h, put, tiles } from "../ui/dom.js";
 import { check, choice } from "../ui/fields.js";
 import { column, numberColumn, pagedTable, pageOf } from "../ui/tables.js";
 import { sourcesTable } from "./reading.js";
@@ -19,10 +19,11 @@ export function classOf(row) {
 }
 
 export const sampleColumn = column("Sample", (row) => [row.sample_id, h("small", Object.values(row.metadata).join(" · "))]);
-const scansColumn = column("Scans", (row) => [
-  row.scans.map((sha256, index) => [h("a", { href: address(path`/v1/scans/${sha256}`, { format: "csv", bom: true }), download: true }, `Scan ${index + 1}`), " "]),
-  h("small", row.files.join(", ")),
-]);
+const scansColumn = ({ run_id }) =>
+  column("Scans", ({ sample_id, scans, files }) => {
+    const file = (sha256) => address(path`/v1/scans/${sha256}`, { sample_id, run_id, format: "csv", bom: true });
+    return [scans.map((sha256, index) => [downloadLink(`Scan ${index + 1}`, file(sha256)), " "]), h("small", files.join(", "))];
+  });
 export const statusColumn = column("Status", (row) => badge(row.status));
 export const flagsColumn = column("Flags", (row) =>
   row.flags.map((flag) => h("div", phrase(flag), h("small", row.explanations[flag]))),
@@ -50,7 +51,7 @@ export function batchCard(batch) {
       predictions.some((row) => row.class ?? row.texture_class) && column("Class", classOf),
       statusColumn,
       flagsColumn,
-      scansColumn,
+      scansColumn(batch),
     ],
     (window) => pageOf(onlyDoubtful.read() ? doubtful : predictions, window),
   );
