@@ -190,10 +190,12 @@ def _annotates(cells: list[str], frame: Frame, columns: list[int]) -> bool:
     if says(headers.METHOD, label):
         frame.methods = found
         return True
+    if any(map(is_number, cells)):
+        return False
     filled = [text for cell in cells if not is_missing(text := cell.strip("()[]"))]
     usual = sum(bool(re.fullmatch(units.UNIT, text, re.IGNORECASE)) for text in filled)
     unit_like = all(map(units.is_unit, filled)) or 2 * usual >= len(filled)  # the rest continue their headers
-    if (unit_like or says(headers.UNIT, label)) and not any(map(is_number, cells)):
+    if unit_like or says(headers.UNIT, label):
         frame.units = {at: cell[1:-1] if cell[0] + cell[-1] in ("()", "[]") else cell for at, cell in found.items()}
         return True
     return False
