@@ -28,7 +28,7 @@ function subject({ event, data }) {
     job: [`Job ${data.id}`, path`/jobs/${data.id}`],
     prediction: [`Batch ${data.id}`, path`/results/${data.id}`],
     control: [data.id, "/controls"],
-    report: [`Report ${data.id}`, path`/orders/${data.order}`],
+    report: [`Report ${data.id}`, path`/orders/${data.order}/report`],
   }[event.split(".")[0]];
   return h("small.unbroken", h("a", { href }, name));
 }
