@@ -8,6 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
 
+MOST_FAULTS = 1000
+
 
 class Message(str):
     """A sentence with a code and values, for code to act on. One that nothing acts on can stay a plain string."""
@@ -138,4 +140,6 @@ def validated(adapter: TypeAdapter[T], value: object, name: str) -> T:
     try:
         return adapter.validate_python(value)
     except ValidationError as error:
+        if error.error_count() > MOST_FAULTS:  # listing each would take far more memory than the value does
+            raise InputError(f"{name}: {error.error_count():,} fields are missing or wrong.") from None
         raise InputError(*explained(error.errors(), name)) from None

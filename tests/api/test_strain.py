@@ -13,10 +13,12 @@ import pytest
 from anyio import to_thread
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import save
 from sqlalchemy import text
 
 from loamlight.api import admission, json_limits, payloads
 from loamlight.api.admission import Admission
+from loamlight.calibration.file import DOCUMENT
 from loamlight.errors import ConflictError, InputError, NotFoundError
 from loamlight.lab.datasets import catalogue, export, originals, scans
 from loamlight.lab.models import adjusting
@@ -25,7 +27,7 @@ from loamlight.readers import limits
 from loamlight.settings import Settings
 from loamlight.store import database
 from loamlight.store.database import Store
-from tests.lab import KEY, ok, refused
+from tests.lab import KEY, files, ok, refused
 from tests.soils import made_up_soils, table
 
 JSON = {"Content-Type": "application/json"}
@@ -65,7 +67,7 @@ def test_a_declared_body_is_bounded_and_validated_off_the_event_loop(lab, monkey
     assert "not usable JSON" in refused(lab.post("/v1/datasets", content=b"[" * 9000, headers=JSON))
     refused(lab.post("/v1/datasets", content=b"null", headers=JSON))
     threads = []
-    monkeypatch.setattr(json_limits, "_count_fields", lambda _: threads.append(threading.current_thread()) or 0)
+    monkeypatch.setattr(json_limits, "_count_fields", lambda *_: threads.append(threading.current_thread()) or 0)
     ok(lab.post("/v1/datasets", json={"name": "soils"}))
     assert "worker" in threads[0].name
 
@@ -78,6 +80,11 @@ def test_json_uploads_are_measured_before_they_are_parsed(lab, route):
         assert "more than 1,000 fields" in refused(lab.post(f"/v1/datasets/soils/{route}", json=body))
     nested = b'{"%s": [%s[]]}' % (route.encode(), b"[]," * 1_200_000)
     assert "objects and lists" in refused(lab.post(f"/v1/datasets/soils/{route}", content=nested, headers=JSON), 413)
+
+
+def test_a_model_files_json_is_measured_too(lab):
+    content = save({DOCUMENT: np.frombuffer(b"[%s[]]" % (b"[]," * 1_000_000), np.uint8)})
+    assert "objects and lists" in refused(lab.post("/v1/models/soc/versions", files=files(a_safetensors=content)), 413)
 
 
 TRICKY_TEXT = st.text('{}:"\\n', max_size=5)

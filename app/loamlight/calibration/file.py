@@ -60,6 +60,12 @@ def to_bytes(calibration: Calibration, record: dict[str, Any] | None = None) -> 
     return save(tensors)
 
 
+def document_of(content: bytes) -> bytes:
+    """A model file's JSON, unparsed."""
+    with _damage_explained():
+        return load(content)[DOCUMENT].tobytes()
+
+
 def from_bytes(content: bytes) -> tuple[Calibration, dict[str, Any]]:
     """Read a model file of this or any earlier release.
 

@@ -2,11 +2,12 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Response
 
-from loamlight.api import access
+from loamlight.api import access, json_limits
 from loamlight.api.access import Analyst, Predictor
 from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, sheet_to_fill
 from loamlight.api.intake import described
 from loamlight.api.parameters import Paging, Sent, VersionNumber
+from loamlight.calibration.file import document_of
 from loamlight.documents import figures
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.models import adjusting, checking, privacy, versions
@@ -39,6 +40,7 @@ def import_version(call: Analyst, name: Name, sent: Sent) -> VersionView:
     """Add a version from a file that this or another service exported."""
     if len(sent.files) != 1:
         raise InputError("Send one model file, in a multipart field named `files`.")
+    json_limits.MODEL_FILE.enforce(document_of(sent.files[0].content))
     return call.write(lambda db: versions.import_file(db, name, sent.files[0].content))
 
 
