@@ -35,6 +35,13 @@ def read(path, quantity):
     return Spectra.of(np.array(bands, float), reflectance), table.drop(columns=bands)
 
 
+def judged_alone(model, spectra, reference):
+    """Which scans are flagged as moist, which are `ok`, and which are `ok` though outside their 90% interval."""
+    judged = model.judge(model.measure(as_scans(spectra)), batches=np.arange(len(spectra)))
+    is_ok = np.array([estimate.status == "ok" for estimate in judged.as_estimates().estimates])
+    return judged.flags["moist"], is_ok, is_ok & ((reference < judged.lower) | (reference > judged.upper))
+
+
 def dry_set(name, spectra, values):
     """False alarms and their cost, and the errors on copies that another model of wetting soaked."""
     found, seconds = [], np.zeros(2)
@@ -50,12 +57,14 @@ def dry_set(name, spectra, values):
             alarms = model.measure(as_scans(spectra[new])).flags["moist"].mean()
             cases = product((spectra[new], soaked(spectra[new])), (plain, model))
             before, *errors = (rmse(each.values(scans), values[new]) for scans, each in cases)
-            found.append([alarms, *(np.array(errors) / before)])
+            is_ok, is_misled = judged_alone(model, soaked(spectra[new]), values[new])[1:]
+            found.append([alarms, is_ok.mean(), is_misled.mean(), *(np.array(errors) / before)])
     if not found:
-        print_row(name, "not dried", "", "", "", "")
+        print_row(name, "not dried", *[""] * 6)
         return
-    alarms, *ratios = np.mean(found, axis=0)
-    print_row(name, f"{alarms:.1%}", *(f"{ratio:.2f}" for ratio in ratios), f"{seconds[1] / -np.diff(seconds)[0]:.0%}")
+    alarms, is_ok, misled, *ratios = np.mean(found, axis=0)
+    shares = (is_ok, misled, seconds[1] / (seconds[0] - seconds[1]))
+    print_row(name, f"{alarms:.1%}", *(f"{ratio:.2f}" for ratio in ratios), *(f"{share:.0%}" for share in shares))
 
 
 def moist_set(spectra, table):
@@ -66,15 +75,16 @@ def moist_set(spectra, table):
         tested = table.soil.isin(np.random.default_rng(10 + draw).permutation(soils)[fold::3]).to_numpy()
         known = ~tested & (table.state == "dry").to_numpy()
         model, new = calibrate(Pools.of(spectra[known], table.soc[known]), method)[0], table[tested]
-        judged = model.judge(model.measure(as_scans(spectra[tested])), batches=np.arange(len(new)))
+        is_moist, is_ok, is_misled = judged_alone(model, spectra[tested], new.soc.to_numpy())
         results = new.assign(
             method=method,
             plain=np.abs(replace(model, dryer=None).values(spectra[tested]) - new.soc),
             error=np.abs(model.values(spectra[tested]) - new.soc),
-            moist=judged.flags["moist"],
-            ok=[estimate.status == "ok" for estimate in judged.as_estimates().estimates],
+            moist=is_moist,
+            ok=is_ok,
+            misled=is_misled,
         )
-        rows.append(results.assign(misled=results.ok & ~results.soc.between(judged.lower, judged.upper)))
+        rows.append(results)
     results = pd.concat(rows)
     # The moist scans of every other soil guided the design, and those of the rest were set aside.
     for part, chosen in (("Set aside", results[results.soil.isin(soils[1::2])]), ("All", results)):
@@ -91,7 +101,16 @@ if __name__ == "__main__":
     parser.add_argument("--moist", metavar="FILE")
     arguments = parser.parse_args()
     threadpool_limits(1)
-    start_table("Dry set", "False alarms", "RMSE", "Soaked, undried", "Soaked, dried", "Added to PLSR's training")
+    start_table(
+        "Dry set",
+        "False alarms",
+        "RMSE",
+        "Soaked, undried",
+        "Soaked, dried",
+        "`ok`",
+        "`ok` and outside",
+        "Added to PLSR's training",
+    )
     for name in SETS:
         dry_set(name, *load_soils(name))
     for path, quantity, measured in arguments.dry:

@@ -76,6 +76,7 @@ function recordCard(version) {
         "Valid for",
         `${version.value_range.map(exact).join(" to ")} ${version.unit ?? ""}, over ${version.wavenumber_range ?? version.wavelength_range}`,
       ],
+      ["Moist scans", version.dries_scans ? "Recognised, and estimated as if dry" : "Estimated as they are"],
       version.instruments.length > 0 && ["Instruments", version.instruments.join(", ")],
       ["Trained", `${moment(version.trained_at)} by ${version.trained_by}`],
     ),

@@ -7,7 +7,7 @@ import { form, region } from "../ui/regions.js";
 import { nameField } from "./names.js";
 
 const HELP =
-  "Scan some of the same samples on the second instrument, and add those scans to a data set of their own under the same ids.";
+  "Scan varied samples on both instruments, from the poorest to the richest, and add the second one's scans to a data set of their own under the same ids.";
 
 async function transferForm({ model, version, dataset: trainedOn }) {
   const { items } = await get("/v1/datasets", EVERYTHING);
