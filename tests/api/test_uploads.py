@@ -44,7 +44,7 @@ def test_the_same_scan_counts_once_in_any_form(lab):
     again = ok(lab.upload(table(SPECTRA, soc=CARBON)))
     as_a_body = ok(lab.post("/v1/datasets/soils/spectra", json=as_json(SPECTRA)))
     assert [(report["scans_added"], report["scans_repeated"]) for report in (again, as_a_body)] == [(0, 6), (0, 6)]
-    assert again["values"] == {"added": 0, "replaced": 0, "unchanged": 6}
+    assert again["values"] == {"added": 0, "replaced": 0, "unchanged": 6, "kept": 0}
     assert ok(lab.get("/v1/datasets/soils/files"))["total"] == 1
 
 

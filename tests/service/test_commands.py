@@ -206,3 +206,17 @@ def test_the_client_loads_none_of_the_services_libraries():
     script = "import sys, loamlight.client, loamlight.cli, loamlight.commands.display; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"fastapi", "numpy", "scipy", "sklearn", "sqlalchemy"} & set(loaded)
+
+
+def test_regrouping_is_shown_and_asked_about_first(service, client, tmp_path):
+    for number, level in enumerate([1, 1.01, 0.4], 1):
+        (tmp_path / f"pit_{number}.asd").write_bytes(asd_file(level * SPECTRA.values[0]))
+    invoke(service, "upload", "pits", tmp_path)
+    declined = CliRunner().invoke(app, ["regroup", "pits", "prefix"], input="n\n", env=service.environment)
+    assert ("pit_3 is left out" in declined.output, declined.exit_code, client.dataset("pits").samples) == (True, 1, 3)
+    invoke(service, "regroup", "pits", "prefix", "--yes")
+    assert client.sample("pits", "pit").scan_count == 2
+
+    client.set_value("pits", "pit", "soc", 1.85)
+    (sheet := tmp_path / "lab.csv").write_text("sample,soc\npit,18.5\n")
+    assert re.search(r"pit +soc +1.85 +18.5", invoke(service, "upload", "pits", sheet, "--field", "existing=keep"))

@@ -3,18 +3,21 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import text
+from sqlalchemy import insert, select, text
 
 from loamlight.errors import InputError, UnavailableError
 from loamlight.jobs import queue
+from loamlight.schemas.classes import NAMED_CLASSES, name_of
 from loamlight.store import migrating
 from loamlight.store.backup import back_up, restore
 from loamlight.store.migrating import is_ours
-from loamlight.store.tables import Base
-from tests.conftest import lab_on, migrated_store
+from loamlight.store.tables import Base, Dataset, Property
+from tests.conftest import lab_on, migrated_store, opened_store
 from tests.lab import ok
 
 
@@ -29,6 +32,22 @@ def test_data_from_a_newer_release_is_refused(store):
         db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(InputError, match="newer Loamlight"):
         queue.migrate(store)
+
+
+def test_classes_that_earlier_releases_took_for_the_usdas_stay_so(tmp_path, database_url):
+    usda = NAMED_CLASSES["usda_salinity"].model_dump(exclude={"worse"})
+    stored = [usda, usda | {"worse": None}, usda | {"limits": [1, 2, 3, 4]}, None]
+    with opened_store(tmp_path, database_url) as store, migrating.changing_tables(store.engine) as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(migrating.MIGRATIONS))
+        command.upgrade(config, "0009")
+        connection.execute(insert(Dataset), {"id": 1, "name": "soils"})
+        rows = [{"dataset_id": 1, "name": str(row), "classes": classes} for row, classes in enumerate(stored)]
+        connection.execute(insert(Property), rows)
+        command.upgrade(config, "0010")
+        upgraded = connection.scalars(select(Property.classes).order_by(Property.name)).all()
+    assert [name_of(classes) for classes in upgraded[:2]] == ["usda_salinity"] * 2
+    assert upgraded[2:] == stored[2:]
 
 
 REVISION = """

@@ -23,7 +23,7 @@ def client(workbench):
 def test_corrections_by_client(client, name):
     client.create_dataset(name)
     client.upload(name, [File("a.csv", table(replace(made_up_soils(4)[0], ids=["a_1", "a_2", "a_3", "b_1"])))])
-    assert list(client.regroup(name, "prefix").samples) == ["a", "b"]
+    assert list(client.regroup(name, "prefix", average_disagreeing=True).samples) == ["a", "b"]
     client.set_value(name, "a", "soc", 18.5)
     assert client.set_value(name, "a", "soc", 1.85).replacements[0].before == 18.5
     client.withdraw_value(name, "a", "soc")

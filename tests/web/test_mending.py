@@ -1,14 +1,19 @@
 """Mistakes in the data are seen before they are stored, and mended afterwards."""
 
+import json
 import os
+import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from loamlight.schemas.classes import NAMED_CLASSES
+from loamlight.spectra import Spectra
 from tests.files import csv_file
 from tests.lab import ok
-from tests.soils import made_up_soils, table
+from tests.soils import ASD, made_up_soils, table
 from tests.web.browser import choose_files, downloaded, fits_a_phone, follow, press, row, settle, shows
 
 pytestmark = pytest.mark.xdist_group("workbench")
@@ -16,6 +21,15 @@ pytestmark = pytest.mark.xdist_group("workbench")
 
 def scans(ids, seed=0):
     return table(replace(made_up_soils(len(ids), seed)[0], ids=ids))
+
+
+def replicates(ids, seed=0, dark=(), **columns):
+    """Ids with the same text before `_` are scans of one soil, except the `dark` ones."""
+    soils = list(dict.fromkeys(name.split("_")[0] for name in ids))
+    spectra = made_up_soils(len(soils), seed)[0]
+    levels = [[(0.4 if name in dark else 1) + row / 1000] for row, name in enumerate(ids)]
+    values = spectra.values[[soils.index(name.split("_")[0]) for name in ids]] * levels
+    return table(Spectra.of(spectra.wavelengths, values, ids), **columns)
 
 
 def start(page, workbench, name):
@@ -70,7 +84,8 @@ def test_the_preview_points_at_odd_values_and_replacements(page, workbench, name
 
 def test_numbered_scans_are_grouped_before_or_after_they_are_stored(page, workbench, name):
     def numbered(letter):
-        return scans([f"{letter}{soil:02}_{scan:05}" for soil in range(1, 13) for scan in range(3)], ord(letter))
+        ids = [f"{letter}{soil:02}_{scan:05}" for soil in range(1, 13) for scan in range(3)]
+        return replicates(ids, ord(letter))
 
     def sheet(letter):
         return csv_file([["sample", "SOC (%)"], *([f"{letter}{soil:02}", soil] for soil in range(1, 13))])
@@ -188,3 +203,100 @@ def test_the_work_list_carries_the_unit(page, workbench, name):
         press(page, "Suggest samples")
         shows(page, told)
     assert downloaded(page, "Download the work list").splitlines()[0].endswith("sample_id,Stock (Mg/ha)")
+
+
+def test_regrouping_shows_its_effect_first(page, workbench, name):
+    ids = ["A_1", "A_2", "A_3", "B_1", "B_2"]
+    ok(workbench.upload(replicates(ids, dark=["A_3", "B_2"], soc=[1.5], cup=list("vwxyz")), name))
+    page.goto(f"/datasets/{name}/samples")
+    press(page, "Regroup replicates…")
+    shows(page, "A_3 is left out")
+    shows(page, "with “Average scans that disagree” set to “yes”")
+    expect(row(page, "A 2 A_1, A_2 soc 1.5")).to_be_visible()
+    fits_a_phone(page)
+    page.get_by_label("Average scans that disagree").check()
+    press(page, "Form 2 samples")
+    press(page, "A")
+    expect(row(page.get_by_role("dialog"), "A_2")).to_contain_text("cup w")
+
+
+def test_stored_values_are_kept_and_equal_duplicates_added(page, workbench, name):
+    ok(workbench.upload(replicates(["A", "B"], soc=[1.5]), name))
+    page.goto(f"/datasets/{name}/upload")
+    choose_files(page, lab_csv=b"sample,soc\nA,15\nB,2\n")
+    shows(page, "set to “keep”")
+    page.get_by_label("A second, different value").select_option("keep")
+    expect(row(page, "A soc 1.5 15")).to_be_visible()
+    confirm(page)
+    follow(page, "Samples")
+    press(page, "A")
+    for results in ("1.5; 1.5", "1.5; 1.5; 1.5"):
+        page.get_by_label("New value").fill("1,5")
+        page.get_by_label("Average it in as a second analysis").check()
+        press(page, "Save the value")
+        shows(page, f"mean of {results}")
+
+
+def test_settings_keep_own_limits_and_another_tabs_changes(page, workbench, name):
+    def saved():
+        return ok(workbench.get(f"/v1/datasets/{name}"))["properties"][0]
+
+    ok(workbench.upload(replicates(["A"], **{"EC (dS/m)": [1]}), name))
+    route = f"/v1/datasets/{name}/properties/ec"
+    classes = NAMED_CLASSES["usda_salinity"].model_dump() | {"limits": [0.2, 0.4, 0.8, 1.6]}
+    ok(workbench.patch(route, json={"classes": classes}))
+    page.goto(f"/datasets/{name}/settings")
+    for tolerance in ("0,5", ""):
+        page.get_by_label("Tolerance").fill(tolerance)
+        with page.expect_response(f"**{route}"):
+            press(page, "Save")
+        shows(page, "Saved.")
+        settle(page)
+    assert (saved()["classes"], saved()["tolerance"]) == (classes, None)
+
+    ok(workbench.patch(route, json={"method": "1:5 extract"}))
+    page.get_by_label("Tolerance").fill("2")
+    press(page, "Save")
+    shows(page, "changed since")
+    assert (saved()["method"], saved()["tolerance"]) == ("1:5 extract", None)
+
+
+def y_ranges(page):
+    settle(page)
+    return page.evaluate("[...document.querySelectorAll('.chart')].map((chart) => chart._fullLayout.yaxis.range)")
+
+
+def test_the_outlier_map_follows_exclusions(page, workbench, name):
+    spectra = made_up_soils(30)[0]
+    odd = Spectra.of(spectra.wavelengths, 1.5 * spectra.values[0] + 0.05 * np.sin(spectra.wavelengths / 50), ["odd"])
+    ok(workbench.upload(table(Spectra.stack([spectra, odd])), name))
+    page.goto(f"/datasets/{name}/outliers")
+    press(page, "Screen for outliers")
+    press(page, "odd")
+    before = y_ranges(page)[0]
+    press(page, "Exclude")
+    expect(page.get_by_text(re.compile(r"^30 samples, \d+ components?\."))).to_be_visible()
+    assert y_ranges(page)[0][1] < before[1] / 3
+    shows(page, "Excluded from modelling")
+
+    ok(workbench.post(f"/v1/datasets/{name}/restorations", json={"sample_ids": ["odd"]}))
+    page.reload()
+    expect(row(page, "odd")).to_contain_text("In use")
+    assert ok(workbench.get("/v1/jobs", params={"dataset": name}))["total"] == 3
+
+
+def test_a_derivatives_start_does_not_flatten_its_plots(page, workbench, name):
+    workbench.stock(20, 12, name, wavelengths=ASD)
+    page.goto(f"/datasets/{name}/explore")
+    page.get_by_label("Step to add").select_option("fractional_derivative")
+    press(page, "Add")
+    for order in (1.5, 0.8):
+        page.get_by_label("Order", exact=True).fill(str(order))
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("figure", name=f"derivative of order {order}")).to_have_count(2)
+        query = {"recipe": json.dumps([{"step": "fractional_derivative", "order": order}])}
+        found = ok(workbench.get(f"/v1/datasets/{name}/spectra", params=query))
+        signal = np.array([item["values"] for item in found["samples"]])[:, np.array(found["wavelengths"]) > 450]
+        (low, high), *_, means = y_ranges(page)
+        assert low < signal.min() < signal.max() < high
+        assert max(high - low, np.ptp(means)) < 2 * np.ptp(signal)

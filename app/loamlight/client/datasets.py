@@ -64,12 +64,18 @@ class Datasets(Transport):
         self._bytes("DELETE", path_of("mappings", str(mapping_id)))
 
     def add_references(self, dataset: str, references: Iterable[Reference], **fields: Any) -> UploadReport:
-        """Add wet-chemistry values. `fields` are the upload's options, such as `existing`."""
+        """Add wet-chemistry values. `fields` are the upload's options.
+
+        For a sample that has a value, `existing` is `refuse`, `keep`, `replace`, or `duplicate` for a second analysis.
+        """
         body = {"references": [_as_json(item) for item in references], **fields}
         return self._post(UploadReport, path_of("datasets", dataset, "references"), json=body)
 
     def change_property(self, dataset: str, property: str, **fields: Any) -> PropertyView:
-        """Change the given `fields` of a property, such as `unit`, `classes` and `tolerance`."""
+        """Change the given `fields` of a property, such as `unit`, `classes` and `tolerance`.
+
+        With the `revision` that you last read, it raises `ConflictError` if the settings have changed since.
+        """
         return self._patch(PropertyView, path_of("datasets", dataset, "properties", property), fields)
 
     def remove_property(self, dataset: str, property: str) -> None:
@@ -132,6 +138,8 @@ class Datasets(Transport):
         replicates: Literal["prefix", "name"] | int,
         *,
         sample_ids: Iterable[str] | None = None,
+        keep_corrections: bool = True,
+        average_disagreeing: bool = False,
         dry_run: bool = False,
     ) -> Regrouped:
         """Form samples anew from the names of their scans.
@@ -141,10 +149,16 @@ class Datasets(Transport):
             replicates: `prefix` drops the scan number from each name, a number N takes runs of N in name order, and
                 `name` makes each name a sample.
             sample_ids: The samples to regroup; by default all.
+            keep_corrections: Leave scans with the samples that the lab named or moved them to.
+            average_disagreeing: Group scans even if their spectra disagree. By default the odd one is left out.
             dry_run: Report the outcome, and change nothing.
+
+        Raises:
+            ConflictError: If the scans of one new sample have different reference values.
         """
         chosen = None if sample_ids is None else list(sample_ids)
         body = {"replicates": replicates, "sample_ids": chosen, "dry_run": dry_run}
+        body |= {"keep_corrections": keep_corrections, "average_disagreeing": average_disagreeing}
         return self._post(Regrouped, path_of("datasets", dataset, "regroupings"), json=body)
 
     def exclude(self, dataset: str, sample_ids: Iterable[str], reason: str) -> Changed:

@@ -15,6 +15,7 @@ from loamlight.schemas.mappings import RememberedMapping, TablesPreview
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import BatchView
+from loamlight.schemas.samples import Regrouped
 from loamlight.schemas.uploads import UploadReport
 
 
@@ -79,6 +80,9 @@ def print_upload(report: UploadReport) -> None:
     if report.properties:
         counts = ", ".join(f"{number} {outcome}" for outcome, number in report.values)
         print(f"Values of {listed(report.properties)}: {counts}.")
+    if report.kept:
+        kept = [(item.sample_id, item.property, item.stored, item.sent) for item in report.kept]
+        print_table(["Kept as stored", "Property", "Stored", "Sent"], kept)
     if report.unmatched:
         print_table(
             ["No scan yet", "Near matches"], [(item.sample_id, listed(item.near_matches)) for item in report.unmatched]
@@ -92,6 +96,19 @@ def print_upload(report: UploadReport) -> None:
         print(note)
     if not report.stored:
         print("This was a dry run; nothing was stored.")
+
+
+def print_regrouping(shown: Regrouped) -> None:
+    def values(name: str) -> str:
+        return ", ".join(f"{measured} {value:g}" for measured, value in shown.values.get(name, {}).items())
+
+    if shown.samples:
+        rows = [(name, listed(scans), values(name)) for name, scans in shown.samples.items()]
+        print_table(["Sample", "Scans", "Values"], rows)
+    else:
+        print("Nothing would change.")
+    for effect in shown.effects:
+        print(f"{effect.sample_id}: {effect.text}")
 
 
 def print_tables(preview: TablesPreview) -> None:

@@ -85,6 +85,30 @@ def mapping(
 
 
 @app.command()
+def regroup(
+    dataset: str,
+    replicates: Annotated[str, typer.Argument(help="prefix, name, or the number of scans a sample.")],
+    key: Key,
+    sample: Annotated[list[str] | None, typer.Option(help="Only this sample's scans. Repeatable.")] = None,
+    keep_corrections: Annotated[bool, typer.Option(help="Leave scans where the lab put them by hand.")] = True,
+    average_disagreeing: Annotated[bool, typer.Option(help="Group scans even if their spectra disagree.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    url: Url = LOCAL,
+) -> None:
+    """Form a data set's samples anew from the names of their scans, after showing what that would do."""
+    from loamlight.client import Client
+    from loamlight.commands.display import print_regrouping
+
+    rule: Any = int(replicates) if replicates.isdecimal() else replicates
+    options = {"keep_corrections": keep_corrections, "average_disagreeing": average_disagreeing}
+    with Client(url, key) as client:
+        print_regrouping(shown := client.regroup(dataset, rule, sample_ids=sample, dry_run=True, **options))
+        if shown.samples and (yes or typer.confirm("Form these samples?", abort=True)):
+            done = client.regroup(dataset, rule, sample_ids=sample, **options)
+            typer.echo(f"Formed {len(done.samples)} samples.")
+
+
+@app.command()
 def train(
     dataset: str,
     property: Annotated[str, typer.Argument(help="With --panel, several separated by commas.")],

@@ -44,18 +44,16 @@ NAMED_CLASSES: dict[ClassesName, Classes] = {
 }
 
 
-def is_usda(classes: Classes) -> bool:
-    usda = NAMED_CLASSES["usda_salinity"]
-    return (classes.names, classes.limits) == (usda.names, usda.limits)
+def name_of(stored: Classes | dict[str, Any] | None) -> ClassesName | None:
+    """The name of these classes, or None if they are a lab's own, however much they resemble named ones."""
+    classes = Classes.model_validate(stored) if stored else None
+    return next((name for name, named in NAMED_CLASSES.items() if classes == named), None)
 
 
 def in_unit(stored: Classes | dict[str, Any] | None, unit: str | None) -> Classes | None:
     """The classes as they apply to values in this unit. USDA's are converted, and are void if it is no conductivity."""
     classes = Classes.model_validate(stored) if stored else None
-    if classes is None or not is_usda(classes):
-        return classes
-    classes = NAMED_CLASSES["usda_salinity"]
-    if unit is None:
+    if classes is None or unit is None or name_of(classes) != "usda_salinity":
         return classes
     if (factor := conversion("dS/m", unit)) is None:
         return None

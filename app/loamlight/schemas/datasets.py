@@ -19,7 +19,9 @@ class PropertyView(View):
     method: str | None
     decimals: int | None
     classes: Classes | None
+    named_classes: ClassesName | None = Field(None, description="null for the lab's own classes")
     tolerance: float | None
+    revision: str = Field("", description="differs once any of these settings has changed")
     labeled: int = 0
     duplicated: int = Field(0, description="samples analysed more than once")
     laboratory_error: float | None = Field(None, description="the pooled standard deviation of duplicate analyses")
@@ -41,11 +43,13 @@ class PropertyChange(BaseModel):
     tolerance: float | None = Field(
         None, gt=0, allow_inf_nan=False, description="a result less sure than plus or minus this is for review"
     )
+    revision: ShortText | None = Field(None, description="as last read; the change is refused if it is out of date")
 
 
 class DatasetView(View):
     name: str
     created_at: datetime
+    changed_at: datetime | None = Field(None, description="of its latest entry in the audit trail")
     samples: int
     scans: int
     excluded: int

@@ -9,7 +9,7 @@ from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import ColumnName, LongText, SampleId
 from loamlight.schemas.regions import RegionName
 
-Existing = Literal["refuse", "replace", "duplicate"]
+Existing = Literal["refuse", "keep", "replace", "duplicate"]
 
 
 class ScanView(View):
@@ -22,6 +22,7 @@ class ScanView(View):
     instrument: str | None
     taken_at: datetime | None
     warnings: list[str]
+    metadata: dict[str, str] = Field({}, description="cells that it had before it joined a sample with other ones")
 
 
 class Replicates(View):
@@ -75,13 +76,38 @@ class Regrouping(Body):
         description="A scan's sample is its name without the scan number, its whole name, or its run of so many."
     )
     sample_ids: list[SampleId] | None = Field(None, max_length=100_000, fail_fast=True, description="by default all")
+    keep_corrections: bool = Field(True, description="Scans stay with samples that the lab named or moved them to.")
+    average_disagreeing: bool = Field(False, description="Group scans even if their spectra disagree.")
     dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
+
+
+EffectKind = Literal[
+    "corrected",
+    "left_out",
+    "not_formed",
+    "excluded",
+    "metadata",
+    "lent_value",
+    "outdated_value",
+    "waiting_value",
+    "withdrawn_value",
+]
+
+
+class Effect(View):
+    """Something that regrouping does to a sample besides giving it scans."""
+
+    sample_id: str
+    kind: EffectKind
+    text: str
 
 
 class Regrouped(View):
     stored: bool = Field(description="false after a dry run")
     samples: dict[str, list[str]] = Field(description="each new or changed sample, with the names of its scans")
     withdrawn: list[str] = Field(description="runs that were split, whose values could be any of their scans'")
+    values: dict[str, dict[str, float]] = Field({}, description="the reference values of those samples")
+    effects: list[Effect] = Field([], description="what to check before confirming")
 
 
 class Restoration(Body):

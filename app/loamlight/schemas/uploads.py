@@ -16,12 +16,13 @@ class ValueCounts(View):
     added: int = 0
     replaced: int = Field(0, description="the old values stay in each sample's history")
     unchanged: int = 0
+    kept: int = Field(0, description="stored values that stay, although another was sent")
 
 
 class UploadFields(Body):
     existing: Existing = Field(
         "refuse",
-        description="What a different value for a labeled sample does: it can replace it, or be its duplicate.",
+        description="Whether a labeled sample keeps its value, has it replaced, or gains a duplicate analysis.",
     )
     join_near_matches: bool = Field(False, description="Join ids that differ from one scanned sample's only in form.")
     dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
@@ -64,6 +65,13 @@ class Replacement(View):
     after: float
 
 
+class KeptValue(View):
+    sample_id: str
+    property: str
+    stored: float | None = Field(description="null where the value that was sent had been withdrawn")
+    sent: float
+
+
 class WaitedValue(View):
     sample_id: str
     property: str
@@ -93,6 +101,7 @@ class UploadReport(View):
     replicates: list[Replicates]
     ranges: list[ValueRange] = Field([], description="of each property's values")
     replacements: list[Replacement] = Field([], description="stored values that changed")
+    kept: list[KeptValue] = Field([], description="stored values that the upload contradicts and leaves as they are")
     waited: list[WaitedValue] = Field([], description="earlier values that the new scans now have")
     grouping_offer: GroupingOffer | None = None
     columns: dict[str, MappedColumn] = Field({}, description="how the tables' columns other than bands were read")

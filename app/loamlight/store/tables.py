@@ -93,6 +93,10 @@ class StoredScan(Numbered, Dated, Base):
     taken_at: Mapped[datetime | None] = mapped_column(DateTime)  # by the instrument's clock
     warnings: Mapped[list[Any]]
     reflectance: Mapped[Floats] = mapped_column(Array)
+    # From before it joined its replicates, and given back if they part: the metadata in which it differs from its
+    # sample, and the properties that it had values of.
+    attributes: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    analysed_for: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
 class ReferenceValue(Numbered, Dated, Base):
@@ -452,4 +456,5 @@ class Delivery(Dated, Base):
 
 
 HAS_SCANS = exists().where(StoredScan.sample_id == Sample.id).correlate(Sample)
+HAS_VALUES = exists().where(ReferenceValue.sample_id == Sample.id).correlate(Sample)  # now or in its history
 IS_CURRENT = ReferenceValue.replaced_at.is_(None)

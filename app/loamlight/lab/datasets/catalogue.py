@@ -10,7 +10,7 @@ from loamlight.spectra import grid
 from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, count, each, paged
-from loamlight.store.tables import HAS_SCANS, Dataset, Order, Report, Sample, StoredScan
+from loamlight.store.tables import HAS_SCANS, AuditEntry, Dataset, Order, Report, Sample, StoredScan
 
 
 def find(db: Transaction, name: str) -> Dataset:
@@ -58,9 +58,11 @@ def describe(db: Transaction, dataset: Dataset) -> DatasetView:
     )
     scans, samples = db.execute(counting).one()
     order = db.get(Order, dataset.id)
+    changes = select(AuditEntry.created_at).where(AuditEntry.subject == f"dataset:{dataset.name}")
     return DatasetView(
         name=dataset.name,
         created_at=dataset.created_at,
+        changed_at=db.scalar(changes.order_by(AuditEntry.id.desc()).limit(1)),
         samples=samples,
         scans=scans,
         excluded=count(db, sample_ids.where(Sample.exclusion.is_not(None), HAS_SCANS)),

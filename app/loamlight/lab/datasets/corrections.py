@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select
+from sqlalchemy.orm import defer
 
 from loamlight.errors import ConflictError, NotFoundError, listed
-from loamlight.lab.datasets import matching, originals, references, samples
+from loamlight.lab.datasets import matching, metadata, originals, references, samples
 from loamlight.schemas.uploads import Existing
 from loamlight.store.database import Transaction
-from loamlight.store.queries import count, rows_among
-from loamlight.store.tables import HAS_SCANS, Dataset, ReferenceValue, Sample, StoredScan
+from loamlight.store.queries import rows_among
+from loamlight.store.tables import HAS_SCANS, HAS_VALUES, Dataset, Sample, StoredScan
 
 
 def rename(
@@ -29,21 +30,58 @@ def rename(
     if target is None:
         sample.name, sample.loose_name = name, matching.loosened(name)
         _remember(sample, [before])
-    elif not as_replicates and count(db, select(Sample.id).where(Sample.id.in_([sample.id, target.id]), HAS_SCANS)) > 1:
-        raise ConflictError(f"Sample {name!r} has scans of its own; if these are its replicates, use `merge=true`.")
     else:
-        merge(db, dataset, sample, target, existing)
+        if (moving := _scans_of(db, sample)) and _scans_of(db, target):
+            _check_replicates(sample, target, as_replicates)
+            for scan in moving:
+                _audit_move(db, dataset, scan, before, name)
+        merge(db, dataset, [(sample, target)], existing)
     db.audit("sample.rename", f"dataset:{dataset.name}", before=before, after=name)
     return target or sample
 
 
-def merge(db: Transaction, dataset: Dataset, source: Sample, target: Sample, existing: Existing) -> None:
-    references.move(db, dataset, source, target, existing)
-    db.execute(update(StoredScan).where(StoredScan.sample_id == source.id).values(sample_id=target.id))
-    target.attributes = source.attributes | target.attributes
-    target.exclusion = target.exclusion or source.exclusion
-    _remember(target, [source.name, *(source.joined_ids or [])])
-    db.execute(delete(Sample).where(Sample.id == source.id))
+def _check_replicates(source: Sample, target: Sample, is_asked: bool) -> None:
+    if not is_asked:
+        raise ConflictError(
+            f"Sample {target.name!r} has scans of its own; if these are its replicates, use `merge=true`."
+        )
+    if bool(source.exclusion) != bool(target.exclusion):
+        excluded, in_use = (source, target) if source.exclusion else (target, source)
+        raise ConflictError(
+            f"Sample {excluded.name!r} is excluded and {in_use.name!r} is not, so they cannot be one; restore it to"
+            " average its scans, or leave it as it is."
+        )
+
+
+def merge(
+    db: Transaction, dataset: Dataset, pairs: Sequence[tuple[Sample, Sample]], existing: Existing
+) -> references.Recorded:
+    """Make each pair's first sample part of its second."""
+    done = references.move(db, dataset, pairs, existing)
+    for source, target in pairs:
+        scans = _scans_of(db, source)
+        # A lab sheet's cells replace the scans' own, as they would have under the right id.
+        order = (target, source) if scans or existing == "keep" else (source, target)
+        _take_in(db, target, source, scans, metadata.combined(sample.attributes for sample in order))
+        target.exclusion = "; ".join(dict.fromkeys(filter(None, (target.exclusion, source.exclusion)))) or None
+        _remember(target, [source.name, *(source.joined_ids or [])])
+        db.execute(delete(Sample).where(Sample.id == source.id))
+    return done
+
+
+def _take_in(
+    db: Transaction, target: Sample, source: Sample, scans: Sequence[StoredScan], shared: dict[str, str]
+) -> None:
+    """Move scans to a sample whose metadata becomes `shared`. Each scan keeps the cells that it had otherwise."""
+    for owner, owned in ((target, _scans_of(db, target)), (source, scans)):
+        for scan in owned:
+            scan.sample_id, scan.attributes = target.id, metadata.differing(metadata.of_scan(owner, scan), shared)
+    target.attributes = shared
+
+
+def _scans_of(db: Transaction, sample: Sample) -> Sequence[StoredScan]:
+    query = select(StoredScan).where(StoredScan.sample_id == sample.id)
+    return db.scalars(query.options(defer(StoredScan.reflectance))).all()
 
 
 def _remember(sample: Sample, names: Sequence[str]) -> None:
@@ -51,11 +89,13 @@ def _remember(sample: Sample, names: Sequence[str]) -> None:
     sample.joined_ids = sorted({*(sample.joined_ids or []), *names} - {sample.name}) or None
 
 
-def set_metadata(db: Transaction, dataset: Dataset, sample: Sample, metadata: Mapping[str, str | None]) -> None:
-    db.audit(
-        "sample.change", f"dataset:{dataset.name}", sample_id=sample.name, before=sample.attributes, after=metadata
-    )
-    sample.attributes = {column: text for column, text in {**sample.attributes, **metadata}.items() if text}
+def set_metadata(db: Transaction, dataset: Dataset, sample: Sample, cells: Mapping[str, str | None]) -> None:
+    """A changed cell holds for all of the sample's scans."""
+    db.audit("sample.change", f"dataset:{dataset.name}", sample_id=sample.name, before=sample.attributes, after=cells)
+    changed = {column for column, text in cells.items() if text != sample.attributes.get(column)}
+    sample.attributes = {column: text for column, text in {**sample.attributes, **cells}.items() if text}
+    for scan in _scans_of(db, sample):
+        scan.attributes = {name: text for name, text in (scan.attributes or {}).items() if name not in changed} or None
 
 
 def set_exclusion(db: Transaction, dataset: Dataset, names: Sequence[str], reason: str | None) -> None:
@@ -89,9 +129,21 @@ def find_scan(db: Transaction, dataset: Dataset, scan_id: int) -> StoredScan:
 def move_scan(db: Transaction, dataset: Dataset, scan: StoredScan, name: str) -> None:
     """Give a scan to another sample, which need not exist yet."""
     former = db.get_one(Sample, scan.sample_id)
-    db.audit("scan.move", f"dataset:{dataset.name}", scan=scan.sha256, before=former.name, after=name)
-    scan.sample_id = matching.ensure_samples(db, dataset, [name])[name]
+    if name == former.name:
+        return
+    _audit_move(db, dataset, scan, former.name, name)
+    target = db.get_one(Sample, matching.ensure_samples(db, dataset, [name])[name])
+    scan.analysed_for = None
+    if _scans_of(db, former) == [scan]:  # then the sample's metadata is the scan's
+        _take_in(db, target, former, [scan], metadata.combined([target.attributes, former.attributes]))
+    else:
+        scan.sample_id = target.id
     _drop_if_empty(db, former.id)
+
+
+def _audit_move(db: Transaction, dataset: Dataset, scan: StoredScan, before: str, after: str) -> None:
+    """Regrouping reads these entries, to leave the scan where the lab put it."""
+    db.audit("scan.move", f"dataset:{dataset.name}", scan=scan.sha256, before=before, after=after)
 
 
 def remove_scan(db: Transaction, dataset: Dataset, scan: StoredScan) -> None:
@@ -104,8 +156,7 @@ def remove_scan(db: Transaction, dataset: Dataset, scan: StoredScan) -> None:
 
 def _drop_if_empty(db: Transaction, sample_id: int) -> None:
     """A sample that still has values waits for a new scan."""
-    has_values = select(ReferenceValue.id).where(ReferenceValue.sample_id == sample_id).exists()
-    db.execute(delete(Sample).where(Sample.id == sample_id, ~HAS_SCANS, ~has_values))
+    db.execute(delete(Sample).where(Sample.id == sample_id, ~HAS_SCANS, ~HAS_VALUES))
 
 
 def _tidy(db: Transaction, dataset: Dataset, file_ids: Sequence[int | None]) -> None:

@@ -1,7 +1,7 @@
 """Uploaded files, kept byte for byte."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy import delete, exists, select
 
@@ -41,6 +41,13 @@ def keep(db: Transaction, dataset: Dataset, files: Mapping[int, File]) -> dict[i
         for batch in batches(parts, 16):
             db.insert(FilePart, batch)
     return {key: ids[identity] for key, identity in identities.items()}
+
+
+def has_all(db: Transaction, dataset: Dataset, files: Sequence[File]) -> bool:
+    """Whether there are files, and each was uploaded before, under any name."""
+    hashes = {hashlib.sha256(file.content).hexdigest() for file in files}
+    query = select(OriginalFile.sha256).where(OriginalFile.dataset_id == dataset.id)
+    return bool(hashes) and hashes == {sha256 for (sha256,) in rows_among(db, query, OriginalFile.sha256, hashes)}
 
 
 def drop_unused(db: Transaction, file_ids: Iterable[int | None]) -> None:

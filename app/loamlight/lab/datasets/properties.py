@@ -1,14 +1,15 @@
 """Properties: what is measured, in which unit and by which method."""
 
+import hashlib
 from collections.abc import Iterable
 from statistics import median
 
 from sqlalchemy import delete, exists, select
 
 from loamlight.calibration.groups import plain
-from loamlight.errors import InputError, NotFoundError, listed
+from loamlight.errors import ConflictError, InputError, NotFoundError, listed
 from loamlight.readers import limits
-from loamlight.schemas.classes import NAMED_CLASSES, Classes, in_unit, is_usda
+from loamlight.schemas.classes import NAMED_CLASSES, in_unit, name_of
 from loamlight.schemas.datasets import PropertyChange, PropertyView
 from loamlight.schemas.names import keyword_from
 from loamlight.schemas.readings import Reference
@@ -47,10 +48,16 @@ def _describe(db: Transaction, row: Property) -> PropertyView:
     duplicates = [results for results in analyses if len(results) > 1]
     view = PropertyView.model_validate(row)
     view.label, view.keyword = row.label or row.name, keyword_of(row)
-    view.classes = in_unit(row.classes, row.unit)
+    view.classes, view.named_classes = in_unit(row.classes, row.unit), name_of(row.classes)
+    view.revision = _revision(row)
     view.labeled, view.duplicated = len(analyses), len(duplicates)
     view.laboratory_error = laboratory_error(duplicates)
     return view
+
+
+def _revision(row: Property) -> str:
+    settings = [getattr(row, field) for field in PropertyChange.model_fields if field != "revision"]
+    return hashlib.sha256(ascii(settings).encode()).hexdigest()[:16]
 
 
 def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange) -> PropertyView:
@@ -59,7 +66,12 @@ def change(db: Transaction, dataset: Dataset, name: str, wanted: PropertyChange)
     if name not in known and len(known) >= limits.OTHER_COLUMNS:
         raise InputError(f"A data set holds at most {limits.OTHER_COLUMNS} properties; remove one first.")
     row = known.get(name) or Property(dataset_id=dataset.id, name=name)
-    fields = wanted.model_dump(exclude_unset=True)
+    if wanted.revision and (name not in known or wanted.revision != _revision(row)):
+        raise ConflictError(
+            f"The settings of {row.label or name} have changed since you opened them, so nothing was saved; load them"
+            " again, and repeat your change."
+        )
+    fields = wanted.model_dump(exclude_unset=True, exclude={"revision"})
     if isinstance(wanted.classes, str):
         fields["classes"] = NAMED_CLASSES[wanted.classes].model_dump()
     before = {field: getattr(row, field) for field in fields}
@@ -86,7 +98,7 @@ def _check_names(db: Transaction, dataset: Dataset, row: Property) -> None:
 
 
 def _check_classes(db: Transaction, row: Property) -> None:
-    if not row.classes or not is_usda(Classes.model_validate(row.classes)):
+    if name_of(row.classes) != "usda_salinity":
         return
     if in_unit(row.classes, row.unit) is None:
         raise InputError(

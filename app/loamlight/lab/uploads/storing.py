@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from loamlight.arrays import Floats
 from loamlight.errors import ConflictError, InputError, Message, TooLargeError, listed
-from loamlight.lab.datasets import catalogue, corrections, matching, originals, references, samples, scans
+from loamlight.lab.datasets import catalogue, corrections, matching, metadata, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
 from loamlight.lab.uploads import known_scans, mappings, offers, plausibility, review
 from loamlight.readers import Reading, limits
@@ -58,7 +58,8 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
         problems += error.problems
     try:
         notes += plausibility.check(db, dataset, reading.references)
-        counts = references.record(db, dataset, reading.references, ids, rules.existing)
+        sent_before = rules.existing == "duplicate" and originals.has_all(db, dataset, files)
+        recorded = references.record(db, dataset, reading.references, ids, rules.existing, sent_before=sent_before)
     except InputError as error:
         problems += error.problems
     if problems:
@@ -67,7 +68,7 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     touched = [ids[name] for name in added]
     if rescanned := [name for (name,) in rows_among(db, select(Sample.name).where(HAS_SCANS), Sample.id, touched)]:
         notes.append(f"These samples had scans already, and the new ones are their replicates: {listed(rescanned)}.")
-    described = _set_metadata(db, {ids[name]: columns for name, columns in reading.metadata.items()})
+    counts, described = recorded.counts, _set_metadata(db, reading.metadata, ids, rules.existing)
     changed = bool(counts.added or counts.replaced or described)
     file_ids = originals.keep(db, dataset, _worth_keeping(files, reading, fresh, changed))
     if sum(values.nbytes for values in spectra) > LARGE_BYTES:
@@ -82,9 +83,15 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     first_scanned = {ids[name]: name for name in added.keys() - rescanned}
     waited = review.waited(db, first_scanned, reading.references, started)
     unmatched = matching.unmatched(db, dataset, [recalled.get(name, name) for name in names])
-    joined = _join(db, dataset, unmatched, rules.existing) if rules.join_near_matches else {}
+    joined = _near_matches(unmatched) if rules.join_near_matches else {}
+    if joined:
+        pairs = [(samples.find(db, dataset, old), samples.find(db, dataset, new)) for old, new in joined.items()]
+        merged = corrections.merge(db, dataset, pairs, rules.existing)
+        recorded.kept += merged.kept
+        recorded.notes += merged.notes
+        counts.kept += merged.counts.kept
     unmatched = [item for item in unmatched if item.sample_id not in joined]
-    if any(item.near_matches and not item.ambiguous for item in unmatched):
+    if _near_matches(unmatched):
         notes.append("`join_near_matches` joins each unmatched id that resembles just one scanned sample.")
     if warned := [scan.name for scan in reading.scans if scan.warnings]:
         notes.append(f"The instrument gave a warning, such as saturation, for {listed(warned)}.")
@@ -104,11 +111,12 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
         replicates=_replicates(db, dataset, {ids[name]: name for name in replicated}),
         ranges=ranges,
         replacements=review.replacements(db, dataset, started) if counts.replaced or joined else [],
+        kept=recorded.kept,
         waited=waited,
         grouping_offer=offers.grouping(db, dataset, added, valued, unmatched),
         columns=reading.columns,
         mappings_used=reading.mappings_used,
-        notes=[*review.notes(ranges, waited), *notes, *_remember(db, reading)],
+        notes=[*review.notes(ranges, waited), *recorded.notes, *notes, *_remember(db, reading)],
     )
     detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
     detail |= {"corrected": reading.corrections} if reading.corrections else {}
@@ -124,7 +132,7 @@ def _remember(db: Transaction, reading: Reading) -> list[str]:
         mappings.remember(db, reading.answers)
     except ConflictError as error:
         return [*error.problems]
-    return ["Once this is stored, later tables with the same headers are read in the same way."]
+    return ["Your answers are remembered with this upload, for later tables with the same headers."]
 
 
 def _first_notes(reading: Reading, sifted: known_scans.Sifted) -> list[str]:
@@ -176,22 +184,29 @@ def _row(
     }
 
 
-def _set_metadata(db: Transaction, metadata: Mapping[int, Mapping[str, str]]) -> bool:
+def _set_metadata(
+    db: Transaction, sent: Mapping[str, Mapping[str, str]], ids: Mapping[str, int], existing: Existing
+) -> bool:
+    """Several ids can stand for one sample, and its cell stays if any of them repeats it."""
+    rows: dict[int, list[Mapping[str, str]]] = {}
+    for name, cells in sent.items():
+        rows.setdefault(ids[name], []).append(cells)
     changed = False
-    for (sample,) in rows_among(db, select(Sample), Sample.id, metadata):
-        merged = {**sample.attributes, **metadata[sample.id]}
+    for (sample,) in rows_among(db, select(Sample), Sample.id, rows):
+        staying = {
+            column: text
+            for column, text in sample.attributes.items()
+            if existing == "keep" or any(cells.get(column) == text for cells in rows[sample.id])
+        }
+        merged = sample.attributes | metadata.combined(rows[sample.id]) | staying
         exclusion = merged.pop(EXCLUSION_COLUMN, sample.exclusion)
         if (merged, exclusion) != (sample.attributes, sample.exclusion):
             sample.attributes, sample.exclusion, changed = merged, exclusion, True
     return changed
 
 
-def _join(db: Transaction, dataset: Dataset, unmatched: Sequence[Unmatched], existing: Existing) -> dict[str, str]:
-    joined = {item.sample_id: item.near_matches[0] for item in unmatched if item.near_matches and not item.ambiguous}
-    for pair in joined.items():
-        source, target = (samples.find(db, dataset, name) for name in pair)
-        corrections.merge(db, dataset, source, target, existing)
-    return joined
+def _near_matches(unmatched: Sequence[Unmatched]) -> dict[str, str]:
+    return {item.sample_id: item.near_matches[0] for item in unmatched if item.near_matches and not item.ambiguous}
 
 
 def _replicates(db: Transaction, dataset: Dataset, names: Mapping[int, str]) -> list[Replicates]:

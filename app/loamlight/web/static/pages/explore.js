@@ -8,7 +8,7 @@ import { column, numberColumn, table } from "../ui/tables.js";
 import { lackOfScans, openDataset } from "../views/dataset.js";
 import { recipeEditor } from "../views/recipe.js";
 import { scorePlot } from "../views/score-plot.js";
-import { meanSpectraPlot, spectraPlot } from "../views/spectra.js";
+import { meanSpectraPlot, spectraPlot, startsWithSpike } from "../views/spectra.js";
 
 const SPECTRA_DRAWN = 80;
 const MOST_READ_UNASKED = 5000; // mean spectra read every labeled spectrum
@@ -92,6 +92,7 @@ export default async function explore() {
     const drawn = h(
       "small",
       `${whole(found.samples.length)} of ${counted(found.total, "sample")} are drawn. Drag to zoom.`,
+      startsWithSpike(recipe.read()) && " The derivative's first bands run off the plot; double-click to see them.",
     );
     return [spectraPlot(found, property, recipe.read(), byClass()), drawn, caution(...found.notes)];
   });

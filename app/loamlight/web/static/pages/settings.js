@@ -1,5 +1,4 @@
 import { address, leaveFor, patch, path, remove } from "../api.js";
-import { vocabulary } from "../context.js";
 import { card, empty, h, nextStep, notice } from "../ui/dom.js";
 import { choice, dependent, group, lines, number, numbers, text } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
@@ -17,10 +16,7 @@ const WORSE = [
   ["lower", "Lower"],
 ];
 
-function classesEditor(classes) {
-  const named = Object.keys(vocabulary.classes).find(
-    (name) => ["names", "limits"].every((part) => String(vocabulary.classes[name][part]) === String(classes?.[part])),
-  );
+function classesEditor({ classes, named_classes: named }) {
   const kind = choice("Classes", KINDS_OF_CLASSES, {
     name: "classes",
     value: named ?? (classes ? "own" : ""),
@@ -49,10 +45,15 @@ function propertyCard({ route, property }) {
     tolerance: number("Tolerance (±)", { value: property.tolerance, help: "A result with a wider interval is for review." }),
     decimals: number("Decimals in results", { value: property.decimals, placeholder: "automatic", min: 0, step: 1 }),
   });
-  const classes = classesEditor(property.classes);
+  const classes = classesEditor(property);
+  const cleared = { label: null, keyword: null, unit: null, method: null, tolerance: null, decimals: null };
+  const onScreen = () => ({ ...cleared, ...details.read(), classes: classes.read() });
+  let [saved, { revision }] = [onScreen(), property];
   async function act() {
-    const cleared = { label: null, keyword: null, unit: null, method: null, tolerance: null, decimals: null };
-    await patch(route + path`/properties/${property.name}`, { ...cleared, ...details.read(), classes: classes.read() });
+    const typed = onScreen();
+    const changed = Object.entries(typed).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name]));
+    ({ revision } = await patch(route + path`/properties/${property.name}`, { ...Object.fromEntries(changed), revision }));
+    saved = typed;
     await openDataset();
     return notice("Saved.");
   }
@@ -72,7 +73,7 @@ export default async function settings() {
   async function removeDataset() {
     if (!confirm(`Remove ${dataset.name} with all its scans and reference values? This cannot be undone.`)) return;
     await remove(dataset.route);
-    await leaveFor("/");
+    await leaveFor(dataset.client ? "/" : "/datasets");
   }
   const advice =
     "A property, such as organic carbon, appears with its first lab result. Its unit and classes are set here.";

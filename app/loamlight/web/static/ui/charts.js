@@ -119,11 +119,15 @@ export const series = (index, dash = "solid") => ({
   marker: { symbol: SYMBOLS[index % SYMBOLS.length], size: 7 },
 });
 
+/** Whether the band at this index follows a gap. */
+export function followsGap(bands, index) {
+  const step = (at) => Math.abs(bands[at] - bands[at - 1]) || 0;
+  return index > 0 && step(index) > GAP_STEPS * Math.max(step(index - 1), step(index + 1));
+}
+
 /** A line over wavelength or wavenumber that is never drawn across a gap in the bands. */
 export function spectrum(bands, values, line, trace) {
-  const step = (index) => Math.abs(bands[index] - bands[index - 1]) || 0;
-  const followsGap = (index) => index > 0 && step(index) > GAP_STEPS * Math.max(step(index - 1), step(index + 1));
-  const broken = (list) => list.flatMap((value, index) => (followsGap(index) ? [null, value] : [value]));
+  const broken = (list) => list.flatMap((value, index) => (followsGap(bands, index) ? [null, value] : [value]));
   return { x: broken(bands), y: broken(values), mode: "lines", line: { width: 1.5, ...line }, ...trace };
 }
 

@@ -40,7 +40,8 @@ async function otherSpectra(route) {
   );
 }
 
-export async function outlierMap(job, onChange = () => {}) {
+/** `choice.id` is the picked sample, which a later map with the same `choice` picks again. */
+export async function outlierMap(job, { onChange = () => {}, choice = {} } = {}) {
   const { samples, score_distance_cutoff: across, orthogonal_distance_cutoff: up, components, notes } = job.result;
   const route = routeOf(job.dataset);
   const severity = (sample) => Math.max(sample.score_distance / across, sample.orthogonal_distance / up || 0);
@@ -53,13 +54,14 @@ export async function outlierMap(job, onChange = () => {}) {
   const excludedIds = async () =>
     new Set((await get(`${route}/samples`, { excluded: true, ...EVERYTHING })).items.map((sample) => sample.sample_id));
   let excluded = await excludedIds();
-  const isKept = (sample) => !excluded.has(sample.sample_id);
-  let company, pickedId;
+  const isExcluded = (sample) => excluded.has(sample.sample_id);
+  const isKept = (sample) => !isExcluded(sample);
+  let company;
 
   async function changed() {
     excluded = await excludedIds();
+    await Promise.all([map.refresh(), list.refresh(), excluding.refresh(), showPicked()]);
     onChange();
-    await Promise.all([map.refresh(), list.refresh(), pickedId && pick(pickedId)]);
   }
 
   const picked = h(
@@ -67,8 +69,13 @@ export async function outlierMap(job, onChange = () => {}) {
     empty("Pick a point", "Click one on the map, or a sample in the table, to see its spectrum."),
   );
   function pick(id) {
-    pickedId = id;
+    choice.id = id;
     picked.scrollIntoView({ block: "nearest" });
+    return showPicked();
+  }
+  function showPicked() {
+    const { id } = choice;
+    if (!id) return;
     return fill(picked, async () => {
       const behind = await (company ??= otherSpectra(route).catch(() => []));
       return [h("h2", id), await sampleView(route, id, { onChange: changed, usualReason: REASON, behind })];
@@ -80,11 +87,8 @@ export async function outlierMap(job, onChange = () => {}) {
       [
         points("Others", drawnOthers.filter(isKept), { color: BLUE, size: 6, opacity: 0.55 }),
         points("Outliers", outliers.filter(isKept), { color: ORANGE, size: 8, symbol: "diamond" }),
-        points(
-          "Excluded",
-          samples.filter((sample) => !isKept(sample)),
-          { color: INK, size: 8, symbol: "x" },
-        ),
+        // Hidden until its legend is clicked, so that the axes fit the samples in use.
+        { ...points("Excluded", samples.filter(isExcluded), { color: INK, size: 8, symbol: "x" }), visible: "legendonly" },
       ],
       {
         x: { title: "Score distance (robust SD)", rangemode: "tozero" },
@@ -107,12 +111,13 @@ export async function outlierMap(job, onChange = () => {}) {
     { limit: 10, whenEmpty: empty("No outliers", "No spectrum lies beyond either cut-off.") },
   );
 
-  async function excludeAll() {
+  const excluding = region(() => {
     const ids = outliers.filter(isKept).map((sample) => sample.sample_id);
-    if (ids.length && confirm(`Exclude ${counted(ids.length, "sample")}? You can restore them later.`)) {
-      await exclude(route, ids, REASON).then(changed);
-    }
-  }
+    const act = () =>
+      confirm(`Exclude ${counted(ids.length, "sample")}? You can restore them later.`) && exclude(route, ids, REASON).then(changed);
+    return ids.length > 0 && action(`Exclude the ${counted(ids.length, "outlier")}`, act);
+  });
+  showPicked();
   const drawn = drawnOthers.length < others.length ? " All outliers are drawn, and a part of the rest." : "";
   const help = `${counted(samples.length, "sample")}, ${counted(components, "component")}. An outlier lies beyond both dashed cut-offs.${drawn}`;
   return [
@@ -123,7 +128,7 @@ export async function outlierMap(job, onChange = () => {}) {
         title: `${counted(outliers.length, "outlier")} and ${suspects.length - outliers.length} beyond one cut-off, most extreme first`,
         help: "An outlier may be a bad scan or only an unusual soil. Excluding one deletes nothing.",
         tools: [
-          outliers.length > 0 && action(`Exclude the ${counted(outliers.length, "outlier")}`, excludeAll),
+          excluding,
           csvDownload("Download CSV", address(jobRoute(job), { format: "csv" })),
         ],
       },

@@ -13,10 +13,11 @@ export const existingChoice = () =>
     labelOf("existing"),
     [
       ["", "refuse"],
+      ["keep", "keep"],
       ["replace", "replace"],
       ["duplicate", "duplicate"],
     ],
-    { help: "It is refused, replaces the first, or is averaged with it as a duplicate analysis." },
+    { help: "Refuse it, keep the stored one, replace that, or average both as duplicate analyses." },
   );
 
 /** `more` is a group of further fields. */

@@ -77,7 +77,7 @@ export function recipeEditor({ dataset, label = "Recipe", unset, value } = {}) {
   return Object.assign(h(".stack.recipe", preset, steps, h(".row", kind, button("Add", add))), { read });
 }
 
-const stepsOf = (recipe) => (Array.isArray(recipe) ? recipe : (vocabulary.presets[recipe] ?? []));
+export const stepsOf = (recipe) => (Array.isArray(recipe) ? recipe : (vocabulary.presets[recipe] ?? []));
 
 /** The title of the axis of what a recipe gives, for a reply with a `region`. */
 export function quantityAfter(recipe, owner) {

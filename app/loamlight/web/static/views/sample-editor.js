@@ -1,7 +1,7 @@
 // One sample, with every way to correct it.
 
 import { get, patch, path, remove } from "../api.js";
-import { counted } from "../format.js";
+import { counted, setting } from "../format.js";
 import { badge, caution, dialog, disclosure, download, h, notice, put } from "../ui/dom.js";
 import { check, choice, group, text } from "../ui/fields.js";
 import { action, form, region } from "../ui/regions.js";
@@ -23,10 +23,10 @@ function scansSection({ route }, { sample_id: id, scans, replicates, history }, 
     await changed(afterwards, `The scan ${scan.name} is removed.`);
   }
   const columns = [
-    column("Scan", ({ name, warnings }) => [
+    column("Scan", ({ name, warnings, metadata }) => [
       name,
       replicates?.disagreeing.includes(name) && [" ", badge("outlier"), h("small", "It disagrees with the others.")],
-      warnings.map((warning) => h("small", warning)),
+      [...warnings, setting(metadata)].filter(Boolean).map((remark) => h("small", remark)),
     ]),
     column("File", ({ file_id: file, file_name: name }) =>
       file ? Object.assign(download(name, `${route}/files/${file}`), { className: "" }) : (name ?? "Sent as JSON"),
@@ -68,8 +68,9 @@ function metadataSection({ route }, { sample_id: id, metadata }, changed) {
   const [heading, cell] = [text("New column", { placeholder: "such as site" }), text("Its value")];
   async function act() {
     const entries = [...cells, ...(heading.read() ? [[heading.read(), cell]] : [])];
-    const typed = Object.fromEntries(entries.map(([name, control]) => [name, control.read() ?? null]));
-    await patch(routeOf(route, id), { metadata: typed });
+    const typed = entries.map(([name, control]) => [name, control.read() ?? null]);
+    // Only what was changed here is sent, since someone else may have changed the rest.
+    await patch(routeOf(route, id), { metadata: Object.fromEntries(typed.filter(([name, cell]) => cell !== metadata[name])) });
     await changed(id, "The metadata is saved.");
   }
   const controls = [h(".fields", cells.map(([, control]) => control)), h(".fields", heading, cell)];

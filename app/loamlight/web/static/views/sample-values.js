@@ -32,8 +32,11 @@ export function valuesSection({ route, properties, property: usual }, sample, ch
   const value = number("New value", { name: "value", required: true, size: 8 });
   const isDuplicate = check("Average it in as a second analysis");
   async function act() {
+    // Beside the earlier analyses, one that equals them is not taken for a repeat.
+    const earlier = isDuplicate.read() && history.find((row) => row.property === property.read() && !row.replaced_at);
+    const results = [...(earlier?.results ?? []), value.read()];
     const { notes } = await post(`${route}/references`, {
-      references: [{ sample_id: id, property: property.read(), value: value.read() }],
+      references: results.map((result) => ({ sample_id: id, property: property.read(), value: result })),
       existing: isDuplicate.read() ? "duplicate" : "replace",
     });
     await changed(id, "The value is saved.", notes);

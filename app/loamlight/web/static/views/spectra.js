@@ -2,8 +2,13 @@
 
 import { bandsOf, positions } from "../bands.js";
 import { amount, withUnit } from "../format.js";
-import { BLUE, chart, colourBar, GREY, ramp, spectrum, usualRange } from "../ui/charts.js";
-import { quantityAfter } from "./recipe.js";
+import { BLUE, chart, colourBar, followsGap, GREY, ramp, spectrum, usualRange } from "../ui/charts.js";
+import { quantityAfter, stepsOf } from "./recipe.js";
+
+// A fractional derivative takes a spectrum for zero before its first band, and after each gap. The spike that follows
+// has died down after this share of the bands, or this many.
+const START_SHARE = 0.03;
+const FEWEST_AT_START = 5;
 
 export const hoverText = ({ sample_id: id, value }, unit) =>
   `${id}\n${value === null ? "Unlabeled" : amount(value, unit)}`;
@@ -29,6 +34,26 @@ function colouring(labeled, property, byClass) {
 const colourAmong = (names, name) => ramp(names.indexOf(name) / (names.length - 1));
 const legendEntry = (name, color) => ({ name, x: [null], y: [null], mode: "lines", line: { color, width: 3 } });
 
+/** Whether a recipe's spectra begin with a spike, which the plots do not scale to. */
+export const startsWithSpike = (recipe) =>
+  stepsOf(recipe).some(({ step, order }) => step === "fractional_derivative" && order > 0);
+
+function rangeAfterSpike(bands, spectra) {
+  const length = Math.max(FEWEST_AT_START, START_SHARE * bands.length);
+  let start = 0;
+  const isSettled = bands.map((_, index) => index - (start = followsGap(bands, index) ? index : start) >= length);
+  if (!isSettled.includes(true)) return usualRange(spectra);
+  const settled = spectra.map((values) => values.filter((_, index) => isSettled[index]));
+  const [low, high] = [Math.min, Math.max].map((pick) => pick(...settled.map((values) => pick(...values))));
+  return usualRange(settled) ?? [low - (high - low) / 10, high + (high - low) / 10];
+}
+
+function valueAxis(found, recipe, lines) {
+  const spectra = lines.map(({ values }) => values);
+  const range = startsWithSpike(recipe) ? rangeAfterSpike(positions(found), spectra) : usualRange(spectra);
+  return { title: quantityAfter(recipe, found), range };
+}
+
 export function spectraPlot(found, property, recipe, byClass) {
   const [{ samples }, bands] = [found, positions(found)];
   const labeled = samples.filter((sample) => sample.value !== null);
@@ -40,7 +65,7 @@ export function spectraPlot(found, property, recipe, byClass) {
   });
   return chart([...lines, labeled.length < samples.length && legendEntry("Unlabeled", unlabeled), ...key], {
     x: bandsOf(found).axis,
-    y: { title: quantityAfter(recipe, found), range: usualRange(samples.map(({ values }) => values)) },
+    y: valueAxis(found, recipe, samples),
     size: "tall",
     showlegend: true,
   });
@@ -57,5 +82,5 @@ export function meanSpectraPlot(found, { unit, classes }, recipe, byClass) {
       { name: `${name} (mean ${amount(mean, unit)})` },
     ),
   );
-  return chart(traces, { x: bandsOf(found).axis, y: { title: quantityAfter(recipe, found) } });
+  return chart(traces, { x: bandsOf(found).axis, y: valueAxis(found, recipe, groups) });
 }

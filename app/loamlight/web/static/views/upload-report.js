@@ -61,6 +61,12 @@ export function findings(report) {
       numberColumn("Before", (row) => exact(row.before)),
       numberColumn("After", (row) => exact(row.after)),
     ]),
+    section("Stored values that are kept", report.kept, [
+      sample,
+      property,
+      numberColumn("Stored", (row) => (row.stored === null ? "withdrawn" : exact(row.stored))),
+      numberColumn("In these files", (row) => exact(row.sent)),
+    ]),
     section("Earlier values that join the new scans", report.waited, [
       sample,
       property,
