@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from loamlight.errors import InputError
+from loamlight.spectra import Spectra
 from loamlight.surveys import Drawn, survey
-from tests.soils import made_up_profiles, made_up_soils
+from tests.soils import made_up_profiles, made_up_soils, soaked
 
 SOILS, CARBON = made_up_soils(90)
 VALUES = np.where(np.arange(90) < 30, CARBON, np.nan)
@@ -35,6 +36,12 @@ def test_where_the_groups_are_sites_each_rests_on_its_own_samples():
     found = survey(SOILS, VALUES, metadata={"site": np.arange(90) % 6}, by="site", method="plsr")
     assert [row.sampling_units for row in found.rows] == [15] * 6 + [6]
     assert np.mean([row.mean for row in found.rows[:-1]]) == pytest.approx(found.rows[-1].mean)
+
+
+@pytest.mark.parametrize(("name", "is_dried"), [("soc", True), ("water content", False)])
+def test_a_moist_scan_is_dried_unless_water_is_surveyed(name, is_dried):
+    found = survey(Spectra.stack([SOILS[:89], soaked(SOILS[89:])]), VALUES, property=name, method="plsr")
+    assert ("moist" in found.samples[-1].flags) == is_dried
 
 
 def test_a_draw_must_have_reached_every_sample():

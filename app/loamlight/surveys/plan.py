@@ -22,6 +22,7 @@ class SurveyPlan:
     ids: list[str]
     values: Floats  # NaN where not analysed
     table: Table
+    name: str  # the property's
     unit: str | None
     groups: Groups
     strata: Division
@@ -71,4 +72,4 @@ def plan_of(
                 f"The sampling unit {design.sampling_unit!r} divides a core; name the cores or their sites."
             )
         levels |= {cores.column: sampling_units.units_in(table, cores.column)}
-    return SurveyPlan(design, ids, values, table, unit, groups, strata, areas, levels, places, cores)
+    return SurveyPlan(design, ids, values, table, name, unit, groups, strata, areas, levels, places, cores)

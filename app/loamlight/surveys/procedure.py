@@ -12,6 +12,7 @@ from loamlight.arrays import rows_by
 from loamlight.calibration import KFold, Pools, calibrate
 from loamlight.calibration.groups import plain
 from loamlight.calibration.model import DEFAULT_LEVEL
+from loamlight.calibration.moisture.learning import names_water
 from loamlight.calibration.training.group_search import has_enough
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.errors import InputError, Message, listed, validated
@@ -100,6 +101,8 @@ def calibrated_values(
     """Train a calibration on the plan's analysed samples, and judge the others as a run would."""
     pools, group_by = _training_pools(plan, pools)
     calibration, assessment = calibrate(pools, validation=KFold(group_by=group_by), **options)
+    if names_water(plan.name):
+        calibration = replace(calibration, dryer=None)
     measured = calibration.measure(scans).with_analyses(plan.values)
     # Each group is a batch, since one campaign may have drifted. So is litter.
     batches = sampling_units.crossed(plan.groups.finest.numbers, plan.is_litter.astype(np.intp))
