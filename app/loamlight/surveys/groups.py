@@ -56,13 +56,13 @@ class Division:
     def name_of(self, row: int) -> str | None:
         return JOINER.join(self.labels[self.numbers[row]]) if self.numbers[row] < len(self.labels) else None
 
-    def groups(self) -> list["Group"]:
+    def groups(self) -> list["ReportedGroup"]:
         labels = [dict(zip(self.columns, cells, strict=True)) for cells in self.labels]
-        return [Group(name, labels[number], self, number) for number, name in enumerate(self.names)]
+        return [ReportedGroup(name, labels[number], self, number) for number, name in enumerate(self.names)]
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class ReportedGroup:
     name: str | None  # None for the whole
     labels: dict[str, str]
     division: Division
@@ -77,7 +77,7 @@ class Group:
 class Groups:
     finest: Division
     campaigns: Division  # without columns if there is one campaign
-    reported: list[Group]  # the whole is last
+    reported: list[ReportedGroup]  # the whole is last
     pairs: list[tuple[int, int]]  # places in `reported`
 
     @property
@@ -99,7 +99,7 @@ def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
         campaign = [column_named(table, design.campaign)] if design.campaign else []
     finest, campaigns, whole = (Division.of(table, chosen, count) for chosen in (columns, campaign, []))
     coarser = (campaigns if campaign else Division.of(table, columns[:1], count)).groups() if columns[1:] else []
-    reported = [*coarser, *finest.groups(), Group(None, {}, whole, 0)]
+    reported = [*coarser, *finest.groups(), ReportedGroup(None, {}, whole, 0)]
     if design.differences is not None:
         pairs = _named_pairs(reported[:-1], design.differences)
     elif campaign:
@@ -122,7 +122,7 @@ def _in_time(cell: str) -> tuple[bool, str, str]:
     return not _BASELINE.fullmatch(cell), year[0] if year else "", cell
 
 
-def _pairs_in_time(groups: Sequence[Group], campaign: str) -> list[tuple[int, int]]:
+def _pairs_in_time(groups: Sequence[ReportedGroup], campaign: str) -> list[tuple[int, int]]:
     """From the first campaign to the last, of all and of each place; then from each campaign of all to the next."""
     places = [tuple(cell for column, cell in group.labels.items() if column != campaign) for group in groups]
     series = rows_by(places)
@@ -130,7 +130,7 @@ def _pairs_in_time(groups: Sequence[Group], campaign: str) -> list[tuple[int, in
     return list(dict.fromkeys([*overall, *pairwise(series.get((), []))]))
 
 
-def _named_pairs(groups: Sequence[Group], differences: Sequence[Sequence[str]]) -> list[tuple[int, int]]:
+def _named_pairs(groups: Sequence[ReportedGroup], differences: Sequence[Sequence[str]]) -> list[tuple[int, int]]:
     if differences and not groups:
         raise InputError("A difference is between two groups; name their column in `by`.")
     numbers = {plain(group.name): number for number, group in enumerate(groups)}

@@ -24,7 +24,7 @@ from loamlight.surveys import sampling_units
 from loamlight.surveys.effort import effort_for, repeated
 from loamlight.surveys.estimators import Estimation, Figure, Mean, Samples, equivalent_items, estimate
 from loamlight.surveys.evidence import Drawn, Evidence, SampleValues, evidence_of
-from loamlight.surveys.groups import JOINER, Group
+from loamlight.surveys.groups import JOINER, ReportedGroup
 from loamlight.surveys.listings import core_stocks_of, known, samples_of, strata_rows_of
 from loamlight.surveys.notes import notes_on
 from loamlight.surveys.plan import SurveyPlan
@@ -91,7 +91,7 @@ def _is_whole_strata(plan: SurveyPlan, rows: Indices) -> bool:
     return plan.areas is not None and np.count_nonzero(np.isin(parts, parts[rows])) == len(rows)
 
 
-def _mean(plan: SurveyPlan, evidence: Evidence, group: Group, factors: Floats) -> Mean:
+def _mean(plan: SurveyPlan, evidence: Evidence, group: ReportedGroup, factors: Floats) -> Mean:
     rows = group.rows
     strata = plan.strata.numbers if _is_whole_strata(plan, rows) else None
     return Mean(rows[factors[rows] > 0], evidence.levels[group.division].units, strata)
@@ -107,7 +107,7 @@ class _Writer:
     cores: list[CoreStock]
     lowest: float
 
-    def empty_row(self, group: Group) -> SurveyRow:
+    def empty_row(self, group: ReportedGroup) -> SurveyRow:
         counts = Counter(self.samples[row].status for row in group.rows if self.samples[row].counted)
         return SurveyRow(
             group=group.name,
@@ -120,14 +120,16 @@ class _Writer:
             sampling_units=len(self._units(group)),
         )
 
-    def row(self, group: Group, figure: Figure, fixed_depth: Figure | None) -> SurveyRow:
+    def row(self, group: ReportedGroup, figure: Figure, fixed_depth: Figure | None) -> SurveyRow:
         row, items = self.empty_row(group), sampling_units.count(self.plan.items[group.rows])
         mean, fields = self._fields(figure, fixed_depth, self._land(group), self.lowest)
         worth = round(equivalent_items(figure, items, self.plan.design.level) * row.scanned / items)
         fields |= {"mean": mean, "equivalent_analyses": worth, "litter": self._litter(group)}
         return SurveyRow(**dict(row) | fields)
 
-    def difference(self, first: Group, second: Group, figure: Figure, fixed_depth: Figure | None) -> Difference:
+    def difference(
+        self, first: ReportedGroup, second: ReportedGroup, figure: Figure, fixed_depth: Figure | None
+    ) -> Difference:
         land = self._land(first) if self._land(first) == self._land(second) else []
         difference, fields = self._fields(figure, fixed_depth, land, -np.inf)
         return Difference(
@@ -171,18 +173,18 @@ class _Writer:
             relative_uncertainty=reach / abs(value) if value else None,
         )
 
-    def _units(self, group: Group) -> Indices:
+    def _units(self, group: ReportedGroup) -> Indices:
         mean = _mean(self.plan, self.evidence, group, self.evidence.samples.factors)
         return np.unique(mean.units[mean.rows[np.isfinite(self.evidence.samples.values[mean.rows])]])
 
-    def _land(self, group: Group) -> list[int]:
+    def _land(self, group: ReportedGroup) -> list[int]:
         """The strata that the group is the whole of, at one time; or none."""
         rows = group.rows
         is_one_time = sampling_units.count(self.plan.groups.campaigns.numbers[rows]) == 1
         has_area = is_one_time and _is_whole_strata(self.plan, rows)
         return np.unique(self.plan.strata.numbers[rows]).tolist() if has_area else []
 
-    def _litter(self, group: Group) -> float | None:
+    def _litter(self, group: ReportedGroup) -> float | None:
         if not self.plan.is_litter[group.rows].any():
             return None
         cores = [self.cores[number] for number in np.unique(self.plan.items[group.rows])]

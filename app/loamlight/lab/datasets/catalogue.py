@@ -2,7 +2,7 @@
 
 from sqlalchemy import delete, func, select, update
 
-from loamlight.errors import ConflictError, NotFoundError, listed
+from loamlight.errors import ConflictError, Message, NotFoundError, listed
 from loamlight.lab.datasets.properties import describe_properties
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView
@@ -31,7 +31,8 @@ def find_to_change(db: Transaction, name: str) -> Dataset:
 def create(db: Transaction, name: str) -> DatasetView:
     db.lock(f"dataset {name}")
     if db.scalar(select(Dataset.id).where(Dataset.name == name)):
-        raise ConflictError(f"A data set named {name!r} exists already; upload to it, or choose another name.")
+        problem = f"A data set named {name!r} exists already; upload to it, or choose another name."
+        raise ConflictError(Message(problem, field="name"))
     db.add(Dataset(name=name))
     db.audit("dataset.create", f"dataset:{name}")
     return describe(db, find(db, name))

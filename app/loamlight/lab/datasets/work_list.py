@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from loamlight.errors import InputError
+from loamlight.errors import InputError, Message
 from loamlight.lab.datasets import catalogue, exploration, properties
 from loamlight.lab.datasets.selection import selected
 from loamlight.readers.tables.headers import AS_VALUE, UNIT_OF, Heading, as_written, column_name, property_in
@@ -17,12 +17,14 @@ def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None = None
     known = properties.of_dataset(db, catalogue.find(db, dataset))
     about = Heading(as_written(typed)) if column_name(typed) in known else property_in(typed)
     if not same_unit(about.unit, unit):
-        raise InputError(f"The property's name says {about.unit}, but its unit is given as {unit}; keep one of them.")
+        problem = f"The property's name says {about.unit}, but its unit is given as {unit}; keep one of them."
+        raise InputError(Message(problem, field="unit"))
     unit, stored = unit or about.unit, None
     if row := known.get(about.name):
         about, stored = about._replace(label=row.label or row.name), row.unit
     if not same_unit(stored, unit):
-        raise InputError(f"The unit of {about.name} is {stored}, not {unit}; use that, or name another property.")
+        problem = f"The unit of {about.name} is {stored}, not {unit}; use that, or name another property."
+        raise InputError(Message(problem, field="unit"))
     return about._replace(unit=stored or unit)
 
 

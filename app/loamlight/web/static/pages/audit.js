@@ -10,7 +10,7 @@ const LONGEST_DETAIL = 160;
 /** Unlike a setting, a record keeps every digit and every empty value. */
 function detail(entry) {
   const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  const lines = Object.entries(entry.detail).map(([name, value]) => `${name.replaceAll("_", " ")}: ${written(value)}`);
+  const lines = Object.entries(entry.detail).filter(([, value]) => value !== null).map(([name, value]) => `${name.replaceAll("_", " ")}: ${written(value)}`);
   const shown = lines.map((line) => h("small.unbroken", line));
   return lines.join().length > LONGEST_DETAIL ? disclosure("Show", h("div", shown)) : shown;
 }

@@ -1,6 +1,6 @@
 // A version's errors on samples that were analysed after it predicted them.
 
-import { address, get, path, post } from "../api.js";
+import { address, get, leaveFor, path, post } from "../api.js";
 import { amount, counted, figure, moment, withUnit } from "../format.js";
 import { BLUE, chart, GREY, ORANGE, rule } from "../ui/charts.js";
 import { badge, card, caution, empty, h, tiles } from "../ui/dom.js";
@@ -55,7 +55,7 @@ function correction({ model }, route, period) {
   const slope = check("Correct the slope too");
   async function act() {
     const { version } = await post(`${route}/correct`, { slope: slope.read(), ...period.read() });
-    location.assign(address(path`/models/${model}`, { version }));
+    await leaveFor(address(path`/models/${model}`, { version }));
   }
   return form({ submit: "Add a bias-corrected version", style: "plain", act }, slope);
 }

@@ -31,7 +31,7 @@ function drawn(job, samples, [low, high]) {
     marker: {
       symbol: SYMBOLS[name],
       size: 10,
-      color: name === "Rejected" ? INK : ofKind.map((spot) => ramp((spot.value - low) / (high - low))),
+      color: Number.isNaN(ofKind[0].value) ? INK : ofKind.map((spot) => ramp((spot.value - low) / (high - low))),
     },
   }));
   // A degree of longitude shrinks toward the poles.
