@@ -146,3 +146,17 @@ def test_results_export_in_every_format_without_control_soils(lab):
         assert ("N000" in text, "N002" in text) == (True, False)
     assert order.get("results", format="xlsx").content.startswith(b"PK")
     assert "wet only,no prediction of clay" in order.get("results", format="senaite_omitted").text
+
+
+def test_unsure_estimates_have_a_work_list(lab):
+    order = Order(lab, spectra=SOILS[:6])
+    ok(lab.patch(f"{order.route}/properties/soc", json={"tolerance": 1e-6}))
+    order.analyse(["N002"], [CARBON[2]])
+    rows = list(csv.DictReader(order.get("order/work-list").text.splitlines()))
+    assert [row["sample_id"] for row in rows if not row["SOC (%)"]] == ["N000", "N001", "N003", "N004", "N005"]
+
+
+def test_values_under_another_name_are_said_to_change_nothing(lab):
+    order = Order(lab, spectra=SOILS[:2])
+    assert "change no result" in order.analyse(["N000"], [1.2], "carbon", dry_run=True)["notes"][0]
+    assert "change no result" not in str(order.analyse(["N000"], [CARBON[0]])["notes"])

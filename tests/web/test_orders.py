@@ -76,7 +76,7 @@ def analyse(page):
     follow(page, "Orders")
     shows(page, "Waiting for analyses")
     fits_a_phone(page)
-    follow(page, "Get the work list")
+    follow(page, "Analyse samples")
     follow(page, "Add the filled-in list")
     add(page, work_csv=csv_file([header, [slipped, 10 * TRUTH[slipped]], *([other, TRUTH[other]] for other in others)]))
     follow(page, "Check the analyses")

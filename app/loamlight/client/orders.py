@@ -1,5 +1,6 @@
 """Orders, their results and their reports."""
 
+import csv
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -64,6 +65,11 @@ class Orders(Transport):
         """Download an order's current results."""
         return self._bytes("GET", path_of("datasets", name, "results"), format=format, **filters)
 
+    def order_senaite_units(self, name: str) -> dict[str, str]:
+        """Say in which unit an order's `senaite` export gives each keyword's values."""
+        rows = csv.DictReader(self.export_order(name, "senaite_units").decode("utf-8-sig").splitlines())
+        return {row["keyword"]: row["unit"] for row in rows}
+
     def forecast(self, name: str, analyses: Sequence[int] = (5, 10, 20)) -> Forecast:
         """Say how much each of these numbers of further analyses would narrow an order's intervals."""
         return self._get(Forecast, path_of("datasets", name, "forecast"), analyses=list(analyses))
@@ -71,6 +77,10 @@ class Orders(Transport):
     def order_work_list(self, name: str, properties: Sequence[str], count: int) -> bytes:
         """Download the samples that `suggest` names, as a CSV to fill in and upload."""
         return self._bytes("GET", path_of("datasets", name, "work-list"), property=list(properties), count=count)
+
+    def unsure_work_list(self, name: str) -> bytes:
+        """Download the samples whose estimates only an analysis settles, as a CSV to fill in and upload."""
+        return self._bytes("GET", path_of("datasets", name, "order", "work-list"))
 
     def accept_analysis(self, name: str, sample_id: str, property: str) -> OrderView:
         """Say that a doubted analysis is right, so that it improves the order's other results."""

@@ -78,7 +78,10 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
     def add(db: Transaction) -> UploadReport:
         if is_order:
             receiving.admit(call.store, db, name, reading)
-        return storing.add(db, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
+        report = storing.add(db, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
+        if is_order:
+            report.notes[:0] = receiving.unused_values(call.store, db, name, reading)
+        return report
 
     if fields.dry_run:
         return call.answer(call.rehearse(add).model_copy(update={"stored": False, "tables": tables}))

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from loamlight.api import access, result_files
 from loamlight.api.access import Analyst
-from loamlight.api.downloads import CSV, XLSX, offered
+from loamlight.api.downloads import CSV, XLSX, csv_download, offered
 from loamlight.api.parameters import Paging
 from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import InputError
@@ -96,6 +96,12 @@ def forecast_order(call: Analyst, name: str, analyses: Counts = [5, 10, 20]) -> 
     """How much narrower the order's intervals would be after so many more analyses."""
     with call.read() as db:
         return planning.forecast(call.store, db, name, analyses)
+
+
+@router.get("/datasets/{name}/order/work-list", response_class=Response, responses=offered(CSV))
+def download_unsure_samples(call: Analyst, name: str) -> Response:
+    """The samples whose estimates stay unsure until they are analysed, as a sheet to fill in and upload."""
+    return csv_download(f"{name}-unsure-work-list", planning.unsure_sheet(call.store, name))
 
 
 @router.post("/datasets/{name}/archivings")

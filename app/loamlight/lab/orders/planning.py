@@ -9,12 +9,13 @@ from loamlight.calibration.refinement.analyses import expected_deviations
 from loamlight.calibration.refinement.planning import AnalysisPlan, planned
 from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import work_list
-from loamlight.lab.orders import inputs, placing
+from loamlight.lab.orders import inputs, placing, results
 from loamlight.lab.orders.judging import verdicts_of
 from loamlight.lab.orders.measuring import MeasuredOrder, measure
 from loamlight.lab.predictions import serving
 from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.exploration import Suggestions
+from loamlight.schemas.flags import needs_analysis
 from loamlight.schemas.orders import Forecast, Narrowing
 from loamlight.store.database import Store, Transaction
 
@@ -33,6 +34,16 @@ def suggestions(store: Store, db: Transaction, name: str, asked: Sequence[Headin
     return Suggestions(
         sample_ids=[ids[row] for row in rows], labeled=len(ids) - len(lacking), unlabeled=len(lacking), notes=notes
     )
+
+
+def unsure_sheet(store: Store, name: str) -> list[dict[str, object]]:
+    """A work list of the samples whose estimates only an analysis settles, for the properties that are concerned."""
+    with results.up_to_date(store, name) as (db, _, order):
+        found = results.every(db, order, results.ResultSearch(status="review"))
+        if not (unsure := [one for one in found if one.source == "estimate" and needs_analysis(one.flags)]):
+            raise InputError(f"No estimate of the order {name!r} needs an analysis.")
+        asked = [work_list.asked_for(db, name, measured) for measured in dict.fromkeys(one.property for one in unsure)]
+        return work_list.sheet(db, name, asked, [one.sample_id for one in unsure])
 
 
 def forecast(store: Store, db: Transaction, name: str, counts: Sequence[int]) -> Forecast:

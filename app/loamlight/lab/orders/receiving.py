@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from loamlight.errors import LoamlightError, Message
+from loamlight.errors import LoamlightError, Message, listed
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.results import up_to_date
 from loamlight.lab.predictions import controls
@@ -25,6 +25,19 @@ def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:
     for version in versions:
         version.calibration.measure(reading.scans[:1])
     controls.check_upload(store, db, versions, reading.scans, name)
+
+
+def unused_values(store: Store, db: Transaction, name: str, reading: Reading) -> list[str]:
+    """A sheet that calls a property by another name would otherwise seem to have counted."""
+    versions = inputs.versions_of(store, db, *placing.find(db, name)) if reading.references else []
+    sent = {item.property: item.label or item.property for item in reading.references}
+    if not (unused := sent.keys() - {version.property for version in versions}):
+        return []
+    note = (
+        f"The values of {listed(sent[key] for key in sorted(unused))} change no result, since the order estimates"
+        f" {listed(version.label for version in versions)}. If they are one of those, give their column that name."
+    )
+    return [Message(note, "unused_values")]
 
 
 def doubts(store: Store, name: str) -> list[str]:

@@ -1,10 +1,10 @@
 import { address, EVERYTHING, get, patch, post } from "../api.js";
-import { counted, fixed, NONE, phrase, withUnit } from "../format.js";
+import { counted, fixed, NONE, phrase } from "../format.js";
 import { card, caution, csvDownload, h, linkButton } from "../ui/dom.js";
 import { number } from "../ui/fields.js";
 import { action, form, region } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
-import { analysesDue, fewestAnalysed, guidance, lackOfResults, openOrder } from "../views/order.js";
+import { analysesDue, fewestAnalysed, guidance, lackOfResults, openOrder, titleOf } from "../views/order.js";
 import { doubtsCard, findingsCard } from "../views/order-findings.js";
 import { sampleButton } from "../views/order-sample.js";
 
@@ -25,9 +25,9 @@ async function forecast(order, plan) {
   const { half_widths, options } = await get(`${order.route}/forecast`);
   const columns = [
     column("Further analyses", ({ analyses }) => analyses || "None"),
-    numberColumn("Intervals narrower by", ({ narrower_by: share }) => (share ? `${Math.round(100 * share)}%` : NONE)),
+    numberColumn("Intervals narrower by", ({ narrower_by: share }) => (share === 1 ? "All are analysed" : share ? `${Math.round(100 * share)}%` : NONE)),
     ...order.properties.map(({ property, label, unit, decimals }) =>
-      numberColumn(withUnit(label, unit), ({ half_widths: { [property]: width } }) => (width === null ? NONE : `± ${fixed(width, decimals)}`)),
+      numberColumn(titleOf({ label, unit }), ({ half_widths: { [property]: width } }) => (width ? `± ${fixed(width, decimals)}` : NONE)),
     ),
     column("Action", ({ analyses }) => analyses > 0 && action(`Plan ${analyses}`, () => plan(analyses))),
   ];
@@ -49,8 +49,13 @@ async function unsureCard(order, changed) {
     column("Flags", ([, results]) => [...new Set(results.flatMap((result) => result.flags))].map(phrase).join(", ")),
   ];
   const help = "The report marks these as unsure. An analysis settles its own sample, and a few can confirm the whole order.";
-  const tools = [linkButton("Add analyses", "upload"), linkButton("Report them as they are", "report")];
-  return samples.length > 0 && card({ title: "Unsure estimates", help, tools }, table(columns, samples, { limit: 10 }));
+  const ways = h(
+    ".row",
+    csvDownload("Download them as a work list", `${order.route}/order/work-list`),
+    linkButton("Add analyses", "upload"),
+    linkButton("Report them as they are", "report"),
+  );
+  return samples.length > 0 && card({ title: "Unsure estimates", help }, table(columns, samples, { limit: 10 }), ways);
 }
 
 export default function orderAnalyses() {

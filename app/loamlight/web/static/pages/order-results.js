@@ -1,10 +1,10 @@
 import { address, EVERYTHING, get, post } from "../api.js";
-import { counted, phrase, withUnit } from "../format.js";
+import { counted, phrase } from "../format.js";
 import { card, caution, csvDownload, disclosure, download, empty, facts, h, notice } from "../ui/dom.js";
 import { check, text } from "../ui/fields.js";
 import { action, region } from "../ui/regions.js";
 import { column, numberColumn, pagedTable, pageOf } from "../ui/tables.js";
-import { guidance, lackOfResults, openOrder } from "../views/order.js";
+import { guidance, lackOfResults, openOrder, titleOf } from "../views/order.js";
 import { resultCell, sampleButton } from "../views/order-sample.js";
 import { exports, levelName } from "../views/predictions.js";
 
@@ -31,7 +31,7 @@ function columnsOf(order, samples, changed) {
   return [
     column("Sample", ([{ sample_id: id, metadata }]) => [sampleButton(order, id, changed), h("small", Object.values(metadata).join(" · "))]),
     ...order.properties.map(({ property, label, unit }) =>
-      numberColumn(withUnit(label, unit), (results) => resultCell(results.find((result) => result.property === property))),
+      numberColumn(titleOf({ label, unit }), (results) => resultCell(results.find((result) => result.property === property))),
     ),
     samples.some(texture) && column("Texture", texture),
     numberColumn("Scans", ([first]) => first.scans.length),

@@ -39,6 +39,9 @@ function whatToEstimate(panels, models) {
   const options = models.map(({ name, label, unit }) => [name, `${withUnit(label, unit)}, by ${name}`]);
   const only = models.length === 1 ? [models[0].name] : [];
   const single = dependent(panel, (chosen) => group(chosen ? {} : { models: checks("Models", options, only) }));
+  const showModels = () => (single.hidden = Boolean(panel.read()));
+  panel.addEventListener("change", showModels);
+  showModels();
   panel.hidden = !panels.length;
   return Object.assign(h(".stack", group({ panel }), single), { read: () => ({ panel: panel.read(), ...single.read() }) });
 }

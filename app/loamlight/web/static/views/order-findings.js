@@ -1,11 +1,12 @@
 // What an order's analyses showed, and those that are in doubt.
 
 import { post } from "../api.js";
-import { exact, fixed, NONE, phrase, whole, withUnit } from "../format.js";
+import { exact, fixed, NONE, phrase, whole } from "../format.js";
 import { button, card, dialog, h } from "../ui/dom.js";
 import { number } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
+import { titleOf } from "./order.js";
 import { sampleButton } from "./order-sample.js";
 
 const VERDICTS = {
@@ -14,7 +15,7 @@ const VERDICTS = {
   corrected: ["caution", "The model was off here, so the results were corrected."],
 };
 
-const propertyColumn = column("Property", ({ label, unit }) => withUnit(label, unit));
+const propertyColumn = column("Property", titleOf);
 
 const FINDINGS = [
   propertyColumn,
@@ -33,7 +34,7 @@ export function findingsCard({ properties }) {
 
 export function doubtsCard(order, changed) {
   function correct({ sample_id, property, label, unit, value }) {
-    const right = number(`${withUnit(label, unit)}, in place of ${exact(value)}`, { required: true });
+    const right = number(`${titleOf({ label, unit })}, in place of ${exact(value)}`, { required: true });
     async function act() {
       await post(`${order.route}/references`, { references: [{ sample_id, property, value: right.read() }], existing: "replace" });
       box.close();

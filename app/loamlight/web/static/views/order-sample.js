@@ -1,10 +1,11 @@
 // One sample of an order: its results now and before, and where each came from.
 
 import { EVERYTHING, get } from "../api.js";
-import { fixed, moment, phrase, withUnit } from "../format.js";
+import { fixed, moment, phrase } from "../format.js";
 import { badge, button, dialog, disclosure, h } from "../ui/dom.js";
 import { action, region } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
+import { titleOf } from "./order.js";
 import { interval } from "./predictions.js";
 import { editSample } from "./sample-editor.js";
 
@@ -21,7 +22,7 @@ export function resultCell(result) {
 }
 
 const COLUMNS = [
-  column("Property", (result) => withUnit(result.label ?? result.property, result.unit)),
+  column("Property", titleOf),
   numberColumn("Result", (result) => [
     resultCell(result),
     result.held_out && h("small", `estimated ${fixed(result.held_out.value, result.decimals)}`),
@@ -31,11 +32,11 @@ const COLUMNS = [
 ];
 const FORMER = [...COLUMNS, column("Until", (result) => moment(result.replaced_at))];
 
-export function showSample({ route }, id, onChange) {
+export function showSample({ route, properties: [first] }, id, onChange) {
   async function correct() {
     const dataset = await get(route);
     box.close();
-    editSample({ ...dataset, route, property: dataset.properties[0] }, id, onChange);
+    editSample({ ...dataset, route, property: { name: first.property } }, id, onChange);
   }
   const results = region(async () => {
     const { items } = await get(`${route}/results`, { sample_id: id, history: true, ...EVERYTHING });

@@ -12,6 +12,9 @@ export const orderTab = (name, tab) => path`/orders/${name}/${tab}`;
 
 const listed = (ids) => ids.slice(0, MOST_NAMED).join(", ") + (ids.length > MOST_NAMED ? ` and ${whole(ids.length - MOST_NAMED)} more` : "");
 
+/** As the report heads it. */
+export const titleOf = ({ label, property, unit }) => (label ?? property) + (unit ? ` (${unit})` : "");
+
 export const fewestAnalysed = (order) => Math.min(...order.properties.map(({ analysed }) => analysed));
 export const analysesDue = (order) => Math.max(0, Math.min(order.planned_analyses, order.samples) - fewestAnalysed(order));
 
@@ -23,12 +26,12 @@ const STEPS = {
     why: (order) => `There is no sound scan of ${listed(order.to_rescan)}. Add one under the same id, or exclude the sample.`,
   },
   analyse: {
-    label: "Get the work list",
+    label: "Analyse samples",
     tab: "analyses",
     why: (order) =>
       analysesDue(order)
         ? `The order waits for the analyses of ${counted(analysesDue(order), "sample")}.`
-        : "Some results stay unsure until samples are analysed.",
+        : "Some estimates are unsure. Analyse samples, or report them as they are.",
   },
   check_analyses: {
     label: "Check the analyses",
