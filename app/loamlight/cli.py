@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from loamlight.commands import administration, remote, service
+from loamlight.commands import administration, orders, remote, service
 from loamlight.errors import LoamlightError
 
 app = typer.Typer(
@@ -12,7 +12,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for commands in (service, remote, administration):
+for commands in (service, remote, orders, administration):
     app.add_typer(commands.app)
 
 

@@ -1,8 +1,6 @@
 """Commands that talk to a running service."""
 
 import json
-import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,24 +9,27 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from loamlight.commands.arguments import (
+    LOCAL,
+    ColumnsOption,
+    Fields,
+    FormatOption,
+    Key,
+    QuantityOption,
+    Replicates,
+    Settle,
+    Url,
+    check_out,
+    columns_field,
+    files_in,
+    keep_watching,
+    pairs,
+)
+
 if TYPE_CHECKING:
     from loamlight.schemas.predictions import ExportFormat
-    from loamlight.schemas.readings import File
-    from loamlight.watch import Watcher
 
 app = typer.Typer()
-
-LOCAL = "http://127.0.0.1:8000"
-Url = Annotated[str, typer.Option(envvar="LOAMLIGHT_URL")]
-Key = Annotated[str, typer.Option(envvar="LOAMLIGHT_KEY", help="Better given in the environment.")]
-QuantityOption = Annotated[
-    Literal["reflectance", "percent", "absorbance"] | None, typer.Option(help="For files that do not state it.")
-]
-ColumnsOption = Annotated[
-    str | None, typer.Option(help="""Roles by header, as JSON such as {"Pit": "id"}, or @FILE that holds it.""")
-]
-Replicates = Annotated[str | None, typer.Option(help="Group scans: prefix, a number a sample, or table.")]
-Fields = Annotated[list[str] | None, typer.Option("--field", help="Any other field of the request, as NAME=VALUE.")]
 
 
 @app.command()
@@ -47,11 +48,11 @@ def upload(
     from loamlight.commands.display import print_upload, progress_bar
     from loamlight.errors import ConflictError
 
-    fields = {"quantity": quantity, "replicates": replicates, **_columns(columns), **_pairs(field)}
+    fields = {"quantity": quantity, "replicates": replicates, **columns_field(columns), **pairs(field)}
     with Client(url, key) as client, progress_bar("Uploading") as progress:
         with suppress(ConflictError):
             typer.echo(f"Created the data set {client.create_dataset(dataset).name}.")
-        report = client.upload(dataset, _files(paths), progress=progress, **fields)
+        report = client.upload(dataset, files_in(paths), progress=progress, **fields)
     print_upload(report)
 
 
@@ -72,16 +73,16 @@ def mapping(
 
     if (paths and forget) or (remember and not paths):
         raise typer.BadParameter("--remember needs files, and --forget takes none")
-    fields = {"quantity": quantity, **_columns(columns), **_pairs(field)}
+    fields = {"quantity": quantity, **columns_field(columns), **pairs(field)}
     with Client(url, key) as client:
         if forget:
             client.forget_mapping(forget)
         if not paths:
             print_mappings(client.mappings(limit=1000).items)
         elif remember:
-            print_mappings(client.remember_mapping(_files(paths), **fields))
+            print_mappings(client.remember_mapping(files_in(paths), **fields))
         else:
-            print_tables(client.preview_tables(_files(paths), **fields))
+            print_tables(client.preview_tables(files_in(paths), **fields))
 
 
 @app.command()
@@ -128,7 +129,7 @@ def train(
     from loamlight.client import Client
     from loamlight.commands.display import print_training, progress_bar
 
-    given = {"model": model or (None if panel else property), "method": method, "recipe": recipe, **_pairs(field)}
+    given = {"model": model or (None if panel else property), "method": method, "recipe": recipe, **pairs(field)}
     fields = {name: _json_or_text(text) for name, text in given.items() if text}
     if borrow:
         fields["borrow"] = [
@@ -189,9 +190,9 @@ def study(
     from loamlight.client import Client
     from loamlight.commands.display import progress_bar
 
-    _check_out(out, [])
+    check_out(out, [])
     with Client(url, key) as client, progress_bar(kind) as progress:
-        job = client.submit(kind, dataset, **{name: _json_or_text(text) for name, text in _pairs(field).items()})
+        job = client.submit(kind, dataset, **{name: _json_or_text(text) for name, text in pairs(field).items()})
         notes = client.wait(job.id, progress=progress)["notes"]
         out.write_bytes(client.job_table(job.id))
     typer.echo("\n".join([*notes, f"Wrote {out} from job {job.id}."]))
@@ -207,12 +208,12 @@ def predict(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="A result file or, with --watch, a folder for them.")] = None,
     panel: Annotated[bool, typer.Option("--panel", help="The name is a panel's.")] = False,
-    format: Literal["csv", "long", "wide", "xlsx", "senaite"] | None = None,
+    format: FormatOption = None,
     only: Annotated[
         list[str] | None, typer.Option(help="Write only the samples with this COLUMN=TEXT, such as one client's.")
     ] = None,
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
-    settle: Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")] = 5,
+    settle: Settle = 5,
     quantity: QuantityOption = None,
     columns: ColumnsOption = None,
     replicates: Replicates = None,
@@ -230,10 +231,10 @@ def predict(
     if only and (watch or not out):
         raise typer.BadParameter("--only needs --out FILE, and does not go with --watch")
     if out and not watch:
-        _check_out(out, paths or [])
+        check_out(out, paths or [])
     names, fields = (
         models.split(","),
-        {"quantity": quantity, "replicates": replicates, **_columns(columns), **_pairs(field)},
+        {"quantity": quantity, "replicates": replicates, **columns_field(columns), **pairs(field)},
     )
     if panel:
         names, fields["panel"] = [], models
@@ -244,67 +245,20 @@ def predict(
 
             for name in names or [models]:  # a wrong name or key should fail now, not with the first scan
                 client.panel(name) if panel else client.model(name)
-            fields["replicates"] = _pairs(field).get("replicates")  # as a field, it groups the scans within each file
-            _keep_watching(Watcher(client, names, watch, out, form, level, settle, fields, replicates))
+            fields["replicates"] = pairs(field).get("replicates")  # as a field, it groups the scans within each file
+            keep_watching(Watcher(client, names, watch, out, form, level, settle, fields, replicates))
         with progress_bar("Predicting") as progress:
-            run = client.predict(names, _files(paths or []), level=level, progress=progress, **fields)
+            run = client.predict(names, files_in(paths or []), level=level, progress=progress, **fields)
         for batch in run.batches:
             print_batch(batch)
         if out:
             with atomically(out, READABLE) as stream:
-                stream.write(client.export(run.run_id, form, metadata=_pairs(only)))
+                stream.write(client.export(run.run_id, form, metadata=pairs(only)))
             if form == "senaite":
                 typer.echo(units_sent(client.senaite_units(run.run_id)))
             if form == "senaite" and (omitted := client.omitted(run.run_id)):
                 out.with_name(f"{out.stem}-omitted.csv").write_bytes(omitted)
                 typer.echo(f"Samples that SENAITE will not take are listed in {out.stem}-omitted.csv.")
-
-
-def _check_out(out: Path, inputs: list[Path]) -> None:
-    if not out.parent.is_dir() or out.is_dir():
-        raise typer.BadParameter("--out must name a file in a folder that exists")
-    if out.exists() and any(out.resolve().is_relative_to(path.resolve()) for path in inputs):
-        raise typer.BadParameter(f"--out would overwrite {out}, which is among the scans")
-
-
-def _keep_watching(watcher: "Watcher") -> None:
-    from loamlight.errors import UnavailableError
-
-    typer.echo(f"Watching {watcher.inbox}. Press Ctrl-C to stop.")
-    while True:
-        try:
-            for outcome in watcher.poll():
-                typer.echo(outcome)
-        except (UnavailableError, OSError) as error:  # a restart or a lost network share passes
-            typer.echo(f"Waiting: {error}", err=True)
-            time.sleep(5)
-        time.sleep(0.5)
-
-
-def _files(paths: list[Path]) -> list["File"]:
-    """Files keep their paths from where those part, so that namesakes can be told apart."""
-    from loamlight.schemas.readings import File
-
-    found = (file for path in paths for file in sorted(path.rglob("*")) or [path] if file.is_file())
-    files = [file.parent.resolve() / file.name for file in found]
-    if not files:
-        raise typer.BadParameter("there is no file in the folder")
-    shared = os.path.commonpath([file.parent for file in files])
-    return [File(file.relative_to(shared).as_posix(), file.read_bytes()) for file in files]
-
-
-def _columns(given: str | None) -> dict[str, str]:
-    """Empty if none is given, since a watched folder starts afresh whenever its fields change."""
-    try:
-        return {"columns": Path(given[1:]).read_text("utf-8-sig") if given[0] == "@" else given} if given else {}
-    except (OSError, UnicodeError) as error:
-        raise typer.BadParameter(f"--columns cannot be read: {error}") from None
-
-
-def _pairs(fields: list[str] | None) -> dict[str, Any]:
-    if wrong := [text for text in fields or () if "=" not in text]:
-        raise typer.BadParameter(f"write {wrong[0]} as NAME=VALUE")
-    return dict(text.split("=", 1) for text in fields or ())
 
 
 def _json_or_text(text: str) -> Any:

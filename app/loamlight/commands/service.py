@@ -44,9 +44,9 @@ def worker() -> None:
 @app.command()
 def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 0,
-    exit: Annotated[bool, typer.Option("--exit", help="Stop after the table.")] = False,
+    exit: Annotated[bool, typer.Option("--exit", help="Stop after the report.")] = False,
 ) -> None:
-    """Serve from a scratch folder, upload real soils, train, and print the results and the address."""
+    """Serve from a scratch folder, take an order of real soils to its report, and print the address."""
     from loamlight.demo.run import run_demo
 
     run_demo(port, keep_serving=not exit)

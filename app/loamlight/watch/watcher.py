@@ -67,7 +67,7 @@ class Watcher:
                 with put_off(failures):
                     yield from self._look_up(saved, present)
         for group in groups(files, self.replicates):
-            if control := self._control_before(group, unsent):
+            if control := control_before(self.client, group, unsent):
                 if not control.announced:
                     control.announced = True
                     yield f"{control.name}: later scans wait for this control soil"
@@ -78,15 +78,6 @@ class Watcher:
             unsent += group.files if len(failures) > failed else ()
         if failures:
             raise failures[0]
-
-    def _control_before(self, group: Group, unsent: Sequence[Saved]) -> Saved | None:
-        """A control soil's file that could not be sent yet. Samples scanned after it must not overtake it."""
-        if earlier := [saved for saved in unsent if (saved.contents.scanned_at, saved.changed) <= group.moment()]:
-            controls = {loosened(control.sample_id) for control in self.client.controls(limit=MOST_CONTROLS).items}
-            for saved in earlier:
-                if any(control_of(sample_id, controls) for sample_id in saved.contents.sample_ids):
-                    return saved
-        return None
 
     def _look_up(self, saved: Saved, present: Mapping[str, Saved]) -> Iterator[str]:
         if (file := saved.read()) is None:
@@ -172,9 +163,19 @@ class Watcher:
             yield f"{scan}: wrote {name}"
 
 
+def control_before(client: Client, group: Group, unsent: Sequence[Saved]) -> Saved | None:
+    """A control soil's file that could not be sent yet. Samples scanned after it must not overtake it."""
+    if earlier := [saved for saved in unsent if (saved.contents.scanned_at, saved.changed) <= group.moment()]:
+        controls = {loosened(control.sample_id) for control in client.controls(limit=MOST_CONTROLS).items}
+        for saved in earlier:
+            if any(control_of(sample_id, controls) for sample_id in saved.contents.sample_ids):
+                return saved
+    return None
+
+
 def check_replicates(rule: str | None) -> None:
     if rule and not re.fullmatch(r"prefix|[1-9][0-9]{0,3}", rule):
-        raise InputError("With --watch, --replicates must be prefix or the number of scans of each sample.")
+        raise InputError("In a watched folder, --replicates must be prefix or the number of scans of each sample.")
 
 
 @contextmanager

@@ -1,0 +1,233 @@
+"""From the files in a watched folder's subfolders to orders, and from those to files of their current results.
+
+An upload is noted after it is sent. One that a crash cuts off is sent again, which is harmless: a data set stores the
+same scan or value only once.
+"""
+
+import hashlib
+import math
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from loamlight.client import Client
+from loamlight.errors import ConflictError, InputError, NotFoundError, listed
+from loamlight.schemas.names import units_sent
+from loamlight.schemas.predictions import ExportFormat
+from loamlight.watch.grouping import Group, groups
+from loamlight.watch.inbox import Inbox, Saved
+from loamlight.watch.ledger import Ledger, write
+from loamlight.watch.order_folders import OrderFolder, Placements, as_text, subfolders
+from loamlight.watch.watcher import (
+    LEDGER,
+    REVIEW,
+    SENAITE_FRAME_LINES,
+    SUFFIXES,
+    check_replicates,
+    control_before,
+    put_off,
+    read_group,
+    result_name,
+)
+
+REFUSALS = (InputError, NotFoundError, ConflictError)
+SHEETS = (".csv", ".tsv")  # may hold lab values, so they are never counted as one of a sample's replicates
+
+
+@dataclass
+class OrderWatcher:
+    client: Client
+    inbox: Path
+    outbox: Path
+    new_order: dict[str, Any]  # what `place_order` takes besides a name and a client
+    format: ExportFormat = "csv"
+    settle_seconds: float = 5
+    fields: dict[str, Any] = field(default_factory=dict)
+    replicates: str | None = None  # across files
+    ask_again_seconds: float = 60  # about results and mappings, which may have been changed in the workbench
+
+    def __post_init__(self) -> None:
+        if self.outbox.resolve().is_relative_to(self.inbox.resolve()):
+            raise InputError("Results would be taken for an order; give --out a folder outside the watched one.")
+        if self.inbox.resolve().is_relative_to(self.outbox.resolve() / REVIEW):
+            raise InputError(f"Refusals would be taken for scans; watch a folder outside {REVIEW}/.")
+        check_replicates(self.replicates)
+        self.placements = Placements(self.client, self.outbox / LEDGER / "orders", self.new_order)
+        self._orders: dict[OrderFolder, WatchedOrder] = {}
+        self._top = Inbox(self.inbox, self.settle_seconds)
+
+    def poll(self) -> Iterator[str]:
+        """Deal with every settled file, saying what became of each. A failure is raised after the others are done."""
+        failures: list[Exception] = []
+        for saved in self._top.look():
+            if not saved.announced:
+                saved.announced = True
+                yield f"{saved.name}: left alone, since it is in no order's folder"
+        folders = []
+        for outer in subfolders(self.inbox):
+            with put_off(failures):
+                folders += [(outer.name,), *((outer.name, inner.name) for inner in subfolders(outer))]
+        self._orders = {
+            folder: self._orders.get(folder) or WatchedOrder(self, folder) for folder in map(OrderFolder, folders)
+        }
+        new: list[tuple[Group, WatchedOrder]] = []
+        for order in self._orders.values():
+            with put_off(failures):
+                new += [(group, order) for group in order.new_groups()]
+                yield from order.point_out_deeper_folders()
+        yield from self._upload(sorted(new, key=lambda pair: pair[0].moment()), failures)
+        for order in self._orders.values():
+            with put_off(failures):
+                yield from order.publish()
+        if failures:
+            raise failures[0]
+
+    def _upload(self, new: Sequence[tuple[Group, "WatchedOrder"]], failures: list[Exception]) -> Iterator[str]:
+        """A control soil speaks for its instrument, in whichever order's folder it was saved."""
+        unsent: list[Saved] = []
+        for group, order in new:
+            if control := control_before(self.client, group, unsent):
+                if not control.announced:
+                    control.announced = True
+                    yield f"{control.name}: later scans wait for this control soil"
+                return
+            failed = len(failures)
+            with put_off(failures):
+                yield from (f"{order.folder}/{outcome}" for outcome in order.begin(group))
+            unsent += group.files if len(failures) > failed else ()
+
+
+class WatchedOrder:
+    """One folder. Its order is placed with its first file, so a new folder can still be renamed."""
+
+    def __init__(self, watcher: OrderWatcher, folder: OrderFolder) -> None:
+        self.watcher, self.client, self.folder = watcher, watcher.client, folder
+        self.inbox = Inbox(watcher.inbox.joinpath(*folder.parts), watcher.settle_seconds)
+        self.ledger = Ledger(watcher.outbox / LEDGER / "uploads", [folder.identity])
+        self.review = watcher.outbox / REVIEW
+        self._published_at = -math.inf
+        self._in_doubt: dict[Saved, float] = {}  # when each was last refused
+        self._too_deep: set[str] = set()
+
+    def new_groups(self) -> list[Group]:
+        files = self.inbox.look()
+        present = {saved.name for saved in files}
+        for saved in files:
+            if saved.settled and not saved.done and saved.is_new_name is None:
+                self._look_up(saved, present)
+        sheets = [saved for saved in files if saved.name.lower().endswith(SHEETS)]
+        others = [saved for saved in files if not saved.name.lower().endswith(SHEETS)]
+        return [*groups(others, self.watcher.replicates), *groups(sheets, None)]
+
+    def publish(self) -> Iterator[str]:
+        """Write the results if they differ from those last written, which a LIMS may have taken away."""
+        if time.monotonic() < self._published_at + self.watcher.ask_again_seconds:
+            return
+        last = self.ledger.folder / f"{self.folder.identity}.published"
+        try:
+            if order := self.watcher.placements.lookup(self.folder):
+                results = self.client.export_order(order, "long")
+                digest = hashlib.sha256(results).hexdigest()
+                if digest != last.read_text() if last.exists() else len(results.splitlines()) > 1:
+                    yield from self._write_results(order)
+                    write(last, digest.encode())
+            self._refusal_of("results").unlink(missing_ok=True)
+        except REFUSALS as refusal:
+            if not self._refusal_of("results").exists():
+                yield f"{self.folder}: no results. {refusal}"
+            self._refuse("results", refusal.problems)
+        self._published_at = time.monotonic()
+
+    def _look_up(self, saved: Saved, present: Collection[str]) -> None:
+        if (file := saved.read()) is None:
+            return
+        entry = self.ledger.entry(file)
+        if self.ledger.is_done(entry.identity):
+            saved.done = True
+        elif former := self.ledger.former_name(entry, present):
+            self.ledger.note(entry, instead_of=former)
+            saved.done = True
+        else:
+            saved.is_new_name = not self.ledger.knows_name(entry.name)
+
+    def begin(self, group: Group) -> Iterator[str]:
+        first = group.files[0]
+        if not all(saved.done or saved.is_new_name is not None for saved in group.files):
+            return
+        if group.lacks:
+            if not first.announced:
+                first.announced = True
+                yield f"{first.name}: waiting for {group.lacks}"
+        elif time.monotonic() >= self._in_doubt.get(first, -math.inf) + self.watcher.ask_again_seconds:
+            yield from self._upload(group.files)
+
+    def _upload(self, group: Sequence[Saved]) -> Iterator[str]:
+        """A refusal is not noted on disk, so a restart with other options tries the file again."""
+        if not (files := read_group(group)):
+            return
+        first, names = group[0], listed((file.name for file in files), 3)
+        rule = self.watcher.replicates
+        fields: dict[str, Any] = self.watcher.fields | ({"replicates": rule} if rule else {})
+        try:
+            order = self.watcher.placements.find_or_place(self.folder)
+            report = self.client.upload(order, files, **fields)
+        except REFUSALS as refusal:
+            self._refuse(first.name, refusal.problems)
+            if first not in self._in_doubt:
+                yield f"{names}: refused. {refusal}"
+            if any(problem.code == "in_doubt" for problem in refusal.problems):
+                self._in_doubt[first] = time.monotonic()
+                return
+        else:
+            self._published_at = -math.inf
+            for file in files:
+                self.ledger.note(self.ledger.entry(file))
+            self._refusal_of(first.name).unlink(missing_ok=True)
+            added = f"{report.scans_added} scans and {report.values.added + report.values.replaced} values"
+            waiting = [item.sample_id for item in report.unmatched]
+            notes = [f"No scan yet: {listed(waiting)}.", *report.notes] if waiting else report.notes
+            yield " ".join([f"{names}: added {added} to {order}.", *notes])
+        for saved in group:
+            saved.done = True
+
+    def _write_results(self, order: str) -> Iterator[str]:
+        form = self.watcher.format
+        results = self.client.export_order(order, form)
+        target = self.watcher.outbox / f"{order}.{SUFFIXES.get(form, 'csv')}"
+        if form == "senaite" and len(results.splitlines()) <= SENAITE_FRAME_LINES:
+            target.unlink(missing_ok=True)
+        else:
+            write(target, results)
+            units = units_sent(self.client.order_senaite_units(order)) if form == "senaite" else ""
+            yield f"{self.folder}: wrote {target.name}" + (units and f". {units}")
+        if form == "senaite":
+            omitted, reasons = self.review / f"{order}-omitted.csv", self.client.export_order(order, "senaite_omitted")
+            omitted.unlink(missing_ok=True)
+            if len(reasons.splitlines()) > 1:
+                self.review.mkdir(exist_ok=True)
+                write(omitted, reasons)
+                yield f"{self.folder}: SENAITE will not take some samples; see {REVIEW}/{omitted.name}"
+
+    def point_out_deeper_folders(self) -> Iterator[str]:
+        """Their files are not taken, since namesakes in two of them would pass for one sample's replicates."""
+        deeper = {as_text(path.name) for path in subfolders(self.inbox.folder)} if self.folder.parts[1:] else set()
+        for name in self._too_deep - deeper:
+            self._refusal_of(name).unlink(missing_ok=True)
+        for name in sorted(deeper - self._too_deep):
+            problem = "A folder within an order's folder is not read; move its files up, or zip it."
+            self._refuse(name, [problem])
+            yield f"{self.folder}/{name}: refused. {problem}"
+        self._too_deep = deeper
+
+    def _refuse(self, name: str, problems: Sequence[str]) -> None:
+        self.review.mkdir(exist_ok=True)
+        write(self._refusal_of(name), "\n".join([f"{self.folder}/{name}", *problems, ""]).encode())
+
+    def _refusal_of(self, name: str) -> Path:
+        place = f"{self.folder}/{name}"
+        return (
+            self.review
+            / f"{result_name(place.replace('/', ' - '), hashlib.sha256(place.encode()).hexdigest())}-refused.txt"
+        )
