@@ -48,7 +48,7 @@ def test_a_project_borrows_before_and_after_its_first_analyses(service):
 
         visit("/datasets/soils/studies", "Borrow from")
         page.get_by_label("archive (150 soils, %)").check()
-        submit("Draw learning curves", "12 analyses alone give")
+        submit("Draw learning curves", "18 analyses alone give")
 
         for dataset, (scans, values) in {
             "archive": made_up_soils(150, 1, prefix="A"),

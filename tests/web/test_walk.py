@@ -83,7 +83,7 @@ def add_data(page, folder):
     expect(page.get_by_role("alert")).to_contain_text("cut short.asd")
     press(page, "Leave out the 1 refused file")
     expect(page.get_by_role("cell", name=ODD_FILE)).to_be_visible()
-    expect(page.get_by_role("row", name="s000 S000")).to_be_visible()
+    expect(page.get_by_role("row", name="s000 S000", exact=True)).to_be_visible()
     press(page, "Join the similar ids")
     shows(page, "Joined although their ids differ")
     expect(page.locator("#summary")).to_have_text("0 samples")
