@@ -16,7 +16,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
-from benchmarks import controls, results
+from benchmarks import controls, orders, results
 from benchmarks.borrowing import trainings
 from benchmarks.measure import (
     allocated_mb,
@@ -207,3 +207,4 @@ if __name__ == "__main__":
         borrowing(running)
     results.main()
     controls.main()
+    orders.main()

@@ -62,6 +62,8 @@ def test_an_amendment_gives_its_reason_and_its_changes(lab, order):
     assert "`reason`" in refused(order.post("reports"))
     second = ok(order.post("reports", reason="carbon was analysed"))
     assert (second["number"], second["revision"]) == (first["number"], 2)
+    assert "says all this already" in refused(order.post("reports", reason="carbon was analysed"), 409)
+    assert estimate["decimals"] == lab.predict(SOILS[:1], "day-soc")["decimals"] - 1
     old, new = (order.get(f"reports/{revision}").text for revision in (1, 2))
     assert ("Superseded." in old, "uperseded" in new, "internal remark" in new) == (True, False, False)
     was = f"was {estimate['value']:.{estimate['decimals']}f}"

@@ -117,9 +117,9 @@ class Summary(BaseModel):
         scores = self.metrics.expected()
         return scores.sep or scores.rmse
 
-    def usual_decimals(self) -> int:
-        """Return enough decimals for three digits of the error, so that rounding adds nothing to it."""
-        return min(max(2 - floor(log10(self.expected_sep() or 1)), 2), 12)
+    def usual_decimals(self, digits: int = 3) -> int:
+        """Return enough decimals for so many digits of the error, so that rounding adds nothing to it."""
+        return min(max(digits - 1 - floor(log10(self.expected_sep() or 1)), digits - 1), 12)
 
 
 class Record(Summary, Assessment):

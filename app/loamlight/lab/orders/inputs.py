@@ -56,6 +56,7 @@ def versions_of(store: Store, db: Transaction, dataset: Dataset, order: Order) -
     described, versions = properties.of_dataset(db, dataset), []
     for model, number in order.versions:
         version = serving.served(store, model, number)
+        version = replace(version, decimals=version.printed_decimals)
         if (owner := described.get(version.property)) and same_unit(owner.unit, version.unit):
             unit, asked = version.unit or owner.unit, version.criteria
             criteria = asked.of(

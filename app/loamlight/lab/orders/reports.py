@@ -35,6 +35,8 @@ def issue(db: Transaction, draft: Draft, page: str) -> ReportView:
     latest = db.scalar(select(func.max(Report.revision)).filter_by(order_id=order.id)) or 0
     if (order.judged_at_change, order.digest, latest + 1) != (order.changes, draft.digest, content.revision):
         raise ConflictError("The order changed while its report was written; look at it, and issue the report again.")
+    if draft.previous and order.reported_digest == order.digest and _is_repeat(draft.previous, content):
+        raise ConflictError(f"Revision {latest} says all this already, for the same reason; nothing was issued.")
     report = Report(
         order_id=order.id,
         number=content.number,
@@ -84,6 +86,10 @@ def as_issued(db: Transaction, caller: Caller, name: str, revision: int) -> tupl
 def table(db: Transaction, caller: Caller, name: str, revision: int) -> ReportTable:
     found = _find(db, caller, name, revision)
     return ReportTable(report=_view(*found), content=ReportContent.model_validate(found[0].content))
+
+
+def _is_repeat(previous: ReportContent, content: ReportContent) -> bool:
+    return previous.model_copy(update={"revision": content.revision, "issued_at": content.issued_at}) == content
 
 
 def _open_to(db: Transaction, caller: Caller) -> Query:

@@ -23,6 +23,7 @@ class Served(Assay):
     label: str
     unit: str | None
     decimals: int
+    printed_decimals: int  # for people. Unless the lab has set them, they give two digits of the error, not three.
     error: float
     grouped_by: str | None  # the column by which it was validated
 
@@ -55,6 +56,7 @@ def served(store: Store, name: str, number: int | None) -> Served:
         label=summary.label or summary.property,
         unit=summary.unit,
         decimals=summary.usual_decimals() if summary.decimals is None else summary.decimals,
+        printed_decimals=summary.usual_decimals(digits=2) if summary.decimals is None else summary.decimals,
         error=summary.expected_error,
         grouped_by=summary.grouping.by if summary.grouping else None,
         is_corrected=bool(summary.corrections()),
