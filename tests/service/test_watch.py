@@ -4,7 +4,9 @@ import csv
 import hashlib
 import os
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ import pytest
 from loamlight.client import Client
 from loamlight.errors import UnavailableError
 from loamlight.spectra import Spectra
-from loamlight.watch import REVIEW, Watcher
+from loamlight.watch import REVIEW, Watcher, inbox
 from tests.files import asd_file, csv_file
 from tests.lab import KEY, ok
 from tests.soils import ASD, table
@@ -41,7 +43,7 @@ def watcher(lab, save, tmp_path, monkeypatch):
 
     with Client("http://testserver", KEY) as client:
         monkeypatch.setattr(client.http, "send", send)
-        yield lambda **own: Watcher(client, ["soc"], tmp_path / "in", tmp_path / "out", settle_seconds=0, **own)
+        yield lambda **own: Watcher(client, ["soc"], tmp_path / "in", tmp_path / "out", **{"settle_seconds": 0} | own)
 
 
 def settle(watcher):
@@ -116,6 +118,18 @@ def test_the_ledger_of_release_0_1_0_counts(watcher, save, replicates):
     (watching.inbox / "a.asd").rename(watching.inbox / "b.asd")
     settle(watching)
     assert results(watching) == [("old", 1)]
+
+
+def test_by_default_a_sample_waits_while_its_dish_is_repacked(watcher, save, monkeypatch):
+    watching, waited = watcher(replicates="prefix", settle_seconds=None), 0
+    monkeypatch.setattr(inbox, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + waited))
+    save("plot_1.asd")
+    waited = 60
+    settle(watching)
+    save("plot_2.asd")
+    waited = 180
+    settle(watching)
+    assert results(watching) == [("plot", 2)]
 
 
 def test_a_sample_waits_for_its_newest_replicate(watcher, save):

@@ -17,7 +17,6 @@ from loamlight.commands.arguments import (
     Key,
     QuantityOption,
     Replicates,
-    Settle,
     Url,
     check_out,
     columns_field,
@@ -213,7 +212,10 @@ def predict(
         list[str] | None, typer.Option(help="Write only the samples with this COLUMN=TEXT, such as one client's.")
     ] = None,
     level: Annotated[float, typer.Option(min=0.01, max=0.9999, help="Of the intervals.")] = 0.9,
-    settle: Settle = 5,
+    settle: Annotated[
+        float | None,
+        typer.Option(min=0, help="Seconds that a watched file must be unchanged: 5, or 120 with --replicates prefix."),
+    ] = None,
     quantity: QuantityOption = None,
     columns: ColumnsOption = None,
     replicates: Replicates = None,

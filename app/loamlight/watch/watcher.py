@@ -25,6 +25,8 @@ SUFFIXES = {"xlsx": "xlsx"}
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
 SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 MOST_CONTROLS = 10_000
+WRITING_SECONDS = 5
+REPACKING_SECONDS = 120  # of a dish; only a pause shows that a sample has all its replicates
 NAME_CHARACTERS, NAME_BYTES = 80, 200  # of a scan's name in its result's; a file's name holds 255 bytes
 
 
@@ -36,7 +38,7 @@ class Watcher:
     outbox: Path
     format: ExportFormat = "csv"
     level: float = 0.9
-    settle_seconds: float = 5  # a file unchanged for this long is taken to be whole
+    settle_seconds: float | None = None  # a file unchanged for this long is taken to be whole
     fields: dict[str, Any] = field(default_factory=dict)
     replicates: str | None = None  # across files
     ask_again_seconds: float = 30  # about a table in doubt, whose mapping may have been confirmed meanwhile
@@ -48,7 +50,8 @@ class Watcher:
         (self.outbox / REVIEW).mkdir(parents=True, exist_ok=True)
         self._asked: dict[str, float] = {}  # when each plan was last refused as in doubt
         self._units: dict[str, str] = {}  # as last said
-        self._inbox = Inbox(self.inbox, self.settle_seconds)
+        usual = REPACKING_SECONDS if self.replicates == "prefix" else WRITING_SECONDS
+        self._inbox = Inbox(self.inbox, usual if self.settle_seconds is None else self.settle_seconds)
         self._ledger = Ledger(self.outbox / LEDGER, [list(self.models), self.level, sorted(self.fields.items())])
 
     def poll(self) -> Iterator[str]:
