@@ -1,19 +1,18 @@
 """The manual's commands work as written."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.lab import COMMAND, ok
+from docs import python_api
+from tests.lab import ok
+from tests.manual import ROOT, WALK_THROUGHS, blocks, shell_of
 
-ROOT = Path(__file__).parents[2]
 PAGES = (
-    "tutorial",
+    *WALK_THROUGHS,
     "lims",
     "access",
     "controls",
@@ -28,20 +27,20 @@ PAGES = (
 )
 
 
-def blocks(language):
-    text = "\n".join((ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in PAGES)
-    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
-
-
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("curl")), reason="needs bash and curl")
 def test_the_commands_and_the_python_examples_run(service, tmp_path):
     service.start()
-    environment = service.environment | {"PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"}
-    for command in (["bash", "-euxc", blocks("sh")], [sys.executable, "-c", blocks("python")]):
+    environment = shell_of(service)
+    for command in (["bash", "-euxc", blocks("sh", PAGES)], [sys.executable, "-c", blocks("python", PAGES)]):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=900)
         assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-2000:]
     assert {job["status"] for job in ok(service.get("/v1/jobs"))["items"]} == {"succeeded"}
     assert len((tmp_path / "estimates.csv").read_text().splitlines()) == 21
+    assert ok(service.get("/v1/datasets/2026-114/order"))["state"] == "issued"
+
+
+def test_the_python_reference_is_current():
+    assert python_api.PAGE.read_text(encoding="utf-8") == python_api.page(), "run `python -m docs.python_api`"
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
