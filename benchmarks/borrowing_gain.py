@@ -1,6 +1,6 @@
 """What borrowing gains on soils that did not shape its design: `python -m benchmarks.borrowing_gain LIBRARY.csv`.
 
-LIBRARY.csv holds the ICRAF-ISRIC soil VNIR spectral library, with the columns that docs/borrowing.md names.
+LIBRARY.csv holds the ICRAF-ISRIC soil VNIR spectral library, with the columns that docs/benchmarks.md names.
 """
 
 import sys

@@ -1,7 +1,6 @@
-"""How often the intervals of stocks, changes and totals hold the truth: `python -m benchmarks.stocks PROFILES.csv`.
+"""How often the intervals of stocks, changes and totals hold the truth: `python -m benchmarks.stocks LIBRARY.csv`.
 
-The table is the ICRAF-ISRIC Soil VNIR Spectral Library (doi:10.34725/DVN/MFHA9C), with the columns `group` (the
-profile), `country`, `depth_top_cm`, `depth_bottom_cm` and `soc` in %, and reflectance under each wavelength in nm.
+LIBRARY.csv holds the ICRAF-ISRIC soil VNIR spectral library, with the columns that docs/benchmarks.md names.
 
 The spectra, depths and carbon are real, and the area is made of them. Its three strata are the countries with the
 least, the middle and the most carbon. By the second campaign, each point has become a profile of its stratum that is
