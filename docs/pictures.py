@@ -6,23 +6,30 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 from PIL import Image
 
 from tests.lab import Service, ok
 from tests.manual import WALK_THROUGHS, blocks, shell_of
-from tests.web.browser import browsing, enter_key, find_chromium, settle
+from tests.web.browser import browsing, choose_files, enter_key, find_chromium, settle
 
 IMAGES = Path(__file__).parent / "images"
-WIDTH, COLOURS = 1100, 96
+WIDTH, COLOURS = 1280, 256
 
 
 def save(name, screenshot):
     image = Image.open(io.BytesIO(screenshot)).convert("RGB")
-    image.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
+    image.quantize(COLOURS).save(IMAGES / f"{name}.png", optimize=True)
 
 
 def card(page, title):
     return page.locator("section.card", has=page.get_by_role("heading", name=title)).first
+
+
+def one_table(examples):
+    """The tutorial's values beside their spectra."""
+    values, scans = (pd.read_csv(examples / name, index_col=0) for name in ("results.csv", "scans.csv"))
+    return values.join(scans.filter(regex=r"^\d")).to_csv().encode()
 
 
 def take_pictures(service, examples):
@@ -39,18 +46,18 @@ def take_pictures(service, examples):
         enter_key(page)
         visit("/models/soc")
         save("model", card(page, "Predicted against measured").screenshot())
-        visit("/orders/2026-114/results", 700)
+        visit("/orders/2026-114/results", 640)
         save("order", page.screenshot())
-        visit(latest("survey"), 800)
+        visit(latest("survey"), 490)
         save("survey", page.screenshot())
         visit(latest("learning_curve"))
         save("budget", card(page, "Would more analyses pay?").screenshot())
         visit("/datasets/soils/upload")
-        page.locator("input[type=file]").first.set_input_files([examples / "scans.csv", examples / "results.csv"])
-        card(page, "How the tables are read").wait_for()
+        choose_files(page, soils_csv=one_table(examples))
+        page.wait_for_selector(".beside-plot")
         settle(page)
-        save("mapping", card(page, "How the tables are read").screenshot())
-        page.set_viewport_size({"width": 850, "height": 640})
+        save("mapping", page.locator(".stack:has(> .beside-plot)").screenshot())
+        page.set_viewport_size({"width": 850, "height": 760})
         page.goto("/v1/datasets/2026-114/reports/2")
         save("report", page.screenshot())
 
