@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from tests.files import csv_file, jcamp_file, soil_like, xlsx_file
 from tests.lab import files, ok, refused
@@ -73,6 +74,63 @@ def test_a_remembered_quantity_never_overrules_the_values(lab):
         again = ok(lab.upload(scans("B", nm, -np.log10(soil_like(nm, 0.3))), dataset))
         assert again["read"][0]["quantity"] == "absorbance"
     assert ok(lab.upload(scans("C", full, soil_like(full, 0.2)), "full"))["read"][0]["quantity"] == "reflectance"
+
+
+@pytest.mark.parametrize("first", ["absorbance", "reflectance"])
+def test_a_remembered_quantity_is_not_given_to_spectra_of_the_other(lab, first):
+    def sent(name, quantity, level):
+        return scans(name, NM, -np.log10(soil_like(NM, level)) if quantity == "absorbance" else soil_like(NM, level))
+
+    other = "reflectance" if first == "absorbance" else "absorbance"
+    ok(lab.upload(sent("A", first, 0.4), quantity=first))
+    assert ok(lab.upload(sent("B", first, 0.3)))["read"][0]["quantity"] == first
+    assert "`quantity`" in refused(lab.upload(sent("C", other, 0.2)))
+
+
+def test_a_predictor_changes_no_mapping(lab):
+    sent = {
+        "files": files(a_csv=sheet(11)),
+        "data": {"columns": json.dumps(COLUMNS)},
+        "headers": lab.bearer("predictor"),
+    }
+    assert ok(lab.post("/v1/mappings/preview", **sent))["problems"] == []
+    refused(lab.post("/v1/mappings", **sent), 403)
+    assert remembered(lab) == []
+
+
+def test_the_id_column_is_remembered_when_asked(lab):
+    ok(lab.post("/v1/mappings", files=files(a_csv=b"id,bag,soc\nA,7,1\n"), data={"id_column": "bag"}))
+    assert ok(lab.upload(b"id,bag,soc\nB,8,1\n", route="references"))["unmatched"][0]["sample_id"] == "8"
+
+
+def dated(*rows):
+    full = np.arange(400, 2501, 20)
+    return csv_file(
+        [
+            ["id", "date", *full],
+            *([name, f"2024-05-0{day}", *soil_like(full, 0.1 * day + 0.01 * len(name))] for name, day in rows),
+        ]
+    )
+
+
+def names(lab, dataset):
+    return {sample["sample_id"] for sample in ok(lab.get(f"/v1/datasets/{dataset}/samples"))["items"]}
+
+
+def test_a_control_soil_keeps_its_id_on_every_date(lab):
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+    ok(lab.upload(dated(("QC1", 1), ("A", 1), ("QC1", 2), ("B", 2)), "days"))
+    ok(lab.upload(dated(("QC1", 3)), "days"))
+    assert names(lab, "days") == {"QC1", "A", "B"}
+    ok(lab.upload(dated(("QC1", 1), ("A", 1), ("A", 2)), "campaigns"))
+    assert names(lab, "campaigns") == {"QC1", "A 2024-05-01", "A 2024-05-02"}
+
+
+def test_a_later_upload_from_another_date_is_no_replicate(lab):
+    ok(lab.upload(dated(("A", 1))))
+    assert "'A' differs in 'date'" in refused(lab.upload(dated(("A", 2))))
+    ok(lab.upload(dated(("A", 2)), columns='{"id": "id_part", "date": "id_part"}'))
+    assert names(lab, "soils") == {"A", "A 2024-05-02"}
 
 
 def test_a_prediction_weighs_the_model_s_spectra_and_uses_mappings(lab):

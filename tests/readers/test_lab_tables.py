@@ -27,19 +27,59 @@ def samples(reading):
         (["pedon_key", "hzn_top", "hzn_bot"], "pedon_key"),
         (["Site", "BTOP", "BBOT"], "site"),
         (["Point_ID", "from", "to"], "point_id"),
+        (["Borehole", "Top (m)", "Base (m)"], "borehole"),
         (["pit", "hzdept_r", "hzdepb_r"], "pit"),
     ],
 )
 def test_a_horizon_table_loads_unasked(header, group):
     reading = read(csv_file([[*header, "clay"], *([*layer, 9 + 7 * row] for row, layer in enumerate(LAYERS))]))
     assert results(reading) == [(name, "clay", 9 + 7 * row) for row, name in enumerate(LAYER_IDS)]
-    assert reading.metadata["G1 15-60"] == {group: "G1", header[1].lower(): "15", header[2].lower(): "60"}
+    assert reading.metadata["G1 15-60"] == {
+        "profile": "G1",
+        group: "G1",
+        header[1].lower(): "15",
+        header[2].lower(): "60",
+    }
 
 
 @pytest.mark.parametrize("span", ["{}-{}", "{} - {} cm", "{},0\u2013{},0", "{}.00 to {}.00"])
 def test_scans_and_a_lab_sheet_spell_a_depth_alike(span):
     rows = [[profile, span.format(top, bottom), *SOIL] for profile, top, bottom in LAYERS for _ in range(2)]
     assert ids(read(csv_file([["sample", "Depth (cm)", *NM], *rows], separator=";"))) == sorted(2 * LAYER_IDS)
+
+
+def test_a_layer_is_not_named_for_its_colour():
+    assert samples(read("Pit,Top,Bottom,Colour,clay\n1,0,20,10YR 3/2,12\n1,20,50,5YR 4/6,22\n")) == [
+        "1 0-20",
+        "1 20-50",
+    ]
+
+
+def test_profiles_that_are_numbered_within_their_sites_stay_apart():
+    rows = [[site, 1, depth, 9] for site in ("Hill", "Dale") for depth in ("0-10", "10-30")]
+    metadata = read(csv_file([["Site", "Profile", "Depth", "clay"], *rows])).metadata
+    assert [entries["profile"] for entries in metadata.values()] == ["Hill 1", "Hill 1", "Dale 1", "Dale 1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Site,Sample,clay\nHill,1,12\n,2,22\nDale,1,14\n,2,23\n", "Profile,Depth,clay\nP1,0-20,12\n,20-50,22\n"],
+)
+def test_merged_cells_in_an_id_are_asked_about(text):
+    assert "below merged cells" in refusal(text)
+
+
+def test_one_id_at_two_depths_in_two_files_is_not_averaged():
+    files = {"top.csv": "id,depth,soc\nA,0-10,2\n", "sub.csv": "id,depth,soc\nA,10-30,1.8\n"}
+    assert "'A' differs in 'depth' between top.csv and sub.csv" in refusal(files)
+    assert samples(read(files, columns={"id": "id_part"})) == ["A 0-10", "A 10-30"]
+    assert samples(read(files, columns={"depth": "metadata"})) == ["A"]
+    assert samples(read(files | {"sub.csv": "id,depth,soc\nA,0 - 10 cm,1.8\n"})) == ["A"]
+
+
+def test_a_lab_sheet_may_have_another_date_than_the_scans():
+    files = {"a.csv": csv_file([["id", "date", *NM], ["A", "2024-05-01", *SOIL]]), "b.csv": "id,date,soc\nA,2.6.24,1\n"}
+    assert samples(read(files)) == ["A"]
 
 
 def test_a_long_horizon_table():
@@ -89,7 +129,7 @@ def test_the_column_that_tells_samples_apart_is_the_id(text, expected):
 
 
 def test_one_missing_id_does_not_change_the_id_column():
-    assert "row 3: The sample id is empty" in refusal("Sample,Bag ID,C\nA,1,1.5\n,2,2\nC,3,3\nD,4,4\n")
+    assert "row 3, column 'Sample': The sample id is empty" in refusal("Sample,Bag ID,C\nA,1,1.5\n,2,2\nC,3,3\nD,4,4\n")
 
 
 def test_a_row_entered_twice_leaves_the_ids_alone():

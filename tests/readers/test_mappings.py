@@ -28,7 +28,9 @@ def test_every_role():
     }
     reading = read(content, columns=columns)
     assert results(reading) == [("Hill 7 0-10", "soc", 1.5, "%", "LOI")]
-    assert reading.metadata == {"Hill 7 0-10": {"farm": "Hill", "bag": "7", "cm": "0-10", "mass": "20.5"}}
+    assert reading.metadata == {
+        "Hill 7 0-10": {"farm": "Hill", "bag": "7", "cm": "0-10", "mass": "20.5", "profile": "Hill 7"}
+    }
     assert_spectra(reading, SOIL[:-1], wavelengths=NM[:-1])
 
 
@@ -83,6 +85,16 @@ def test_a_refused_cell_can_be_corrected_or_skipped_where_the_refusal_places_it(
     assert [item for item in results(corrected) if item[1] == "soc"] == [("A", "soc", 1.5), ("B", "soc", 2)]
     assert [item for item in results(skipped) if item[1] == "soc"] == [("A", "soc", 1.5)]
     assert noted(corrected, "read as '2'")
+
+
+def test_a_row_can_be_made_a_band_where_samples_run_in_columns():
+    content = csv_file([["nm", "A"], *zip([400, "4Z5", *NM[2:]], SOIL, strict=True)])
+    assert "Row 3 stands beside the bands" in refusal(content)
+    assert_spectra(read(content, columns={"4Z5": {"role": "band", "wavelength": 425}}), SOIL)
+
+
+def test_a_named_header_row_keeps_what_the_title_says():
+    assert "transmittance" in refusal(csv_file([["Transmittance"], ["id", *NM], ["A", *SOIL]]), header_row=2)
 
 
 def test_a_band_can_be_corrected():

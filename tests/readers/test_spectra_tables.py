@@ -102,6 +102,13 @@ def test_numbered_samples_in_columns_are_not_bands(corner, name):
     assert_spectra(reading, *spectra)
 
 
+def test_spectra_in_columns_may_have_a_column_of_units():
+    rows = [["nm", "Unit", "a"], ["SOC", "%", 1.5], *([nm, "", value] for nm, value in zip(NM, SOIL, strict=True))]
+    reading = read(csv_file(rows))
+    assert_spectra(reading, SOIL)
+    assert results(reading) == [("a", "soc", 1.5, "%")]
+
+
 def test_counts_beside_a_reflectance_column_are_not_samples():
     rows = [["Wavelength", "White", "Target", "Reflectance (%)"], *zip(NM, NM, NM, 100 * SOIL, strict=True)]
     assert_spectra(read(csv_file(rows)), SOIL)
@@ -186,6 +193,7 @@ def test_every_problem_is_reported_with_its_place():
         (changed(NM, 9, NM[8]), "more than one band at 600"),
         (changed(NM, 0, ""), "Column 2"),
         (changed(NM, 9, "625x"), "625x"),
+        (changed(NM, 9, "6Z5"), "6Z5"),
         ([f"V{band + 1}" for band in range(len(NM))], "band numbers"),
     ],
 )

@@ -159,15 +159,31 @@ def test_few_letters_are_enough_to_tell_the_encoding(name):
         assert results(read(f"id,soc\n{name},1\n".encode(encoding))) == [(name, "soc", 1)]
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding", "stated"),
-    [("Zürich", "utf-8", "utf-8"), ("Zürich", "cp437", None), ("Поле", "cp866", "cp866")],
-)
-def test_names_in_a_zip_that_are_not_marked_as_unicode(name, encoding, stated):
-    written = name.encode(encoding)
-    stand_in = "x" * len(written)
-    archive = zip_file(scans(stand_in)).replace(stand_in.encode(), written)
-    assert ids(read(archive, encoding=stated)) == [name]
+def unmarked_zip(files, encoding):
+    """As macOS and Windows write them: no flag says how the names are encoded."""
+    stand_ins = {letter * len(name.encode(encoding)): name for letter, name in zip("xyz", files, strict=False)}
+    archive = zip_file({stand_in: files[name] for stand_in, name in stand_ins.items()})
+    for stand_in, name in stand_ins.items():
+        archive = archive.replace(stand_in.encode(), name.encode(encoding))
+    return archive
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding": "cp1251"}])
+def test_names_in_a_zip_from_macos(options):
+    assert ids(read(unmarked_zip(scans("Zu\u0308rich"), "utf-8"), **options)) == ["Zürich"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Zürich", "cp850"), ("Поле", "cp866")])
+def test_ids_in_a_zip_from_windows_are_never_garbled(name, encoding):
+    archive = unmarked_zip(scans(name), encoding)
+    assert "`zip_encoding`" in refusal(archive)
+    assert ids(read(archive, zip_encoding=encoding)) == [name]
+
+
+def test_other_names_in_a_zip_from_windows_do_not_matter():
+    reading = read(unmarked_zip({"Böden/a.asd": SCAN, "März.csv": "id,soc\nZürich,1\n"}, "cp850"))
+    assert (ids(reading), results(reading)) == (["a"], [("Zürich", "soc", 1)])
+    assert "different folders" in refusal(unmarked_zip({"ä/a.asd": SCAN, "ö/a.asd": asd_file(SOIL / 2)}, "cp850"))
 
 
 @pytest.mark.parametrize("pattern", ["Bad [1].asd", "day/bad*", "day.zip/day/bad [1].asd, bad*"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from loamlight.api import json_limits
 from loamlight.api.payloads import Payload
 from loamlight.errors import InputError, explained
+from loamlight.lab.predictions import control_soils
 from loamlight.lab.uploads import mappings
 from loamlight.readers import JsonSpectrum, Reading, ReadOptions, limits, read_files, read_json
 from loamlight.schemas.base import Body
@@ -76,16 +77,40 @@ def receive(
             parsed: Any = body.model_validate_json(payload.json)
         return parsed.reading(known) if isinstance(parsed, JsonSpectra) else parsed.reading(), parsed
     given, options = form_fields(payload, fields)
-    recall = partial(mappings.remembered, store)
-    reading = read_files(
-        payload.files, options, spectra_only=spectra_only, known=known, recall=recall, previews=previews
-    )
+    reading = read_sent(store, payload, options, spectra_only=spectra_only, known=known, previews=previews)
     if issubclass(body, JsonSpectra) and not reading.scans:
         raise InputError(
             "No spectra were found: a table needs wavelengths as headers, such as 350, 351 and so on."
             " Send a table of reference values alone to the data set's references."
         )
     return reading, given
+
+
+def read_sent(
+    store: Store,
+    payload: Payload,
+    options: ReadOptions,
+    *,
+    spectra_only: bool = False,
+    known: Spectra | None = None,
+    previews: list[TablePreview] | None = None,
+) -> Reading:
+    """Read a form's files with the lab's mappings and control soils, which are fetched only if a table needs them."""
+
+    @cache
+    def controls() -> set[str]:
+        with store.read() as db:
+            return control_soils.marked(db)
+
+    return read_files(
+        payload.files,
+        options,
+        spectra_only=spectra_only,
+        known=known,
+        recall=partial(mappings.remembered, store),
+        is_control=lambda sample_id: control_soils.control_of(sample_id, controls()) is not None,
+        previews=previews,
+    )
 
 
 def form_fields(payload: Payload, fields: type[F]) -> tuple[F, ReadOptions]:

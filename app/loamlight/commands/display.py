@@ -131,7 +131,8 @@ def print_tables(preview: TablesPreview) -> None:
 
 
 def print_mappings(mappings: Sequence[RememberedMapping]) -> None:
-    rows = [(m.id, listed(m.headers), m.bands, m.mapping.model_dump_json(exclude_defaults=True)) for m in mappings]
+    answers = (found.mapping.model_dump_json(exclude_defaults=True, exclude={"reflectance"}) for found in mappings)
+    rows = [(m.id, listed(m.headers), m.bands, answer) for m, answer in zip(mappings, answers, strict=True)]
     print_table(["Mapping", "Headers", "Bands", "Remembered"], rows)
 
 

@@ -8,10 +8,13 @@ import zlib
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
+from loamlight.readers.problems import in_doubt
+from loamlight.readers.reading import Reading
 from loamlight.readers.state import ReadState
 from loamlight.schemas.readings import File
 
-ENCRYPTED = 0x1  # a flag of an entry
+ENCRYPTED, UTF8_NAME = 0x1, 0x800  # flags of an entry
+UNREAD = "\ufffd"  # stands before the code of a byte that is no letter in the names' encoding
 ZIP_ENTRY = b"PK\x01\x02"
 # The standard library unpacks the other methods without a bound on memory.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -38,7 +41,7 @@ def members(file: File, state: ReadState) -> list[File] | None:
 def _unzipped(file: File, state: ReadState) -> list[File] | None:
     # Opening an archive loads its whole directory, in which every folder has an entry too.
     limits.enforce(file.content.count(ZIP_ENTRY) // 2, limits.FILES, "files")
-    with zipfile.ZipFile(io.BytesIO(file.content), metadata_encoding=state.options.encoding) as archive:
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
         entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
         state.unpacked_bytes.spend(sum(entry.file_size for entry in entries))
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
@@ -49,9 +52,29 @@ def _unzipped(file: File, state: ReadState) -> list[File] | None:
         if any(entry.compress_type not in ZIP_METHODS for entry in entries):
             raise InputError("The archive uses an unusual compression method; pack it again with Deflate.")
         # Asking for the declared size bounds what an entry that lies about it can unpack.
+        encoding = state.options.zip_encoding or "utf-8"
         return [
-            File(f"{file.name}/{entry.filename}", archive.open(entry).read(entry.file_size + 1)) for entry in entries
+            File(f"{file.name}/{_name_of(entry, encoding)}", archive.open(entry).read(entry.file_size + 1))
+            for entry in entries
         ]
+
+
+def _name_of(entry: zipfile.ZipInfo, encoding: str) -> str:
+    """macOS and Linux write UTF-8 without marking it, and Windows a DOS code page, which hardly ever passes for it."""
+    if entry.flag_bits & UTF8_NAME:
+        return entry.filename
+    name = entry.orig_filename.encode("cp437").decode(encoding, "surrogateescape")
+    return re.sub("[\udc80-\udcff]", lambda byte: f"{UNREAD}{ord(byte[0]) & 0xFF:x}", name)
+
+
+def refuse_unread_names(file: File, reading: Reading) -> None:
+    """The letters of a folder or a lab sheet do not matter, but those of a sample id do."""
+    if UNREAD in file.name and any(UNREAD in scan.name for scan in reading.scans):
+        problem = (
+            "The name, which is the sample's id, has letters that cannot be read. Name the code page of the zip in"
+            " `zip_encoding`, such as cp850 for Windows in Western Europe, or send the files loose."
+        )
+        raise InputError(in_doubt(problem, "zip_encoding"))
 
 
 def _gunzipped(content: bytes, allowance: limits.Allowance) -> bytes:

@@ -74,6 +74,12 @@ class ReadOptions(BaseModel):
         pattern=_PRINTABLE,
         description="The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as `cp1251`.",
     )
+    zip_encoding: str | None = Field(
+        None,
+        max_length=40,
+        pattern=_PRINTABLE,
+        description="The code page of the names in a zip from Windows, such as `cp850`. It is asked for if needed.",
+    )
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark, for tables in which a number such as 1,234 could be read both ways."
     )
@@ -124,7 +130,7 @@ class ReadOptions(BaseModel):
             return value.strip() or None
         return str(value) if type(value) is int else value
 
-    @field_validator("encoding")
+    @field_validator("encoding", "zip_encoding")
     @classmethod
     def _is_a_text_encoding(cls, name: str | None) -> str | None:
         if name is None:

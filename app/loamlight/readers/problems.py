@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from loamlight.errors import InputError, TooLargeError
+from loamlight.errors import InputError, Message, TooLargeError
 from loamlight.readers import limits
 
 
@@ -38,6 +38,11 @@ class Problems:
     def raise_any(self) -> None:
         if self._found:
             raise InputError(*self._found, *self._advice)
+
+
+def in_doubt(problem: str, field: str = "columns") -> Message:
+    """A question, which the upload's `field` answers."""
+    return Message(problem, "in_doubt", field=field)
 
 
 class NoTableError(InputError):

@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.errors import InputError, Message
+from loamlight.errors import InputError
+from loamlight.readers.problems import in_doubt
 from loamlight.readers.shape import likeness_to, shape_of, would_show_peaks
+from loamlight.schemas.mappings import TableMapping
 from loamlight.schemas.readings import Quantity
 from loamlight.spectra import Spectra
 from loamlight.spectra.scan import Scan
@@ -22,6 +24,7 @@ HIGHEST_ABSORBANCE = 4.0
 # Below each median, the share of negative values that noise in a scan's weakest bands can explain.
 NOISY_SHARES = ((0.05, 0.03), (0.15, 0.12), (np.inf, 0.2))
 SAMPLED_VALUES = 2**18  # enough for a median, without copying a large table
+REMEMBERED_BANDS = 50
 
 _MENTIONS: dict[Mention, re.Pattern[str]] = {
     "derivatives": re.compile(r"\bderiv(atives?)?\b(?!( order)? (0|no|none|off)\b)"),
@@ -48,7 +51,7 @@ class Clues(NamedTuple):
     """What is weighed with a file's values, to tell their quantity."""
 
     mention: Mention | None = None
-    remembered: Quantity | None = None  # as stated for an earlier file with the same headers
+    remembered: TableMapping | None = None  # of an earlier file with the same headers
     known: Spectra | None = None  # the reflectance of similar samples
 
 
@@ -81,16 +84,13 @@ def guess_quantity(wavelengths: Floats, values: Floats, clues: Clues) -> Quantit
             raise _in_doubt("The file mentions absorbance, but its values look like reflectance")
         return "absorbance"
     is_open = shape == "unclear" and not mention and not would_show_peaks(wavelengths, sample)
-    if (
-        clues.remembered == "absorbance"
-        and median <= HIGHEST_ABSORBANCE
-        and not mention
-        and (is_open or shape == "peaks")
-    ):
+    recalled = _recalled(clues.remembered, wavelengths, sample)
+    if recalled == "absorbance" and median <= HIGHEST_ABSORBANCE and not mention and (is_open or shape == "peaks"):
         return "absorbance"
     if shape == "peaks" and median <= PERCENT_MEDIANS[1]:
         raise _in_doubt("The values peak where samples absorb, as at the water bands, so they look like absorbance")
-    if is_open and median <= HIGHEST_ABSORBANCE and not clues.remembered:
+    by_median = "reflectance" if median <= FRACTION_MEDIANS[1] else "percent"
+    if is_open and median <= HIGHEST_ABSORBANCE and recalled != by_median:
         raise _in_doubt("Nothing shows whether these values are absorbance or reflectance")
     if median <= FRACTION_MEDIANS[1]:
         return "reflectance"
@@ -104,15 +104,28 @@ def guess_quantity(wavelengths: Floats, values: Floats, clues: Clues) -> Quantit
 
 def _in_doubt(cause: str) -> InputError:
     remedy = "set the `quantity` field to absorbance, reflectance or percent, whichever they are"
-    return InputError(Message(f"{cause}; {remedy}.", "in_doubt", field="quantity"))
+    return InputError(in_doubt(f"{cause}; {remedy}.", "quantity"))
 
 
-def is_evident(quantity: Quantity, scans: Sequence[Scan]) -> bool:
-    """Whether a file's scans would have been read as this quantity without being told."""
-    if quantity == "absorbance":
-        return False
+def _recalled(earlier: TableMapping | None, wavelengths: Floats, values: Floats) -> Quantity | None:
+    """The remembered quantity, if the values rise and fall as those did for which it was stated."""
+    if not earlier or not earlier.reflectance:
+        return None
+    bands, reflectance = np.transpose(earlier.reflectance)
+    likeness = likeness_to(Spectra(bands, reflectance[None], ids=(), splices=()), wavelengths, values)
+    return earlier.quantity if likeness == ("peaks" if earlier.quantity == "absorbance" else "dips") else None
+
+
+def to_remember(quantity: Quantity, scans: Sequence[Scan], earlier: TableMapping) -> dict[str, object]:
+    """A stated quantity with an outline of its scans, unless they would have been read so without being told."""
     wavelengths, values = scans[0].wavelengths, np.array([scan.reflectance for scan in scans[:: 1 + len(scans) // 16]])
-    return shape_of(wavelengths, values) != "unclear" or would_show_peaks(wavelengths, values)
+    as_sent = -np.log10(values.clip(min=1e-30)) if quantity == "absorbance" else values
+    is_shown = shape_of(wavelengths, values) != "unclear" or would_show_peaks(wavelengths, values)
+    if (is_shown and quantity != "absorbance") or _recalled(earlier, wavelengths, as_sent) == quantity:
+        return {}
+    step = 1 + len(wavelengths) // REMEMBERED_BANDS
+    outline = zip(wavelengths[::step].tolist(), np.median(values, axis=0)[::step].tolist(), strict=True)
+    return {"quantity": quantity, "reflectance": list(outline)}
 
 
 def as_reflectance(values: Floats, quantity: Quantity) -> Floats:

@@ -31,5 +31,6 @@ class Reading:
     answers: dict[str, Answer] = field(default_factory=dict)  # by the signature of the headers
     corrections: list[str] = field(default_factory=list)  # of cells, as the sender asked
     most_band_values: int = limits.BAND_VALUES  # that its scans may come to on another grid
+    telling: set[str] = field(default_factory=set)  # the metadata that tells samples apart: depths and sampling dates
     numbered_by: str | None = None  # the header of ids that merely count from 1
     sheet_was_chosen: bool = False  # among others, in a remembered mapping

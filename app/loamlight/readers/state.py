@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from loamlight.readers import limits
 from loamlight.readers.leaving_out import LeftOut
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import Clues
 from loamlight.readers.reading import Answer
-from loamlight.readers.tables.lines import Table
+from loamlight.readers.tables.rows import Table
 from loamlight.schemas.mappings import MappedColumn, RememberedMapping, TablePreview
 from loamlight.schemas.readings import File
 
@@ -26,10 +26,12 @@ class ReadState:
         spectra_only: bool,
         clues: Clues,
         recall: Recall,
+        is_control: Callable[[str], bool],
         previews: list[TablePreview] | None,
     ) -> None:
         self.options, self.spectra_only, self.clues = options, spectra_only, clues
         self._recall, self._previews, self._previewed = recall, previews, set[str]()
+        self.is_control = cache(is_control)
         self.left_out = LeftOut(options.leave_out)
         named = [name for name, about in (options.columns or {}).items() if about.role in ("id", "id_part")]
         self.id_headers = [*filter(None, [options.id_column]), *named[:3]]

@@ -1,7 +1,7 @@
 """Reading the files of one upload."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from loamlight.errors import InputError, listed
@@ -37,6 +37,7 @@ def read_files(
     spectra_only: bool = False,
     known: Spectra | None = None,
     recall: Recall = dict,
+    is_control: Callable[[str], bool] = lambda sample_id: False,
     previews: list[TablePreview] | None = None,
 ) -> Reading:
     """Read instrument files, tables and archives, as an upload does.
@@ -47,6 +48,7 @@ def read_files(
         spectra_only: Whether to keep every column beside the ids and bands as metadata, as a prediction does.
         known: Reflectance of similar samples, such as a model's, which can show the quantity of unlabelled values.
         recall: Gives the remembered mappings. It is called only if there is a table.
+        is_control: Whether an id names a control soil, which keeps its id on every date and at every place.
         previews: A list that gains the first tables and their roles, even if the files are refused.
 
     Returns:
@@ -55,7 +57,8 @@ def read_files(
     Raises:
         InputError: With every problem found, by file, row and column. `TooLargeError` if a limit is passed.
     """
-    state, problems = ReadState(files, options, spectra_only, Clues(known=known), recall, previews), Problems()
+    state = ReadState(files, options, spectra_only, Clues(known=known), recall, is_control, previews)
+    problems = Problems()
     state.files.spend(len(files))
     unpacked = [
         (position, member) for position, file in enumerate(files) for member in _unpacked(file, state, problems)
@@ -72,7 +75,7 @@ def read_files(
             part.scans = [replace(scan, upload=position, file=file.name) for scan in part.scans]
             parts.append((file.name, part))
     with problems.gathering():
-        reading = merged(parts)
+        reading = merged(parts, state.is_control)
     problems.raise_any()
 
     if not reading.scans and (spectra_only or not (reading.references or reading.metadata)):
@@ -134,6 +137,7 @@ def _read(file: File, state: ReadState) -> Reading:
     if not file.content:
         raise InputError("The file is empty; export it again.")
     part = next(format for format in FORMATS if format.recognises(file, state)).read(file, state)
+    archives.refuse_unread_names(file, part)
     state.scans.spend(len(part.scans))
     state.references.spend(len(part.references))
     state.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))

@@ -68,6 +68,9 @@ class TableMapping(BaseModel):
     sheet: str | None = None
     quantity: Quantity | None = None
     axis_unit: BandUnit | None = None
+    reflectance: list[tuple[float, float]] | None = Field(
+        None, description="nm and reflectance: an outline of the spectra for which the quantity was stated"
+    )
 
 
 class RememberedMapping(View):

@@ -70,10 +70,10 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
     with call.read() as db:
         catalogue.find(db, name)  # before the slow part
         is_order = placing.lookup(db, name) is not None
+        known = receiving.known_spectra(call.store, db, name) if is_order else None
     tables: list[TablePreview] = []
-    reading, fields = receive(
-        call.store, sent, UploadFields, body, previews=tables if "dry_run" in sent.fields else None
-    )
+    previews = tables if "dry_run" in sent.fields else None
+    reading, fields = receive(call.store, sent, UploadFields, body, known=known, previews=previews)
 
     def add(db: Transaction) -> UploadReport:
         if is_order:

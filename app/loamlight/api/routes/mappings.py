@@ -1,12 +1,9 @@
-from functools import partial
-
 from loamlight.api import access
-from loamlight.api.access import Analyst, Call, Predictor
-from loamlight.api.intake import described, form_fields
+from loamlight.api.access import Analyst, Predictor
+from loamlight.api.intake import described, form_fields, read_sent
 from loamlight.api.parameters import Number, Paging, Sent
 from loamlight.errors import InputError, TooLargeError
 from loamlight.lab.uploads import mappings
-from loamlight.readers import Reading, ReadOptions, read_files
 from loamlight.schemas.base import Page
 from loamlight.schemas.mappings import Confirmed, MappingFields, RememberedMapping, TablePreview, TablesPreview
 
@@ -19,7 +16,7 @@ def preview_tables(call: Predictor, sent: Sent) -> TablesPreview:
     fields, options = form_fields(sent, MappingFields)
     tables: list[TablePreview] = []
     try:
-        _read(call, sent, fields, options, tables)
+        read_sent(call.store, sent, options, spectra_only=fields.for_prediction, previews=tables)
     except TooLargeError:
         raise
     except InputError as refusal:
@@ -31,7 +28,8 @@ def preview_tables(call: Predictor, sent: Sent) -> TablesPreview:
 def remember_mapping(call: Analyst, sent: Sent) -> Confirmed:
     """Remember the fields sent for all later tables with these files' headers. None of their data is stored."""
     fields, options = form_fields(sent, MappingFields)
-    reading = _read(call, sent, fields, options.model_copy(update={"columns": options.columns or {}}))
+    options = options.model_copy(update={"columns": options.columns or {}})
+    reading = read_sent(call.store, sent, options, spectra_only=fields.for_prediction)
     return call.write(lambda db: Confirmed(mappings=mappings.remember(db, reading.answers)))
 
 
@@ -45,10 +43,3 @@ def list_mappings(call: Analyst, window: Paging) -> Page[RememberedMapping]:
 def forget_mapping(call: Analyst, mapping_id: Number) -> None:
     """What was stored through it stays as it is."""
     call.write(lambda db: mappings.forget(db, mapping_id))
-
-
-def _read(
-    call: Call, sent: Sent, fields: MappingFields, options: ReadOptions, tables: list[TablePreview] | None = None
-) -> Reading:
-    recall = partial(mappings.remembered, call.store)
-    return read_files(sent.files, options, spectra_only=fields.for_prediction, recall=recall, previews=tables)

@@ -19,7 +19,6 @@ from loamlight.schemas.base import Body, Moment
 from loamlight.schemas.flags import Status
 from loamlight.schemas.panels import Whole
 from loamlight.schemas.predictions import BatchView, ExportFormat, ResultPage, Run
-from loamlight.spectra import Spectra
 
 router = access.router("/v1", "predictions")
 
@@ -58,9 +57,7 @@ def predict_with_several(
 
 
 def _computed(call: Call, versions: list[Served], sent: Sent, level: float, wholes: Sequence[Whole] = ()) -> Computed:
-    calibration = versions[0].calibration
-    known = Spectra(calibration.wavelengths, calibration.probes, ids=(), splices=())
-    reading, _ = receive(call.store, sent, Body, JsonSpectra, spectra_only=True, known=known)
+    reading, _ = receive(call.store, sent, Body, JsonSpectra, spectra_only=True, known=versions[0].known_spectra)
     return runs.compute(call.store, versions, reading, level, call.caller.name, wholes)
 
 

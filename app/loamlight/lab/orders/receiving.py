@@ -8,7 +8,15 @@ from loamlight.lab.orders.results import up_to_date
 from loamlight.lab.predictions import controls
 from loamlight.readers.reading import Reading
 from loamlight.schemas.orders import Findings
+from loamlight.spectra import Spectra
 from loamlight.store.database import Store, Transaction
+
+
+def known_spectra(store: Store, db: Transaction, name: str) -> Spectra | None:
+    """Those of the order's first model, as evidence of the quantity. If it is gone, `admit` says so."""
+    with suppress(LoamlightError):
+        return inputs.versions_of(store, db, *placing.find(db, name))[0].known_spectra
+    return None
 
 
 def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:

@@ -9,6 +9,7 @@ from loamlight.calibration.trust.criteria import Criteria
 from loamlight.lab.models import panels, versions
 from loamlight.lab.models.loading import loaded
 from loamlight.schemas.panels import Whole
+from loamlight.spectra import Spectra
 from loamlight.store.database import Store
 from loamlight.store.tables import Model, ModelVersion, Property
 
@@ -26,6 +27,11 @@ class Served(Assay):
     printed_decimals: int  # for people. Unless the lab has set them, they give two digits of the error, not three.
     error: float
     grouped_by: str | None  # the column by which it was validated
+
+    @property
+    def known_spectra(self) -> Spectra:
+        """Some that it was trained on, which show whether new values are reflectance."""
+        return Spectra(self.calibration.wavelengths, self.calibration.probes, ids=(), splices=())
 
 
 _VERSION = (

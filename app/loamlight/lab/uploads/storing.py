@@ -11,8 +11,10 @@ from loamlight.arrays import Floats
 from loamlight.errors import ConflictError, InputError, Message, TooLargeError, listed
 from loamlight.lab.datasets import catalogue, corrections, matching, metadata, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
+from loamlight.lab.predictions import control_soils
 from loamlight.lab.uploads import known_scans, mappings, offers, plausibility, review
 from loamlight.readers import Reading, limits
+from loamlight.readers.merging import telling_apart, two_samples
 from loamlight.schemas.readings import File
 from loamlight.schemas.samples import Replicates
 from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
@@ -67,6 +69,7 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
 
     touched = [ids[name] for name in added]
     if rescanned := [name for (name,) in rows_among(db, select(Sample.name).where(HAS_SCANS), Sample.id, touched)]:
+        _refuse_other_layers(db, reading, {name: ids[name] for name in added})
         notes.append(f"These samples had scans already, and the new ones are their replicates: {listed(rescanned)}.")
     counts, described = recorded.counts, _set_metadata(db, reading.metadata, ids, rules.existing)
     changed = bool(counts.added or counts.replaced or described)
@@ -122,6 +125,16 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
     detail |= {"corrected": reading.corrections} if reading.corrections else {}
     db.audit("dataset.upload", f"dataset:{name}", files=listed(file.name for file in files), **detail)
     return report
+
+
+def _refuse_other_layers(db: Transaction, reading: Reading, ids: Mapping[str, int]) -> None:
+    """A scan from another depth or date is no replicate, unless it is a control soil's."""
+    query = select(Sample.id, Sample.attributes).where(HAS_SCANS)
+    stored = dict(rows_among(db, query, Sample.id, list(ids.values()))) if reading.telling else {}
+    for name, key in ids.items():
+        column = telling_apart(reading.telling, reading.metadata.get(name, {}), stored.get(key, {}))
+        if column and not control_soils.control_of(name, control_soils.marked(db)):
+            raise InputError(two_samples(name, column, "this upload and the stored sample"))
 
 
 def _remember(db: Transaction, reading: Reading) -> list[str]:

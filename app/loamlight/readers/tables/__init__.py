@@ -1,1 +1,1 @@
-"""Tables of spectra and of reference values, as text or in workbooks."""
+"""Tables of spectra and of reference values, as text or in workbooks. `table.py` has the steps of reading one."""

@@ -67,16 +67,21 @@ def unit_in(text: str) -> BandUnit | None:
     return "nm" if re.search(r"(?<![a-z])(nm(?![a-z])|nanomet)", text) else None
 
 
+@lru_cache(maxsize=16)  # the files of a folder are alike
 def families_in(labels: tuple[str, ...]) -> list[Bands]:
     """Labels that differ only in their number."""
     members: defaultdict[str, dict[int, float]] = defaultdict(dict)
     for index, text in enumerate(labels):
         if label := label_in(text):
             members[label[0]][index] = label[1]
-    return [Bands(list(found), ungrouped(np.array([*found.values()])), affixes) for affixes, found in members.items()]
+    return [Bands(list(found), _ungrouped(np.array([*found.values()])), affixes) for affixes, found in members.items()]
 
 
-def ungrouped(positions: Floats) -> Floats:
+def misnumbered_in(labels: list[str]) -> Bands | None:
+    return next((family for family in families_in(tuple(labels)) if family.is_misnumbered), None)
+
+
+def _ungrouped(positions: Floats) -> Floats:
     """After 998 and 999, 1,000 or 1.000 is a thousand."""
     small = (positions >= 1) & (positions < 10)
     if small.sum() < 2 or not (positions >= SHORTEST_NM).any():

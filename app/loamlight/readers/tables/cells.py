@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from loamlight.errors import InputError
-from loamlight.readers.tables.units import UNIT
 from loamlight.schemas.names import quoted
 
 _SIGNS = ("", "-", "--", "\u2013", "\u2014", ".", "?")
@@ -23,6 +22,9 @@ _CELL_START = r"(?:^|(?<=[;\r\n]))"
 _FORMULA = r"""(?=['" ]*[-=+@\t\r\n\uff1d\uff0b\uff0d\uff20])"""
 _UNGUARDED, _GUARD = re.compile(_CELL_START + _FORMULA), re.compile(_CELL_START + "'" + _FORMULA)
 
+_AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
+_PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
+UNIT = rf"(?:wt|vol)\.?\ ?%|%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212⁻][123¹²³]"
 _RESULT = re.compile(
     rf"""(?P<bound>[<>]=?|[≤≥])?\ *(?P<digits>[-+]?(?:
             [1-9]\d{{0,2}}(?P<group>[ ',.])\d{{3}}(?:(?:(?P=group)\d{{3}})*(?!(?P=group))[.,]\d+|(?:(?P=group)\d{{3}})+)
@@ -60,6 +62,15 @@ def plain(cell: str) -> str:
     if cell.isascii():
         return cell
     return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
+
+
+def as_depth(cell: str) -> str:
+    """One spelling of `0 - 15 cm` and `0,0-15,0`, so that a lab sheet's ids are those of the scans."""
+    text = re.sub(r"(?<=\d) ?(cm)? ?(-|\u2013|to) ?(?=\d)", "-", plain(from_text(cell))).removesuffix("cm").strip()
+    number = r"\d+([.,]\d+)?(e[-+]?\d+)?"
+    if not re.fullmatch(rf"-?{number}(--?{number})?", text, re.IGNORECASE):
+        return text
+    return re.sub(number, lambda found: f"{float(found[0].replace(',', '.')):.12g}", text, flags=re.IGNORECASE)
 
 
 class NumberCell(NamedTuple):

@@ -14,8 +14,8 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.readers.axis import LONGEST_UNSTATED_NM
 from loamlight.readers.tables import headers
+from loamlight.readers.tables.application.scans import WARNING_SEPARATOR
 from loamlight.readers.tables.cells import as_text
-from loamlight.readers.tables.labels import WARNING_SEPARATOR
 from loamlight.schemas.readings import Reference
 from loamlight.spectra.units import NM_PER_CM, AxisUnit
 

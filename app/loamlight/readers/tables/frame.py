@@ -1,21 +1,22 @@
-"""A table once its layout is undone: one row for each sample or scan, with its spectrum kept apart."""
+"""A table below its header: a row for each sample or scan, with its spectrum kept apart, and each column's role."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from loamlight.arrays import Floats
-from loamlight.readers.quantity import Mention
+from loamlight.readers.tables import headers
+from loamlight.readers.tables.bands import Bands
 from loamlight.readers.tables.cells import is_number
-from loamlight.readers.tables.lines import Table
-from loamlight.schemas.readings import BandUnit, Quantity
+from loamlight.readers.tables.rows import Table
+from loamlight.schemas.mappings import ColumnRole, MappedColumn
 
 
 class SampleRow(NamedTuple):
     number: int  # in the file, where it may be a column
-    cells: list[str]  # one for each header
+    cells: list[str]  # one for each of the frame's columns
     scanned: bool
 
     @property
@@ -23,35 +24,33 @@ class SampleRow(NamedTuple):
         return self.scanned or any(map(is_number, self.cells))
 
 
-@dataclass
 class Frame:
-    table: Table
-    headers: list[str]  # of the columns that are not bands
-    keys: list[str]  # what a mapping calls them: no two alike, and none empty
-    numbers: list[int]  # where they are in the file
-    is_turned: bool  # so that its rows are the file's columns
-    rows: list[SampleRow] = field(default_factory=list)
-    units: dict[int, str] = field(default_factory=dict)  # by column, from rows below the header
-    methods: dict[int, str] = field(default_factory=dict)
-    band_keys: list[str] = field(default_factory=list)
-    positions: Floats = field(default_factory=lambda: np.empty(0))
-    values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # a row for each scanned row
-    unit: BandUnit | None = None
-    quantity: Quantity | None = None  # where the cells state it
-    mention: Mention | None = None  # what the headers call the band values
-    number_samples: list[str] = field(default_factory=list)  # band cells, which show the decimal mark
-    stated: set[int] = field(default_factory=set)  # the columns whose role a mapping settles beyond question
-    notes: list[str] = field(default_factory=list)
+    """Its columns are those that are not bands. An `index` counts all of the table's."""
 
-    def column(self, index: int) -> list[str]:
-        return [row.cells[index] for row in self.rows]
+    def __init__(self, table: Table, header: list[str], bands: Bands, stated: Mapping[str, MappedColumn]) -> None:
+        self.table, self.bands, self.all_keys = table, bands, headers.keys_of(tuple(header))
+        self.indices = sorted(set(range(len(header))).difference(bands.indices, bands.ignored))
+        self.headers = [header[index] for index in self.indices]
+        self.keys = [self.all_keys[index] for index in self.indices]  # what a mapping calls them
+        self.is_export = headers.is_export(self.headers)
+        self.stated = {column: stated[key] for column, key in enumerate(self.keys) if key in stated}
+        self.mapping = dict(self.stated)  # the proposal adds the other columns
+        self.rows: list[SampleRow] = []
+        self.values = np.empty((0, 0))  # a spectrum for each scanned row
+        self.has_percent_signs = False  # in band cells, which are then read as fractions
+        self.band_cells: list[str] = []  # a few, which show the decimal mark
+        self.units: dict[int, str] = {}  # by column, from rows below the header
+        self.methods: dict[int, str] = {}
+        self.notes: list[str] = []
+
+    def column(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
 
     def place(self, row: SampleRow) -> str:
-        return f"{'column' if self.is_turned else 'row'} {row.number}"
+        return self.table.place(row.number)
 
-    def unreadable(self, problem: str, row: SampleRow, column: int) -> str:
-        position = (self.numbers[column], row.number) if self.is_turned else (row.number, self.numbers[column])
-        return self.table.unreadable(problem, *position, row.cells[column])
+    def unreadable(self, problem: object, row: SampleRow, column: int) -> str:
+        return self.table.unreadable(problem, row.number, self.indices[column], row.cells[column], self.keys[column])
 
     @cached_property
     def distinct_rows(self) -> list[SampleRow]:
@@ -59,3 +58,25 @@ class Frame:
         spectra = (hash(spectrum.tobytes()) for spectrum in self.values)
         with_data = [row for row in self.rows if row.has_data] or self.rows
         return list({(*row.cells, row.scanned and next(spectra, 0)): row for row in with_data}.values())
+
+    @property
+    def columns(self) -> dict[str, MappedColumn]:
+        """The mapping, as the field `columns` would give it."""
+        return {key: self.mapping[column] for column, key in enumerate(self.keys)}
+
+    def having(self, *roles: ColumnRole) -> list[int]:
+        return sorted(column for column, about in self.mapping.items() if about.role in roles)
+
+    def free(self) -> dict[int, str]:
+        """The headers of the columns that have no role yet, less those that spell theirs out."""
+        unmapped = ((column, header) for column, header in enumerate(self.headers) if column not in self.mapping)
+        return {column: header for column, header in unmapped if not headers.is_literal(header)}
+
+    def saying(self, pattern: re.Pattern[str]) -> list[int]:
+        """The free columns with such a header, which may also have a unit."""
+        spellings = {column: (headers.words(text), headers.term(text)) for column, text in self.free().items()}
+        return [column for column, texts in spellings.items() if any(map(pattern.fullmatch, texts))]
+
+    def propose(self, columns: Iterable[int], role: ColumnRole) -> None:
+        for column in columns:
+            self.mapping[column] = MappedColumn(role=role, name=getattr(self.stated.get(column), "name", None))

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from loamlight.readers.tables import units
+from loamlight.readers.tables import cells
 from loamlight.readers.tables.cells import from_text, plain
 from loamlight.schemas.names import printable
 from loamlight.schemas.units import usual_spelling
@@ -67,6 +67,8 @@ SUMMARY = re.compile(
     r"|summe|mittelwert|durchschnitt|standardabweichung|moyenne|promedio|gemiddelde"
 )
 REMARK = re.compile(r".*\b(date|time|datum|remarks?|comments?|notes?)\b.*")
+OF_LAYER = re.compile(r"(.* )?(horizon|texture|colou?r|munsell|description|structure)( .*)?")
+ASIDES = (SUMMARY, UNIT, WAVELENGTH)  # rows that say nothing of the spectra in the columns
 COMMON_PROPERTY = re.compile(
     r"(soc|som|oc|om|toc|tc|tn|ph|ec|cec|clay|silt|sand|caco3|carbon|nitrogen|moisture|salinity"
     r"|(total|organic) (n|c|carbon|nitrogen|matter))"
@@ -93,9 +95,19 @@ SCAN_COLUMNS = ("scan_name", "quantity", "splices", "instrument", "taken_at", "s
 # A header that starts with one of these is taken literally.
 AS_VALUE, AS_METADATA, UNIT_OF, METHOD_OF = "value:", "meta:", "unit:", "method:"
 
+_ANY_UNIT = re.compile(
+    r".*(?:[%‰°]|[^\W\d][(+)]* ?/ ?\w|[^\W\d]\^?[-\u2212⁻][123¹²³]\b).*"
+    r"|pp[mbt]|percent|pct|[mµμkc]?[gm][23²³]?|(?:ph )?units?",
+    re.IGNORECASE,
+)
+_KNOWN_METHOD = re.compile(
+    r"walkley.{1,5}black|(dry|wet) (combustion|oxidation)|loss.on.ignition|loi|kjeldahl|dumas|pipette|hydrometer"
+    r"|laser( diffraction)?|scheibler|tyurin",
+    re.IGNORECASE,
+)
 _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]")
 _FULL_WIDTH = str.maketrans("\uff08\uff09\uff3b\uff3d\uff05", "()[]%")
-_TRAILING_UNIT = re.compile(rf"(.+?)(?:[ ,_]+|(?=%))({units.UNIT})", re.IGNORECASE)
+_TRAILING_UNIT = re.compile(rf"(.+?)(?:[ ,_]+|(?=%))({cells.UNIT})", re.IGNORECASE)
 LONGEST_HEADER = 300
 
 
@@ -111,6 +123,11 @@ def says(pattern: re.Pattern[str], header: str) -> bool:
 
 def names_samples(header: str) -> bool:
     return not is_literal(header) and any(says(pattern, header) for pattern in SAMPLE_IDS)
+
+
+def is_unit(text: str) -> bool:
+    """For text that stands where a unit could, as in brackets, which also hold `H2O` or `1:5`."""
+    return len(text) <= 40 and bool(_ANY_UNIT.fullmatch(text))
 
 
 def is_reserved(name: str) -> bool:
@@ -167,9 +184,9 @@ def property_in(header: str) -> Heading:
     name, unit, method = printable(from_text(header)[:LONGEST_HEADER]).translate(_FULL_WIDTH), None, None
     for brackets in _BRACKETS.finditer(name):
         inside = (brackets[1] or brackets[2] or "").strip()
-        if units.is_method(inside):
+        if _KNOWN_METHOD.fullmatch(inside):
             method = inside
-        elif units.is_unit(inside):
+        elif is_unit(inside):
             unit = inside
         elif inside not in ("", "-"):
             continue
@@ -179,6 +196,11 @@ def property_in(header: str) -> Heading:
     elif unit is None and name.startswith("%"):
         name, unit = name[1:], "%"
     return Heading(as_written(plain(name)).strip(" ,._:") or as_written(header), unit and usual_spelling(unit), method)
+
+
+def term(header: str) -> str:
+    """Its words, without a unit or a method."""
+    return words(property_in(header).name)
 
 
 def is_plainly_property(header: str) -> bool:

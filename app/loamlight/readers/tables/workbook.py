@@ -10,16 +10,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from loamlight.errors import InputError, Message, TooLargeError, listed
+from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.readers import archives, limits
 from loamlight.readers.merging import merged, refuse_false_joins
 from loamlight.readers.names import stem
-from loamlight.readers.problems import NoTableError, Problems
+from loamlight.readers.problems import NoTableError, Problems, in_doubt
 from loamlight.readers.reading import Reading
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables import workbook_child
-from loamlight.readers.tables.legends import legends_among
-from loamlight.readers.tables.lines import Table
+from loamlight.readers.tables.proposal.legends import legends_among
+from loamlight.readers.tables.rows import Table
 from loamlight.readers.tables.table import read_table
 from loamlight.schemas.names import printable, quoted
 from loamlight.schemas.readings import File
@@ -59,7 +59,7 @@ def read(file: File, state: ReadState) -> Reading:
         if len(parts := [(name, part) for name, part in parts if part.sheet_was_chosen]) != 1:
             raise
         parts[0][1].notes.append(f"Only {parts[0][0]} was read, as remembered.")
-    reading = parts[0][1] if len(parts) == 1 else merged(parts)
+    reading = parts[0][1] if len(parts) == 1 else merged(parts, state.is_control)
     if skipped:
         reading.notes.append(f"Sheets without a table of samples were skipped: {listed(skipped)}.")
     return reading
@@ -90,22 +90,14 @@ def _sheets(file: File, state: ReadState) -> dict[str, Table]:
     if child.returncode:
         raise InputError("The workbook is damaged or protected by a password; save it again without one, or as CSV.")
     reply = json.loads(child.stdout)
+    names = reply["names"]
     if wanted and not reply["sheets"]:
-        names = listed(map(quoted, reply["names"]))
-        raise InputError(f"There is no sheet {quoted(wanted)} with cells in it; set `sheet` to one of {names}.")
+        choice = listed(map(quoted, names))
+        raise InputError(f"There is no sheet {quoted(wanted)} with cells in it; set `sheet` to one of {choice}.")
     state.workbook_cells.spend(reply["cells"])
     return {
-        name: Table(
-            f"{file.name}/{printable(name)}",
-            "workbook",
-            text.encode(),
-            "utf-8",
-            "\t",
-            points_are_decimal,
-            name,
-            reply["names"],
-        )
-        for name, (text, points_are_decimal) in reply["sheets"].items()
+        name: Table(f"{file.name}/{printable(name)}", "workbook", text.encode(), "utf-8", "\t", points, name, names)
+        for name, (text, points) in reply["sheets"].items()
     }
 
 
@@ -116,8 +108,5 @@ def _refuse_copies(parts: list[tuple[str | None, Reading]]) -> None:
         keys: list[tuple[str, str | None]] = [(scan.name, None) for scan in part.scans]
         for key in keys + [(reference.sample_id, reference.property) for reference in part.references]:
             if first_sheet.setdefault(key, sheet) != sheet:
-                problem = (
-                    f"Both {first_sheet[key]} and {sheet} hold {key[1] or 'a spectrum'} for {quoted(key[0])}; name"
-                    " the one to read in the `sheet` field."
-                )
-                raise InputError(Message(problem, "in_doubt", field="sheet"))
+                both = f"Both {first_sheet[key]} and {sheet} hold {key[1] or 'a spectrum'} for {quoted(key[0])}"
+                raise InputError(in_doubt(f"{both}; name the one to read in the `sheet` field.", "sheet"))

@@ -8,7 +8,7 @@ import { column, pagedTable } from "../ui/tables.js";
 import { labelOf } from "../wording.js";
 import { roleName } from "./mapping.js";
 
-function answers({ mapping: { columns, ...fields } }) {
+function answers({ mapping: { columns, reflectance: _outline, ...fields } }) {
   return [
     Object.entries(columns).map(([header, about]) => h("div", `${header}: ${roleName(about)}`)),
     Object.entries(fields).map(([name, value]) => value && h("div", `${labelOf(name)}: ${value}`)),

@@ -1,36 +1,36 @@
-"""Reference values and metadata, from the columns that hold them."""
+"""Reference values, from the columns that hold them."""
 
 from bisect import bisect
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 
-from loamlight.errors import InputError, Message, listed
+from loamlight.errors import InputError, listed
 from loamlight.readers.options import ReadOptions
-from loamlight.readers.problems import Problems
+from loamlight.readers.problems import Problems, in_doubt
 from loamlight.readers.tables import cells, headers
 from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, NumberCell, from_text, is_missing, result_in
 from loamlight.readers.tables.frame import Frame, SampleRow
 from loamlight.readers.tables.headers import Heading
-from loamlight.schemas.mappings import MappedColumn
-from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS, at_most, names_client, printable, quoted
+from loamlight.schemas.mappings import ColumnRole
+from loamlight.schemas.names import NAME_CHARACTERS, at_most, printable, quoted
 from loamlight.schemas.readings import Reference
 from loamlight.schemas.units import same_unit, usual_spelling
 
 SHARE_OF_LIMIT = {"half": (0.5, "half the limit"), "limit": (1.0, "the limit"), "zero": (0.0, "zero")}
-COMPANIONS = ("property_name", "unit", "method")
+COMPANIONS: tuple[ColumnRole, ...] = ("property_name", "unit", "method")
 
 
 class Results:
-    def __init__(self, frame: Frame, columns: Sequence[MappedColumn], options: ReadOptions, problems: Problems) -> None:
-        self.frame, self.columns, self.options, self.problems = frame, columns, options, problems
-        self.companions = _companions(frame, columns)
-        texts = {cell for column in self.companions for cell in frame.column(column)}.union(frame.number_samples)
+    def __init__(self, frame: Frame, options: ReadOptions, problems: Problems) -> None:
+        self.frame, self.options, self.problems = frame, options, problems
+        self.companions = _companions(frame)
+        texts = {cell for column in self.companions for cell in frame.column(column)}.union(frame.band_cells)
         self.parsed = {text: result_in(from_text(text)) for text in texts}
         self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, frame.table.delimiter)
         if frame.table.points_are_decimal:
             self.notation = Notation(self.notation.decimal_marks | {"."}, self.notation.group_marks - {"."})
-        self.no_data_codes = () if headers.is_export(frame.headers) else NO_DATA_CODES
+        self.no_data_codes = () if frame.is_export else NO_DATA_CODES
         self.about = cache(self._about)  # the same for most rows
         self.treated: defaultdict[str, list[str]] = defaultdict(list)  # cells, by what was done with them
 
@@ -52,7 +52,7 @@ class Results:
         by_name = defaultdict(list)
         for column in self.companions:
             if not all(map(is_missing, self.frame.column(column))):
-                by_name[(self.columns[column].name or "").lower()].append(quoted(self.frame.headers[column]))
+                by_name[(self.frame.mapping[column].name or "").lower()].append(quoted(self.frame.headers[column]))
         for name, found in by_name.items():
             if len(found) > 1:
                 problem = (
@@ -60,7 +60,7 @@ class Results:
                     " and units do not tell names apart; rename one or ignore it, in the file or in `columns`, or give"
                     " duplicate analyses a row each."
                 )
-                self.problems.add(Message(problem, "in_doubt", field="columns"))
+                self.problems.add(in_doubt(problem))
 
     def _all(self, ids: list[str]) -> Iterator[tuple[SampleRow, Reference]]:
         for row, sample_id in zip(self.frame.rows, ids, strict=True):
@@ -69,8 +69,7 @@ class Results:
                     if not is_missing(row.cells[column]) and (reference := self._reference(row, column, sample_id)):
                         yield row, reference
                 except InputError as error:
-                    problem = f"{self.frame.place(row)}, column {quoted(self.frame.keys[column])}: {error}"
-                    self.problems.add(self.frame.unreadable(problem, row, column))
+                    self.problems.add(self.frame.unreadable(error, row, column))
 
     def _reference(self, row: SampleRow, column: int, sample_id: str) -> Reference | None:
         cell = row.cells[column]
@@ -107,7 +106,7 @@ class Results:
         self, column: int, name: str | None, unit: str | None, method: str | None, unit_in_cell: str | None
     ) -> Heading:
         """What a result is, by its column's mapping and by the cells beside it."""
-        mapped, unit_column = self.columns[column], self.companions[column]["unit"]
+        mapped, unit_column = self.frame.mapping[column], self.companions[column]["unit"]
         stated_method = headers.property_in(self.frame.headers[column]).method or self.frame.methods.get(column)
         about = Heading(" ".join(printable(mapped.name or "").split()), mapped.unit, stated_method)
         exported = unit_column is not None and headers.is_literal(self.frame.headers[unit_column])
@@ -130,65 +129,12 @@ class Results:
         return about
 
 
-def _companions(frame: Frame, columns: Sequence[MappedColumn]) -> dict[int, dict[str, int | None]]:
+def _companions(frame: Frame) -> dict[int, dict[ColumnRole, int | None]]:
     """For each column of results, those that describe it. One that names no owner follows the results to its left."""
-    results = [column for column, about in enumerate(columns) if about.role == "property"]
-    found = {column: dict[str, int | None].fromkeys(COMPANIONS) for column in results}
+    results = frame.having("property")
+    found = {column: dict[ColumnRole, int | None].fromkeys(COMPANIONS) for column in results}
     by_key = {frame.keys[column]: column for column in results}
-    for column, about in enumerate(columns):
-        if about.role in COMPANIONS and results:
-            owner = by_key.get(about.of or "", results[max(0, bisect(results, column) - 1)])
-            if found[owner][about.role] is None:
-                found[owner][about.role] = column
+    for column in reversed(frame.having(*COMPANIONS) if results else []):  # the first of a kind counts
+        about = frame.mapping[column]
+        found[by_key.get(about.of or "", results[max(0, bisect(results, column) - 1)])][about.role] = column
     return found
-
-
-def metadata_of(
-    frame: Frame, columns: Sequence[MappedColumn], ids: list[str], problems: Problems | None
-) -> dict[str, dict[str, str]]:
-    """Without `problems`, as for a prediction, results count as metadata too, and what is too long is left out."""
-    metadata: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    names, varying = _metadata_names(frame, columns, with_results=problems is None), {}
-    for column, name in names.items():
-        if len(name) > NAME_CHARACTERS:
-            with (problems or Problems()).gathering():
-                at_most(NAME_CHARACTERS, name)
-            continue
-        literal = headers.is_literal(frame.headers[column])
-        for row, sample_id in zip(frame.rows, ids, strict=True):
-            text = printable(from_text(row.cells[column]))
-            if len(text) > TEXT_CHARACTERS:
-                with (problems or Problems()).gathering(f"{frame.place(row)}, column {quoted(name)}"):
-                    at_most(TEXT_CHARACTERS, text)
-            elif text and (literal or not is_missing(text)) and metadata[sample_id].setdefault(name, text) != text:
-                if names_client(name) and text.casefold() != metadata[sample_id][name].casefold():
-                    raise InputError(
-                        f"The id {quoted(sample_id)} stands for samples of two clients; give each its own."
-                    )
-                varying[name] = True
-    if names and problems:
-        frame.notes.append(f"Kept as metadata, not as reference values: {listed(names.values(), 20)}.")
-    if any(
-        about.role == "ignored" and c and c not in frame.stated and any(frame.column(c))
-        for c, about in enumerate(columns)
-    ):
-        frame.notes.append("Columns without a header were skipped.")
-    if varying:
-        frame.notes.append(f"Where the rows of a sample differ in {listed(varying)}, the first row's entry was kept.")
-    return dict(metadata)
-
-
-def _metadata_names(frame: Frame, columns: Sequence[MappedColumn], with_results: bool) -> dict[int, str]:
-    """A column headed as the sample's id, but which is only part of it, names the group: a profile, or a point."""
-    kept = {"metadata", "depth", "date", "id_part", *(("property", *COMPANIONS) if with_results else ())}
-    group = "profile" if any(about.role == "depth" for about in columns) else "point"
-    names, uses = {}, Counter[str]()
-    for column, about in enumerate(columns):
-        header = frame.headers[column] or frame.keys[column]
-        if about.role == "id_part" and headers.names_samples(header):
-            header = group
-        given = header if about.role == "property" else about.name or header
-        if about.role in kept and (name := headers.column_name(given).removeprefix(headers.AS_METADATA).strip()):
-            uses[name] += 1
-            names[column] = name if uses[name] == 1 else f"{name} ({uses[name]})"
-    return names

@@ -5,79 +5,78 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
 
-from loamlight.readers.options import ReadOptions
-from loamlight.readers.tables import headers, ids
+from loamlight.errors import listed
+from loamlight.readers.state import ReadState
+from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import are_row_numbers, is_below_unstated_limit, is_missing, is_text, result_in
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import says
+from loamlight.readers.tables.proposal import ids
 from loamlight.schemas.mappings import ColumnRole, MappedColumn
-
-Roles = dict[int, ColumnRole]  # by column
+from loamlight.schemas.names import quoted
 
 AXES = (("x", "y"), ("e", "n"), ("east", "north"))
-DEPTH_ENDS = (("top", "bottom"), ("top", "bot"), ("upper", "lower"), ("from", "to"), ("dept", "depb"))
+DEPTH_ENDS = (("top", "bottom"), ("top", "bot"), ("top", "base"), ("upper", "lower"), ("from", "to"), ("dept", "depb"))
 MOST_PAIRED = 20  # headers with one of those words
 SERIAL_DAYS = range(32_874, 54_789)  # 1990 to 2049, as a spreadsheet counts
 CAMPAIGN_DAYS = 1_100
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
-def proposed(
-    frame: Frame, stated: dict[int, MappedColumn], id_column: int | None, options: ReadOptions
-) -> list[MappedColumn]:
-    """What each column is: as stated, or else by the first rule below that fits it."""
-    roles: Roles = {column: about.role for column, about in stated.items()}
+def propose(frame: Frame, id_column: int | None, state: ReadState) -> None:
+    """Give each free column the role of the first rule below that fits it. `id_column` is as the sender names it."""
+    has_stated_id = bool(frame.having("id", "id_part"))
+    frame.propose([] if id_column is None or has_stated_id else [id_column], "id")
+    if (names := frame.saying(headers.PROPERTY)) and (values := frame.saying(headers.VALUE)):  # one result to a row
+        frame.propose(values, "property")
+        frame.propose(names[:1], "property_name")
+    if not frame.is_export:  # which spells out every role, and may have a sample called Total
+        _drop_summaries(frame)
+        frame.propose([] if frame.having("depth") else _depths(frame), "depth")
+        frame.propose([c for c in frame.saying(headers.SAMPLING_DATE) if ":" not in frame.rows[0].cells[c]], "date")
+    if not has_stated_id:
+        ids.propose(frame, state.is_control)
+    if frame.bands.indices or frame.is_export:
+        frame.propose([column for column in frame.free() if _describes_scans(frame, column)], "scan")
+    elif state.options.replicates == "table":
+        frame.propose(frame.saying(headers.FILE)[:1], "scan")
+    frame.propose([column for column, header in frame.free().items() if not header], "ignored")
+    frame.propose([] if frame.is_export else _coordinates(frame.free()), "metadata")
 
-    def free() -> dict[int, str]:
-        return {
-            column: header
-            for column, header in enumerate(frame.headers)
-            if column not in roles and column != id_column and not headers.is_literal(header)
-        }
-
-    def saying(pattern: re.Pattern[str]) -> list[int]:
-        return [column for column, header in free().items() if says(pattern, headers.property_in(header).name)]
-
-    is_export = headers.is_export(frame.headers)
-    if (names := saying(headers.PROPERTY)) and (values := saying(headers.VALUE)):  # one result to a row
-        roles |= dict.fromkeys(values, "property")
-        roles[names[0]] = "property_name"
-    if not is_export:
-        roles |= dict.fromkeys([] if "depth" in roles.values() else _depths(frame, free()), "depth")
-        roles |= {column: "date" for column in saying(headers.SAMPLING_DATE) if ":" not in frame.rows[0].cells[column]}
-    roles |= ids.id_roles(frame, roles, id_column)
-    if frame.positions.size or is_export:
-        roles |= {column: "scan" for column in free() if _describes_scans(frame, column)}
-    elif options.replicates == "table":
-        roles |= dict.fromkeys(saying(headers.FILE)[:1], "scan")
-    roles |= {column: "ignored" for column, header in free().items() if not header}
-    if not is_export:
-        roles |= dict.fromkeys(_coordinates(free()), "metadata")
-
-    is_long, sample_ids = "property_name" in roles.values(), [frame.column(c) for c in roles if roles[c] == "id"]
-    settled = set(roles)
-    for column in set(range(len(frame.headers))) - settled:
-        holds_results = not is_long and _holds_results(frame, column, is_export)
-        roles[column] = "property" if holds_results and frame.column(column) not in sample_ids else "metadata"
-    columns = {column: MappedColumn(role=role) for column, role in roles.items()}
-    columns |= {column: about for column, about in _companions(frame, roles) if column not in settled}
-    return [_described(frame, column, stated.get(column, columns[column])) for column in range(len(frame.headers))]
+    is_long, sample_ids = frame.having("property_name"), [frame.column(column) for column in frame.having("id")]
+    left = set(range(len(frame.headers))) - frame.mapping.keys()
+    for column in left:
+        holds_results = not is_long and _holds_results(frame, column) and frame.column(column) not in sample_ids
+        frame.propose([column], "property" if holds_results else "metadata")
+    frame.mapping |= {column: about for column, about in _companions(frame) if column in left}
+    for column in frame.having("property"):
+        about, heading = frame.mapping[column], headers.property_in(frame.headers[column] or frame.keys[column])
+        is_remembered = about not in (state.options.columns or {}).values()  # and so outranked by a row of units
+        unit = (None if is_remembered and column in frame.units else about.unit) or heading.unit
+        described = {"name": about.name or heading.label, "unit": unit or frame.units.get(column)}
+        frame.mapping[column] = about.model_copy(update=described)
 
 
-def _described(frame: Frame, column: int, about: MappedColumn) -> MappedColumn:
-    """A property gains the name and unit that the table gives it."""
-    if about.role != "property":
-        return about
-    heading = headers.property_in(frame.keys[column] if not frame.headers[column] else frame.headers[column])
-    unit = about.unit or heading.unit or frame.units.get(column)
-    return about.model_copy(update={"name": about.name or heading.label, "unit": unit})
+def _drop_summaries(frame: Frame) -> None:
+    """Totals and means after the samples."""
+    id_columns, dropped = (frame.having("id") or ids.named_columns(frame))[:1], []
+    while len(frame.rows) > 1:
+        row = frame.rows[-1]
+        label = next(filter(None, [*(row.cells[column] for column in id_columns), *row.cells]), "")
+        if not says(headers.SUMMARY, label):
+            break
+        frame.rows.pop()
+        frame.values = frame.values[:-1] if row.scanned else frame.values
+        dropped.append(f"{quoted(label)} in {frame.place(row)}")
+    if dropped:
+        frame.notes.append(f"Skipped as a summary of the samples: {listed(reversed(dropped))}.")
 
 
-def _depths(frame: Frame, free: dict[int, str]) -> list[int]:
+def _depths(frame: Frame) -> list[int]:
     """A pair such as `hzn_top` and `hzn_bot`, or else columns headed as depths, or else as a horizon."""
     plain = {
         column: headers.words(header)
-        for column, header in free.items()
+        for column, header in frame.free().items()
         if headers.property_in(header).unit in ("cm", "m", "mm") or not headers.is_plainly_property(header)
     }
     for top, bottom in DEPTH_ENDS:
@@ -113,11 +112,11 @@ def _coordinates(free: dict[int, str]) -> list[int]:
     ]
 
 
-def _holds_results(frame: Frame, column: int, is_export: bool) -> bool:
+def _holds_results(frame: Frame, column: int) -> bool:
     header, about = frame.headers[column], headers.property_in(frame.headers[column])
     if headers.is_literal(header):
         return header.lower().startswith(headers.AS_VALUE)
-    if is_export and headers.UNIT_OF + header in frame.headers:
+    if frame.is_export and headers.UNIT_OF + header in frame.headers:
         return True
     if headers.is_reserved(about.name):
         return False
@@ -139,9 +138,9 @@ def _are_dates(header: str, cells: list[str]) -> bool:
     return len(cells) > 2 and int(max(cells)) - int(min(cells)) <= CAMPAIGN_DAYS
 
 
-def _companions(frame: Frame, roles: Roles) -> Iterator[tuple[int, MappedColumn]]:
+def _companions(frame: Frame) -> Iterator[tuple[int, MappedColumn]]:
     """Columns of units and methods: named for their property, repeated after each one, or beside the only one."""
-    properties = {headers.property_in(frame.headers[c]).name: c for c in sorted(roles) if roles[c] == "property"}
+    properties = {headers.property_in(frame.headers[c]).name: c for c in frame.having("property")}
     names = [headers.column_name(header) for header in frame.headers]
     uses, kinds = Counter(names), dict[ColumnRole, re.Pattern[str]](unit=headers.UNIT, method=headers.METHOD)
     for column, name in enumerate(names):

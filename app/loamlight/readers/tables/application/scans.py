@@ -1,11 +1,11 @@
-"""The columns of a spectra table that describe a scan rather than its sample."""
+"""The scans of a table, with what its columns say of each."""
 
 import re
 from datetime import datetime
 from typing import cast
 
-from loamlight.errors import InputError, Message, listed
-from loamlight.readers.problems import Problems
+from loamlight.errors import InputError, listed
+from loamlight.readers.problems import Problems, in_doubt
 from loamlight.readers.scans import ScanFacts
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import from_text
@@ -17,31 +17,32 @@ WARNING_SEPARATOR = " | "
 MOST_SPLICES = 8
 
 
-def stated_quantity(frame: Frame, columns: list[int]) -> Quantity | None:
-    cells = (frame.column(column) for column in columns if headers.column_name(frame.headers[column]) == "quantity")
-    stated = {cell.lower() for cell in next(cells, []) if cell}
+def stated_quantity(frame: Frame) -> Quantity | None:
+    columns = [column for column in frame.having("scan") if headers.column_name(frame.headers[column]) == "quantity"]
+    stated = {cell.lower() for column in columns[:1] for cell in frame.column(column) if cell}
     if len(stated) > 1 or not stated <= set(headers.QUANTITIES):
         raise InputError(f"The column `quantity` mixes {listed(map(quoted, sorted(stated)))}; send a table for each.")
-    return cast(Quantity, stated.pop()) if stated else None
+    return "reflectance" if frame.has_percent_signs else cast(Quantity | None, next(iter(stated), None))
 
 
-def labels_of(frame: Frame, ids: list[str], columns: list[int], problems: Problems, lenient: bool) -> list[ScanFacts]:
-    labels, names = [], {column: headers.column_name(frame.headers[column]) for column in columns}
+def facts_of(frame: Frame, ids: list[str], problems: Problems | None) -> list[ScanFacts]:
+    """Without `problems`, as for a prediction, a fact that cannot be read is left out."""
+    facts, names = [], {column: headers.column_name(frame.headers[column]) for column in frame.having("scan")}
     for row, sample_id in zip(frame.rows, ids, strict=True):
         if row.scanned:
-            labels.append(ScanFacts(sample_id, place=frame.place(row)))
-            if columns:
-                with (Problems() if lenient else problems).gathering(frame.place(row)):
+            facts.append(ScanFacts(sample_id, place=frame.place(row)))
+            if names:
+                with (problems or Problems()).gathering(frame.place(row)):
                     cells = {name: from_text(row.cells[column]) for column, name in names.items()}
-                    labels[-1] = _described(sample_id, frame.place(row), cells)
-    return labels
+                    facts[-1] = _described(sample_id, frame.place(row), cells)
+    return facts
 
 
 def refuse_backgrounds(frame: Frame, ids: list[str], problems: Problems) -> None:
     """Some instruments export the raw signals of the background and of the sample as two rows under one id."""
     if len(set(ids)) == len(ids):
         return
-    for column in set(range(len(frame.headers))) - frame.stated:
+    for column in set(range(len(frame.headers))) - frame.stated.keys():
         cells = frame.column(column)
         marks = {cell for cell in set(cells) if headers.BACKGROUND.fullmatch(cell.lower())}
         backgrounds = {name: cell for name, cell in zip(ids, cells, strict=True) if cell in marks}
@@ -51,7 +52,7 @@ def refuse_backgrounds(frame: Frame, ids: list[str], problems: Problems) -> None
                 f" ({quoted(backgrounds[mixed[0]])}) among its own, as in an export of raw signal. Export reflectance,"
                 " or skip such rows in `cells`; if they are replicates, say in `columns` that the column is metadata."
             )
-            problems.add(Message(problem, "in_doubt", field="columns"))
+            problems.add(in_doubt(problem))
 
 
 def _described(sample_id: str, place: str, cells: dict[str, str]) -> ScanFacts:

@@ -1,0 +1,1 @@
+"""Applying a mapping, whether proposed, sent or remembered: cells become ids, scans, values and metadata."""
