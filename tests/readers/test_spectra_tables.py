@@ -112,6 +112,7 @@ def test_spectra_in_columns_may_have_a_column_of_units():
 def test_counts_beside_a_reflectance_column_are_not_samples():
     rows = [["Wavelength", "White", "Target", "Reflectance (%)"], *zip(NM, NM, NM, 100 * SOIL, strict=True)]
     assert_spectra(read(csv_file(rows)), SOIL)
+    assert noted(read(csv_file(rows)), "skipped: 'White', 'Target'")
 
 
 def test_row_names_as_r_writes_them():

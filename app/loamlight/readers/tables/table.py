@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 
-from loamlight.errors import InputError, Message
+from loamlight.errors import InputError, Message, listed
 from loamlight.readers import limits
 from loamlight.readers.problems import NoTableError, Problems
 from loamlight.readers.reading import Reading
@@ -18,6 +18,7 @@ from loamlight.readers.tables.proposal.layout import Layout, layout_of
 from loamlight.readers.tables.rows import Table
 from loamlight.readers.tables.turning import turned
 from loamlight.schemas.mappings import TableMapping, TablePreview
+from loamlight.schemas.names import quoted
 
 SHOWN_STRAYS = 200  # with no more columns than these, the preview still shows them, so that they are given roles
 
@@ -87,6 +88,8 @@ def _read_cells(frame: Frame, layout: Layout, state: ReadState, problems: Proble
     if not frame.rows:
         problems.raise_any()
         raise NoTableError("There are no rows below the header; export the table again.")
+    if layout.passed_over:
+        frame.notes.append(f"Columns that hold no spectrum were skipped: {listed(map(quoted, layout.passed_over))}.")
     if frame.bands.ignored:
-        first = layout.header[min(frame.bands.ignored)]
-        frame.notes.append(f"A second set of bands, from {first!r}, runs past the near infrared and was skipped.")
+        first = quoted(layout.header[min(frame.bands.ignored)])
+        frame.notes.append(f"A second set of bands, from {first}, runs past the near infrared and was skipped.")

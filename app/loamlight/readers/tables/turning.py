@@ -45,7 +45,8 @@ def turned(table: Table, layout: Layout, name: str, state: ReadState, problems: 
     mentions = {mention_in(title) for title in named if title}  # as in `A1 absorbance` and `A2 absorbance`
     mention = (mentions.pop() if len(mentions) == 1 else None) or mention_in(titles[labels]) or layout.mention
     table = replace(table, content=b"\n".join([*content, b""]), encoding="utf_8", delimiter=separator)
-    layout = replace(layout, header=[*header.values()], header_row=0, mention=mention)
+    others = [titles[index] for index in sorted(set(range(len(titles))) - {labels, *samples}) if titles[index]]
+    layout = replace(layout, header=[*header.values()], header_row=0, mention=mention, passed_over=others)
     return replace(table, source_rows=[*header], corrections={}), layout
 
 

@@ -35,6 +35,7 @@ class Layout:
     affixes: str | None = None  # of the wavelengths among those labels, if there are any
     unit: BandUnit | None = None  # as the table's corner states it
     mention: Mention | None = None  # what the text around the header calls the band values
+    passed_over: Sequence[str] = ()  # the titles of columns beside the spectra, such as their counts
 
 
 def layout_of(table: Table, id_headers: Sequence[str], header_row: int | None = None) -> Layout:
