@@ -8,7 +8,6 @@ from pydantic import TypeAdapter
 from loamlight.documents import words
 from loamlight.readers import ReadOptions
 from loamlight.regressors import METHODS
-from loamlight.schemas.classes import NAMED_CLASSES
 from loamlight.schemas.names import PRINTABLE, Name
 from loamlight.spectra.recipe import PRESETS
 from loamlight.spectra.steps import Step
@@ -36,7 +35,6 @@ def vocabulary() -> Json:
         },
         "presets": {name: [step.model_dump(mode="json") for step in preset] for name, preset in PRESETS.items()},
         "readOptions": _fields(_schema(ReadOptions)),
-        "classes": {name: classes.model_dump() for name, classes in NAMED_CLASSES.items()},
         "scores": {name: term._asdict() for name, term in words.SCORES.items()},
         "importance": {name: term._asdict() for name, term in words.IMPORTANCE.items()},
         "fields": words.FIELDS,

@@ -2,7 +2,7 @@ import { get, path, post, remove } from "../api.js";
 import { moment, phrase } from "../format.js";
 import { badge, card, h, heading } from "../ui/dom.js";
 import { choice, group, text } from "../ui/fields.js";
-import { action, form } from "../ui/regions.js";
+import { confirmedAction, form } from "../ui/regions.js";
 import { column, pagedTable } from "../ui/tables.js";
 import { nameField } from "../views/names.js";
 import { clientField } from "../views/order-fields.js";
@@ -37,17 +37,16 @@ function keyFields() {
 
 export default function keys() {
   heading({ summary: "Give each person and each system a key of its own, so that the audit trail can name them." });
-  async function revoke({ name }) {
-    if (!confirm(`Revoke ${name}? It stops working at once and for good, and so do its sessions.`)) return;
-    await remove(path`/v1/keys/${name}`);
-    await list.refresh();
+  function revoke({ name }) {
+    const question = `Revoke ${name}? It stops working at once and for good, and so do its sessions.`;
+    return confirmedAction("Revoke…", question, () => remove(path`/v1/keys/${name}`).then(list.refresh));
   }
   const columns = [
     column("Name", (key) => key.name),
     column("Role", (key) => [phrase(key.role), key.client && h("small", key.client)]),
     column("Created", (key) => moment(key.created_at)),
     column("State", stateOf),
-    column("Action", (key) => !key.revoked_at && action("Revoke…", () => revoke(key), "danger")),
+    column("Action", (key) => !key.revoked_at && revoke(key)),
   ];
   const list = pagedTable(columns, (window) => get("/v1/keys", window));
   const fields = keyFields();

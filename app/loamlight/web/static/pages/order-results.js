@@ -1,12 +1,12 @@
 import { address, EVERYTHING, get, post } from "../api.js";
 import { counted, phrase } from "../format.js";
-import { card, caution, csvDownload, disclosure, download, empty, facts, h, notice } from "../ui/dom.js";
+import { card, caution, disclosure, download, empty, facts, h, notice } from "../ui/dom.js";
 import { check, text } from "../ui/fields.js";
 import { action, region } from "../ui/regions.js";
 import { column, numberColumn, pagedTable, pageOf } from "../ui/tables.js";
 import { guidance, lackOfResults, openOrder, titleOf } from "../views/order.js";
 import { resultCell, sampleButton } from "../views/order-sample.js";
-import { exports, levelName } from "../views/predictions.js";
+import { exports, levelName, senaiteFiles } from "../views/predictions.js";
 
 /** Each sample's results, as a list. */
 async function bySample(route) {
@@ -41,12 +41,7 @@ function columnsOf(order, samples, changed) {
 
 function downloads(route) {
   const as = (format) => address(`${route}/results`, { format });
-  const forLims = [
-    download("SENAITE import file", as("senaite")),
-    csvDownload("Samples left out or redone", as("senaite_omitted")),
-    csvDownload("Its units", as("senaite_units")),
-  ];
-  return disclosure("Other formats", h(".row", download("A row for each sample", as("wide")), forLims));
+  return disclosure("Other formats", h(".row", download("A row for each sample", as("wide")), senaiteFiles(as)));
 }
 
 export default function orderResults() {

@@ -18,7 +18,7 @@ export default async function predict() {
   const offered = items.map(({ name, served_version: version }) => [name, `${name} (version ${version})`]);
   const { items: panels } = await get("/v1/panels", EVERYTHING);
   const first = query.has("model") ? "" : (query.get("panel") ?? panels[0]?.name ?? "");
-  const panel = choice("Panel", [["", "None"], ...panels.map(({ name }) => [name, name])], { value: first });
+  const panel = choice("Panel", [["", "None"], ...panels.map(({ name }) => name)], { value: first });
   const models = checks(panels.length ? "Single models" : "Models", offered, first ? [] : [query.get("model") ?? items[0].name]);
   const level = choice(
     "Interval",

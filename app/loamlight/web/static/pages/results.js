@@ -38,7 +38,7 @@ export default async function results() {
   const filter = group({
     search: text("Sample id", { type: "search", placeholder: "any part of it", value: before.search }),
     metadata: text("Detail", { type: "search", placeholder: "client=Hill Farm", value: before.metadata }),
-    model: choice("Model", [["", "Any"], ...items.map(({ name }) => [name, name])], { value: before.model }),
+    model: choice("Model", [["", "Any"], ...items.map(({ name }) => name)], { value: before.model }),
     version: text("Version", { inputmode: "numeric", value: before.version }),
     status: choice("Status", STATUSES, { value: before.status }),
     ...dayFields(before),

@@ -24,11 +24,7 @@ export default async function samples() {
     Excluded: { excluded: true },
     "Waiting for a scan": { waiting: true },
   };
-  const shown = choice(
-    "Show",
-    Object.keys(filters).map((name) => [name, name]),
-    { value: dataset.samples ? "All scanned" : "Waiting for a scan" },
-  );
+  const shown = choice("Show", Object.keys(filters), { value: dataset.samples ? "All scanned" : "Waiting for a scan" });
   const search = text("Find an id", { type: "search" });
   const changed = async () => void (await Promise.all([rows.refresh(), openDataset()]));
 

@@ -1,7 +1,7 @@
 import { address, leaveFor, patch, path, remove } from "../api.js";
 import { card, empty, h, nextStep, notice } from "../ui/dom.js";
 import { choice, dependent, group, lines, number, numbers, text } from "../ui/fields.js";
-import { action, form } from "../ui/regions.js";
+import { confirmedAction, form } from "../ui/regions.js";
 import { openDataset } from "../views/dataset.js";
 
 const KINDS_OF_CLASSES = [
@@ -22,7 +22,7 @@ function classesEditor({ classes, named_classes: named }) {
     value: named ?? (classes ? "own" : ""),
     help: "Each prediction then carries its class.",
   });
-  const ownClasses = () => ({
+  const classFields = () => ({
     names: lines("Class names", { value: classes?.names, help: "One a line, from the lowest" }),
     limits: numbers("Limits between them", {
       value: classes?.limits.join(", "),
@@ -30,7 +30,7 @@ function classesEditor({ classes, named_classes: named }) {
     }),
     worse: choice("A wrong class does harm if the truth is", WORSE, { value: classes?.worse ?? "" }),
   });
-  const custom = dependent(kind, (chosen) => group(chosen === "own" ? ownClasses() : {}));
+  const custom = dependent(kind, (chosen) => group(chosen === "own" ? classFields() : {}));
   return Object.assign(h(".stack", h(".fields", kind), custom), {
     read: () => (kind.read() === "own" ? custom.read() : (kind.read() ?? null)),
   });
@@ -57,24 +57,18 @@ function propertyCard({ route, property }) {
     await openDataset();
     return notice("Saved.");
   }
-  async function removeProperty() {
-    if (!confirm(`Remove ${property.label} with all its reference values? This cannot be undone.`)) return;
-    await remove(address(`${route}/properties`, { property: property.name }));
-    await leaveFor(location.pathname);
-  }
+  const question = `Remove ${property.label} with all its reference values? This cannot be undone.`;
+  const drop = () => remove(address(`${route}/properties`, { property: property.name })).then(() => leaveFor(location.pathname));
   return card(
-    { title: `The property ${property.label}`, tools: action("Remove the property…", removeProperty, "danger") },
+    { title: `The property ${property.label}`, tools: confirmedAction("Remove the property…", question, drop) },
     form({ submit: "Save", act }, details, classes),
   );
 }
 
 export default async function settings() {
   const dataset = await openDataset();
-  async function removeDataset() {
-    if (!confirm(`Remove ${dataset.name} with all its scans and reference values? This cannot be undone.`)) return;
-    await remove(dataset.route);
-    await leaveFor(dataset.client ? "/" : "/datasets");
-  }
+  const question = `Remove ${dataset.name} with all its scans and reference values? This cannot be undone.`;
+  const drop = () => remove(dataset.route).then(() => leaveFor(dataset.client ? "/" : "/datasets"));
   const advice =
     "A property, such as organic carbon, appears with its first lab result. Its unit and classes are set here.";
   return [
@@ -84,7 +78,7 @@ export default async function settings() {
     card({
       title: "Remove this data set",
       help: "Its scans and values are deleted. Models trained on it keep working.",
-      tools: action("Remove…", removeDataset, "danger"),
+      tools: confirmedAction("Remove…", question, drop),
     }),
   ];
 }

@@ -115,9 +115,9 @@ export default async function studies() {
   const lenders = await lendersTo(dataset);
   const forms = Object.entries(STUDIES).map(([kind, study]) => {
     const { help, submit, shown, folded, read } = study(dataset, lenders);
-    const strays = check("Keep scans that look like another material");
-    const act = () => startJob(kind, dataset, { ...read(), keep_strays: strays.read() });
-    return card({ title: KINDS[kind], help }, form({ submit, act }, shown, disclosure("Options", folded, strays)));
+    const keepForeign = check("Keep scans that look like another material");
+    const act = () => startJob(kind, dataset, { ...read(), keep_strays: keepForeign.read() });
+    return card({ title: KINDS[kind], help }, form({ submit, act }, shown, disclosure("Options", folded, keepForeign)));
   });
   async function earlier(window) {
     const { items } = await get("/v1/jobs", { dataset: dataset.name, ...EVERYTHING });

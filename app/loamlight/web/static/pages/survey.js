@@ -1,11 +1,10 @@
-import { get } from "../api.js";
 import { counted } from "../format.js";
 import { card, disclosure, h } from "../ui/dom.js";
 import { check, choice, dependent, group, lines, number, numeric, text } from "../ui/fields.js";
 import { form } from "../ui/regions.js";
 import { lenderChoice, lendersTo } from "../views/borrowing.js";
 import { lackOfLabels, lackOfScans, openDataset } from "../views/dataset.js";
-import { jobsTable, startJob } from "../views/jobs.js";
+import { earlierJobs, startJob } from "../views/jobs.js";
 
 const QUANTITIES = [
   ["mean", "The mean"],
@@ -159,12 +158,11 @@ export default async function survey() {
     });
   const options = disclosure("Options", h(".fields", first, second, unit, level), independent, others, where, borrow);
   const help = `From ${dataset.client ? "the order's results" : "every scan"} and ${counted(dataset.property.labeled, "analysed sample")}, with intervals that include the model's error.`;
-  const earlier = (window) => get("/v1/jobs", { kind: "survey", dataset: dataset.name, ...window });
   return [
     card(
       { title: `From samples to an area: ${dataset.property.name}`, help },
       form({ submit: "Run the survey", act }, h(".fields", quantity, by, andBy), stock, strata, options),
     ),
-    card({ title: "Earlier surveys" }, jobsTable(earlier, h("p.quiet", "No survey has been run on this data set yet."))),
+    earlierJobs("Earlier surveys", "survey", dataset, "No survey has been run on this data set yet."),
   ];
 }

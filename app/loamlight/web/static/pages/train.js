@@ -6,7 +6,7 @@ import { check, checks, choice, dependent, described } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
 import { lenderChoice, lendersTo } from "../views/borrowing.js";
 import { FEWEST_LABELS, lackOfLabels, openDataset } from "../views/dataset.js";
-import { jobsTable, startJob } from "../views/jobs.js";
+import { earlierJobs, startJob } from "../views/jobs.js";
 import { METHODS, modelName, nameField } from "../views/names.js";
 import { recipeEditor } from "../views/recipe.js";
 import { validationEditor } from "../views/validation.js";
@@ -79,7 +79,7 @@ export default async function train() {
   const recipe = recipeEditor({ dataset, unset: "Let the method choose" });
   const validation = validationEditor();
   const screen = check("Leave out labeled samples that ROBPCA finds to be outliers");
-  const strays = check("Keep scans that look like another material");
+  const keepForeign = check("Keep scans that look like another material");
   const start = (what) =>
     startJob("train", dataset, {
       ...what,
@@ -88,7 +88,7 @@ export default async function train() {
       recipe: recipe.read(),
       validation: validation.read(),
       leave_out_outliers: screen.read(),
-      keep_strays: strays.read(),
+      keep_strays: keepForeign.read(),
     });
   function act() {
     const what = target.read();
@@ -105,19 +105,15 @@ export default async function train() {
     recipe,
     validation,
     screen,
-    strays,
+    keepForeign,
   );
   const tools = lack && linkButton("Choose samples to analyse", "suggest");
-  const earlier = (window) => get("/v1/jobs", { kind: "train", dataset: dataset.name, ...window });
   return [
     adoption,
     card(
       { title: dataset.property ? `Train a calibration for ${dataset.property.label}` : "Train a calibration", help, tools },
       form({ submit: "Train", act }, target, options),
     ),
-    card(
-      { title: "Earlier training" },
-      jobsTable(earlier, h("p.quiet", "Nothing has been trained on this data set yet.")),
-    ),
+    earlierJobs("Earlier training", "train", dataset, "Nothing has been trained on this data set yet."),
   ];
 }

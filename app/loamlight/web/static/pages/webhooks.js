@@ -2,7 +2,7 @@ import { get, path, post, remove } from "../api.js";
 import { moment } from "../format.js";
 import { badge, button, card, dialog, empty, h, heading } from "../ui/dom.js";
 import { checks, group, text } from "../ui/fields.js";
-import { action, form } from "../ui/regions.js";
+import { action, confirmedAction, form } from "../ui/regions.js";
 import { column, numberColumn, pagedTable } from "../ui/tables.js";
 import { secret } from "../views/secret.js";
 
@@ -50,10 +50,7 @@ function showDeliveries(webhook) {
 export default function webhooks() {
   heading({ summary: "Loamlight tells these addresses when something happens, and signs each message." });
   const resume = (webhook) => post(`${routeOf(webhook)}/resume`).then(list.refresh);
-  async function drop(webhook) {
-    if (!confirm(`Remove ${webhook.url}? Deliveries that still wait are dropped.`)) return;
-    await remove(routeOf(webhook)).then(list.refresh);
-  }
+  const drop = (webhook) => remove(routeOf(webhook)).then(list.refresh);
   const columns = [
     column("Address", ({ url }) => h("span.unbroken", url)),
     column("Events", ({ events }) => events.map((event) => h("div", EVENTS[event] ?? event))),
@@ -63,7 +60,7 @@ export default function webhooks() {
         ".row",
         button("Deliveries", () => showDeliveries(webhook)),
         webhook.paused && action("Resume", () => resume(webhook)),
-        action("Remove…", () => drop(webhook), "danger"),
+        confirmedAction("Remove…", `Remove ${webhook.url}? Deliveries that still wait are dropped.`, () => drop(webhook)),
       ),
     ),
   ];

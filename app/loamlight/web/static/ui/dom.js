@@ -50,18 +50,9 @@ export const empty = (title, advice, ...actions) =>
   h(".empty.stack", h("h2", title), h("p.quiet", advice), present(actions).length > 0 && h(".row", actions));
 
 export const notice = (...children) => h(".notice", { role: "status" }, children);
-export const caution = (...texts) =>
-  texts.length > 0 &&
-  h(
-    ".notice.caution",
-    inWords(texts).map((text) => h("p", text)),
-  );
-export const problem = (...texts) =>
-  h(
-    ".notice.error",
-    { role: "alert" },
-    inWords(texts).map((text) => h("p", text)),
-  );
+const paragraphs = (messages) => inWords(messages).map((text) => h("p", text));
+export const caution = (...texts) => texts.length > 0 && h(".notice.caution", paragraphs(texts));
+export const problem = (...texts) => h(".notice.error", { role: "alert" }, paragraphs(texts));
 
 const KEPT_MS = 60_000; // for the browser to save a file
 
@@ -108,17 +99,8 @@ export const facts = (...items) =>
 
 export function dialog(title, ...children) {
   const box = h("dialog.card", { "aria-label": title, onclose: () => box.remove() });
-  box.append(
-    h(
-      ".stack",
-      h("h2", title),
-      children,
-      h(
-        ".row",
-        button("Close", () => box.close()),
-      ),
-    ),
-  );
+  const closing = h(".row", button("Close", () => box.close()));
+  box.append(h(".stack", h("h2", title), children, closing));
   document.body.append(box);
   box.showModal();
   return box;

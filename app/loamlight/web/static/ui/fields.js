@@ -57,9 +57,10 @@ export function lines(label, { help, value = [] } = {}) {
   return field(label, h("textarea", { rows: 5 }, value.join("\n")), help, split);
 }
 
-/** `options` are [value, label] pairs. */
+/** Each of the `options` is a [value, label] pair, or a name that is both. */
 export function choice(label, options, { value, help, ...attributes } = {}) {
-  const items = options.map(([option, name]) => h("option", { value: option, selected: option === value }, name));
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  const items = pairs.map(([option, name]) => h("option", { value: option, selected: option === value }, name));
   return field(label, h("select", attributes, items), help);
 }
 

@@ -59,3 +59,7 @@ export function form({ submit, style = "primary", act, inline = false }, ...chil
 
 /** A button that changes something. */
 export const action = (submit, act, style = "plain") => form({ submit, act, style });
+
+/** The same, for a change that the user must confirm first. */
+export const confirmedAction = (submit, question, act, style = "danger") =>
+  action(submit, async () => void (confirm(question) && (await act())), style);

@@ -95,3 +95,9 @@ export function jobsTable(load, whenEmpty) {
   const jobs = pagedTable(columns, loadAndWatch, { whenEmpty });
   return jobs;
 }
+
+/** A data set's jobs of one kind. */
+export function earlierJobs(title, kind, dataset, whenNone) {
+  const load = (window) => get("/v1/jobs", { kind, dataset: dataset.name, ...window });
+  return card({ title }, jobsTable(load, h("p.quiet", whenNone)));
+}

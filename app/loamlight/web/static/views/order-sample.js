@@ -32,7 +32,7 @@ const COLUMNS = [
 ];
 const FORMER = [...COLUMNS, column("Until", (result) => moment(result.replaced_at))];
 
-export function showSample({ route, properties: [first] }, id, onChange) {
+function showSample({ route, properties: [first] }, id, onChange) {
   async function correct() {
     const dataset = await get(route);
     box.close();

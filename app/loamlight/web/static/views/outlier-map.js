@@ -5,7 +5,7 @@ import { bandsOf, positions } from "../bands.js";
 import { counted, figure } from "../format.js";
 import { BLUE, chart, GREY, INK, ORANGE, rule, spectrum } from "../ui/charts.js";
 import { badge, button, card, caution, csvDownload, empty, h } from "../ui/dom.js";
-import { action, fill, region } from "../ui/regions.js";
+import { confirmedAction, fill, region } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { routeOf } from "./dataset.js";
 import { jobRoute } from "./jobs.js";
@@ -113,9 +113,9 @@ export async function outlierMap(job, { onChange = () => {}, choice = {} } = {})
 
   const excluding = region(() => {
     const ids = outliers.filter(isKept).map((sample) => sample.sample_id);
-    const act = () =>
-      confirm(`Exclude ${counted(ids.length, "sample")}? You can restore them later.`) && exclude(route, ids, REASON).then(changed);
-    return ids.length > 0 && action(`Exclude the ${counted(ids.length, "outlier")}`, act);
+    const question = `Exclude ${counted(ids.length, "sample")}? You can restore them later.`;
+    const act = () => exclude(route, ids, REASON).then(changed);
+    return ids.length > 0 && confirmedAction(`Exclude the ${counted(ids.length, "outlier")}`, question, act, "plain");
   });
   showPicked();
   const drawn = drawnOthers.length < others.length ? " All outliers are drawn, and a part of the rest." : "";

@@ -34,6 +34,13 @@ export const exports = (route, filter) =>
     download(`Download ${name}`, address(route, { ...filter, format })),
   );
 
+/** `as` gives the address of a format. */
+export const senaiteFiles = (as) => [
+  download("SENAITE import file", as("senaite")),
+  csvDownload("Samples left out or redone", as("senaite_omitted")),
+  csvDownload("Its units", as("senaite_units")),
+];
+
 export function batchCard(batch) {
   const { predictions, decimals } = batch;
   const route = path`/v1/predictions/${batch.id}`;
@@ -85,13 +92,7 @@ export function runCard({ run_id, predictions }) {
   const links = h(".row");
   function offer() {
     const as = (format) => address("/v1/predictions", { run_id, format, metadata: whose.read() });
-    put(
-      links,
-      download("Table of all properties", as("wide")),
-      download("SENAITE import file", as("senaite")),
-      csvDownload("Samples left out or redone", as("senaite_omitted")),
-      csvDownload("Its units", as("senaite_units")),
-    );
+    put(links, download("Table of all properties", as("wide")), senaiteFiles(as));
   }
   whose.addEventListener("change", offer);
   offer();

@@ -9,16 +9,9 @@ import { column, numberColumn, table } from "../ui/tables.js";
 import { labelOf, optionName } from "../wording.js";
 
 export const existingChoice = () =>
-  choice(
-    labelOf("existing"),
-    [
-      ["", "refuse"],
-      ["keep", "keep"],
-      ["replace", "replace"],
-      ["duplicate", "duplicate"],
-    ],
-    { help: "Refuse it, keep the stored one, replace that, or average both as duplicate analyses." },
-  );
+  choice(labelOf("existing"), [["", "refuse"], "keep", "replace", "duplicate"], {
+    help: "Refuse it, keep the stored one, replace that, or average both as duplicate analyses.",
+  });
 
 /** `more` is a group of further fields. */
 export function readOptions(more) {

@@ -2,9 +2,9 @@
 
 import { get, patch, path, remove } from "../api.js";
 import { counted, setting } from "../format.js";
-import { badge, caution, dialog, disclosure, download, h, notice, put } from "../ui/dom.js";
+import { badge, caution, dialog, disclosure, downloadLink, h, notice, put } from "../ui/dom.js";
 import { check, choice, group, text } from "../ui/fields.js";
-import { action, form, region } from "../ui/regions.js";
+import { confirmedAction, form, region } from "../ui/regions.js";
 import { column, table } from "../ui/tables.js";
 import { labelOf } from "../wording.js";
 import { existingChoice } from "./reading.js";
@@ -17,11 +17,7 @@ const plainForm = (submit, act, ...children) => form({ submit, act, style: "plai
 function scansSection({ route }, { sample_id: id, scans, replicates, history }, changed) {
   // A sample without scans or values is no more.
   const afterwards = scans.length > 1 || history.length > 0 ? id : null;
-  async function drop(scan) {
-    if (!confirm(`Remove the scan ${scan.name}? This cannot be undone.`)) return;
-    await remove(`${route}/scans/${scan.id}`);
-    await changed(afterwards, `The scan ${scan.name} is removed.`);
-  }
+  const drop = (scan) => remove(`${route}/scans/${scan.id}`).then(() => changed(afterwards, `The scan ${scan.name} is removed.`));
   const columns = [
     column("Scan", ({ name, warnings, metadata }) => [
       name,
@@ -29,9 +25,9 @@ function scansSection({ route }, { sample_id: id, scans, replicates, history }, 
       [...warnings, setting(metadata)].filter(Boolean).map((remark) => h("small", remark)),
     ]),
     column("File", ({ file_id: file, file_name: name }) =>
-      file ? Object.assign(download(name, `${route}/files/${file}`), { className: "" }) : (name ?? "Sent as JSON"),
+      file ? downloadLink(name, `${route}/files/${file}`) : (name ?? "Sent as JSON"),
     ),
-    column("Action", (scan) => action("Remove…", () => drop(scan), "danger")),
+    column("Action", (scan) => confirmedAction("Remove…", `Remove the scan ${scan.name}? This cannot be undone.`, () => drop(scan))),
   ];
   const scan = choice(
     "Scan",
@@ -78,12 +74,8 @@ function metadataSection({ route }, { sample_id: id, metadata }, changed) {
 }
 
 function removal({ route }, { sample_id: id, scans }, changed) {
-  async function act() {
-    if (!confirm(`Remove ${id} with ${counted(scans.length, "scan")} and all its values? This cannot be undone.`)) return;
-    await remove(routeOf(route, id));
-    await changed(null);
-  }
-  return action("Remove the sample…", act, "danger");
+  const question = `Remove ${id} with ${counted(scans.length, "scan")} and all its values? This cannot be undone.`;
+  return confirmedAction("Remove the sample…", question, () => remove(routeOf(route, id)).then(() => changed(null)));
 }
 
 export function editSample(dataset, id, onChange) {

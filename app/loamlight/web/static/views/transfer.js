@@ -11,7 +11,7 @@ const HELP =
 
 async function transferForm({ model, version, dataset: trainedOn }) {
   const { items } = await get("/v1/datasets", EVERYTHING);
-  const names = items.filter(({ samples }) => samples > 0).map(({ name }) => [name, name]);
+  const names = items.filter(({ samples }) => samples > 0).map(({ name }) => name);
   if (names.length < 2) return h("p.quiet", "This needs two data sets with scans, one from each instrument.");
   const fields = group({
     source_dataset: choice("The first instrument's scans", [["", "Choose…"], ...names], { value: trainedOn, required: true }),
