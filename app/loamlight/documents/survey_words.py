@@ -1,7 +1,5 @@
 """A survey in sentences, for its report and its workbook."""
 
-from datetime import datetime
-
 from loamlight import __version__
 from loamlight.documents import words
 from loamlight.documents.words import figure
@@ -99,7 +97,7 @@ def design(job: JobView, result: SurveyResult) -> list[tuple[str, str]]:
         ("Strata", strata),
         ("Intervals", intervals),
         *(
-            (f"Random draw {draw.id}", f"Seed {draw.seed}, by {draw.created_by} on {moment(draw.created_at)}.")
+            (f"Random draw {draw.id}", f"Seed {draw.seed}, by {draw.created_by} on {words.moment(draw.created_at)}.")
             for draw in result.draws
         ),
         ("Estimates", _estimates(job, result)),
@@ -173,7 +171,3 @@ def effort(needs: Effort, result: SurveyResult) -> list[str]:
         f" detect {amount(needs.with_twice_the_units)}, and twice the analyses"
         f" {amount(needs.with_twice_the_analyses)}.",
     ]
-
-
-def moment(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M} UTC"

@@ -1,5 +1,6 @@
 """Plain words for the API's names, shared by the pages and the report."""
 
+from datetime import datetime
 from math import floor, log10
 from typing import Any, NamedTuple
 
@@ -108,3 +109,7 @@ def setting(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "; ".join(map(setting, value))
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
