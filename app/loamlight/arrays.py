@@ -1,6 +1,6 @@
 """The array types used throughout, and finding rows by key."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,11 +11,18 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Tensors = dict[str, NDArray[Any]]
 
+T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 
 def rows_by(keys: Sequence[K]) -> dict[K, list[int]]:
-    rows: dict[K, list[int]] = {}
-    for row, key in enumerate(keys):
-        rows.setdefault(key, []).append(row)
-    return rows
+    """The positions of each key."""
+    return by_key(range(len(keys)), keys.__getitem__)
+
+
+def by_key(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Group the items, keeping their order."""
+    found: dict[K, list[T]] = {}
+    for item in items:
+        found.setdefault(key(item), []).append(item)
+    return found

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
-READABLE = 0o644
-
 
 @contextmanager
 def atomically(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
@@ -29,6 +27,12 @@ def atomically(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def write_readable(path: Path, content: bytes) -> None:
+    """Write a file atomically, for other users and programs to read."""
+    with atomically(path, 0o644) as stream:
+        stream.write(content)
 
 
 def scratch_name(folder: Path) -> Path:

@@ -1,4 +1,5 @@
 from functools import partial
+from importlib import import_module
 
 from fastapi import FastAPI
 
@@ -6,28 +7,15 @@ from loamlight import __version__
 from loamlight.api import openapi, problems
 from loamlight.api.admission import Admission
 from loamlight.api.observation import Observed
-from loamlight.api.routes import (
-    administration,
-    adoptions,
-    controls,
-    datasets,
-    exploration,
-    health,
-    jobs,
-    kept_scans,
-    mappings,
-    models,
-    order_reports,
-    orders,
-    panels,
-    predictions,
-    reports,
-    samples,
-    spectra,
-    surveys,
-)
+from loamlight.api.routes import health
 from loamlight.jobs.queue import Queue
 from loamlight.store.database import Store
+
+# The modules in routes/, in the order in which they are tried and documented.
+ROUTES = (
+    *("predictions", "orders", "order_reports", "kept_scans", "spectra", "mappings", "datasets", "samples"),
+    *("exploration", "jobs", "surveys", "models", "panels", "controls", "adoptions", "administration", "health"),
+)
 
 
 def create_api(store: Store) -> FastAPI:
@@ -43,27 +31,8 @@ def create_api(store: Store) -> FastAPI:
     app.state.store, app.state.queue = store, Queue(store)
     app.state.admission = Admission(store.settings.large_requests)
     app.include_router(health.probes)
-    for resource in (
-        predictions,
-        orders,
-        order_reports,
-        kept_scans,
-        spectra,
-        mappings,
-        datasets,
-        samples,
-        exploration,
-        jobs,
-        surveys,
-        models,
-        panels,
-        controls,
-        adoptions,
-        reports,
-        administration,
-        health,
-    ):
-        app.include_router(resource.router)
+    for name in ROUTES:
+        app.include_router(import_module(f"loamlight.api.routes.{name}").router)
     app.add_middleware(Observed)
     problems.install(app)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]

@@ -1,12 +1,13 @@
 """Recorded predictions as files, for programs and for people."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from fastapi import Response
 
 from loamlight.api import senaite
-from loamlight.api.downloads import CSV, csv_download, csv_stream, download, marked, xlsx_download
+from loamlight.api.downloads import csv_stream, marked, xlsx_download
 from loamlight.errors import InputError, TooLargeError
 from loamlight.lab.predictions import results
 from loamlight.lab.predictions.results import ResultFilter
@@ -30,41 +31,34 @@ def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat) ->
     if form == "wide" and (not (wanted.run_id or wanted.batch_id) or wanted.status):
         raise InputError("The format wide shows all the results of one run; give its `run_id`, and no `status`.")
     ids = results.matching_ids(store, wanted)
-    found = results.read(store, ids)
-    if form == "csv":
-        return csv_stream(name, map(_row, found), COLUMNS)
-    if form == "wide":
-        return _wide_csv(name, Sheet.of(found))
-    if form in ("long", "xlsx"):
-        with store.read() as db:
-            metadata = results.metadata_names(db, ids)
-        return _long_table(name, found, len(ids), COLUMNS, metadata, form)
-    return senaite.export(store, name, found, form)
+    metadata = partial(results.metadata_names, store, ids)
+    return _file(store, name, results.read(store, ids), len(ids), COLUMNS, metadata, form)
 
 
 def of_order(store: Store, name: str, found: Sequence[OrderResult], form: ExportFormat) -> Response:
     """As `export`, and each result says whether it is an estimate or an analysis."""
-    if form == "csv":
-        return csv_stream(name, map(_row, found), ORDER_COLUMNS)
-    if form == "wide":
-        return _wide_csv(name, Sheet.of(found))
-    if form in ("long", "xlsx"):
-        metadata = sorted({column for result in found for column in result.metadata})
-        return _long_table(name, found, len(found), ORDER_COLUMNS, metadata, form)
-    return senaite.export(store, name, found, form)
+    metadata = {column for result in found for column in result.metadata}
+    return _file(store, name, found, len(found), ORDER_COLUMNS, lambda: metadata, form)
 
 
-def _long_table(
+def _file(
+    store: Store,
     name: str,
     found: Iterable[SampleResultView],
     count: int,
     fixed: Sequence[str],
-    metadata: Sequence[str],
+    metadata: Callable[[], set[str]],
     form: ExportFormat,
 ) -> Response:
-    """A row for each of `count` results, with their texture, their files and these `metadata` columns."""
+    """`count` results. The long formats add their texture, files and `metadata` columns to the `fixed` ones."""
+    if form == "csv":
+        return csv_stream(name, map(_row, found), fixed)
+    if form == "wide":
+        return _wide_csv(name, Sheet.of(found))
+    if form not in ("long", "xlsx"):
+        return senaite.export(store, name, found, form)
     columns = (*fixed, "texture_class", "files")
-    titles = _metadata_titles(metadata, columns, count)
+    titles = _metadata_titles(sorted(metadata()), columns, count)
     rows = (
         _row(result, "python" if form == "xlsx" else "json")
         | {"texture_class": result.texture_class, "files": "; ".join(result.files)}

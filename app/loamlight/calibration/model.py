@@ -242,10 +242,8 @@ class Calibration:
 
     def _is_too_coarse(self, bands: Floats) -> bool:
         """Whether reading the probes at these bands moves their estimates too far."""
-        if (
-            np.count_nonzero((bands >= self.wavelengths[0]) & (bands <= self.wavelengths[-1]))
-            >= len(self.wavelengths) - 1
-        ):
+        within = np.count_nonzero((bands >= self.wavelengths[0]) & (bands <= self.wavelengths[-1]))
+        if within >= len(self.wavelengths) - 1:
             return False
         probes = Spectra.of(self.wavelengths, self.probes)
         there, back = grid.Interpolation(self.wavelengths, bands), grid.Interpolation(bands, self.wavelengths)

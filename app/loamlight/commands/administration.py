@@ -4,9 +4,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from pydantic import TypeAdapter
+
+from loamlight.commands.display import print_table
+from loamlight.errors import NotFoundError, UnavailableError, validated
+from loamlight.schemas.access import KeyRequest, Role
 
 if TYPE_CHECKING:
     from loamlight.store.database import Store
@@ -20,7 +25,6 @@ ACTOR = "(command line)"
 
 @contextmanager
 def _store(*, must_exist: bool = True) -> Iterator["Store"]:
-    from loamlight.errors import NotFoundError
     from loamlight.jobs import queue
     from loamlight.settings import load_settings
     from loamlight.store.database import SQLITE_FILE, Store
@@ -38,16 +42,13 @@ def _store(*, must_exist: bool = True) -> Iterator["Store"]:
 @keys_app.command("create")
 def create_key(
     name: str,
-    role: Literal["client", "predictor", "analyst", "admin"] = "predictor",
+    role: Role = "predictor",
     client: Annotated[str | None, typer.Option(help="For the role client: whose reports the key reads.")] = None,
     expires: Annotated[datetime | None, typer.Option(help="When it stops working, in UTC.")] = None,
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    from pydantic import TypeAdapter
 
-    from loamlight.errors import validated
     from loamlight.lab.access import keys
-    from loamlight.schemas.access import KeyRequest
 
     wanted = {"name": name, "role": role, "client": client, "expires_at": expires}
     with _store() as store, store.write(ACTOR) as db:
@@ -58,7 +59,6 @@ def create_key(
 @keys_app.command("list")
 def list_keys() -> None:
     """Show every key's name and role."""
-    from loamlight.commands.display import print_table
     from loamlight.lab.access import keys
     from loamlight.store.queries import Window
 
@@ -89,7 +89,6 @@ def revoke_key(name: str) -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip file to write.")]) -> None:
     """Write the data, models and history to one file. The service may keep running."""
-    from loamlight.errors import UnavailableError
     from loamlight.store.backup import back_up
 
     with _store() as store:

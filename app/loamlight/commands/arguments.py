@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from loamlight.errors import UnavailableError
+from loamlight.schemas.readings import File, Quantity
+
 if TYPE_CHECKING:
-    from loamlight.schemas.readings import File
+    from loamlight.client import Client
     from loamlight.watch import OrderWatcher, Watcher
 
 LOCAL = "http://127.0.0.1:8000"
 Url = Annotated[str, typer.Option(envvar="LOAMLIGHT_URL")]
 Key = Annotated[str, typer.Option(envvar="LOAMLIGHT_KEY", help="Better given in the environment.")]
-QuantityOption = Annotated[
-    Literal["reflectance", "percent", "absorbance"] | None, typer.Option(help="For files that do not state it.")
-]
+QuantityOption = Annotated[Quantity | None, typer.Option(help="For files that do not state it.")]
 ColumnsOption = Annotated[
     str | None, typer.Option(help="""Roles by header, as JSON such as {"Pit": "id"}, or @FILE that holds it.""")
 ]
@@ -24,6 +25,12 @@ Replicates = Annotated[str | None, typer.Option(help="Group scans: prefix, a num
 Fields = Annotated[list[str] | None, typer.Option("--field", help="Any other field of the request, as NAME=VALUE.")]
 FormatOption = Literal["csv", "long", "wide", "xlsx", "senaite"] | None
 Settle = Annotated[float, typer.Option(min=0, help="Seconds for which a watched file must be unchanged.")]
+
+
+def connected(url: str, key: str) -> "Client":
+    from loamlight.client import Client  # here, so that --help need not wait for it
+
+    return Client(url, key)
 
 
 def check_out(out: Path, inputs: list[Path]) -> None:
@@ -34,8 +41,6 @@ def check_out(out: Path, inputs: list[Path]) -> None:
 
 
 def keep_watching(watcher: "Watcher | OrderWatcher", pause: float = 0.5) -> None:
-    from loamlight.errors import UnavailableError
-
     typer.echo(f"Watching {watcher.inbox}. Press Ctrl-C to stop.")
     while True:
         try:
@@ -47,10 +52,8 @@ def keep_watching(watcher: "Watcher | OrderWatcher", pause: float = 0.5) -> None
         time.sleep(pause)
 
 
-def files_in(paths: list[Path]) -> list["File"]:
+def files_in(paths: list[Path]) -> list[File]:
     """Files keep their paths from where those part, so that namesakes can be told apart."""
-    from loamlight.schemas.readings import File
-
     found = (file for path in paths for file in sorted(path.rglob("*")) or [path] if file.is_file())
     files = [file.parent.resolve() / file.name for file in found]
     if not files:

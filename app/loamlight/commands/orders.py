@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from loamlight.atomic import write_readable
+from loamlight.commands import display, order_display
 from loamlight.commands.arguments import (
     LOCAL,
     ColumnsOption,
@@ -18,10 +20,13 @@ from loamlight.commands.arguments import (
     Url,
     check_out,
     columns_field,
+    connected,
     files_in,
     keep_watching,
     pairs,
 )
+from loamlight.errors import InputError
+from loamlight.schemas.names import units_sent
 
 if TYPE_CHECKING:
     from loamlight.client import Client
@@ -63,25 +68,22 @@ def place(
     url: Url = LOCAL,
 ) -> None:
     """Place an order, with any files that there are for it."""
-    from loamlight.commands.display import print_upload, progress_bar
-    from loamlight.commands.order_display import print_order
-    from loamlight.errors import InputError
 
     wanted = _new_order(panel, model, analyses)
     wanted |= {"client_address": address, "client_reference": reference, "received_on": received and received.date()}
     fields = {"quantity": quantity, "replicates": replicates, **columns_field(columns), **pairs(field)}
     files = files_in(paths) if paths else []
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         service.place_order(name, client, **wanted)
         if files:
             try:
-                with progress_bar("Uploading") as progress:
+                with display.progress_bar("Uploading") as progress:
                     report = service.upload(name, files, progress=progress, **fields)
             except InputError as refusal:
                 advice = f"The order {name} is placed without its files; add them with `loamlight upload`."
                 raise InputError(*refusal.problems, advice) from None
-            print_upload(report)
-        print_order(service.order(name), [])
+            display.print_upload(report)
+        order_display.print_order(service.order(name), [])
 
 
 @order_app.command("list")
@@ -92,19 +94,17 @@ def list_orders(
     url: Url = LOCAL,
 ) -> None:
     """List the newest orders, each with its next step."""
-    from loamlight.commands.order_display import print_orders
 
-    with _connected(url, key) as service:
-        print_orders(service.orders(state=state, search=search))
+    with connected(url, key) as service:
+        order_display.print_orders(service.orders(state=state, search=search))
 
 
 @order_app.command()
 def show(name: str, key: Key, url: Url = LOCAL) -> None:
     """Say where an order stands, what its analyses showed, and which reports it has."""
-    from loamlight.commands.order_display import print_order
 
-    with _connected(url, key) as service:
-        print_order(service.order(name), service.reports(name).items)
+    with connected(url, key) as service:
+        order_display.print_order(service.order(name), service.reports(name).items)
 
 
 @order_app.command()
@@ -116,17 +116,15 @@ def results(
     url: Url = LOCAL,
 ) -> None:
     """Print an order's current results."""
-    from loamlight.commands.order_display import print_results
-    from loamlight.schemas.names import units_sent
 
     if format and not out:
         raise typer.BadParameter("--format needs --out FILE")
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         if not out:
             order, page = service.order(name), service.order_results(name)
             while len(page.items) < page.total and (more := service.order_results(name, offset=len(page.items)).items):
                 page.items += more
-            print_results(order, page.items)
+            order_display.print_results(order, page.items)
             return
         check_out(out, [])
         _save(out, service.export_order(name, format or ("xlsx" if out.suffix == ".xlsx" else "csv")))
@@ -148,13 +146,12 @@ def analyse(
     url: Url = LOCAL,
 ) -> None:
     """Say what 5, 10 or 20 analyses would gain, and which samples to analyse."""
-    from loamlight.commands.order_display import print_forecast
 
     if unsure and (count or not out):
         raise typer.BadParameter("--unsure needs --out FILE, and takes no --count")
     if out:
         check_out(out, [])
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         if unsure and out:
             _save(out, service.unsure_work_list(name))
             return
@@ -163,7 +160,7 @@ def analyse(
         due = count or max(0, min(order.planned_analyses, order.samples) - done)
         if out and not due:
             raise typer.BadParameter("no analyses are planned; give their --count")
-        print_forecast(order, service.forecast(name, [5, 10, 20, *([due] if due else [])]))
+        order_display.print_forecast(order, service.forecast(name, [5, 10, 20, *([due] if due else [])]))
         if due:
             samples = service.suggest(name, properties[0], due, also=properties[1:])
             if count:
@@ -176,25 +173,23 @@ def analyse(
 @order_app.command()
 def accept(name: str, sample_id: str, property: str, key: Key, url: Url = LOCAL) -> None:
     """Say that a doubted analysis is right. To correct it, upload the right value with --field existing=replace."""
-    from loamlight.commands.order_display import print_order
 
-    with _connected(url, key) as service:
-        print_order(service.accept_analysis(name, sample_id, property), [])
+    with connected(url, key) as service:
+        order_display.print_order(service.accept_analysis(name, sample_id, property), [])
 
 
 @order_app.command()
 def renew(name: str, key: Key, url: Url = LOCAL) -> None:
     """Estimate an order with the versions that are served now."""
-    from loamlight.commands.order_display import print_order
 
-    with _connected(url, key) as service:
-        print_order(service.renew_order(name), [])
+    with connected(url, key) as service:
+        order_display.print_order(service.renew_order(name), [])
 
 
 @order_app.command()
 def laboratory(name: str, address: str, key: Key, contact: str | None = None, url: Url = LOCAL) -> None:
     """Give the name and address that head the reports. It needs an admin's key."""
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         typer.echo(f"Reports are now headed by {service.describe_laboratory(name, address, contact).name}.")
 
 
@@ -210,7 +205,7 @@ def report(
     url: Url = LOCAL,
 ) -> None:
     """Issue an order's first report."""
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         if number := service.order(name).report_number:
             raise typer.BadParameter(f"report {number} was issued already; `amend` or `download` it")
         _issue(service, name, out, draft, authorised_by=authorised_by, metadata=metadata, remarks=remarks)
@@ -229,7 +224,7 @@ def amend(
     url: Url = LOCAL,
 ) -> None:
     """Issue the next revision of an order's report. It keeps the metadata and remarks unless others are given."""
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         _latest(service, name)
         _issue(
             service, name, out, draft, reason=reason, authorised_by=authorised_by, metadata=metadata, remarks=remarks
@@ -239,7 +234,7 @@ def amend(
 @order_app.command()
 def withdraw(name: str, reason: Reason, key: Key, url: Url = LOCAL) -> None:
     """Withdraw the current revision of an order's report."""
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         withdrawn = service.withdraw_report(name, _latest(service, name).revision, reason)
     typer.echo(f"Withdrew revision {withdrawn.revision} of report {withdrawn.number}.")
 
@@ -257,7 +252,7 @@ def download(
     if out.suffix.lower() not in formats:
         raise typer.BadParameter("the file's name must end in .html, .csv or .xlsx")
     check_out(out, [])
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         _save(out, service.order_report(name, revision or _latest(service, name).revision, formats[out.suffix.lower()]))
 
 
@@ -282,19 +277,13 @@ def watch(
 
     wanted = _new_order(panel, model, analyses)
     fields = {"quantity": quantity, **columns_field(columns), **pairs(field)}
-    with _connected(url, key) as service:
+    with connected(url, key) as service:
         service.orders(limit=1)  # a wrong key or name should fail now, not with the first scan
         for name in model or ():
             service.model(name)
         if panel:
             service.panel(panel)
         keep_watching(OrderWatcher(service, folder, out, wanted, format or "csv", settle, fields, replicates), pause=2)
-
-
-def _connected(url: str, key: str) -> "Client":
-    from loamlight.client import Client
-
-    return Client(url, key)
 
 
 def _new_order(panel: str | None, models: list[str] | None, analyses: int) -> dict[str, Any]:
@@ -310,7 +299,6 @@ def _latest(service: "Client", name: str) -> "ReportView":
 
 
 def _issue(service: "Client", name: str, out: Path | None, is_draft: bool, **fields: Any) -> None:
-    from loamlight.errors import InputError
 
     if out and out.suffix.lower() != ".html":
         raise typer.BadParameter("a report is saved as .html; print it from a browser for a PDF")
@@ -334,8 +322,6 @@ def _issue(service: "Client", name: str, out: Path | None, is_draft: bool, **fie
 
 
 def _save(path: Path, content: bytes) -> None:
-    from loamlight.atomic import READABLE, atomically
 
-    with atomically(path, READABLE) as stream:
-        stream.write(content)
+    write_readable(path, content)
     typer.echo(f"Wrote {path}.")

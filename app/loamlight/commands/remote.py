@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from loamlight.atomic import write_readable
+from loamlight.commands import display
 from loamlight.commands.arguments import (
     LOCAL,
     ColumnsOption,
@@ -20,10 +22,13 @@ from loamlight.commands.arguments import (
     Url,
     check_out,
     columns_field,
+    connected,
     files_in,
     keep_watching,
     pairs,
 )
+from loamlight.errors import ConflictError
+from loamlight.schemas.names import units_sent
 
 if TYPE_CHECKING:
     from loamlight.schemas.predictions import ExportFormat
@@ -43,16 +48,13 @@ def upload(
     url: Url = LOCAL,
 ) -> None:
     """Add scans and reference values to a data set, creating it if need be."""
-    from loamlight.client import Client
-    from loamlight.commands.display import print_upload, progress_bar
-    from loamlight.errors import ConflictError
 
     fields = {"quantity": quantity, "replicates": replicates, **columns_field(columns), **pairs(field)}
-    with Client(url, key) as client, progress_bar("Uploading") as progress:
+    with connected(url, key) as client, display.progress_bar("Uploading") as progress:
         with suppress(ConflictError):
             typer.echo(f"Created the data set {client.create_dataset(dataset).name}.")
         report = client.upload(dataset, files_in(paths), progress=progress, **fields)
-    print_upload(report)
+    display.print_upload(report)
 
 
 @app.command()
@@ -67,21 +69,19 @@ def mapping(
     url: Url = LOCAL,
 ) -> None:
     """Show how each column of some tables is read or, without files, the mappings that are remembered."""
-    from loamlight.client import Client
-    from loamlight.commands.display import print_mappings, print_tables
 
     if (paths and forget) or (remember and not paths):
         raise typer.BadParameter("--remember needs files, and --forget takes none")
     fields = {"quantity": quantity, **columns_field(columns), **pairs(field)}
-    with Client(url, key) as client:
+    with connected(url, key) as client:
         if forget:
             client.forget_mapping(forget)
         if not paths:
-            print_mappings(client.mappings(limit=1000).items)
+            display.print_mappings(client.mappings(limit=1000).items)
         elif remember:
-            print_mappings(client.remember_mapping(files_in(paths), **fields))
+            display.print_mappings(client.remember_mapping(files_in(paths), **fields))
         else:
-            print_tables(client.preview_tables(files_in(paths), **fields))
+            display.print_tables(client.preview_tables(files_in(paths), **fields))
 
 
 @app.command()
@@ -96,13 +96,11 @@ def regroup(
     url: Url = LOCAL,
 ) -> None:
     """Form a data set's samples anew from the names of their scans, after showing what that would do."""
-    from loamlight.client import Client
-    from loamlight.commands.display import print_regrouping
 
     rule: Any = int(replicates) if replicates.isdecimal() else replicates
     options = {"keep_corrections": keep_corrections, "average_disagreeing": average_disagreeing}
-    with Client(url, key) as client:
-        print_regrouping(shown := client.regroup(dataset, rule, sample_ids=sample, dry_run=True, **options))
+    with connected(url, key) as client:
+        display.print_regrouping(shown := client.regroup(dataset, rule, sample_ids=sample, dry_run=True, **options))
         if shown.samples and (yes or typer.confirm("Form these samples?", abort=True)):
             done = client.regroup(dataset, rule, sample_ids=sample, **options)
             typer.echo(f"Formed {len(done.samples)} samples.")
@@ -125,8 +123,6 @@ def train(
     url: Url = LOCAL,
 ) -> None:
     """Train the next version of a model or panel, and print its accuracy."""
-    from loamlight.client import Client
-    from loamlight.commands.display import print_training, progress_bar
 
     given = {"model": model or (None if panel else property), "method": method, "recipe": recipe, **pairs(field)}
     fields = {name: _json_or_text(text) for name, text in given.items() if text}
@@ -134,26 +130,25 @@ def train(
         fields["borrow"] = [
             dict(zip(("dataset", "property"), archive.split(":", 1), strict=False)) for archive in borrow
         ]
-    with Client(url, key) as client, progress_bar("Training") as progress:
+    with connected(url, key) as client, display.progress_bar("Training") as progress:
         promotion: Callable[[], object]
         if panel:
-            whole = client.train_panel(dataset, property.split(","), panel, progress=progress, **fields)
-            models, promotion = whole.models, partial(client.promote_panel, panel, whole.version)
+            trained_panel = client.train_panel(dataset, property.split(","), panel, progress=progress, **fields)
+            models, promotion = trained_panel.models, partial(client.promote_panel, panel, trained_panel.version)
         else:
             models = [client.train(dataset, property, progress=progress, **fields)]
             promotion = partial(client.promote, models[0].model, models[0].version)
         if promote:
             promotion()
     for trained in models:
-        print_training(trained.model_copy(update={"served": trained.served or promote}))
+        display.print_training(trained.model_copy(update={"served": trained.served or promote}))
 
 
 @app.command()
 def adopt(dataset: str, key: Key, url: Url = LOCAL) -> None:
     """Give samples that have a value and no scan the scans that they were predicted from."""
-    from loamlight.client import Client
 
-    with Client(url, key) as client:
+    with connected(url, key) as client:
         done = client.adopt(dataset)
     typer.echo("\n".join([*done.notes, f"{done.adopted} samples joined the training data."]))
 
@@ -167,13 +162,11 @@ def control(
     url: Url = LOCAL,
 ) -> None:
     """Show a control soil's latest checks, and each instrument's state."""
-    from loamlight.client import Client
-    from loamlight.commands.display import print_control
 
-    with Client(url, key) as client:
+    with connected(url, key) as client:
         if mark or restart:
             client.mark_control(sample_id, restart=restart)
-        print_control(client.control(sample_id))
+        display.print_control(client.control(sample_id))
 
 
 @app.command()
@@ -186,11 +179,9 @@ def study(
     url: Url = LOCAL,
 ) -> None:
     """Run a survey or one of the studies' procedures, and save its table. The job's fields are given with --field."""
-    from loamlight.client import Client
-    from loamlight.commands.display import progress_bar
 
     check_out(out, [])
-    with Client(url, key) as client, progress_bar(kind) as progress:
+    with connected(url, key) as client, display.progress_bar(kind) as progress:
         job = client.submit(kind, dataset, **{name: _json_or_text(text) for name, text in pairs(field).items()})
         notes = client.wait(job.id, progress=progress)["notes"]
         out.write_bytes(client.job_table(job.id))
@@ -223,10 +214,6 @@ def predict(
     url: Url = LOCAL,
 ) -> None:
     """Estimate properties from scans."""
-    from loamlight.atomic import READABLE, atomically
-    from loamlight.client import Client
-    from loamlight.commands.display import print_batch, progress_bar
-    from loamlight.schemas.names import units_sent
 
     if bool(paths) == bool(watch) or (watch and not out):
         raise typer.BadParameter("give scans, or else --watch IN --out OUT")
@@ -234,14 +221,12 @@ def predict(
         raise typer.BadParameter("--only needs --out FILE, and does not go with --watch")
     if out and not watch:
         check_out(out, paths or [])
-    names, fields = (
-        models.split(","),
-        {"quantity": quantity, "replicates": replicates, **columns_field(columns), **pairs(field)},
-    )
+    names = models.split(",")
+    fields = {"quantity": quantity, "replicates": replicates, **columns_field(columns), **pairs(field)}
     if panel:
         names, fields["panel"] = [], models
     form: ExportFormat = format or ("xlsx" if out and out.suffix == ".xlsx" else "csv")
-    with Client(url, key) as client:
+    with connected(url, key) as client:
         if watch and out:
             from loamlight.watch import Watcher
 
@@ -249,13 +234,12 @@ def predict(
                 client.panel(name) if panel else client.model(name)
             fields["replicates"] = pairs(field).get("replicates")  # as a field, it groups the scans within each file
             keep_watching(Watcher(client, names, watch, out, form, level, settle, fields, replicates))
-        with progress_bar("Predicting") as progress:
+        with display.progress_bar("Predicting") as progress:
             run = client.predict(names, files_in(paths or []), level=level, progress=progress, **fields)
         for batch in run.batches:
-            print_batch(batch)
+            display.print_batch(batch)
         if out:
-            with atomically(out, READABLE) as stream:
-                stream.write(client.export(run.run_id, form, metadata=pairs(only)))
+            write_readable(out, client.export(run.run_id, form, metadata=pairs(only)))
             if form == "senaite":
                 typer.echo(units_sent(client.senaite_units(run.run_id)))
             if form == "senaite" and (omitted := client.omitted(run.run_id)):

@@ -84,9 +84,5 @@ class Runner:
 
     def _persistently(self, change: Callable[[Transaction], T]) -> T:
         """A job's status must be written, even if that means waiting for the database or for room on its disk."""
-
-        def written() -> T:
-            with self._store.write("system") as db:
-                return change(db)
-
-        return Retrying(retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(1))(written)
+        retrying = Retrying(retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(1))
+        return retrying(lambda: self._store.written(change))

@@ -2,11 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
 
 import httpx
 import structlog
@@ -19,8 +17,6 @@ from loamlight.lab.webhooks import outbox
 from loamlight.lab.webhooks.outbox import DeliveryAttempt, DeliveryOutcome
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
-
-T = TypeVar("T")
 
 AT_ONCE = 8  # to one receiver
 DEADLINE_SECONDS = 15.0  # from looking up the name to the last header of the answer
@@ -60,7 +56,7 @@ async def _lane(store: Store, webhook_id: int) -> None:
 
 async def deliver_due(store: Store, webhook_id: int) -> int:
     """Try a few of one receiver's due deliveries once each, and say how many."""
-    attempts = await _write(store, lambda db: outbox.claim(db, webhook_id, AT_ONCE))
+    attempts = await to_thread.run_sync(store.written, lambda db: outbox.claim(db, webhook_id, AT_ONCE))
     if not attempts:
         return 0
     # httpx's own timeouts start anew with every byte, so a trickle would never meet them.
@@ -73,16 +69,8 @@ async def deliver_due(store: Store, webhook_id: int) -> int:
             log.info("webhook tried", delivery_id=attempt.delivery_id, attempt=attempt.number, error=outcome.error)
             outbox.settle(db, attempt, outcome)
 
-    await _write(store, settle)
+    await to_thread.run_sync(store.written, settle)
     return len(attempts)
-
-
-async def _write(store: Store, operation: Callable[[Transaction], T]) -> T:
-    def write() -> T:
-        with store.write("system") as db:
-            return operation(db)
-
-    return await to_thread.run_sync(write)
 
 
 async def _send(http: httpx.AsyncClient, attempt: DeliveryAttempt) -> DeliveryOutcome:

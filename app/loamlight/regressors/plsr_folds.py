@@ -54,10 +54,10 @@ def _without_each(left_out: Floats, eigenvalues: Floats, ones: Floats, y: Floats
     A sample is then a unit vector, and leaving it out means keeping all scores orthogonal to that vector.
     """
     folds, others = len(left_out), np.sqrt(len(y) - 1)
-    scores, own_scores = np.empty((folds, components + 2, len(y))), np.empty((folds, components + 2))
-    scores[:, 0], own_scores[:, 0] = left_out, -1
-    scores[:, 1], own_scores[:, 1] = (ones - left_out) / others, 1 / others
-    loadings, scale = np.empty_like(own_scores), float(eigenvalues.sum())
+    scores, left_out_scores = np.empty((folds, components + 2, len(y))), np.empty((folds, components + 2))
+    scores[:, 0], left_out_scores[:, 0] = left_out, -1
+    scores[:, 1], left_out_scores[:, 1] = (ones - left_out) / others, 1 / others
+    loadings, scale = np.empty_like(left_out_scores), float(eigenvalues.sum())
     loadings[:, :2] = scores[:, :2] @ y
     residuals = y - np.vecmat(loadings[:, :2], scores[:, :2])
     for count in range(2, components + 2):
@@ -66,11 +66,11 @@ def _without_each(left_out: Floats, eigenvalues: Floats, ones: Floats, y: Floats
         score -= np.vecmat(overlap, earlier)
         shrink = _reciprocal_length(score, residuals, scale)
         score *= shrink[:, None]
-        scores[:, count], own_scores[:, count] = score, -shrink * np.vecdot(overlap, own_scores[:, :count])
+        scores[:, count], left_out_scores[:, count] = score, -shrink * np.vecdot(overlap, left_out_scores[:, :count])
         loadings[:, count] = np.vecdot(score, residuals)
         score *= loadings[:, count, None]
         residuals -= score
-    return (loadings * own_scores)[:, 1:].cumsum(axis=1)[:, 1:]
+    return (loadings * left_out_scores)[:, 1:].cumsum(axis=1)[:, 1:]
 
 
 def _reciprocal_length(scores: Floats, residuals: Floats, scale: float) -> Floats:

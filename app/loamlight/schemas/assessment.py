@@ -66,15 +66,22 @@ class Confusion(BaseModel):
     counts: list[list[int]] = Field(description="a row for each true class, and a column for each cross-validated one")
 
 
-class Assessment(BaseModel):
+class Training(BaseModel):
+    """How a calibration was trained, and how well it did."""
+
     method: str
     recipe: list[dict[str, Any]]
     parameters: dict[str, Any]
     validation: dict[str, Any]
     grouping: Grouping | None
-    metrics: Metrics
+    metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustments`")
     gain: Gain | None
     borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
+
+
+class Assessment(Training):
+    """All that training found out, down to each sample's held-out estimate."""
+
     unlabeled: int = Field(description="unlabeled samples that the method was given")
     samples: list[SampleResult]
     suspect_references: list[Suspect]

@@ -4,15 +4,14 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from loamlight.schemas.base import Body
 from loamlight.schemas.units import conversion
 
 
-class Classes(BaseModel):
+class Classes(Body):
     """Named ranges of a property. A value at a limit belongs to the class above it."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     names: list[Annotated[str, Field(min_length=1, max_length=100)]] = Field(min_length=2, max_length=20)
     limits: list[float] = Field(fail_fast=True, description="ascending, one fewer than the names")

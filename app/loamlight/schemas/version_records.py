@@ -3,16 +3,14 @@
 import builtins
 from datetime import UTC, datetime
 from math import floor, log10
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field
 
 from loamlight import __version__
-from loamlight.schemas.assessment import Assessment, Grouping
-from loamlight.schemas.borrowing import Borrowed
+from loamlight.schemas.assessment import Assessment, Training
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.filters import Range
-from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import ShortText
 from loamlight.schemas.regions import RegionName, WavenumberRange
 
@@ -56,7 +54,7 @@ class Adjustment(BaseModel):
     expected_sep: float = Field(description="the standard error to expect in service")
 
 
-class Summary(BaseModel):
+class Summary(Training):
     dataset: str
     property: ShortText
     label: ShortText | None = Field(None, description="the property's name as the lab wrote it")
@@ -66,14 +64,6 @@ class Summary(BaseModel):
     classes: Classes | None
     tolerance: float | None = None
     decimals: int | None = Field(ge=0, le=12)
-    method: str
-    recipe: list[dict[str, Any]]
-    parameters: dict[str, Any]
-    validation: dict[str, Any]
-    grouping: Grouping | None
-    metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustments`")
-    gain: Gain | None
-    borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
     wavelength_range: str
     region: RegionName = "vis_nir"
     wavenumber_range: WavenumberRange = None

@@ -3,13 +3,13 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, insert, make_url, select
@@ -21,6 +21,8 @@ from loamlight.store.model_files import ModelFiles
 from loamlight.store.queries import Query
 from loamlight.store.space import FULL, Space
 from loamlight.store.tables import AuditEntry, Base
+
+T = TypeVar("T")
 
 SQLITE_FILE = "loamlight.db"
 SQLITE_WAIT_SECONDS = 600  # for the one writer; the largest upload holds it for well under this
@@ -128,6 +130,11 @@ class Store:
             if self.space:
                 self.space.empty_log()
             raise
+
+    def written(self, operation: Callable[[Transaction], T]) -> T:
+        """Do one of the service's own operations in a transaction, for a thread or a retry to call."""
+        with self.write("system") as db:
+            return operation(db)
 
     def give_space_back(self) -> None:
         """In short steps, between which others can write. Postgres reuses its space by itself."""

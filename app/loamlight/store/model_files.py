@@ -2,9 +2,10 @@
 
 import errno
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
-from loamlight.atomic import atomically, scratch_name
+from loamlight.atomic import atomically, scratch_folder
 from loamlight.errors import DiskFullError, UnavailableError
 
 
@@ -38,12 +39,7 @@ class ModelFiles:
         return content
 
     def is_writable(self) -> bool:
-        probe = scratch_name(self.folder)
-        try:
-            try:
-                probe.write_bytes(b"ready")
-            finally:
-                probe.unlink(missing_ok=True)
-        except OSError:
-            return False
-        return True
+        with suppress(OSError), scratch_folder(self.folder) as scratch:
+            (scratch / "probe").write_bytes(b"ready")
+            return True
+        return False

@@ -23,6 +23,17 @@ class Dated:
     created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
 
 
+class ScanColumns:
+    name: Mapped[str]
+    file_name: Mapped[str | None]
+    sha256: Mapped[str] = mapped_column(index=True)
+    splices: Mapped[list[Any]]
+    instrument: Mapped[str | None]
+    taken_at: Mapped[datetime | None] = mapped_column(DateTime)  # by the instrument's clock
+    warnings: Mapped[list[Any]]
+    reflectance: Mapped[Floats] = mapped_column(Array)
+
+
 class Dataset(Numbered, Dated, Base):
     __tablename__ = "datasets"
 
@@ -79,20 +90,12 @@ class FilePart(Base):
     content: Mapped[bytes]
 
 
-class StoredScan(Numbered, Dated, Base):
+class StoredScan(Numbered, Dated, ScanColumns, Base):
     __tablename__ = "scans"
     __table_args__ = ({"sqlite_autoincrement": True},)  # a repeated DELETE must not find another scan
 
     sample_id: Mapped[int] = _owned_by("samples", index=True)
     file_id: Mapped[int | None] = mapped_column(ForeignKey("files.id", ondelete="SET NULL"), index=True)
-    name: Mapped[str]
-    file_name: Mapped[str | None]
-    sha256: Mapped[str] = mapped_column(index=True)
-    splices: Mapped[list[Any]]
-    instrument: Mapped[str | None]
-    taken_at: Mapped[datetime | None] = mapped_column(DateTime)  # by the instrument's clock
-    warnings: Mapped[list[Any]]
-    reflectance: Mapped[Floats] = mapped_column(Array)
     # From before it joined its replicates, and given back if they part: the metadata in which it differs from its
     # sample, and the properties that it had values of.
     attributes: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
@@ -211,7 +214,7 @@ class Grid(Base):
     wavelengths: Mapped[Floats] = mapped_column(Array)
 
 
-class PredictedScan(Numbered, Dated, Base):
+class PredictedScan(Numbered, Dated, ScanColumns, Base):
     """A scan that was sent for prediction, exactly as it was read."""
 
     __tablename__ = "predicted_scans"
@@ -219,15 +222,7 @@ class PredictedScan(Numbered, Dated, Base):
     run_id: Mapped[str]
     sample_id: Mapped[str]
     loose_id: Mapped[str] = mapped_column(index=True)  # equal for near matches
-    name: Mapped[str]
-    file_name: Mapped[str | None]
-    sha256: Mapped[str] = mapped_column(index=True)
     grid: Mapped[str] = mapped_column(ForeignKey("grids.sha256"))
-    splices: Mapped[list[Any]]
-    instrument: Mapped[str | None]
-    taken_at: Mapped[datetime | None] = mapped_column(DateTime)
-    warnings: Mapped[list[Any]]
-    reflectance: Mapped[Floats] = mapped_column(Array)
 
 
 class StoredMapping(Numbered, Dated, Base):

@@ -88,7 +88,7 @@ def learning_curve(
     Raises:
         InputError: There are too few labels for the design, or a count lies beyond them.
     """
-    pools, _, strays = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools)
+    pools, _, foreign = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools)
     pools, copies = _without_copies(pools)
     plan, steps, y = points(pools.labels, design, counts, fixed), Recipe.of(recipe), pools.labels.values
     processed = steps.apply(pools.labeled)
@@ -120,7 +120,7 @@ def learning_curve(
                     unlabeled_used=co_trained.details()["unlabeled_used"] if method == "co_lssvmr" else None,
                 )
             )
-    ids, notes = np.array(pools.labels.ids, object), [PUBLISHED_SPLIT, *strays, *copies, *processed.notes]
+    ids, notes = np.array(pools.labels.ids, object), [PUBLISHED_SPLIT, *foreign, *copies, *processed.notes]
     if fixed and design == "labeled_share":
         notes.append("This design holds no pool constant, so `fixed` had no effect.")
     if any(len(pool) > CoLSSVMR.most_unlabeled for _, pool in plan):

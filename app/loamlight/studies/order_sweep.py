@@ -1,11 +1,11 @@
 """The salinity study's search over fractional-derivative orders, on reflectance and absorbance."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import Any, Literal
 
 import numpy as np
-from joblib import Parallel, delayed
 from pydantic import BaseModel, Field
 from sklearn.base import clone
 
@@ -16,7 +16,8 @@ from loamlight.calibration.pools import Pools
 from loamlight.calibration.training import screening
 from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, split
 from loamlight.errors import InputError
-from loamlight.progress import Progress, silent, tracked
+from loamlight.parallel import side_by_side
+from loamlight.progress import Progress, silent
 from loamlight.regressors import PLSR, Forest, Regressor, build
 from loamlight.regressors.folds import splits
 from loamlight.regressors.plsr import best_components
@@ -70,8 +71,8 @@ def leading_steps(recipe: RecipeLike | None, spectra: Spectra) -> Recipe:
 
 def regressors(methods: Sequence[SweepMethod], parameters: Mapping[SweepMethod, Mapping[str, Any]]) -> list[Regressor]:
     """Build the regressors of a sweep. A forest is untuned by default, since tuning one in every row takes hours."""
-    if strays := sorted(set(parameters) - set(methods)):
-        raise InputError(f"There are parameters for {strays[0]}, which is not among the methods; add it to them.")
+    if unused := sorted(set(parameters) - set(methods)):
+        raise InputError(f"There are parameters for {unused[0]}, which is not among the methods; add it to them.")
     usual: dict[SweepMethod, Mapping[str, Any]] = {"plsr": {}, "rf": UNTUNED_FOREST}
     given = {method: parameters.get(method, {}) for method in methods}
     return [
@@ -129,9 +130,8 @@ def order_sweep(
             rows += [_row(clone(candidate), values, parts, quantity, order, steps) for candidate in candidates]
         return rows
 
-    cases = list(product(QUANTITIES, dict.fromkeys(map(_fraction, orders))))
-    side_by_side = Parallel(prefer="threads", return_as="generator")(delayed(rows_of)(*case) for case in cases)
-    rows = [row for case_rows in tracked(side_by_side, progress, len(cases)) for row in case_rows]
+    cases = [partial(rows_of, *case) for case in product(QUANTITIES, dict.fromkeys(map(_fraction, orders)))]
+    rows = [row for case_rows in side_by_side(cases, progress) for row in case_rows]
     rows.sort(key=lambda row: (QUANTITIES.index(row.quantity), list(orders).index(row.order)))
     notes = [CAUTION, *screened.notes, *evenly_spaced(bases["absorbance"][:1]).notes]
     errors = [row.metrics.cross_validation.rmse for row in rows if row.metrics.cross_validation]

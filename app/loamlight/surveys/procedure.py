@@ -144,8 +144,8 @@ def _training_pools(plan: SurveyPlan, pools: Pools) -> tuple[Pools, str | None]:
 
 
 def _training_notes(assessment: Assessment) -> list[str]:
-    """Training's remark on new sites does not concern a survey, and that on strays would mislead in one."""
-    notes = [note for note in assessment.notes if Message(note).code not in ("no_groups_found", "strays")]
+    """Training's remark on new sites does not concern a survey, and that on foreign scans would mislead in one."""
+    notes = [note for note in assessment.notes if Message(note).code not in ("no_groups_found", "foreign_scans")]
     if assessment.strays:
         notes.append(
             f"The scans of {listed(assessment.strays)} are plainly another material or quantity, so the model did not"

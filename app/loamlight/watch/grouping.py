@@ -8,6 +8,7 @@ from typing import Self
 
 from natsort import natsorted, ns
 
+from loamlight.arrays import by_key
 from loamlight.readers.instruments.envi import DATA_SUFFIXES
 from loamlight.readers.names import stem
 from loamlight.readers.replicates import prefix_of
@@ -58,12 +59,9 @@ def _groups(files: Sequence[Saved], replicates: str | None) -> Iterator[Group]:
 
 
 def _by_prefix(files: Sequence[Saved]) -> Iterator[Group]:
-    samples: dict[str, list[Saved]] = {}
-    for saved in files:
-        unreadable = saved.settled and saved.is_new_name is None  # it must not hold up its sample
-        if not saved.done and not unreadable:
-            samples.setdefault(prefix_of(stem(saved.name)), []).append(saved)
-    return map(Group, samples.values())
+    # A settled file that is still unknown cannot be read, and must not hold up its sample.
+    new = (saved for saved in files if not saved.done and not (saved.settled and saved.is_new_name is None))
+    return map(Group, by_key(new, lambda saved: prefix_of(stem(saved.name))).values())
 
 
 def _in_runs(files: Sequence[Saved], length: int) -> Iterator[Group]:

@@ -15,6 +15,11 @@ from loamlight.readers.upload import CLUTTER, read_files
 from loamlight.schemas.readings import File
 
 
+def spelled_out(name: str) -> str:
+    """Bytes that are not UTF-8 are spelled out, as in `M%fcller`, so that different names stay different."""
+    return os.fsencode(name).decode(errors="backslashreplace").replace("\\x", "%")
+
+
 class Contents(NamedTuple):
     scanned_at: datetime
     sample_ids: set[str]
@@ -35,8 +40,12 @@ class Saved:
 
     @property
     def name(self) -> str:
-        """Bytes that are not UTF-8 are spelled out, as in `M%fcller`, so that different names stay different."""
-        return os.fsencode(self.path.name).decode(errors="backslashreplace").replace("\\x", "%")
+        return spelled_out(self.path.name)
+
+    def announce(self, news: str) -> list[str]:
+        """The line that says why the file waits, the first time only."""
+        was_announced, self.announced = self.announced, True
+        return [] if was_announced else [f"{self.name}: {news}"]
 
     @cached_property
     def contents(self) -> Contents:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from loamlight.atomic import READABLE, atomically
+from loamlight.atomic import write_readable
 from loamlight.schemas.readings import File
 
 _NAMES = TypeAdapter(list[str])
@@ -51,28 +51,31 @@ class Ledger:
 
     def note(self, entry: Entry, instead_of: str | None = None) -> None:
         if not self.is_done(entry.identity):
-            write(self.folder / entry.identity, b"")
+            write_readable(self.folder / entry.identity, b"")
         if entry.name not in (names := self._names(entry)):
             (self.folder / "names" / self._hash(entry.name)).touch()
             kept = [name for name in names if name != instead_of]
-            write(self.folder / "contents" / entry.content, _NAMES.dump_json([*kept, entry.name]))
+            write_readable(self.folder / "contents" / entry.content, _NAMES.dump_json([*kept, entry.name]))
 
     def plan(self, files: Sequence[Entry], replicates: str | None) -> PlannedRequest:
         identity = files[0].identity
         if replicates or len(files) > 1:
             identity = self._hash(ascii([replicates, *(entry.identity for entry in files)]))
         plan = PlannedRequest(identity=identity, files=list(files), replicates=replicates)
-        write(self.folder / "plans" / f"{identity}.json", plan.model_dump_json().encode())
+        write_readable(self.folder / "plans" / f"{identity}.json", plan.model_dump_json().encode())
         return plan
 
     def open_plans(self) -> list[PlannedRequest]:
-        return [PlannedRequest.model_validate_json(path.read_bytes()) for path in sorted((self.folder / "plans").glob("*.json"))]
+        return [
+            PlannedRequest.model_validate_json(path.read_bytes())
+            for path in sorted((self.folder / "plans").glob("*.json"))
+        ]
 
     def staged(self, identity: str) -> Path:
         return self.folder / f"{identity}.staged"
 
     def commit(self, plan: PlannedRequest) -> None:
-        write(self.folder / plan.identity, b"")
+        write_readable(self.folder / plan.identity, b"")
 
     def close(self, plan: PlannedRequest) -> None:
         self.staged(plan.identity).unlink(missing_ok=True)
@@ -84,8 +87,3 @@ class Ledger:
 
     def _hash(self, name: str, content: bytes = b"") -> str:
         return hashlib.sha256(ascii([name, *self.settings]).encode() + content).hexdigest()
-
-
-def write(path: Path, content: bytes) -> None:
-    with atomically(path, READABLE) as stream:
-        stream.write(content)

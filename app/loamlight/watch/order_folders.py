@@ -1,7 +1,6 @@
 """Which order a watched subfolder stands for. No two folders ever share one."""
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,12 +12,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from loamlight.atomic import write_readable
 from loamlight.client import Client
 from loamlight.errors import ConflictError, NotFoundError
 from loamlight.readers.upload import CLUTTER
 from loamlight.schemas.datasets import DatasetView
 from loamlight.schemas.names import printable
-from loamlight.watch.ledger import write
+from loamlight.watch.inbox import spelled_out
 
 NAME_CHARACTERS = 90  # leaves room for a number, in the 100 of a data set's name
 
@@ -79,7 +79,7 @@ class Placements:
         free = (self._placed(name, folder) for name in folder.order_names() if name.casefold() not in taken)
         dataset = next(dataset for dataset in free if _is_meant(dataset, folder))
         placement = Placement(order=dataset.name, created_at=dataset.created_at)
-        write(self.records / f"{folder.identity}.json", placement.model_dump_json().encode())
+        write_readable(self.records / f"{folder.identity}.json", placement.model_dump_json().encode())
         return dataset.name
 
     def _placed(self, name: str, folder: OrderFolder) -> DatasetView:
@@ -101,7 +101,7 @@ def _is_meant(dataset: DatasetView, folder: OrderFolder) -> bool:
 
 
 def as_text(name: str) -> str:
-    return printable(os.fsencode(name).decode(errors="backslashreplace").replace("\\x", "%"))
+    return printable(spelled_out(name))
 
 
 def _as_name(text: str) -> str:

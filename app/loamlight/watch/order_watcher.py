@@ -12,24 +12,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from loamlight.atomic import write_readable
 from loamlight.client import Client
 from loamlight.errors import ConflictError, InputError, NotFoundError, listed
 from loamlight.schemas.names import units_sent
 from loamlight.schemas.predictions import ExportFormat
 from loamlight.watch.grouping import Group, groups
 from loamlight.watch.inbox import Inbox, Saved
-from loamlight.watch.ledger import Ledger, write
+from loamlight.watch.ledger import Ledger
 from loamlight.watch.order_folders import OrderFolder, Placements, as_text, subfolders
 from loamlight.watch.watcher import (
     LEDGER,
     REVIEW,
     SENAITE_FRAME_LINES,
-    SUFFIXES,
     check_replicates,
-    control_before,
     put_off,
     read_group,
     result_name,
+    send_in_turn,
 )
 
 REFUSALS = (InputError, NotFoundError, ConflictError)
@@ -62,9 +62,7 @@ class OrderWatcher:
         """Deal with every settled file, saying what became of each. A failure is raised after the others are done."""
         failures: list[Exception] = []
         for saved in self._top.look():
-            if not saved.announced:
-                saved.announced = True
-                yield f"{saved.name}: left alone, since it is in no order's folder"
+            yield from saved.announce("left alone, since it is in no order's folder")
         folders = []
         for outer in subfolders(self.inbox):
             with put_off(failures):
@@ -72,31 +70,18 @@ class OrderWatcher:
         self._orders = {
             folder: self._orders.get(folder) or WatchedOrder(self, folder) for folder in map(OrderFolder, folders)
         }
-        new: list[tuple[Group, WatchedOrder]] = []
+        sendings: list[tuple[Group, Iterator[str]]] = []
         for order in self._orders.values():
             with put_off(failures):
-                new += [(group, order) for group in order.new_groups()]
+                sendings += [(group, order.send(group)) for group in order.new_groups()]
                 yield from order.point_out_deeper_folders()
-        yield from self._upload(sorted(new, key=lambda pair: pair[0].moment()), failures)
+        # A control soil speaks for its instrument, in whichever order's folder it was saved.
+        yield from send_in_turn(self.client, sorted(sendings, key=lambda pair: pair[0].moment()), [], failures)
         for order in self._orders.values():
             with put_off(failures):
                 yield from order.publish()
         if failures:
             raise failures[0]
-
-    def _upload(self, new: Sequence[tuple[Group, "WatchedOrder"]], failures: list[Exception]) -> Iterator[str]:
-        """A control soil speaks for its instrument, in whichever order's folder it was saved."""
-        unsent: list[Saved] = []
-        for group, order in new:
-            if control := control_before(self.client, group, unsent):
-                if not control.announced:
-                    control.announced = True
-                    yield f"{control.name}: later scans wait for this control soil"
-                return
-            failed = len(failures)
-            with put_off(failures):
-                yield from (f"{order.folder}/{outcome}" for outcome in order.begin(group))
-            unsent += group.files if len(failures) > failed else ()
 
 
 class WatchedOrder:
@@ -132,7 +117,7 @@ class WatchedOrder:
                 digest = hashlib.sha256(results).hexdigest()
                 if digest != last.read_text() if last.exists() else len(results.splitlines()) > 1:
                     yield from self._write_results(order)
-                    write(last, digest.encode())
+                    write_readable(last, digest.encode())
             self._refusal_of("results").unlink(missing_ok=True)
         except REFUSALS as refusal:
             if not self._refusal_of("results").exists():
@@ -152,16 +137,14 @@ class WatchedOrder:
         else:
             saved.is_new_name = not self.ledger.knows_name(entry.name)
 
-    def begin(self, group: Group) -> Iterator[str]:
+    def send(self, group: Group) -> Iterator[str]:
         first = group.files[0]
         if not all(saved.done or saved.is_new_name is not None for saved in group.files):
             return
         if group.lacks:
-            if not first.announced:
-                first.announced = True
-                yield f"{first.name}: waiting for {group.lacks}"
+            yield from (f"{self.folder}/{news}" for news in first.announce(f"waiting for {group.lacks}"))
         elif time.monotonic() >= self._in_doubt.get(first, -math.inf) + self.watcher.ask_again_seconds:
-            yield from self._upload(group.files)
+            yield from (f"{self.folder}/{outcome}" for outcome in self._upload(group.files))
 
     def _upload(self, group: Sequence[Saved]) -> Iterator[str]:
         """A refusal is not noted on disk, so a restart with other options tries the file again."""
@@ -195,11 +178,11 @@ class WatchedOrder:
     def _write_results(self, order: str) -> Iterator[str]:
         form = self.watcher.format
         results = self.client.export_order(order, form)
-        target = self.watcher.outbox / f"{order}.{SUFFIXES.get(form, 'csv')}"
+        target = self.watcher.outbox / f"{order}.{'xlsx' if form == 'xlsx' else 'csv'}"
         if form == "senaite" and len(results.splitlines()) <= SENAITE_FRAME_LINES:
             target.unlink(missing_ok=True)
         else:
-            write(target, results)
+            write_readable(target, results)
             units = units_sent(self.client.order_senaite_units(order)) if form == "senaite" else ""
             yield f"{self.folder}: wrote {target.name}" + (units and f". {units}")
         if form == "senaite":
@@ -207,7 +190,7 @@ class WatchedOrder:
             omitted.unlink(missing_ok=True)
             if len(reasons.splitlines()) > 1:
                 self.review.mkdir(exist_ok=True)
-                write(omitted, reasons)
+                write_readable(omitted, reasons)
                 yield f"{self.folder}: SENAITE will not take some samples; see {REVIEW}/{omitted.name}"
 
     def point_out_deeper_folders(self) -> Iterator[str]:
@@ -223,11 +206,9 @@ class WatchedOrder:
 
     def _refuse(self, name: str, problems: Sequence[str]) -> None:
         self.review.mkdir(exist_ok=True)
-        write(self._refusal_of(name), "\n".join([f"{self.folder}/{name}", *problems, ""]).encode())
+        write_readable(self._refusal_of(name), "\n".join([f"{self.folder}/{name}", *problems, ""]).encode())
 
     def _refusal_of(self, name: str) -> Path:
         place = f"{self.folder}/{name}"
-        return (
-            self.review
-            / f"{result_name(place.replace('/', ' - '), hashlib.sha256(place.encode()).hexdigest())}-refused.txt"
-        )
+        stem = result_name(place.replace("/", " - "), hashlib.sha256(place.encode()).hexdigest())
+        return self.review / f"{stem}-refused.txt"

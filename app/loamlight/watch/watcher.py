@@ -3,25 +3,23 @@
 import math
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from loamlight.atomic import write_readable
 from loamlight.client import Client
 from loamlight.errors import InputError, UnavailableError, listed
-from loamlight.lab.datasets.matching import loosened
-from loamlight.lab.predictions.control_soils import control_of
 from loamlight.schemas.names import units_sent
 from loamlight.schemas.predictions import ExportFormat
 from loamlight.schemas.readings import File
 from loamlight.watch.grouping import Group, groups
 from loamlight.watch.inbox import Inbox, Saved
-from loamlight.watch.ledger import Ledger, PlannedRequest, write
+from loamlight.watch.ledger import Ledger, PlannedRequest
 
 LEDGER = ".loamlight"
-SUFFIXES = {"xlsx": "xlsx"}
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
 SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 MOST_CONTROLS = 10_000
@@ -69,16 +67,8 @@ class Watcher:
             if saved.settled and not saved.done and saved.is_new_name is None:
                 with put_off(failures):
                     yield from self._look_up(saved, present)
-        for group in groups(files, self.replicates):
-            if control := control_before(self.client, group, unsent):
-                if not control.announced:
-                    control.announced = True
-                    yield f"{control.name}: later scans wait for this control soil"
-                break
-            failed = len(failures)
-            with put_off(failures):
-                yield from self._begin(group, present)
-            unsent += group.files if len(failures) > failed else ()
+        sendings = ((group, self._begin(group, present)) for group in groups(files, self.replicates))
+        yield from send_in_turn(self.client, sendings, unsent, failures)
         if failures:
             raise failures[0]
 
@@ -101,9 +91,7 @@ class Watcher:
         if not all(saved.done or saved.is_new_name is not None for saved in group.files):
             return
         if group.lacks:
-            if not group.files[0].announced:
-                group.files[0].announced = True
-                yield f"{group.files[0].name}: waiting for {group.lacks}"
+            yield from group.files[0].announce(f"waiting for {group.lacks}")
         elif files := read_group(group.files):
             plan = self._ledger.plan([self._ledger.entry(file) for file in files], self.replicates)
             yield from self._predict(plan, files)
@@ -132,15 +120,15 @@ class Watcher:
             result = self.client.export(run.run_id, self.format)
             refused.unlink(missing_ok=True)
             if self.format != "senaite" or len(result.splitlines()) > SENAITE_FRAME_LINES:
-                write(self._ledger.staged(plan.identity), result)
+                write_readable(self._ledger.staged(plan.identity), result)
             if self.format == "senaite" and (units := self.client.senaite_units(run.run_id)) != self._units:
                 self._units = units
                 yield units_sent(units)
             if self.format == "senaite" and (omitted := self.client.omitted(run.run_id)):
-                write(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
+                write_readable(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
                 yield f"{names}: SENAITE will not take some samples; see {REVIEW}/{name}-omitted.csv"
         except InputError as refusal:
-            write(refused, "\n".join([*refusal.problems, ""]).encode())
+            write_readable(refused, "\n".join([*refusal.problems, ""]).encode())
             if plan.identity not in self._asked:
                 yield f"{names}: refused. {refusal}"
             if any(problem.code == "in_doubt" for problem in refusal.problems):
@@ -161,14 +149,32 @@ class Watcher:
 
     def _publish(self, scan: str, identity: str) -> Iterator[str]:
         if (staged := self._ledger.staged(identity)).exists():
-            name = f"{result_name(scan, identity)}.{SUFFIXES.get(self.format, 'csv')}"
+            name = f"{result_name(scan, identity)}.{'xlsx' if self.format == 'xlsx' else 'csv'}"
             staged.replace(self.outbox / name)
             yield f"{scan}: wrote {name}"
 
 
-def control_before(client: Client, group: Group, unsent: Sequence[Saved]) -> Saved | None:
+def send_in_turn(
+    client: Client, sendings: Iterable[tuple[Group, Iterator[str]]], unsent: list[Saved], failures: list[Exception]
+) -> Iterator[str]:
+    """Carry out each group's sending, up to one that would overtake a control soil that is still `unsent`."""
+    for group, sending in sendings:
+        if control := _control_before(client, group, unsent):
+            yield from control.announce("later scans wait for this control soil")
+            return
+        failed = len(failures)
+        with put_off(failures):
+            yield from sending
+        unsent += group.files if len(failures) > failed else ()
+
+
+def _control_before(client: Client, group: Group, unsent: Sequence[Saved]) -> Saved | None:
     """A control soil's file that could not be sent yet. Samples scanned after it must not overtake it."""
     if earlier := [saved for saved in unsent if (saved.contents.scanned_at, saved.changed) <= group.moment()]:
+        # These are slow to import, and seldom needed.
+        from loamlight.lab.datasets.matching import loosened
+        from loamlight.lab.predictions.control_soils import control_of
+
         controls = {loosened(control.sample_id) for control in client.controls(limit=MOST_CONTROLS).items}
         for saved in earlier:
             if any(control_of(sample_id, controls) for sample_id in saved.contents.sample_ids):

@@ -32,8 +32,6 @@ def get_kept_scan(
             scan.sample_id, np.array(scan.reflectance), scan.name, scan.splices, scan.instrument, scan.taken_at
         )
         return download(f"{sha256}.csv", b"".join(write_table(np.array(scan.wavelengths), [row])), CSV)
-    return (
-        scan
-        if format == "json"
-        else download(f"{sha256}.bin", np.array([scan.wavelengths, scan.reflectance], "<f8").tobytes())
-    )
+    if format == "bytes":
+        return download(f"{sha256}.bin", np.array([scan.wavelengths, scan.reflectance], "<f8").tobytes())
+    return scan

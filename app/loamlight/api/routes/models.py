@@ -1,22 +1,26 @@
 from typing import Annotated, Literal
 
 from fastapi import Query, Response
+from fastapi.responses import HTMLResponse
 
 from loamlight.api import access, json_limits
 from loamlight.api.access import Analyst, Predictor
-from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, sheet_to_fill
+from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, printable_page, sheet_to_fill
 from loamlight.api.intake import described
-from loamlight.api.parameters import Paging, Sent, VersionNumber
+from loamlight.api.parameters import Paging, Sent, Version, VersionNumber
 from loamlight.calibration.file import document_of
 from loamlight.documents import figures
+from loamlight.documents.report import calibration_report
 from loamlight.errors import InputError, NotFoundError
 from loamlight.lab.models import adjusting, checking, privacy, versions
 from loamlight.lab.predictions import review
+from loamlight.schemas.assessment import SampleSet
 from loamlight.schemas.base import Page
 from loamlight.schemas.models import ModelView, Transfer, VersionDetail, VersionView
 from loamlight.schemas.names import Name
 from loamlight.schemas.performance import Correction, PerformanceQuery, PerformanceView
 from loamlight.schemas.predictions import WorkList
+from loamlight.studies.fitted_line import FittedLine
 
 router = access.router("/v1/models", "models")
 
@@ -111,3 +115,17 @@ def transfer_version(call: Analyst, name: str, version: VersionNumber, body: Tra
     with call.read() as db:
         adjusted = adjusting.transferred(db, name, version, body.dataset, body.source_dataset, body.model)
     return call.write(adjusted.save)
+
+
+@router.get("/{name}/report", response_class=HTMLResponse)
+def get_report(call: Predictor, name: str, version: Version = None) -> Response:
+    """A version's calibration report, as one self-contained and printable HTML file."""
+    with call.read() as db:
+        model = privacy.as_seen_by(call.caller, versions.detail(db, name, version))
+    return printable_page(f"{name}-{model.version}-report", calibration_report(model))
+
+
+@router.get("/{name}/versions/{version}/fitted-lines", include_in_schema=False)
+def get_fitted_lines(call: Predictor, name: str, version: VersionNumber) -> dict[SampleSet, FittedLine | None]:
+    """The report's lines and bands, for the model's page to draw."""
+    return {part: points.line() for part, points in figures.sets_of(get_version(call, name, version)).items()}

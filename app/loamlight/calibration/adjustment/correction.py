@@ -48,10 +48,8 @@ def correct(
     for train, test in splits(assign_folds(len(ids), 100, groups if groups.any() else None)):
         fold_offset, fold_gradient = line(predicted[train], reference[train])
         corrected[test] = floored(fold_offset + fold_gradient * predicted[test], calibration.lowest)
-    intervals, sep = (
-        calibration.intervals.recalibrated(corrected, reference, novelty),
-        float(np.std(corrected - reference, ddof=1)),
-    )
+    intervals = calibration.intervals.recalibrated(corrected, reference, novelty)
+    sep = float(np.std(corrected - reference, ddof=1))
     if calibration.is_unconfirmed:  # these are its first validation, and the archive's range no longer vouches for it
         lowest, highest, weak = float(reference.min()), float(reference.max()), is_weak(corrected, reference)
         calibration = replace(calibration, lowest=lowest, highest=highest, is_weak=weak, is_unconfirmed=False)

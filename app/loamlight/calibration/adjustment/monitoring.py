@@ -13,9 +13,8 @@ from loamlight.calibration.groups import numbered
 from loamlight.calibration.metrics import score
 from loamlight.schemas.performance import Performance, Point, Shift, Test
 
-SIGNIFICANCE = (
-    0.05 / 4
-)  # for each of bias, slope, SEP and shift, so that a sound model fails any of them one time in 20
+# For each of bias, slope, SEP and shift, so that a sound model fails any of them one time in 20.
+SIGNIFICANCE = 0.05 / 4
 VALIDATION_WORTH = 0.5  # of its samples; folds share most of their training data, so their errors are not independent
 FEWEST_TESTED = 5
 WILD = 3  # robust deviations
@@ -108,10 +107,8 @@ def shift_start(
     start = int(before[explained.argmax()])
     residuals = np.concatenate([part - part.mean() for part in np.split(tamed, [start])])
     freedom = _independent_samples(residuals, groups or [""] * count) - 2
-    if (
-        stats.f.sf(explained.max() * freedom / (residuals @ residuals + 1e-300), 1, freedom) * len(before)
-        > significance
-    ):
+    chance = stats.f.sf(explained.max() * freedom / (residuals @ residuals + 1e-300), 1, freedom)
+    if chance * len(before) > significance:
         return None
     return start + (shift_start(errors[start:], moments[start:], groups[start:], significance / 10) or 0)
 

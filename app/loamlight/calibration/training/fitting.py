@@ -55,10 +55,8 @@ def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, l
             f"This method takes at most {regressor.most_labels} labeled samples, and there are {len(labels)};"
             " train on a part of them, or use `plsr`."
         )
-    if (
-        validation.fold_count() is None
-        and (refits := len(set(validation.with_groups(labels).groups or labels.ids))) > MOST_REFITS
-    ):
+    refits = 0 if validation.fold_count() else len(set(validation.with_groups(labels).groups or labels.ids))
+    if refits > MOST_REFITS:
         raise TooLargeError(
             f"Leave-one-out would tune and fit {refits} models, over the limit of {MOST_REFITS}; use k_fold."
         )

@@ -15,7 +15,7 @@ from loamlight.spectra import Spectra
 from loamlight.spectra.cleaning import cleaning
 
 MOST_TYPICAL = 2000  # unlabeled scans
-STRAYS = (
+FOREIGN_SCANS = (
     "These scans are plainly not the material or quantity of the others, and were left out: {}. Scan them again, or"
     " use `keep_strays=true` if they belong."
 )
@@ -55,7 +55,9 @@ def without_foreign_scans(pools: Pools, validation: Validation | None = None) ->
     ids = list(pools.labels[labeled].ids)
     named = [*ids, *pools.unlabeled[unlabeled].ids]
     kept = pools.only(~labeled) if ids else pools
-    notes: list[str] = [Message(STRAYS.format(listed(named)), "strays", sample_ids=named)] if named else []
+    notes: list[str] = (
+        [Message(FOREIGN_SCANS.format(listed(named)), "foreign_scans", sample_ids=named)] if named else []
+    )
     return replace(kept, unlabeled=pools.unlabeled[~unlabeled]), ids, notes
 
 

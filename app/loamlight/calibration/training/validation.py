@@ -266,10 +266,8 @@ def folds_within_groups(pools: Pools, finer: str | None) -> Indices | None:
     labels = pools.labels
     if labels.groups is None or len(labels) < FEWEST_LABELS:
         return None
-    groups, parts = (
-        numbered(labels.groups),
-        inseparable(pools.labeled, cells(finer, labels.ids, labels.columns) if finer else None),
-    )
+    groups = numbered(labels.groups)
+    parts = inseparable(pools.labeled, cells(finer, labels.ids, labels.columns) if finer else None)
     fold_of = assign_folds(len(labels), WITHIN_FOLDS, parts)
     for train, test in splits(fold_of.copy()):
         fold_of[test & ~(np.isin(groups, groups[train]) & (train.sum() >= FEWEST_TRAINING))] = -1

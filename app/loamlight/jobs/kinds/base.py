@@ -1,12 +1,13 @@
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from loamlight.calibration import Labels, Pools
 from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.progress import Progress
+from loamlight.schemas.base import Body
 from loamlight.schemas.filters import Filters
 from loamlight.schemas.names import ColumnName, Name
 from loamlight.spectra import Spectra
@@ -24,16 +25,18 @@ def glance(selection: Selection) -> tuple[Labels, Spectra]:
     return labels, selection.spectra(selection.labeled[:1])
 
 
-class BaseJob(BaseModel):
+class BaseJob(Body):
     """A job's request. Its fields are the JSON that a client sends."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     kind: str
     dataset: Name
     where: Filters = Field(
         {}, description="only samples whose metadata column has this value, one of these, or a range"
     )
+
+    def options(self, *names: str) -> dict[str, Any]:
+        """These fields, as the numerical code's arguments of the same names."""
+        return {name: getattr(self, name) for name in names}
 
     @abstractmethod
     def check(self, db: Transaction) -> None:

@@ -36,15 +36,5 @@ class Compare(PropertyJob):
 
     def run(self, store: Store, progress: Progress) -> Publish:
         wanted = max(regressor.pool_size(regressor.most_unlabeled) for regressor in map(build, self.methods))
-        procedure = partial(
-            comparison.compare,
-            methods=self.methods,
-            recipes=self.recipes,
-            baseline=self.baseline,
-            parameters=self.parameters,
-            validation=self.validation,
-            repeats=self.repeats,
-            keep_strays=self.keep_strays,
-            progress=progress,
-        )
-        return self.study(store, procedure, wanted)
+        options = self.options("methods", "recipes", "baseline", "parameters", "validation", "repeats", "keep_strays")
+        return self.study(store, partial(comparison.compare, progress=progress, **options), wanted)

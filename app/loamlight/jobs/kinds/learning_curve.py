@@ -59,11 +59,12 @@ class LearningCurve(PropertyJob):
         archives.check(self.selection(db), measured, self.borrow, recipe)
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        options: dict[str, Any] = {"counts": self.counts, "keep_strays": self.keep_strays, "progress": progress}
+        options = self.options("counts", "recipe", "keep_strays")
+        options["progress"] = progress
         if self.design != "budget":
-            options |= {"design": self.design, "fixed": self.fixed, "parameters": self.parameters}
-            return self.study(store, partial(learning_curve, recipe=self.recipe or [], **options))
+            return self.study(
+                store, partial(learning_curve, **options, **self.options("design", "fixed", "parameters"))
+            )
         with store.read() as db:
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
-        options |= {"borrow": borrow, "recipe": self.recipe, "group_by": self.group_by}
-        return self.study(store, partial(budget.budget_curve, **options))
+        return self.study(store, partial(budget.budget_curve, borrow=borrow, group_by=self.group_by, **options))

@@ -31,15 +31,5 @@ class OrderSweep(PropertyJob):
             regressor.check(len(labels), len(processed.wavelengths))
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        procedure = partial(
-            order_sweep,
-            methods=self.methods,
-            recipe=self.recipe,
-            orders=self.orders,
-            drop=self.drop,
-            parameters=self.parameters,
-            validation=self.validation,
-            keep_strays=self.keep_strays,
-            progress=progress,
-        )
-        return self.study(store, procedure)
+        options = self.options("methods", "recipe", "orders", "drop", "parameters", "validation", "keep_strays")
+        return self.study(store, partial(order_sweep, progress=progress, **options))

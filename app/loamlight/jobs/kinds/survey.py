@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from loamlight.schemas.classes import in_unit
 from loamlight.schemas.surveys import SurveyDesign, SurveyResult
 from loamlight.spectra import Recipe, RecipeSpec
 from loamlight.store.database import Store, Transaction
+from loamlight.surveys.evidence import SampleValues
 from loamlight.surveys.plan import SurveyPlan, plan_of
 from loamlight.surveys.procedure import calibrated_values
 from loamlight.surveys.summary import summarise
@@ -68,11 +70,10 @@ class Survey(SurveyDesign, PropertyJob):
     def _of_results(self, store: Store) -> SurveyResult:
         with results.up_to_date(store, self.dataset) as (db, _, order):
             selection = self.selection(db)
-            plan, followed = self._plan(selection), draws.followed(selection, self.property)
-            left_out = self._left_out(selection)
+            plan, summary = self._prepared(selection)
             by_id = {row.sample_id: row for row in results.every(db, order, ResultSearch(property=self.property))}
         found = [by_id[name] for name in plan.ids]
-        result = _completed(summarise(plan, surveying.values_of(found), followed.drawn), followed, left_out)
+        result = summary(surveying.values_of(found))
         result.served_model = f"{found[0].model}, version {found[0].version}"
         if self.method != "auto" or self.recipe or self.parameters or self.borrow:
             result.notes.append("An order's survey trains no model, so the method, recipe and archives had no part.")
@@ -81,26 +82,14 @@ class Survey(SurveyDesign, PropertyJob):
     def _of_training(self, store: Store, progress: Progress) -> SurveyResult:
         with store.read() as db:
             selection = self.selection(db)
-            plan, followed = self._plan(selection), draws.followed(selection, self.property)
-            left_out = self._left_out(selection)
+            plan, summary = self._prepared(selection)
             pools = selection.pools(build(self.method, self.parameters).pool_size(len(selection.unlabeled)))
-            scans = list(surveyed.scans_of(selection, selection.members))
+            scans = surveyed.scans_of(selection)
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
             owner = properties.find(db, selection.dataset, self.property)
             criteria = Criteria.of(owner.name, owner.unit, in_unit(owner.classes, owner.unit), owner.tolerance)
-        found = calibrated_values(
-            plan,
-            pools,
-            scans,
-            criteria,
-            method=self.method,
-            recipe=self.recipe,
-            parameters=self.parameters,
-            borrow=borrow,
-            keep_strays=self.keep_strays,
-            progress=progress,
-        )
-        return _completed(summarise(plan, found, followed.drawn), followed, left_out)
+        options = self.options("method", "recipe", "parameters", "keep_strays")
+        return summary(calibrated_values(plan, pools, scans, criteria, borrow=borrow, progress=progress, **options))
 
     def _plan(self, selection: Selection) -> SurveyPlan:
         ids = [member.name for member in selection.members]
@@ -111,15 +100,16 @@ class Survey(SurveyDesign, PropertyJob):
             surveyed.check_areas_hold(selection, self.where, plan.strata)
         return plan
 
-    def _left_out(self, selection: Selection) -> dict[str, Any]:
-        """The result's fields that say which samples it does not hold."""
+    def _prepared(self, selection: Selection) -> tuple[SurveyPlan, Callable[[SampleValues], SurveyResult]]:
+        """The plan, and a function from the samples' values to the result that needs no more of the database."""
+        plan, followed = self._plan(selection), draws.followed(selection, self.property)
         unfiltered = selected(selection.db, self.dataset) if self.where else selection
-        return {
-            "excluded": {member.name: member.exclusion or "" for member in selection.excluded},
-            "where": self.where,
-            "filtered_out": len(unfiltered.members) - len(selection.members),
-        }
 
+        def summary(found: SampleValues) -> SurveyResult:
+            result = summarise(plan, found, followed.drawn)
+            result.draws, result.notes = followed.views, [*followed.notes, *result.notes]
+            result.excluded = {member.name: member.exclusion or "" for member in selection.excluded}
+            result.where, result.filtered_out = self.where, len(unfiltered.members) - len(selection.members)
+            return result
 
-def _completed(result: SurveyResult, followed: draws.Followed, left_out: dict[str, Any]) -> SurveyResult:
-    return result.model_copy(update={"draws": followed.views, "notes": [*followed.notes, *result.notes], **left_out})
+        return plan, summary

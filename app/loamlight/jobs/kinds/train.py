@@ -93,15 +93,8 @@ class Train(BaseJob):
             }
             borrow = {name: archives.opened(store, db, self.dataset, name, self.borrow) for name in models}
             former = next(filter(None, (versions.latest_summary(db, model) for model in models.values())), None)
-        options: dict[str, Any] = {
-            "recipe": self.recipe,
-            "parameters": self.parameters,
-            "validation": self.validation,
-            "former_groups": former.grouping.by if former and former.grouping else None,
-            "keep_strays": self.keep_strays,
-            "leave_out_outliers": self.leave_out_outliers,
-            "progress": progress,
-        }
+        options = self.options("recipe", "parameters", "validation", "keep_strays", "leave_out_outliers")
+        options |= {"former_groups": former.grouping.by if former and former.grouping else None, "progress": progress}
         pools = {name: material.pools for name, material in materials.items()}
         if self.panel:
             fitted = panel.calibrate_panel(pools, self.method, borrow=borrow, **options)

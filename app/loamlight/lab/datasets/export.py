@@ -32,10 +32,8 @@ def table(store: Store, name: str) -> Iterator[bytes]:
         dataset = catalogue.find(db, name)
         query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion).order_by(Sample.id)
         samples = db.execute(query.where(Sample.dataset_id == dataset.id)).all()
-        names, corrections = (
-            [measured.label or measured.name for measured in properties.of_dataset(db, dataset).values()],
-            _corrections(db, name),
-        )
+        names = [measured.label or measured.name for measured in properties.of_dataset(db, dataset).values()]
+        corrections = _corrections(db, name)
         wavelengths = np.empty(0) if dataset.wavelengths is None else dataset.wavelengths
         region = region_of(wavelengths)
         absorbance = region.quantity == "absorbance" and scans.all_positive(db, [sample.id for sample in samples])

@@ -6,6 +6,7 @@ from itertools import chain
 
 from sqlalchemy import select
 
+from loamlight.arrays import by_key
 from loamlight.readers.names import stem, without_suffixes
 from loamlight.schemas.readings import Reference
 from loamlight.schemas.uploads import Unmatched
@@ -37,12 +38,12 @@ def ensure_samples(db: Transaction, dataset: Dataset, names: Collection[str]) ->
 def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[Unmatched]:
     """The samples still waiting for a scan that have or resemble one of these names."""
     all_names = select(Sample.name).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
-    if not (waiting := _by_likeness(db.scalars(all_names.where(~HAS_SCANS)))):
+    if not (waiting := by_key(db.scalars(all_names.where(~HAS_SCANS)), likeness)):
         return []
     waiting = {loose: waiting[loose] for loose in map(likeness, names) if loose in waiting}
     near_names = [name for (name,) in rows_among(db, all_names.where(HAS_SCANS), Sample.loose_name, waiting)]
     file_names = db.scalars(all_names.where(HAS_SCANS, Sample.name.contains("."))).all()
-    scanned = _by_likeness(dict.fromkeys([*near_names, *file_names]))
+    scanned = by_key(dict.fromkeys([*near_names, *file_names]), likeness)
     estimated = rows_among(db, select(Prediction.sample_id).distinct(), Prediction.sample_id, chain(*waiting.values()))
     predicted = {name for (name,) in estimated}
     return [
@@ -56,13 +57,6 @@ def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[U
         for near in [scanned.get(loose, [])]
         for name in alike
     ]
-
-
-def _by_likeness(names: Iterable[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name in names:
-        found.setdefault(likeness(name), []).append(name)
-    return found
 
 
 def joined_before(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -> dict[str, str]:

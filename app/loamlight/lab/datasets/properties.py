@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from statistics import median
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, select
 
 from loamlight.calibration.groups import plain
 from loamlight.errors import ConflictError, InputError, NotFoundError, listed
@@ -15,7 +15,7 @@ from loamlight.schemas.names import keyword_from
 from loamlight.schemas.readings import Reference
 from loamlight.schemas.units import same_method, same_unit
 from loamlight.store.database import Transaction
-from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
+from loamlight.store.tables import HAS_SCANS, HAS_VALUES, IS_CURRENT, Dataset, Property, ReferenceValue, Sample
 from loamlight.studies.reference_values import laboratory_error
 
 MOST_USUAL_SALINITY = 30  # dS/m, for a median
@@ -117,8 +117,7 @@ def remove(db: Transaction, dataset: Dataset, name: str) -> None:
     row = find(db, dataset, name)
     db.audit("property.remove", f"dataset:{dataset.name}", property=name, labeled=_describe(db, row).labeled)
     db.execute(delete(Property).where(Property.id == row.id))
-    has_values = exists().where(ReferenceValue.sample_id == Sample.id)
-    db.execute(delete(Sample).where(Sample.dataset_id == dataset.id, ~HAS_SCANS, ~has_values))
+    db.execute(delete(Sample).where(Sample.dataset_id == dataset.id, ~HAS_SCANS, ~HAS_VALUES))
 
 
 def register(db: Transaction, dataset: Dataset, references: Iterable[Reference]) -> dict[str, Property]:

@@ -72,6 +72,24 @@ def by_sample(db: Transaction, sample_ids: Sequence[int], *columns: Any) -> Iter
         yield from ((sample_id, list(scans)) for sample_id, scans in groupby(rows, attrgetter("sample_id")))
 
 
+def whole_rows(db: Transaction, sample_ids: Sequence[int]) -> dict[int, list[Any]]:
+    """Each scanned sample's scans, with every column."""
+    return dict(by_sample(db, sample_ids, *(column for column in StoredScan.__table__.c if column.key != "sample_id")))
+
+
+def as_scan(row: Any, sample_id: str, wavelengths: Floats) -> Scan:
+    """The scan in a row of `ScanColumns`."""
+    described = {"file": row.file_name, "instrument": row.instrument, "taken_at": row.taken_at}
+    described |= {"splices": tuple(row.splices), "warnings": tuple(row.warnings)}
+    return Scan(sample_id, row.name, wavelengths, row.reflectance, **described)
+
+
+def as_columns(scan: Scan, sha256: str) -> dict[str, Any]:
+    """The scan as values of `ScanColumns`."""
+    names = ("name", "splices", "instrument", "taken_at", "warnings", "reflectance")
+    return {name: getattr(scan, name) for name in names} | {"file_name": scan.file, "sha256": sha256}
+
+
 def grid_of(dataset: Dataset) -> Floats:
     if dataset.wavelengths is None:
         raise InputError(f"The data set {dataset.name!r} has no spectra; upload some first.")

@@ -70,17 +70,18 @@ class Selection:
 
     def _numbered_groups(self, members: Sequence[SelectedSample]) -> dict[str, list[str]]:
         """The properties that look like profile numbers, and so can group samples."""
-        query = (
-            select(Property.name, ReferenceValue.sample_id, ReferenceValue.value).join(ReferenceValue).where(IS_CURRENT)
-        )
-        query = query.where(Property.dataset_id == self.dataset.id, Property.unit.is_(None))
-        found: dict[str, dict[int, float]] = {}
-        for name, sample_id, value in self.db.execute(
-            query.where(Property.id != (self.measured.id if self.measured else -1))
-        ):
-            found.setdefault(name, {})[sample_id] = value
-        columns = {name: [values.get(member.id) for member in members] for name, values in found.items()}
-        return {name: [f"{value:.0f}" for value in values] for name, values in columns.items() if counts_groups(values)}
+        columns = self.other_properties(members, Property.unit.is_(None)).items()
+        return {name: [f"{value:.0f}" for value in values] for (name, _), values in columns if counts_groups(values)}
+
+    def other_properties(self, members: Sequence[SelectedSample], *which: Any) -> dict[Any, list[float | None]]:
+        """The members' values of each property but the measured one, by its name and unit."""
+        query = select(Property.name, Property.unit, ReferenceValue.sample_id, ReferenceValue.value)
+        query = query.join(ReferenceValue).where(IS_CURRENT, Property.dataset_id == self.dataset.id, *which)
+        found: dict[Any, dict[int, float]] = {}
+        for name, unit, sample_id, value in self.db.execute(query):
+            if not self.measured or name != self.measured.name:
+                found.setdefault((name, unit), {})[sample_id] = value
+        return {key: [values.get(member.id) for member in members] for key, values in found.items()}
 
     def pools(self, most_unlabeled: int = 0) -> Pools:
         labeled, unlabeled = self.labeled, some(self.unlabeled, most_unlabeled)
@@ -118,11 +119,8 @@ def selected(
             members = _within(members, column, wanted)
         else:
             members = _matching(members, column, [wanted] if isinstance(wanted, str) else wanted)
-    kept, excluded = (
-        [member for member in members if not member.exclusion],
-        [member for member in members if member.exclusion],
-    )
-    return Selection(db, dataset, owner, kept, excluded)
+    kept = [member for member in members if not member.exclusion]
+    return Selection(db, dataset, owner, kept, [member for member in members if member.exclusion])
 
 
 def some(members: Sequence[SelectedSample], most: int) -> list[SelectedSample]:

@@ -1,16 +1,12 @@
 """What a survey reads of its samples, besides the pools."""
 
-from collections.abc import Iterator, Sequence
-
-from sqlalchemy import select
-
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import scans
-from loamlight.lab.datasets.selection import SelectedSample, Selection, Where, selected
+from loamlight.lab.datasets.selection import Selection, Where, selected
 from loamlight.readers.tables.headers import LAYER, says
+from loamlight.schemas.names import heading
 from loamlight.spectra.scan import Scan
-from loamlight.store.tables import IS_CURRENT, Property, ReferenceValue, StoredScan
 from loamlight.surveys.groups import Division, tells_time
 from loamlight.surveys.metadata import column_named
 
@@ -20,13 +16,11 @@ def table_of(selection: Selection) -> dict[str, list[str]]:
     members = selection.members
     names = dict.fromkeys(name for member in members for name in member.attributes)
     table = {plain(name): [member.attributes.get(name, "") for member in members] for name in names}
-    query = select(Property.name, Property.unit, ReferenceValue.sample_id, ReferenceValue.value).join(ReferenceValue)
-    query = query.where(IS_CURRENT, Property.dataset_id == selection.dataset.id)
-    others: dict[str, dict[int, str]] = {}
-    for name, unit, sample_id, value in selection.db.execute(query):
-        if not selection.measured or name != selection.measured.name:
-            others.setdefault(f"{name} ({unit})" if unit else name, {})[sample_id] = f"{value:.15g}"
-    return {name: [values.get(member.id, "") for member in members] for name, values in others.items()} | table
+    others = {
+        heading(name, unit): ["" if value is None else f"{value:.15g}" for value in values]
+        for (name, unit), values in selection.other_properties(members).items()
+    }
+    return others | table
 
 
 def check_areas_hold(selection: Selection, where: Where, strata: Division) -> None:
@@ -47,13 +41,8 @@ def check_areas_hold(selection: Selection, where: Where, strata: Division) -> No
         )
 
 
-def scans_of(selection: Selection, members: Sequence[SelectedSample]) -> Iterator[Scan]:
+def scans_of(selection: Selection) -> list[Scan]:
     """Each replicate, with what its file said, in the members' order."""
-    grid = scans.grid_of(selection.dataset)
-    columns = (StoredScan.name, StoredScan.reflectance, StoredScan.splices, StoredScan.instrument, StoredScan.warnings)
-    stored = dict(scans.by_sample(selection.db, [member.id for member in members], *columns))
-    for member in members:
-        for _, name, values, splices, instrument, warnings in stored[member.id]:
-            yield Scan(
-                member.name, name, grid, values, splices=tuple(splices), instrument=instrument, warnings=tuple(warnings)
-            )
+    grid, members = scans.grid_of(selection.dataset), selection.members
+    stored = scans.whole_rows(selection.db, [member.id for member in members])
+    return [scans.as_scan(row, member.name, grid) for member in members for row in stored[member.id]]

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from natsort import natsorted
@@ -116,22 +115,15 @@ def _held_scans(db: Transaction, order: Order, versions: list[Served]) -> set[in
 def _scans(
     db: Transaction, dataset: Dataset, names: dict[int, str], held: Collection[int]
 ) -> dict[str, list[OrderScan]]:
-    columns = (column for column in StoredScan.__table__.columns if column.key != "sample_id")
-    stored = dict(scans.by_sample(db, list(names), *columns))
+    stored = scans.whole_rows(db, list(names))
     return {
         name: [
-            OrderScan(_as_scan(dataset, name, row), row.sha256, row.id in held)
+            OrderScan(scans.as_scan(row, name, scans.grid_of(dataset)), row.sha256, row.id in held)
             for row in sorted(stored[key], key=lambda row: row.sha256)
         ]
         for key, name in names.items()
         if key in stored
     }
-
-
-def _as_scan(dataset: Dataset, sample_id: str, row: Any) -> Scan:
-    described = {"splices": tuple(row.splices), "warnings": tuple(row.warnings), "file": row.file_name}
-    described |= {"instrument": row.instrument, "taken_at": row.taken_at}
-    return Scan(sample_id, row.name, scans.grid_of(dataset), row.reflectance, **described)
 
 
 def _analyses(

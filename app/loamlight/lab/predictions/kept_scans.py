@@ -13,6 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from loamlight.arrays import Floats
 from loamlight.errors import NotFoundError
 from loamlight.lab.datasets.matching import loosened
+from loamlight.lab.datasets.scans import as_columns, as_scan
 from loamlight.schemas.predictions import KeptScan
 from loamlight.spectra.scan import Scan
 from loamlight.store.columns import now
@@ -36,32 +37,19 @@ def keep(
     rows = sorted(
         ({"sha256": names[key], "wavelengths": grid} for key, grid in grids.items()), key=itemgetter("sha256")
     )
-    db.connection().execute(_NEW_GRIDS[db.is_sqlite], rows)
+    db.connection().execute((sqlite if db.is_sqlite else postgresql).insert(Grid).on_conflict_do_nothing(), rows)
     described = (
         {
             "run_id": run_id,
             "sample_id": scan.sample_id,
             "loose_id": controls.get(scan.sample_id) or loosened(scan.sample_id),
-            "name": scan.name,
-            "file_name": scan.file,
-            "sha256": sha256,
             "grid": names[id(scan.wavelengths)],
-            "splices": scan.splices,
-            "instrument": scan.instrument,
-            "taken_at": scan.taken_at,
-            "warnings": scan.warnings,
-            "reflectance": scan.reflectance,
+            **as_columns(scan, sha256),
         }
         for scan, sha256 in zip(scans, hashes, strict=True)
     )
     for batch in batches(described, 100):
         db.insert(PredictedScan, batch)
-
-
-_NEW_GRIDS = {
-    True: sqlite.insert(Grid).on_conflict_do_nothing(),
-    False: postgresql.insert(Grid).on_conflict_do_nothing(),
-}
 
 
 def find(db: Transaction, sha256: str, sample_id: str | None = None, run_id: str | None = None) -> KeptScan:
@@ -79,20 +67,7 @@ def find(db: Transaction, sha256: str, sample_id: str | None = None, run_id: str
 
 def as_read(db: Transaction, rows: Iterable[PredictedScan]) -> list[Scan]:
     grid_of = cache(lambda sha256: db.get_one(Grid, sha256).wavelengths)
-    return [
-        Scan(
-            sample_id=row.sample_id,
-            name=row.name,
-            wavelengths=grid_of(row.grid),
-            reflectance=row.reflectance,
-            file=row.file_name,
-            splices=tuple(row.splices),
-            instrument=row.instrument,
-            taken_at=row.taken_at,
-            warnings=tuple(row.warnings),
-        )
-        for row in rows
-    ]
+    return [as_scan(row, row.sample_id, grid_of(row.grid)) for row in rows]
 
 
 def forget_old(db: Transaction, days: float | None) -> None:

@@ -142,10 +142,11 @@ def _having(pair: str) -> ColumnElement[bool]:
     return tuple_(Prediction.batch_id, Prediction.sample_id).in_(found.correlate(None))
 
 
-def metadata_names(db: Transaction, ids: Sequence[int]) -> list[str]:
+def metadata_names(store: Store, ids: Sequence[int]) -> set[str]:
     """The metadata columns of these results, spelled as they were stored."""
-    rows = rows_among(db, select(Prediction.attributes), Prediction.id, ids)
-    return sorted({name for (metadata,) in rows for name in metadata})
+    with store.read() as db:
+        rows = rows_among(db, select(Prediction.attributes), Prediction.id, ids)
+        return {name for (metadata,) in rows for name in metadata}
 
 
 def keywords(db: Transaction) -> dict[str, str]:

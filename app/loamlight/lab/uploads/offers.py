@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 
+from loamlight.arrays import by_key
 from loamlight.lab.datasets.matching import loosened
 from loamlight.readers.replicates import prefix_of
 from loamlight.schemas.uploads import GroupingOffer, Unmatched
@@ -31,11 +32,7 @@ def grouping(
 
 
 def _series(names: Collection[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name in names:
-        if (common := prefix_of(name)) != name:
-            found.setdefault(common, []).append(name)
-    return found
+    return by_key((name for name in names if prefix_of(name) != name), prefix_of)
 
 
 def _offer(series: dict[str, list[str]], added: Collection[str]) -> GroupingOffer:

@@ -5,7 +5,7 @@ from statistics import median
 
 from sqlalchemy import select
 
-from loamlight.arrays import rows_by
+from loamlight.arrays import by_key
 from loamlight.errors import InputError
 from loamlight.lab.datasets import properties
 from loamlight.schemas.readings import Reference
@@ -17,8 +17,8 @@ from loamlight.studies.reference_values import differ_in_scale
 def check(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -> list[str]:
     """Refuse values whose unit is in doubt, and return notes on lesser doubts. Call before they are stored."""
     known, notes = properties.of_dataset(db, dataset), []
-    for name, rows in rows_by([item.property for item in references]).items():
-        sent, stored = [references[row] for row in rows], known.get(name)
+    for name, sent in by_key(references, lambda item: item.property).items():
+        stored = known.get(name)
         stated = next((item.unit for item in sent if item.unit), None)
         if stored and not (stated and stored.unit) and (difference := _other_scale(db, stored, sent)):
             if stored.unit:

@@ -7,7 +7,7 @@ from statistics import median
 from sqlalchemy import select
 from sqlalchemy.orm import aliased
 
-from loamlight.arrays import rows_by
+from loamlight.arrays import by_key
 from loamlight.errors import listed
 from loamlight.lab.datasets import properties
 from loamlight.schemas.readings import Reference
@@ -20,8 +20,7 @@ from loamlight.studies.reference_values import possible_range, usual_range
 
 def ranges(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -> list[ValueRange]:
     known = properties.of_dataset(db, dataset)
-    by_property = rows_by([item.property for item in references])
-    return [_range(db, known[name], [references[row] for row in rows]) for name, rows in by_property.items()]
+    return [_range(db, known[name], sent) for name, sent in by_key(references, lambda item: item.property).items()]
 
 
 def _range(db: Transaction, owner: Property, sent: Sequence[Reference]) -> ValueRange:

@@ -3,7 +3,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, rows_by
 from loamlight.spectra.steps.base import BaseStep, Constant
 from loamlight.spectra.value import Spectra
 
@@ -20,9 +20,7 @@ class SpliceCorrection(BaseStep):
     most_gain: Constant[float] = Field(2, ge=1)  # a larger ratio comes from noise in dark bands, not from a detector
 
     def apply(self, spectra: Spectra) -> Spectra:
-        rows_by_splices: dict[tuple[float, ...], list[int]] = {}
-        for row, splices in enumerate(spectra.splices):
-            rows_by_splices.setdefault(splices or self.at, []).append(row)
+        rows_by_splices = rows_by([splices or self.at for splices in spectra.splices])
         values = spectra.values.copy()
         for splices, rows in rows_by_splices.items():
             for number, splice in enumerate(sorted(splices)):

@@ -5,10 +5,11 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
+from loamlight.arrays import by_key
 from loamlight.errors import listed
 from loamlight.lab.datasets import matching, metadata
 from loamlight.lab.datasets.regrouping import by_hand, planning, values
-from loamlight.lab.datasets.regrouping.planning import Plan, PlannedScan, scans_by
+from loamlight.lab.datasets.regrouping.planning import Plan, PlannedScan
 from loamlight.schemas.names import TEXT_CHARACTERS
 from loamlight.schemas.samples import Regrouped, Regrouping
 from loamlight.store.database import Transaction
@@ -21,7 +22,7 @@ def regroup(db: Transaction, dataset: Dataset, wanted: Regrouping) -> Regrouped:
     planned = planning.plan(db, dataset, wanted, corrected.moved_scans)
     changed = planned.changed()
     scans = [scan for scan in planned.scans if scan.target in changed or scan.group in changed]
-    targets = scans_by((scan for scan in scans if scan.target in changed), lambda scan: scan.target)
+    targets = by_key((scan for scan in scans if scan.target in changed), lambda scan: scan.target)
     involved = dict.fromkeys([*(scan.source.name for scan in scans), *targets])
     ids = matching.ensure_samples(db, dataset, involved)
 
@@ -31,7 +32,7 @@ def regroup(db: Transaction, dataset: Dataset, wanted: Regrouping) -> Regrouped:
     cells = {scan.id: metadata.of_scan(scan.source, rows[scan.id]) for scan in scans}
     stored = values.histories(db, [planned.samples[name] for name in involved if name in planned.samples])
     analysed_for = _analysed_for(planned, scans, rows, stored, corrected)
-    left_out = scans_by((scan for scan in scans if scan.aside), lambda scan: scan.group)
+    left_out = by_key((scan for scan in scans if scan.aside), lambda scan: scan.group)
     described: dict[str, dict[str, Any]] = {
         name: {
             "id": ids[name],
@@ -42,7 +43,7 @@ def regroup(db: Transaction, dataset: Dataset, wanted: Regrouping) -> Regrouped:
         for name, members in targets.items()
     }
     for group, members in left_out.items():
-        for aside, (scan, *others) in scans_by(members, lambda scan: scan.target).items():
+        for aside, (scan, *others) in by_key(members, lambda scan: scan.target).items():
             names = listed(member.name for member in (scan, *others))
             planned.tell(group, "left_out", f"{names} is left out, as the excluded sample {aside} ({scan.exclusion}).")
 
@@ -138,7 +139,7 @@ def _exclusion(planned: Plan, name: str, scans: Sequence[PlannedScan]) -> str | 
 def _joined_ids(planned: Plan, name: str, scans: Sequence[PlannedScan], stored: values.Histories) -> list[str] | None:
     """The lab's sheet keeps the ids that its values came under, and may be sent again."""
     former = [*(planned.samples[name].joined_ids or [])] if name in planned.samples else []
-    for source, members in scans_by(scans, lambda scan: scan.source.name).items():
+    for source, members in by_key(scans, lambda scan: scan.source.name).items():
         if len(members) == len(planned.held[source]):
             former += [*(members[0].source.joined_ids or []), *([source] if source in stored else [])]
     return sorted(set(former) - {name}) or None

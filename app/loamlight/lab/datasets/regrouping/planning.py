@@ -1,6 +1,6 @@
 """Which sample each scan goes to. Nothing here changes what is stored."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
+from loamlight.arrays import by_key
 from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.lab.datasets.scans import grid_of
 from loamlight.readers.replicates import in_runs, prefix_of
@@ -46,7 +47,7 @@ class Plan:
     effects: list[Effect] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.held = scans_by(self.scans, lambda scan: scan.source.name)
+        self.held = by_key(self.scans, lambda scan: scan.source.name)
 
     def tell(self, sample_id: str, kind: EffectKind, text: str) -> None:
         self.effects.append(Effect(sample_id=sample_id, kind=kind, text=text))
@@ -59,13 +60,6 @@ class Plan:
             if scan.target != scan.source.name or (scan.exclusion and not scan.source.exclusion)
         )
         return {name for scan in changing for name in (scan.source.name, scan.target)}
-
-
-def scans_by(scans: Iterable[PlannedScan], key: Callable[[PlannedScan], str]) -> dict[str, list[PlannedScan]]:
-    found: dict[str, list[PlannedScan]] = {}
-    for scan in scans:
-        found.setdefault(key(scan), []).append(scan)
-    return found
 
 
 def plan(db: Transaction, dataset: Dataset, wanted: Regrouping, moved_by_hand: Collection[str]) -> Plan:
@@ -81,7 +75,7 @@ def plan(db: Transaction, dataset: Dataset, wanted: Regrouping, moved_by_hand: C
     if wanted.keep_corrections:
         _keep_corrections(planned, chosen, moved_by_hand, by_prefix=wanted.replicates == "prefix")
 
-    for group, scans in scans_by(planned.scans, lambda scan: scan.group).items():
+    for group, scans in by_key(planned.scans, lambda scan: scan.group).items():
         in_use = _leave_out_excluded(planned, group, scans)
         if not wanted.average_disagreeing and len({scan.source.name for scan in in_use}) > 1:
             _leave_out_disagreeing(planned, scans, in_use, _disagreeing(db, dataset, in_use))
@@ -110,7 +104,7 @@ def _by_rule(scans: Sequence[Any], rule: str | int) -> list[str]:
 
 def _keep_corrections(planned: Plan, chosen: Sequence[PlannedScan], moved: Collection[str], *, by_prefix: bool) -> None:
     """A scan that was moved, or whose sample has an id that no rule gave it, stays with that sample's other scans."""
-    by_source = scans_by(chosen, lambda scan: scan.source.name)
+    by_source = by_key(chosen, lambda scan: scan.source.name)
     for name, scans in by_source.items():
         is_run = name + LEFT_OUT in planned.samples or any(scan.name == name for scan in scans)
         for scan in scans:
@@ -169,7 +163,7 @@ def _set_aside(planned: Plan) -> None:
     """Scans that are left out stay in their present sample, unless its id is needed or it has other scans."""
     groups = {scan.group for scan in planned.scans}
     new: set[str] = set()
-    for name, scans in scans_by((scan for scan in planned.scans if scan.exclusion), lambda s: s.source.name).items():
+    for name, scans in by_key((scan for scan in planned.scans if scan.exclusion), lambda s: s.source.name).items():
         aside = name
         if name in groups or len(scans) < len(planned.held[name]):
             stem = scans[0].name[: ID_CHARACTERS - 2 * len(LEFT_OUT)] + LEFT_OUT
