@@ -87,6 +87,21 @@ def fill_with_later_features(lab):
     return ["panels", "controls/A000", "datasets/soils/draws/1", "models/borrowing/versions/1"]
 
 
+def fill_with_orders(lab):
+    """What releases after 0.2.0 can store too."""
+    (spectra, carbon), route = soils(12, 4, "H"), "datasets/hill-1"
+    ok(lab.http.put("/v1/laboratory", json={"name": "Valley Soil Lab", "address": "1 Mill Lane"}))
+    order = {"client": "Hill Farm", "panel": "parts", "models": ["auto"]}
+    ok(lab.post("/v1/datasets", json={"name": "hill-1", "order": order}))
+    ok(lab.upload(table(spectra, plot=range(12)), "hill-1", columns=json.dumps({"plot": "metadata"})))
+    ok(lab.post(f"/v1/{route}/reports", json={"metadata": ["plot"]}))
+    ok(lab.upload(sheet(spectra.ids[:5], soc=carbon[:5]), "hill-1", "references"))
+    ok(lab.post(f"/v1/{route}/reports", json={"reason": "carbon was analysed"}))
+    ok(lab.post("/v1/keys", json={"name": "hill", "role": "client", "client": "Hill Farm", "expires_at": "2999-01-01"}))
+    tables = [f"{route}/reports/{revision}/table" for revision in (1, 2)]
+    return ["laboratory", "orders", "reports", "mappings", f"{route}/order", f"{route}/results?history=true", *tables]
+
+
 def estimates(lab):
     """Each version's request, with what it answered."""
     spectra, found = soils(3, 2, "P")[0], {}
@@ -112,6 +127,7 @@ def main(command):
         version = ok(service.get("/health"))["version"]
         fill(service)
         more = [] if version == "0.1.0" else fill_with_later_features(service)
+        more += [] if version in ("0.1.0", "0.2.0") else fill_with_orders(service)
         service.kill()
         service.start(workers=0)  # so that a job stays queued, and no webhook is sent
         ok(service.post("/v1/webhooks", json={"url": "https://lims.example/hook"}))
