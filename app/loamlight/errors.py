@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 T = TypeVar("T")
 
 MOST_FAULTS = 1000
+BY_STATUS: dict[int, type["LoamlightError"]] = {}  # each error that states a status of its own
 
 
 class Message(str):
@@ -37,6 +38,10 @@ class LoamlightError(Exception):
     """
 
     status = 500  # in HTTP
+
+    def __init_subclass__(cls) -> None:
+        if "status" in vars(cls):
+            BY_STATUS.setdefault(cls.status, cls)
 
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
@@ -100,21 +105,6 @@ class DiskFullError(UnavailableError):
 
 class JobFailedError(LoamlightError):
     """The job failed or was cancelled."""
-
-
-BY_STATUS: dict[int, type[LoamlightError]] = {
-    kind.status: kind
-    for kind in (
-        InputError,
-        TooLargeError,
-        NotFoundError,
-        ConflictError,
-        UnauthenticatedError,
-        ForbiddenError,
-        UnavailableError,
-        DiskFullError,
-    )
-}
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

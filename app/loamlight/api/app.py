@@ -13,8 +13,8 @@ from loamlight.store.database import Store
 
 # The modules in routes/, in the order in which they are tried and documented.
 ROUTES = (
-    *("predictions", "orders", "order_reports", "kept_scans", "spectra", "mappings", "datasets", "samples"),
-    *("exploration", "jobs", "surveys", "models", "panels", "controls", "adoptions", "administration", "health"),
+    *("predictions", "orders", "order_reports", "spectra", "mappings", "datasets", "samples"),
+    *("exploration", "jobs", "surveys", "models", "panels", "controls", "administration", "health"),
 )
 
 

@@ -14,7 +14,7 @@ from loamlight.schemas.controls import ControlChart
 from loamlight.schemas.mappings import RememberedMapping, TablesPreview
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import heading
-from loamlight.schemas.predictions import BatchView
+from loamlight.schemas.predictions import BatchView, PredictionView
 from loamlight.schemas.samples import Regrouped
 from loamlight.schemas.uploads import UploadReport
 
@@ -30,32 +30,33 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console.print(table)
 
 
-def print_batch(batch: BatchView) -> None:
-    def shown(number: float | None) -> str | None:
-        return None if number is None else f"{number:.{batch.decimals}f}"
+def rounded(number: float | None, decimals: int) -> str | None:
+    return None if number is None else f"{number:.{decimals}f}"
 
+
+def print_flags(results: Iterable[PredictionView]) -> None:
+    """What each flag among them means."""
+    for flag, text in {flag: text for result in results for flag, text in result.explanations.items()}.items():
+        print(f"{flag}: {text}")
+
+
+def print_batch(batch: BatchView) -> None:
     rows = [
         (
             item.sample_id,
-            " ".join(filter(None, (shown(item.value), item.class_name or item.texture_class))),
-            None if item.upper is None else f"{shown(item.lower)} to {shown(item.upper)}",
+            " ".join(filter(None, (rounded(item.value, batch.decimals), item.class_name or item.texture_class))),
+            None
+            if item.upper is None
+            else f"{rounded(item.lower, batch.decimals)} to {rounded(item.upper, batch.decimals)}",
             item.status,
             " ".join(item.flags),
         )
         for item in batch.predictions
     ]
-    print_table(
-        [
-            "Sample",
-            heading(batch.label or batch.property, batch.unit),
-            f"{100 * batch.level:g}% interval",
-            "Status",
-            "Flags",
-        ],
-        rows,
-    )
-    explanations = {flag: text for item in batch.predictions for flag, text in item.explanations.items()}
-    for note in (*(f"{flag}: {text}" for flag, text in explanations.items()), *batch.notes):
+    title = heading(batch.label or batch.property, batch.unit)
+    print_table(["Sample", title, f"{100 * batch.level:g}% interval", "Status", "Flags"], rows)
+    print_flags(batch.predictions)
+    for note in batch.notes:
         print(note)
 
 

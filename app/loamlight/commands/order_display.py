@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from loamlight.commands.display import print_table
+from loamlight.commands.display import print_flags, print_table, rounded
 from loamlight.errors import listed
 from loamlight.schemas.base import Page
 from loamlight.schemas.names import heading
@@ -60,7 +60,7 @@ def print_findings(order: OrderView) -> None:
             f"{found.model} {found.version}",
             found.analysed,
             found.verdict,
-            *(_shown(figure, found.decimals) for figure in (found.bias, found.rmse_before, found.rmse_after)),
+            *(rounded(figure, found.decimals) for figure in (found.bias, found.rmse_before, found.rmse_after)),
         )
         for found in order.properties
     ]
@@ -78,13 +78,12 @@ def print_results(order: OrderView, results: Sequence[OrderResult]) -> None:
         )
     print_table(["Sample", *(heading(found.label, found.unit) for found in order.properties), "Flags"], rows)
     print(f"In brackets is the {100 * order.level:g}% interval of an estimate.")
-    for flag, text in {flag: text for result in results for flag, text in result.explanations.items()}.items():
-        print(f"{flag}: {text}")
+    print_flags(results)
 
 
 def print_forecast(order: OrderView, forecast: Forecast) -> None:
     def widths(half_widths: dict[str, float | None]) -> list[str | None]:
-        shown = (_shown(half_widths[found.property], found.decimals) for found in order.properties)
+        shown = (rounded(half_widths[found.property], found.decimals) for found in order.properties)
         return [width and f"+/- {width}" for width in shown]
 
     rows = [(each.analyses, f"{each.narrower_by:.0%}", *widths(each.half_widths)) for each in forecast.options]
@@ -96,13 +95,9 @@ def _state(order: OrderSummary) -> str:
     return order.state.replace("_", " ")
 
 
-def _shown(number: float | None, decimals: int) -> str | None:
-    return None if number is None else f"{number:.{decimals}f}"
-
-
 def _cell(result: OrderResult | None) -> str | None:
     if result is None:
         return None
-    value, lower, upper = (_shown(number, result.decimals) for number in (result.value, result.lower, result.upper))
+    value, lower, upper = (rounded(number, result.decimals) for number in (result.value, result.lower, result.upper))
     origin = "analysed" if result.source == "analysis" else upper and f"({lower} to {upper})"
     return " ".join(filter(None, [value, origin, result.class_name, "" if result.status == "ok" else result.status]))

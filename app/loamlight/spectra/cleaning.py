@@ -42,10 +42,8 @@ def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, der
     if absorbance or region.quantity == "absorbance":
         recipe = recipe.then(Absorbance())
     first, width = evenly_spaced(recipe.apply(spectra[:1]), region.unit), width_nm * region.filter_scale
-    spacing, shortest = (
-        grid.spacing(first.wavelengths, region.unit),
-        min(run.stop - run.start for run in first.segments),
-    )
+    spacing = grid.spacing(first.wavelengths, region.unit)
+    shortest = min(run.stop - run.start for run in first.segments)
     window = min(max(round(width / spacing) | 1, FEWEST_BANDS), (shortest - 1) | 1, 501)
     if shortest >= FEWEST_BANDS:
         unit = None if region.unit == "nm" else region.unit

@@ -7,14 +7,14 @@ from loamlight.api.intake import JsonReferences, JsonSpectra, described, receive
 from loamlight.api.parameters import Number, Paging, Sent
 from loamlight.lab.datasets import catalogue, export, originals, properties, removal
 from loamlight.lab.orders import placing, receiving
-from loamlight.lab.uploads import storing
+from loamlight.lab.uploads import adoption, storing
 from loamlight.lab.uploads.storing import JoinRules
 from loamlight.readers.names import base_name
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView, FileView, NewDataset, PropertyChange, PropertyView
 from loamlight.schemas.mappings import TablePreview
 from loamlight.schemas.names import ColumnName
-from loamlight.schemas.uploads import UploadFields, UploadReport
+from loamlight.schemas.uploads import Adoptable, Adopted, Adoption, UploadFields, UploadReport
 from loamlight.store.database import Transaction
 
 router = access.router("/v1/datasets", "data sets")
@@ -121,3 +121,16 @@ def download_file(call: Analyst, name: str, file_id: Number) -> Response:
     with call.read() as db:
         file = originals.find(db, catalogue.find(db, name), file_id)
     return download(base_name(file.name), originals.content(call.store, file))
+
+
+@router.get("/{name}/adoptions")
+def list_adoptable(call: Analyst, name: str) -> Adoptable:
+    """Samples that have a value and no scan here, and that one of this data set's models predicted."""
+    with call.read() as db:
+        return Adoptable(sample_ids=list(adoption.adoptable(db, catalogue.find(db, name))))
+
+
+@router.post("/{name}/adoptions")
+def adopt_scans(call: Analyst, name: str, body: Adoption) -> Adopted:
+    """Give them the scans that they were predicted from, so that training can use them."""
+    return call.write(lambda db: adoption.adopt(db, name, body.sample_ids))

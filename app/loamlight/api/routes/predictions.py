@@ -1,24 +1,26 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import Query, Response
 
 from loamlight.api import access, result_files
 from loamlight.api.access import Call, Predictor
-from loamlight.api.downloads import CSV, XLSX, offered
+from loamlight.api.downloads import BYTES, CSV, XLSX, download, offered
 from loamlight.api.intake import JsonSpectra, described, receive
 from loamlight.api.parameters import LARGEST_ID, Paging, Sent, Version
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.errors import InputError
 from loamlight.lab.models import versions
-from loamlight.lab.predictions import results, runs, serving
+from loamlight.lab.predictions import kept_scans, results, runs, serving
 from loamlight.lab.predictions.results import ResultFilter
 from loamlight.lab.predictions.runs import Computed
 from loamlight.lab.predictions.serving import Served
+from loamlight.readers import ExportRow, write_table
 from loamlight.schemas.base import Body, Moment
 from loamlight.schemas.flags import Status
 from loamlight.schemas.panels import Whole
-from loamlight.schemas.predictions import BatchView, ExportFormat, ResultPage, Run
+from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, ResultPage, Run
 
 router = access.router("/v1", "predictions")
 
@@ -48,17 +50,19 @@ def predict_with_several(
     """Apply a panel, served models or both to the same scans, all or none. Repeat `model` for each."""
     if not (panel or (model and not version)):
         raise InputError("Name a `panel`, perhaps with its `version`, or else one or more `model`.")
-    served, wholes = serving.served_panel(call.store, panel, version) if panel else ([], [])
+    served, compositions = serving.served_panel(call.store, panel, version) if panel else ([], [])
     others = [name for name in dict.fromkeys(model or ()) if all(member.model != name for member in served)]
     computed = _computed(
-        call, [*served, *(serving.served(call.store, name, None) for name in others)], sent, level, wholes
+        call, [*served, *(serving.served(call.store, name, None) for name in others)], sent, level, compositions
     )
     return access.as_json(call.write(lambda db: runs.record(db, computed)))
 
 
-def _computed(call: Call, versions: list[Served], sent: Sent, level: float, wholes: Sequence[Whole] = ()) -> Computed:
+def _computed(
+    call: Call, versions: list[Served], sent: Sent, level: float, compositions: Sequence[Whole] = ()
+) -> Computed:
     reading, _ = receive(call.store, sent, Body, JsonSpectra, spectra_only=True, known=versions[0].known_spectra)
-    return runs.compute(call.store, versions, reading, level, call.caller.name, wholes)
+    return runs.compute(call.store, versions, reading, level, call.caller.name, compositions)
 
 
 @router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX))
@@ -107,3 +111,27 @@ def get_batch(call: Predictor, batch_id: str, format: Format = "json") -> BatchV
             return results.batch(db, batch_id)
         model = results.heading(db, batch_id).model
     return result_files.export(call.store, f"{model}-{batch_id}", ResultFilter(batch_id=batch_id), format)
+
+
+@router.get("/scans/{sha256}", response_model=KeptScan, responses=offered(CSV, BYTES))
+def get_kept_scan(
+    call: Predictor,
+    sha256: str,
+    format: Literal["json", "csv", "bytes"] = "json",
+    sample_id: str | None = None,
+    run_id: str | None = None,
+) -> KeptScan | Response:
+    """A scan that was sent for prediction. As `bytes` it is the very file that has this SHA-256.
+
+    If the same spectrum was sent more than once, `sample_id` and `run_id` say whose names it should bear.
+    """
+    with call.read() as db:
+        scan = kept_scans.find(db, sha256, sample_id, run_id)
+    if format == "csv":
+        row = ExportRow(
+            scan.sample_id, np.array(scan.reflectance), scan.name, scan.splices, scan.instrument, scan.taken_at
+        )
+        return download(f"{sha256}.csv", b"".join(write_table(np.array(scan.wavelengths), [row])), CSV)
+    if format == "bytes":
+        return download(f"{sha256}.bin", np.array([scan.wavelengths, scan.reflectance], "<f8").tobytes())
+    return scan

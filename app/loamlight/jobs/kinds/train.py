@@ -102,7 +102,7 @@ class Train(BaseJob):
             fitted = {
                 name: fitting.calibrate(pools[name], self.method, borrow=borrow[name], **options) for name in pools
             }
-        wholes = find_compositions(
+        compositions = find_compositions(
             {name: dict(zip(samples.labels.ids, samples.labels.values, strict=True)) for name, samples in pools.items()}
         )
 
@@ -113,8 +113,9 @@ class Train(BaseJob):
             saved = [training.save(db, models[name], materials[name], *fitted[name], where) for name in models]
             if not self.panel:
                 return saved[0]
-            number = panels.save(db, self.panel, {trained.model: trained.version for trained in saved}, wholes).number
-            return TrainedPanel(panel=self.panel, version=number, served=number == 1, models=saved, wholes=wholes)
+            members = {trained.model: trained.version for trained in saved}
+            number = panels.save(db, self.panel, members, compositions).number
+            return TrainedPanel(panel=self.panel, version=number, served=number == 1, models=saved, wholes=compositions)
 
         return publish
 

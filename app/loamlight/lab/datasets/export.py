@@ -13,16 +13,9 @@ from loamlight.schemas.readings import Reference
 from loamlight.spectra.region import region_of
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import batches, count
-from loamlight.store.tables import IS_CURRENT, AuditEntry, Property, ReferenceValue, Sample, StoredScan
+from loamlight.store.tables import IS_CURRENT, AuditEntry, Property, ReferenceValue, Sample
 
-SCAN_COLUMNS = (
-    StoredScan.reflectance,
-    StoredScan.name,
-    StoredScan.splices,
-    StoredScan.instrument,
-    StoredScan.taken_at,
-    StoredScan.warnings,
-)
+SCAN_FIELDS = ("reflectance", "name", "splices", "instrument", "taken_at", "warnings")
 EXCLUSION_COLUMN = "loamlight exclusion"  # travels as metadata, under a name that no lab would use
 
 
@@ -75,10 +68,8 @@ def _rows(db: Transaction, samples: Sequence[Any]) -> Iterator[ExportRow]:
         references[sample_id] += [
             Reference(names[sample_id], owner.name, result, owner.unit, owner.method) for result in results
         ]
-    scans_of = dict(scans.by_sample(db, list(names), *SCAN_COLUMNS))
+    scans_of = scans.whole_rows(db, list(names))
     for sample in samples:
-        scan_fields = [
-            {column.key: getattr(scan, column.key) for column in SCAN_COLUMNS} for scan in scans_of.get(sample.id, [])
-        ]
+        scan_fields = [{field: getattr(scan, field) for field in SCAN_FIELDS} for scan in scans_of.get(sample.id, [])]
         for fields in scan_fields or [{}]:
             yield ExportRow(sample.name, references=references[sample.id], metadata=_metadata(sample), **fields)

@@ -54,7 +54,7 @@ def describe(db: Transaction, panel: Panel) -> PanelView:
     return PanelView(name=panel.name, served_version=panel.served_version, versions=[view(row) for row in rows])
 
 
-def save(db: Transaction, name: str, members: Mapping[str, int], wholes: Sequence[Whole]) -> PanelVersion:
+def save(db: Transaction, name: str, members: Mapping[str, int], compositions: Sequence[Whole]) -> PanelVersion:
     """Add a version of the panel, made of these versions of its models."""
     db.lock(f"panel {name}")
     # A model of the same name may have appeared while the panel was being trained.
@@ -67,7 +67,7 @@ def save(db: Transaction, name: str, members: Mapping[str, int], wholes: Sequenc
         number=_latest(db, panel) + 1,
         created_by=db.actor,
         members=dict(members),
-        wholes=[whole.model_dump() for whole in wholes],
+        wholes=[composition.model_dump() for composition in compositions],
     )
     db.add(version)
     db.audit("panel.train", f"panel:{name}", version=version.number, members=version.members)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from loamlight.arrays import rows_by
 from loamlight.calibration.adjustment import repeatability
@@ -111,10 +111,7 @@ def chart(db: Transaction, sample_id: str) -> ControlChart:
 
 def scans_of(db: Transaction, checks: Sequence[ControlCheck]) -> list[list[Scan]]:
     """Each check's scans, as far as they are still kept."""
-    first_kept = select(func.min(PredictedScan.id)).group_by(PredictedScan.sha256)
-    ids = rows_among(db, first_kept, PredictedScan.sha256, {sha256 for check in checks for sha256 in check.scans})
-    rows = [row for (row,) in rows_among(db, select(PredictedScan), PredictedScan.id, [key for (key,) in ids])]
-    by_hash = dict(zip((row.sha256 for row in rows), kept_scans.as_read(db, rows), strict=True))
+    by_hash = kept_scans.by_hash(db, (sha256 for check in checks for sha256 in check.scans))
     return [[by_hash[sha256] for sha256 in check.scans if sha256 in by_hash] for check in checks]
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from operator import itemgetter
 
 import numpy as np
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from loamlight.arrays import Floats
@@ -18,7 +18,7 @@ from loamlight.schemas.predictions import KeptScan
 from loamlight.spectra.scan import Scan
 from loamlight.store.columns import now
 from loamlight.store.database import Transaction
-from loamlight.store.queries import batches
+from loamlight.store.queries import batches, rows_among
 from loamlight.store.tables import Control, Grid, PredictedScan
 
 FORGOTTEN_AT_ONCE = 500
@@ -68,6 +68,14 @@ def find(db: Transaction, sha256: str, sample_id: str | None = None, run_id: str
 def as_read(db: Transaction, rows: Iterable[PredictedScan]) -> list[Scan]:
     grid_of = cache(lambda sha256: db.get_one(Grid, sha256).wavelengths)
     return [as_scan(row, row.sample_id, grid_of(row.grid)) for row in rows]
+
+
+def by_hash(db: Transaction, hashes: Iterable[str]) -> dict[str, Scan]:
+    """The first copy of each of these scans that is still kept, in the order of their arrival."""
+    first_kept = select(func.min(PredictedScan.id)).group_by(PredictedScan.sha256)
+    ids = sorted(key for (key,) in rows_among(db, first_kept, PredictedScan.sha256, set(hashes)))
+    rows = [row for (row,) in rows_among(db, select(PredictedScan).order_by(PredictedScan.id), PredictedScan.id, ids)]
+    return dict(zip((row.sha256 for row in rows), as_read(db, rows), strict=True))
 
 
 def forget_old(db: Transaction, days: float | None) -> None:

@@ -183,18 +183,8 @@ def _worth_keeping(files: Sequence[File], reading: Reading, fresh: Sequence[Scan
 def _row(
     scan: Scan, digest: str, values: Floats, ids: Mapping[str, int], file_ids: Mapping[int, int]
 ) -> dict[str, Any]:
-    return {
-        "sample_id": ids[scan.sample_id],
-        "file_id": None if scan.upload is None else file_ids[scan.upload],
-        "name": scan.name,
-        "file_name": scan.file,
-        "sha256": digest,
-        "splices": scan.splices,
-        "instrument": scan.instrument,
-        "taken_at": scan.taken_at,
-        "warnings": scan.warnings,
-        "reflectance": values,
-    }
+    owners = {"sample_id": ids[scan.sample_id], "file_id": None if scan.upload is None else file_ids[scan.upload]}
+    return owners | scans.as_columns(scan, digest) | {"reflectance": values}
 
 
 def _set_metadata(

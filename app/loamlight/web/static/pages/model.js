@@ -2,20 +2,7 @@ import { address, get, leaveFor, path, post } from "../api.js";
 import { shownParameters, shownRecipe } from "../bands.js";
 import { isAnalyst, query, subject } from "../context.js";
 import { counted, exact, figure, fixed, methodName, moment, recipeName, setting, whole, withUnit } from "../format.js";
-import {
-  badge,
-  card,
-  caution,
-  disclosure,
-  csvDownload, download,
-  facts,
-  h,
-  heading,
-  link,
-  linkButton,
-  nextStep,
-  notice,
-} from "../ui/dom.js";
+import { badge, card, caution, csvDownload, disclosure, download, facts, h, heading, link, linkButton, nextStep, notice } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
 import { adjustmentsCard, origin } from "../views/adjustments.js";

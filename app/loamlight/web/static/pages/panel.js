@@ -4,7 +4,7 @@ import { figure, moment, NONE, withUnit } from "../format.js";
 import { badge, card, csvDownload, h, heading, link, nextStep } from "../ui/dom.js";
 import { action } from "../ui/regions.js";
 import { column, numberColumn, table } from "../ui/tables.js";
-import { errorNotes, wholesNote } from "../views/scores.js";
+import { errorNotes, compositionsNote } from "../views/scores.js";
 
 function errorColumn({ model, label, property, unit }) {
   return numberColumn(withUnit(label ?? property, unit), ({ members }) => {
@@ -38,7 +38,7 @@ export default async function panelPage() {
   return card(
     { title: "Expected error of each version", help: "Promoting a version promotes all of its models." },
     table(columns, [served, ...versions.filter((version) => !version.served).toReversed()], { isMarked: (version) => version.served }),
-    wholesNote(served.wholes),
+    compositionsNote(served.wholes),
     replaced.length > 0 && h("p", `Another version of ${replaced.join(", ")} was promoted on its own, and answers for this panel.`),
   );
 }

@@ -102,5 +102,5 @@ export function errorNotes(version, unit) {
   return [evidence(version), ...others.map(([where, { rmse }]) => `${amount(rmse, unit)} ${where}`)].map((line) => h("small", line));
 }
 
-export const wholesNote = (wholes) =>
-  wholes.map(({ parts, total }) => h("p.quiet", `The estimates of ${parts.join(", ")} add up to ${total}, as their reference values do.`));
+export const compositionsNote = (compositions) =>
+  compositions.map(({ parts, total }) => h("p.quiet", `The estimates of ${parts.join(", ")} add up to ${total}, as their reference values do.`));

@@ -4,7 +4,7 @@ import { address, get, path } from "../api.js";
 import { percent, withUnit } from "../format.js";
 import { card, caution, h, link, linkButton, nextStep, notice } from "../ui/dom.js";
 import { borrowedCard, otherNotes } from "./borrowing.js";
-import { confusionCard, scoreTiles, suspectsCard, wholesNote } from "./scores.js";
+import { confusionCard, scoreTiles, suspectsCard, compositionsNote } from "./scores.js";
 
 const pageOf = ({ model, version }) => address(path`/models/${model}`, { version });
 const titleOf = (member) => link(withUnit(member.label ?? member.property, member.unit), pageOf(member));
@@ -47,7 +47,7 @@ export async function trained({ result, dataset }) {
     return [
       card(
         { title: `Version ${version} of the panel ${panel} is trained` },
-        wholesNote(result.wholes),
+        compositionsNote(result.wholes),
         await service("panel", panel, version, path`/panels/${panel}`),
       ),
       await Promise.all(result.models.map((member) => findings(member, dataset, titleOf(member)))),
