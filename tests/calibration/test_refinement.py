@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
-from loamlight.calibration.refinement import kriging
-from loamlight.calibration.refinement.kriging import USUAL, Neighbourhood, kriged
+from loamlight.calibration.refinement.kriging import USUAL, ErrorPrior, Neighbourhood, kriged
 from loamlight.calibration.refinement.planning import planned
 
 ROWS = np.arange(30)
@@ -18,14 +17,14 @@ def neighbourhood(seed, groups=ROWS // 3):
     return Neighbourhood.of(np.random.default_rng(seed).normal(size=(30, 4)), groups)
 
 
-def test_the_posterior_is_scikit_learns(monkeypatch):
-    monkeypatch.setattr(kriging, "HYPOTHESES", np.array([[0.2, 0.5, 0, 0, 0.3]] * 3))
+def test_the_posterior_is_scikit_learns():
+    prior = ErrorPrior(hypotheses=[[0.2, 0.5, 0, 0, 0.3]], chances=[1], analyses=4)
     samples, errors = neighbourhood(0), np.random.default_rng(1).normal(1, 2, 8)
-    expected, sizes = kriged(samples, ROWS[:8], errors)
+    expected, sizes = kriged(samples, ROWS[:8], errors, prior)
     kernel = ConstantKernel(0.2) + 0.5 * Matern(1, nu=1.5) + WhiteKernel(0.3)
     process = GaussianProcessRegressor(kernel, optimizer=None).fit(samples.points[:8], errors)
     mean, deviations = process.predict(samples.points[8:], return_std=True)
-    scale = (kriging.PRIOR_ANALYSES + errors @ process.alpha_) / (kriging.PRIOR_ANALYSES + 8)
+    scale = (4 + errors @ process.alpha_) / (4 + 8)
     np.testing.assert_allclose([expected[8:], sizes[8:]], [mean, np.sqrt(scale) * deviations], atol=1e-8)
     for row in range(8):
         others = np.delete(ROWS[:8], row)
@@ -60,8 +59,8 @@ def test_errors_drawn_from_the_prior_are_covered_whatever_their_scale():
     random, covered = np.random.default_rng(0), []
     for seed in range(150):
         samples = neighbourhood(seed)
-        scale = np.sqrt(kriging.PRIOR_ANALYSES / random.chisquare(kriging.PRIOR_ANALYSES))
+        scale = np.sqrt(ErrorPrior.analyses / random.chisquare(ErrorPrior.analyses))
         errors = scale * random.multivariate_normal(np.zeros(30), samples.covariance(USUAL, ROWS, ROWS))
-        expected, sizes = kriged(samples, ROWS[::3], errors[::3])
+        expected, sizes = kriged(samples, ROWS[::3], errors[::3], ErrorPrior())
         covered.append(np.delete(np.abs(errors - expected) <= 1.645 * sizes, ROWS[::3]))
     assert np.mean(covered) == pytest.approx(0.9, abs=0.04)

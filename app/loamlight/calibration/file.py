@@ -19,6 +19,7 @@ from loamlight.calibration.adjustment.standards import Standards
 from loamlight.calibration.file_upgrades import UPGRADES
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.moisture.drying import Dryer
+from loamlight.calibration.refinement.kriging import ErrorPrior
 from loamlight.calibration.trust.domain import Domain
 from loamlight.calibration.trust.intervals import Intervals, KnownGroups
 from loamlight.calibration.trust.thresholds import Thresholds
@@ -38,6 +39,7 @@ PARTS: dict[str, type] = {
     "calibration": Calibration,
     "domain": Domain,
     "dryer": Dryer,
+    "error_prior": ErrorPrior,
     "intervals": Intervals,
     "known_groups": KnownGroups,
     "region": Region,

@@ -57,6 +57,19 @@ _THRESHOLDS_2 = {
     "class_doubt": 0.2,
     "missed_share": 0.1,
     "most_gap": 2.5,
+    "slip_ratio": 5,
+    "slip_deviations": 4,
+    "swap_deviations": 6,
+    "fewest_confirming": 5,
+    "fewest_validating": 10,
+}
+_INTERVALS_2 = {"base_level": 0.5, "least_novelty": 0.25, "tail_reach": 2, "matched_level": 0.9}
+_ERROR_PRIOR_2 = {
+    "hypotheses": [[0.05, 0.45, 0.10, 0.25, 0.15], [1.00, 0.18, 0.04, 0.10, 0.06], [0.05, 0.10, 0.02, 0.10, 0.73]],
+    "chances": [0.8, 0.1, 0.1],
+    "analyses": 6,
+    "length": 0.5,
+    "most_analyses": 1000,
 }
 
 
@@ -100,13 +113,10 @@ def _from_format_2(calibration: State, tensors: State, record: State) -> None:
     for step in calibration["recipe"]["recipe"]:
         if step["step"] == "splice":
             step["most_gain"] = 2
-    calibration |= {"dryer": None, "standards": None}
+    calibration |= {"dryer": None, "standards": None, "error_prior": _part("error_prior", _ERROR_PRIOR_2)}
     calibration["thresholds"] = _part("thresholds", _THRESHOLDS_2 | {"range_margin": calibration.pop("range_margin")})
     for part in _parts_in([calibration["intervals"], calibration["known_groups"]]):
-        is_intervals = part["part"] == "intervals"
-        part["state"] |= (
-            {"base_level": 0.5, "least_novelty": 0.25, "tail_reach": 2} if is_intervals else {"majority": 0.5}
-        )
+        part["state"] |= _INTERVALS_2 if part["part"] == "intervals" else {"majority": 0.5}
 
 
 def _regressor_from_format_2(regressor: State, record: State) -> None:

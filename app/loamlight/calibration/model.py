@@ -11,6 +11,7 @@ from loamlight.calibration.adjustment.standards import Standards
 from loamlight.calibration.groups import Metadata
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.moisture.drying import Dryer
+from loamlight.calibration.refinement.kriging import ErrorPrior
 from loamlight.calibration.trust.batches import foreign_batch
 from loamlight.calibration.trust.criteria import Criteria, class_chances, class_numbers, doubtful_classes
 from loamlight.calibration.trust.domain import Domain
@@ -58,6 +59,7 @@ class Calibration:
     probes: Floats  # a few scans as the model expects them, (scans, wavelengths)
     instruments: Sequence[str] = ()
     thresholds: Thresholds = field(default_factory=Thresholds)
+    error_prior: ErrorPrior = field(default_factory=ErrorPrior)  # for refining by an order's analyses
     known_groups: KnownGroups | None = None
     is_unconfirmed: bool = False  # borrowed, with too few labels of its own to validate it
     offset: float = 0.0  # these two correct bias and slope

@@ -4,6 +4,7 @@ The formulas are those of Rasmussen and Williams, "Gaussian Processes for Machin
 posterior, and 5.12 for leaving one out. Errors are in units of their expected size, so their prior variance is 1.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,13 +16,22 @@ from loamlight.arrays import Floats, Indices
 from loamlight.regressors.folds import sampled_rows
 
 # The variance that is shared by all samples, by near spectra, along a trend, by a group, and by none.
-USUAL = np.array([0.05, 0.45, 0.10, 0.25, 0.15])
-BIASED = np.array([1.00, 0.18, 0.04, 0.10, 0.06])  # as from a drifted instrument, or another wet lab
-SCATTERED = np.array([0.05, 0.10, 0.02, 0.10, 0.73])  # the calibration knows these soils already
-HYPOTHESES, CHANCES = np.array([USUAL, BIASED, SCATTERED]), np.array([0.8, 0.1, 0.1])
-PRIOR_ANALYSES = 6  # the calibration's own error counts for this many in the errors' scale
-LENGTH = 0.5  # of the median distance between two samples
+USUAL = (0.05, 0.45, 0.10, 0.25, 0.15)
+BIASED = (1.00, 0.18, 0.04, 0.10, 0.06)  # as from a drifted instrument, or another wet lab
+SCATTERED = (0.05, 0.10, 0.02, 0.10, 0.73)  # the calibration knows these soils already
 MOST_COMPARED = 500
+MOST_ANALYSES = 1000  # that move the others; more add little, at a cubic cost
+
+
+@dataclass(frozen=True)
+class ErrorPrior:
+    """What is assumed of a model's errors before any analysis. A model keeps the one that it was trained with."""
+
+    hypotheses: Sequence[Sequence[float]] = (USUAL, BIASED, SCATTERED)
+    chances: Sequence[float] = (0.8, 0.1, 0.1)
+    analyses: float = 6  # the calibration's own error counts for this many in the errors' scale
+    length: float = 0.5  # of the kernel, as a share of the median distance between two samples
+    most_analyses: int = MOST_ANALYSES
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +43,13 @@ class Neighbourhood:
     groups: Indices | None
 
     @classmethod
-    def of(cls, coordinates: Floats, groups: Indices | None = None) -> Self:
+    def of(cls, coordinates: Floats, groups: Indices | None = None, length: float = ErrorPrior.length) -> Self:
         centred = coordinates - coordinates.mean(axis=0)
         distances = pdist(centred[sampled_rows(len(centred), MOST_COMPARED)])
-        length = LENGTH * np.median(distances[distances > 0]) if distances.any() else 1
+        length = length * np.median(distances[distances > 0]) if distances.any() else 1
         return cls(centred / length, centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12), groups)
 
-    def covariance(self, shares: Floats, rows: Indices, columns: Indices) -> Floats:
+    def covariance(self, shares: Iterable[float], rows: Indices, columns: Indices) -> Floats:
         offset, near, trend, group, noise = shares
         distance = np.sqrt(3) * cdist(self.points[rows], self.points[columns])
         covariance = offset + near * (1 + distance) * np.exp(-distance)  # Matérn 3/2
@@ -57,23 +67,24 @@ class Neighbourhood:
         return np.asarray(self.covariance(USUAL, rows, rows) - explained)
 
 
-def kriged(samples: Neighbourhood, analysed: Indices, errors: Floats) -> tuple[Floats, Floats]:
+def kriged(samples: Neighbourhood, analysed: Indices, errors: Floats, prior: ErrorPrior) -> tuple[Floats, Floats]:
     """Each sample's expected error and its standard deviation, from the errors of the `analysed` rows.
 
     An analysed sample's own error takes no part in its expectation.
     """
-    evidence = [_log_likelihood(samples.covariance(shares, analysed, analysed), errors) for shares in HYPOTHESES]
-    shares = softmax(np.log(CHANCES) + evidence) @ HYPOTHESES
+    covariances = (samples.covariance(shares, analysed, analysed) for shares in prior.hypotheses)
+    evidence = [_log_likelihood(covariance, errors, prior) for covariance in covariances]
+    shares = softmax(np.log(prior.chances) + evidence) @ np.array(prior.hypotheses)
     inverse = np.linalg.inv(samples.covariance(shares, analysed, analysed))
     across, weights = samples.covariance(shares, np.arange(len(samples.points)), analysed), inverse @ errors
     expected, variances = across @ weights, shares.sum() - np.vecdot(across @ inverse, across)
     expected[analysed], variances[analysed] = errors - weights / inverse.diagonal(), 1 / inverse.diagonal()
-    scale = (PRIOR_ANALYSES + errors @ weights) / (PRIOR_ANALYSES + len(errors))
+    scale = (prior.analyses + errors @ weights) / (prior.analyses + len(errors))
     return expected, np.sqrt(scale * variances)
 
 
-def _log_likelihood(covariance: Floats, errors: Floats) -> float:
+def _log_likelihood(covariance: Floats, errors: Floats, prior: ErrorPrior) -> float:
     """Student's, since the errors' scale is unknown."""
     misfit = errors @ np.linalg.solve(covariance, errors)
-    degrees = PRIOR_ANALYSES + len(errors)
-    return float(-np.linalg.slogdet(covariance).logabsdet / 2 - degrees / 2 * np.log(PRIOR_ANALYSES + misfit))
+    degrees = prior.analyses + len(errors)
+    return float(-np.linalg.slogdet(covariance).logabsdet / 2 - degrees / 2 * np.log(prior.analyses + misfit))

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loamlight.arrays import Floats, Indices
-from loamlight.calibration.refinement.analyses import MOST_ANALYSES
-from loamlight.calibration.refinement.kriging import Neighbourhood
+from loamlight.calibration.refinement.kriging import MOST_ANALYSES, Neighbourhood
 from loamlight.calibration.suggestions import MOST_CANDIDATES, most_informative
 from loamlight.regressors.folds import sampled_rows
 

@@ -34,6 +34,7 @@ class Intervals:
     base_level: float = 0.5  # the level of an estimate at the lowest reference value; it rises by 1 a typical height
     least_novelty: float = 0.25  # a scan that is nearer still gets no narrower interval
     tail_reach: float = 2  # the next miss may be the worst yet, by up to this factor
+    matched_level: float = 0.9  # at which a normal error is given the same interval
 
     @classmethod
     def fit(cls, estimates: Floats, reference: Floats, novelty: Floats) -> Self:

@@ -21,3 +21,10 @@ class Thresholds:
     missed_share: float = 0.1  # of the samples that truly are worse, at most so many may pass as `ok`
     # parts_disagree
     most_gap: float = 2.5  # times the error of the parts' sum
+    # doubtful_analysis. A slipped decimal or another unit puts a value far from its estimate in both of the first ways.
+    slip_ratio: float = 5
+    slip_deviations: float = 4
+    swap_deviations: float = 6  # from what the other analyses say, as when two bags were swapped
+    # the analyses of an order that lift foreign_batch, and those that lift unconfirmed
+    fewest_confirming: int = 5
+    fewest_validating: int = 10
