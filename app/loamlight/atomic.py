@@ -36,7 +36,10 @@ def write_readable(path: Path, content: bytes) -> None:
 
 
 def scratch_name(folder: Path) -> Path:
-    """Not `tempfile`: on Windows it takes an unwritable folder for a name that is taken, and tries billions more."""
+    """Make a name for a temporary file.
+
+    Not `tempfile`: on Windows it takes an unwritable folder for a name that is taken, and tries billions more.
+    """
     return folder / f".{uuid4().hex}.partial"
 
 

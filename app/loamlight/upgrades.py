@@ -9,7 +9,7 @@ Step = TypeVar("Step")
 
 
 def steps_from(written: object, steps: Sequence[Step], what: str) -> Sequence[Step]:
-    """The steps that something written in this format needs. The first of all reads format 1, and so on."""
+    """Return the steps that bring format `written` up to date. The first of `steps` reads format 1, and so on."""
     if not isinstance(written, int) or not 1 <= written <= len(steps) + 1:
         raise InputError(
             f"{what} has format {written}, and this release reads up to {len(steps) + 1}; upgrade Loamlight."

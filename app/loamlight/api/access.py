@@ -55,7 +55,7 @@ class Call:
         return self.store.read()
 
     def write(self, operation: Callable[[Transaction], T], *, secret: bool = False) -> T:
-        """One transaction. With an Idempotency-Key the reply is stored in it, unless it holds a secret."""
+        """Run an operation in one transaction. An Idempotency-Key stores its reply too, unless that is secret."""
         with self.store.write(self.caller.name) as db:
             if self.idempotent:
                 self.idempotent.wait_for_twins(db)
@@ -73,7 +73,7 @@ class Call:
             return reply
 
     def answer(self, reply: V) -> V:
-        """For a POST that changes nothing, but whose Idempotency-Key must still be honoured."""
+        """Return the reply of a POST that changes nothing, and store it under any Idempotency-Key."""
         return self.write(lambda _: reply) if self.idempotent else reply
 
     def refuse_repeat(self, db: Transaction) -> None:
@@ -82,12 +82,15 @@ class Call:
 
 
 def csrf_token(session: str) -> str:
-    """Known only to pages that the session's own browser loaded from this service."""
+    """Derive a session's token against forged requests.
+
+    Known only to pages that the session's own browser loaded from this service.
+    """
     return hmac.new(session.encode(errors="replace"), b"csrf", "sha256").hexdigest()
 
 
 async def identify(request: Request) -> Caller:
-    """By bearer key or, for the workbench's pages, by session cookie."""
+    """Find the caller, by bearer key or, for the workbench's pages, by session cookie."""
     store: Store = request.app.state.store
     if bearer := await _BEARER(request):
         return await run_in_threadpool(keys.authenticate, store, bearer.credentials.strip())
@@ -114,7 +117,9 @@ class KeyedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         query_names = {*_query_names(self.dependant), *(["bom"] if "GET" in (self.methods or ()) else [])}
-        (role,) = (dependency.call.role for dependency in self.dependant.dependencies if isinstance(dependency.call, Needs))
+        (role,) = (
+            dependency.call.role for dependency in self.dependant.dependencies if isinstance(dependency.call, Needs)
+        )
         takes_files = any(dependency.call is payloads.payload_of for dependency in self.dependant.dependencies)
 
         async def keyed(request: Request) -> Response:

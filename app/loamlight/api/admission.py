@@ -37,7 +37,7 @@ class Turn:
             self._held.release()
 
     async def wait(self, size: int) -> None:
-        """Call again as a body of undeclared length grows."""
+        """Wait for a turn among bodies of this size. Call it again as a body of undeclared length grows."""
         queue = self._admission.queue_for(size)
         if queue is None or queue is self._held:
             return

@@ -19,7 +19,10 @@ ROUTES = (
 
 
 def create_api(store: Store) -> FastAPI:
-    """The store must be migrated. FastAPI's own docs pages load scripts from the internet, so they are off."""
+    """Build the API.
+
+    The store must be migrated. FastAPI's own docs pages load scripts from the internet, so they are off.
+    """
     app = FastAPI(
         title="Loamlight",
         summary="Soil and plant properties from VIS-NIR spectra, with few laboratory analyses",

@@ -50,7 +50,7 @@ def printable_page(name: str, html: str) -> Response:
 
 
 def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = ()) -> Response:
-    """For people. Nested values spread over columns such as `metrics.validation.rmse`."""
+    """Send a CSV for people. Nested values spread over columns such as `metrics.validation.rmse`."""
     flat = [dict(_cells(row)) for row in rows]
     columns = columns or list(dict.fromkeys(column for row in flat for column in row))
     # A block that is null in some rows would otherwise add an empty column of its own.
@@ -62,7 +62,7 @@ def csv_download(name: str, rows: Iterable[Row], columns: Sequence[str] = ()) ->
 
 
 def csv_stream(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:
-    """For programs, which would take a byte order mark for part of the first header."""
+    """Stream a CSV for programs, which would take a byte order mark for part of the first header."""
     return download(f"{name}.csv", _csv_blocks(rows, columns), CSV)
 
 
@@ -102,7 +102,7 @@ def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Res
 
 
 def workbook_download(name: str, sheets: Mapping[str, tuple[Iterable[Row], Sequence[str]]]) -> Response:
-    """Each sheet's rows and columns. Rows wait on disk, and only the packed workbook is in memory."""
+    """Send a workbook of each sheet's rows and columns. Rows wait on disk, and only the packed file is in memory."""
     content = io.BytesIO()
     with (
         scratch_folder(Path(tempfile.gettempdir())) as scratch,

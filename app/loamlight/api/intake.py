@@ -68,7 +68,10 @@ def receive(
     known: Spectra | None = None,
     previews: list[TablePreview] | None = None,
 ) -> tuple[Reading, F]:
-    """`fields` are the route's own. `body` is its JSON form, and inherits them. The rest is as for `read_files`."""
+    """Read a request's scans or values, and its fields.
+
+    `fields` are the route's own. `body` is its JSON form, and inherits them. The rest is as for `read_files`.
+    """
     if payload.json is not None:
         if not payload.json.lstrip().startswith(b"{"):
             raise InputError("Send a JSON object, or files in a multipart form as with curl -F files=@NAME.")

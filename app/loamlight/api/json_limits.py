@@ -18,7 +18,10 @@ class JsonLimits(NamedTuple):
     fields_of_one: int = 1_000  # each unknown one is a fault
 
     def enforce(self, content: bytes) -> None:
-        """Commas and brackets inside strings count too, and the limits leave room for that."""
+        """Refuse JSON that is past these limits.
+
+        Commas and brackets inside strings count too, and the limits leave room for that.
+        """
         containers = content.count(b"[") + content.count(b"{")
         _enforce(content.count(b",") + containers, self.values, "values")
         _enforce(containers, self.containers, "objects and lists")

@@ -21,7 +21,7 @@ async def _window(
 
 
 def json_in_text(value: Any) -> Any:
-    """A form or a query can carry a list of steps only as text."""
+    """Parse a list of steps that a form or a query carries as text."""
     if not (isinstance(value, str) and value.lstrip().startswith("[")):
         return value
     json_limits.REQUEST.enforce(value.encode(errors="replace"))

@@ -37,7 +37,7 @@ class Payload:
     files: list[File] = field(default_factory=list)
 
     def digest(self) -> str:
-        """Of the content alone: a multipart boundary differs on every retry."""
+        """Hash the content alone, since a multipart boundary differs on every retry."""
         files = [(file.name, hashlib.sha256(file.content).hexdigest()) for file in self.files]
         return hashlib.sha256(
             json.dumps([self.fields, files], sort_keys=True).encode() + (self.json or b"")

@@ -34,7 +34,7 @@ OWNER = "the model"
 
 
 def floored(values: Floats, lowest_reference: float) -> Floats:
-    """A property whose reference values are never negative is never predicted so."""
+    """Raise negative values to zero, if no reference value was negative."""
     return np.maximum(values, 0) if lowest_reference >= 0 else values
 
 

@@ -76,7 +76,7 @@ def importance_rows(model: Record) -> list[dict[str, float]]:
 
 
 def parameters(model: Record) -> dict[str, Any]:
-    """With the ranges of `auto`'s members, which are recorded in nm, in the region's unit."""
+    """The version's parameters, with the ranges of `auto`'s members, which are recorded in nm, in the region's unit."""
     unit = REGIONS[model.region].unit
     if unit == "nm" or "members" not in model.parameters:
         return model.parameters

@@ -7,7 +7,7 @@ from loamlight.schemas.surveys import SurveyResult
 
 
 def feature_collection(result: SurveyResult, measured: str) -> dict[str, Any]:
-    """A sample without coordinates is a feature without a geometry."""
+    """Make a point of each sample. A sample without coordinates is a feature without a geometry."""
     if result.coordinates != "degrees":
         raise InputError(
             "GeoJSON needs each sample's latitude and longitude, in WGS 84; add those columns and run the survey again."

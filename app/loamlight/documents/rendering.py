@@ -22,7 +22,7 @@ def templates_of(package: str) -> Environment:
 
 
 def page_headers(policy: str) -> dict[str, str]:
-    """For a page that may load only what `policy` allows."""
+    """The security headers of a page that may load only what `policy` allows."""
     return {
         "Content-Security-Policy": f"{CLOSED_POLICY}; {policy}",
         "Referrer-Policy": "same-origin",

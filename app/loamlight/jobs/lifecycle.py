@@ -32,7 +32,7 @@ def find(db: Transaction, job_id: str) -> Job:
 
 
 def page(db: Transaction, window: Window, **equal_to: str | None) -> Page[JobSummary]:
-    """Newest first."""
+    """List the matching jobs, newest first."""
     query = select(Job).filter_by(**{column: value for column, value in equal_to.items() if value})
     return paged(db, query.order_by(Job.created_at.desc()), window, each(JobSummary.model_validate))
 
@@ -56,7 +56,7 @@ def cancel(db: Transaction, job_id: str) -> JobView:
 
 
 def begin_attempt(db: Transaction, job_id: str) -> int | None:
-    """None if the job needs no more work."""
+    """Mark a job as running, and return the attempt's number, or None if the job needs no more work."""
     job = _locked(db, job_id)
     if job.status in UNFINISHED and job.attempt >= MOST_ATTEMPTS:
         finish(

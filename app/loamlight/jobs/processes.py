@@ -9,7 +9,7 @@ SPAWN = multiprocessing.get_context("spawn")
 
 
 def follow_parent() -> None:
-    """Call first in a child. Ctrl-C reaches the whole process group, and the parent decides what it means."""
+    """Make a new child exit with its parent, and ignore Ctrl-C, which reaches the whole process group."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def exit_after_parent() -> None:

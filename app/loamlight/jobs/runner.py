@@ -28,7 +28,7 @@ class Runner:
         self._start_child()
 
     def run(self, job_id: str) -> None:
-        """Returns only once the job's record needs nothing more from this worker."""
+        """Run a job, and return only once its record needs nothing more from this worker."""
         log = structlog.get_logger().bind(job_id=job_id)
         with self._turn:
             if (attempt := self._persistently(lambda db: lifecycle.begin_attempt(db, job_id))) is None:

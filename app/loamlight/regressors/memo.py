@@ -17,7 +17,10 @@ class Memo:
     size: int = 0
 
     def once(self, inputs: Sequence[Floats], compute: Callable[[], T], size: int) -> T:
-        """`size` is about how many bytes the result takes. A full memo keeps no more."""
+        """Compute a result, or recall it for the same inputs.
+
+        `size` is about how many bytes the result takes. A full memo keeps no more.
+        """
         digest = hashlib.sha256()
         for array in inputs:
             digest.update(f"{array.shape}".encode() + array.tobytes())

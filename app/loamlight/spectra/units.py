@@ -12,10 +12,10 @@ NM_PER_CM = 1e7
 
 
 def in_unit(wavelengths: Floats, unit: AxisUnit) -> Floats:
-    """As people name the bands. Rounded, so that 600 cm-1 comes back as 600."""
+    """Convert wavelengths to this unit. They are rounded, so that 600 cm-1 comes back as 600."""
     return wavelengths if unit == "nm" else np.round(NM_PER_CM / wavelengths, 8)
 
 
 def along(wavelengths: Floats, unit: AxisUnit) -> Floats:
-    """For measuring distances in this unit. Wavenumbers are negated, so that they ascend. It is its own inverse."""
+    """Positions for measuring distances in this unit. Wavenumbers are negated, to ascend. It is its own inverse."""
     return wavelengths if unit == "nm" else -NM_PER_CM / wavelengths

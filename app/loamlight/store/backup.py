@@ -26,7 +26,7 @@ TABLES = [table for table in Base.metadata.sorted_tables if table not in (Worker
 
 
 def back_up(store: Store, path: Path) -> list[str]:
-    """Consistent while the service runs: one snapshot, and model files never change. Returns any damage found."""
+    """Write a backup, and return any damage found. It is one snapshot, so the service may keep running."""
     try:
         with outages_explained():
             return _write_archive(store, path)
@@ -57,7 +57,7 @@ def _write_archive(store: Store, path: Path) -> list[str]:
 
 
 def restore(db: Transaction, path: Path) -> None:
-    """Into a migrated database that holds nothing yet."""
+    """Load a backup into a migrated database that holds nothing yet."""
     with scratch_folder(db.models.folder) as scratch:
         if db.scalar(select(AuditEntry.id).limit(1)):
             raise ConflictError("This database is in use; restore into a new data folder or an empty database.")

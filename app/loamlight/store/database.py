@@ -55,7 +55,7 @@ class Transaction(Session):
             self.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
     def defer_checkpoint(self) -> None:
-        """For a large write. It is safe once in SQLite's log, so the slower copy to the main file can come after."""
+        """Put off SQLite's slow copy to its main file until after this large write, which is safe in the log."""
         if self.is_sqlite:
             self.connection().exec_driver_sql("PRAGMA wal_autocheckpoint=0")
             self.connection().detach()  # or the pool would hand the setting on
@@ -65,7 +65,7 @@ class Transaction(Session):
         self.insert(AuditEntry, [{"actor": self.actor, "action": action, "subject": subject, "detail": detail}])
 
     def insert(self, table: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
-        """For rows that nothing in this transaction needs as objects."""
+        """Insert rows that nothing in this transaction needs as objects."""
         if rows:
             self.connection().execute(insert(table), rows)
             if table.__tablename__ in SEARCHED_BY and not self.is_sqlite:
@@ -103,7 +103,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        """Sees the database as it was at the first query."""
+        """Open a transaction that sees the database as it was at its first query."""
         with outages_explained(), Transaction(self._snapshot) as db:
             db.models = self.models
             yield db
@@ -137,7 +137,7 @@ class Store:
             return operation(db)
 
     def give_space_back(self) -> None:
-        """In short steps, between which others can write. Postgres reuses its space by itself."""
+        """Shrink SQLite's files in short steps, between which others can write. Postgres reuses its space by itself."""
         if self.space is None:
             return
         more = True

@@ -22,7 +22,7 @@ MIGRATIONS = _PACKAGE / "migrations" if (_PACKAGE / "migrations").is_dir() else 
 
 
 def upgrade(engine: Engine, *, keep_copy: bool = True) -> None:
-    """All revisions land or none. Any number of processes may call this at once."""
+    """Apply all missing revisions, or none. Any number of processes may call this at once."""
     with changing_tables(engine) as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
@@ -56,7 +56,7 @@ def changing_tables(engine: Engine) -> Iterator[Connection]:
 
 
 def check_keys(connection: Connection) -> None:
-    """Postgres never stopped checking them."""
+    """Refuse a SQLite database whose foreign keys are broken. Postgres never stopped checking them."""
     if connection.dialect.name != "sqlite":
         return
     if broken := {table for table, *_ in connection.exec_driver_sql("PRAGMA foreign_key_check")}:
@@ -67,7 +67,7 @@ def check_keys(connection: Connection) -> None:
 
 
 def is_ours(name: str | None, kind: str, _parents: object) -> bool:
-    """On SQLite, DBOS keeps its tables beside ours; comparisons with the models must leave them out."""
+    """Whether Alembic should compare this object. On SQLite, DBOS keeps its tables beside ours."""
     return kind != "table" or name in Base.metadata.tables
 
 

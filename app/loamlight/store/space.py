@@ -21,14 +21,17 @@ class Space:
         self.reserve = database.with_suffix(".reserve")
 
     def check_commit(self, connection: Connection) -> None:
-        """A commit is in the log at first. If the main file had no room for it too, the log could never be emptied."""
+        """Refuse a commit that the disk cannot hold.
+
+        A commit is in the log at first. If the main file had no room for it too, the log could never be emptied.
+        """
         size = connection.exec_driver_sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
         growth = size.scalar_one() - self.database.stat().st_size
         if growth > 0 and growth + UNWRITTEN_BYTES > self._free():
             raise DiskFullError(FULL)
 
     def empty_log(self) -> None:
-        """The log keeps its size, even that of a write that failed. A long reader can put this off."""
+        """Truncate the log, which keeps its size even after a failed write. A long reader can put this off."""
         with suppress(sqlite3.Error), self._connect() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -42,7 +45,7 @@ class Space:
         return False
 
     def keep_reserve(self) -> None:
-        """Deleting is a write too, so some room is set aside for it."""
+        """Set some disk space aside, since deleting is a write too."""
         with suppress(OSError):
             if not self.reserve.exists() and self._free() > 2 * RESERVE_BYTES:
                 self.reserve.write_bytes(bytes(RESERVE_BYTES))

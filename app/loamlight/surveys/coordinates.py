@@ -33,7 +33,10 @@ class Places:
 
 
 def places_of(table: Table, ids: list[str]) -> Places:
-    """A faulty coordinate keeps its sample off the map and is named, but stops no survey."""
+    """Read each sample's coordinates.
+
+    A faulty coordinate keeps its sample off the map and is named, but stops no survey.
+    """
     kind: Literal["degrees", "projected"]
     if (east := columns_like(table, LONGITUDE)) and (north := columns_like(table, LATITUDE)):
         kind = "degrees"
@@ -64,7 +67,7 @@ def places_of(table: Table, ids: list[str]) -> Places:
 
 
 def degrees(cell: str, sides: str, most: float) -> float:
-    """Such as `-33,87`, `33.87 S` or `33°52'12"S`. NaN if it is no angle on this axis."""
+    """Read an angle such as `-33,87` or `33.87 S`, or one in minutes and seconds. NaN if it is none on this axis."""
     found = _ANGLE.fullmatch(" ".join(cell.upper().replace(",", ".").replace("\u2212", "-").split()))
     if not found or (found[1] and found[5]) or (side := found[1] or found[5] or "+") not in f"+-{sides}":
         return np.nan

@@ -24,7 +24,10 @@ def repeated(mean: Figure) -> Figure:
 def effort_for(
     change: float, difference: Figure, units: int, analyses: int, samples: int, level: float
 ) -> Effort | None:
-    """`units` are those of one group, and `analyses` and `samples` those of both. None without an area's interval."""
+    """Work out what it takes to detect a change.
+
+    `units` are those of one group, and `analyses` and `samples` those of both. None without an area's interval.
+    """
     if (sampling := difference.sampling) is None:
         return None
     present, known = difference.scanned, max(analyses, 1)  # an unmeasured bias is about one sample's error

@@ -70,7 +70,7 @@ def _layers(plan: SurveyPlan, values: Floats) -> list[LayerStock]:
 
 
 def core_stocks_of(plan: SurveyPlan, samples: Samples) -> list[CoreStock]:
-    """In the order of their numbers. Litter counts only where it was analysed, since no soil's model knows it."""
+    """Each core's stock, by number. Litter counts only where it was analysed, since no soil's model knows it."""
     if not (cores := plan.cores):
         return []
     shares = np.nan_to_num(samples.values) * cores.mass_fraction  # only a layer that does not count can lack a value

@@ -44,7 +44,10 @@ class SumErrors:
 
 
 def errors_of_sums(errors: Errors, weights: csr_array) -> SumErrors:
-    """`weights` is (sums, samples), and zero for every sample whose value is known."""
+    """Estimate the bias and variance of each weighted sum.
+
+    `weights` is (sums, samples), and zero for every sample whose value is known.
+    """
     seen = np.isfinite(errors.residuals)
     z = errors.residuals[seen] / errors.sizes[seen]
     if errors.are_final:

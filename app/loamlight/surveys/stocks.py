@@ -70,7 +70,7 @@ class Cores:
 def cores_of(
     stock: Stock, table: Table, ids: list[str], groups: Groups, strata: Division, name: str, unit: str | None
 ) -> Cores:
-    """`name` and `unit` are the property's."""
+    """Join the layers into cores, and weigh each layer. `name` and `unit` are the property's."""
     if not (mass_fraction := conversion(unit, "fraction")):
         said = f"is {unit!r}, which a stock cannot use" if unit else "is not stated"
         raise InputError(f"The unit of the property {said}. Set it to a share by mass, such as %, g/kg or mg/kg.")

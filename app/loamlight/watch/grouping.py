@@ -33,7 +33,7 @@ class Group:
 
 
 def groups(files: Sequence[Saved], replicates: str | None) -> list[Group]:
-    """Those with a file that is not done, in the order of their scanning, so that a control precedes its samples."""
+    """Group the files that are not done, in the order of their scanning, so that a control precedes its samples."""
     found = list(_groups(files, replicates))
     return sorted(found, key=Group.moment) if len(found) > 1 else found
 

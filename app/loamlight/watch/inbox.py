@@ -49,7 +49,7 @@ class Saved:
 
     @cached_property
     def contents(self) -> Contents:
-        """Copying can renew a file's date, so its scans' times go first."""
+        """When its scans were made, and of which samples. Copying can renew a file's date, so their times go first."""
         modified, scans = datetime.fromtimestamp(self.changed / 1e9), []  # noqa: DTZ006  # local, as instruments' are
         with suppress(InputError, MemoryError):
             scans = read_files([file], spectra_only=True).scans if (file := self.read()) else []
@@ -57,7 +57,7 @@ class Saved:
         return Contents(taken_at, {scan.sample_id for scan in scans} or {self.name})
 
     def read(self) -> File | None:
-        """None if it is empty, or the instrument has touched it again or still holds it locked."""
+        """Read the file. None if it is empty, or the instrument has touched it again or still holds it locked."""
         with suppress(OSError, MemoryError):
             content = self.path.read_bytes()
             if content and (len(content), self.path.stat().st_mtime_ns) == (self.size, self.changed):

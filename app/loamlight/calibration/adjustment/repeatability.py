@@ -17,7 +17,7 @@ LEAST_ESTIMATE_SCATTER = 0.05  # of the model's error; a smaller change harms no
 
 
 def brightness(scans: Sequence[Scan]) -> float:
-    """Their median reflectance, which neither noisy bands nor the grid moves. A model may miss a change of gain."""
+    """The scans' median reflectance, which no noisy band or grid moves. A model may miss a change of gain."""
 
     def median(scan: Scan) -> float:
         ends = np.clip(region_of(scan.wavelengths).quiet_range, scan.wavelengths[0], scan.wavelengths[-1])

@@ -51,7 +51,7 @@ def of(priors: Sequence[ArchivePrior], trial: Trial, y: Floats) -> Borrowed | No
 
 
 def confirmed(borrowed: Borrowed) -> Borrowed:
-    """For a version that a correction has since checked."""
+    """Drop the warning from the summary, for a version that a correction has since checked."""
     return borrowed.model_copy(update={"summary": " ".join(map(_sentence, borrowed.archives))})
 
 

@@ -46,7 +46,7 @@ class Archive:
 
 
 def digest_of(labels: Labels, wavelengths: Floats, scans: object) -> str:
-    """`scans` is any JSON that changes with the spectra."""
+    """Hash all that an archive's model depends on. `scans` is any JSON that changes with the spectra."""
     content = [labels.ids, labels.values.tolist(), labels.groups, dict(labels.columns), wavelengths.tolist(), scans]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
@@ -62,7 +62,10 @@ def check_method(method: str, recipe: Recipe | None) -> None:
 
 
 def check_archive(name: str, values: Floats, wavelengths: Floats, project: Floats) -> None:
-    """`wavelengths` are the archive's and `project` the project's."""
+    """Refuse an archive that the project cannot borrow from.
+
+    `wavelengths` are the archive's and `project` the project's.
+    """
     theirs, ours = region_of(wavelengths).name, region_of(project).name
     if theirs != ours:
         raise InputError(

@@ -31,7 +31,10 @@ def unconfirmed_error(priors: Sequence[ArchivePrior], model: Borrowing, held_out
 
 
 def toward_archive(local: Intervals, priors: Sequence[ArchivePrior], model: Borrowing) -> Intervals:
-    """Few labels on few sites can look better than the archive does on its own by luck. More labels are believed."""
+    """Widen the project's intervals toward the archive's.
+
+    Few labels on few sites can look better than the archive does on its own by luck. More labels are believed.
+    """
     if all(localised.reading == "as_a_trend" for localised in model.localised_):
         return local
     usual = np.ones(len(local.estimates))

@@ -17,7 +17,10 @@ class AnalysisPlan:
 
 
 def planned(samples: Neighbourhood, analysed: Indices, candidates: Indices, sizes: Floats, count: int) -> AnalysisPlan:
-    """`sizes` is each sample's expected error, in any unit: a wide interval is worth more to narrow."""
+    """Choose the `count` candidates to analyse.
+
+    `sizes` is each sample's expected error, in any unit: a wide interval is worth more to narrow.
+    """
     rows = candidates[sampled_rows(len(candidates), MOST_CANDIDATES)]
     weights = sizes[rows] / sizes[rows].mean()
     covariance = samples.covariance_given(rows, analysed[sampled_rows(len(analysed), MOST_ANALYSES)])

@@ -29,7 +29,10 @@ def with_limits(
     grouping: Grouping | None,
     priors: Sequence[ArchivePrior],
 ) -> Calibration:
-    """`scans` are those that the model is to know, on its bands: the labeled ones first."""
+    """Add intervals and a domain to a trial's fit.
+
+    `scans` are those that the model is to know, on its bands: the labeled ones first.
+    """
     labels, held_out = parts.calibration.labels, trial.cross_validated
     y, is_unconfirmed = labels.values, len(labels) < FEWEST_LABELS
     fold_of = assign_folds(len(scans), FEWEST_SCANS) if is_unconfirmed else parts.fold_of

@@ -22,7 +22,7 @@ LEAST_RATIO = 5
 
 
 def suspects(spectra: Spectra, labels: Labels) -> list[Suspect]:
-    """Worst first."""
+    """Find the suspect reference values, worst first."""
     spectra, labels = spectra[labels.values > 0], labels[labels.values > 0]
     if len(labels) < FEWEST_LABELS or not np.ptp(y := labels.values):
         return []

@@ -38,7 +38,10 @@ class Intervals:
 
     @classmethod
     def fit(cls, estimates: Floats, reference: Floats, novelty: Floats) -> Self:
-        """`estimates` and `novelty` must come from fits that left each sample out."""
+        """Size the intervals on held-out errors.
+
+        `estimates` and `novelty` must come from fits that left each sample out.
+        """
         lowest = float(reference.min())
         start = cls(lowest, float(np.mean(reference - lowest)) or 1.0, PRIOR_POWERS, np.empty(0), estimates, reference)
         errors, factors = np.abs(estimates - reference), start._log_factors(estimates, novelty)
@@ -88,7 +91,7 @@ class Intervals:
         return np.asarray(np.sqrt(np.mean(self.misses**2)) * self.sizes(estimates, novelty))
 
     def half_widths(self, estimates: Floats, novelty: Floats, level: float) -> Floats | None:
-        """None when there are too few errors to know so high a quantile."""
+        """Half of each interval's width, or None when there are too few errors to know so high a quantile."""
         rank = max(ceil((len(self.ratios) + 1) * level - 1e-9), 1)
         return self.ratios[rank - 1] * self.sizes(estimates, novelty) if rank <= len(self.ratios) else None
 

@@ -62,7 +62,7 @@ class Train(BaseJob):
         return self
 
     def models(self) -> dict[str, str]:
-        """By property."""
+        """The name of each property's model."""
         if self.property and self.model:
             return {self.property: self.model}
         return panels.model_names(self.panel or "", list(dict.fromkeys(self.properties or ())))

@@ -11,8 +11,10 @@ from loamlight.store.queries import Window, each, paged
 from loamlight.store.tables import AuditEntry
 
 
-def page(db: Transaction, window: Window, since: datetime | None, until: datetime | None, **equal_to: str | None) -> Page[AuditView]:
-    """Newest first."""
+def page(
+    db: Transaction, window: Window, since: datetime | None, until: datetime | None, **equal_to: str | None
+) -> Page[AuditView]:
+    """List the matching entries, newest first."""
     query = select(AuditEntry).filter_by(**{column: value for column, value in equal_to.items() if value})
     query = query.where(AuditEntry.created_at >= since) if since else query
     query = query.where(AuditEntry.created_at < until) if until else query

@@ -22,7 +22,10 @@ def rename(
     as_replicates: bool = False,
     existing: Existing = "refuse",
 ) -> Sample:
-    """Renaming to an id whose values wait for a scan joins the two, and so does the reverse."""
+    """Rename a sample, or merge it into the one that has that name.
+
+    Renaming to an id whose values wait for a scan joins the two, and so does the reverse.
+    """
     before = sample.name
     if name == before:
         return sample
@@ -90,7 +93,7 @@ def _remember(sample: Sample, names: Sequence[str]) -> None:
 
 
 def set_metadata(db: Transaction, dataset: Dataset, sample: Sample, cells: Mapping[str, str | None]) -> None:
-    """A changed cell holds for all of the sample's scans."""
+    """Change a sample's metadata. A changed cell holds for all of the sample's scans."""
     db.audit("sample.change", f"dataset:{dataset.name}", sample_id=sample.name, before=sample.attributes, after=cells)
     changed = {column for column, text in cells.items() if text != sample.attributes.get(column)}
     sample.attributes = {column: text for column, text in {**sample.attributes, **cells}.items() if text}
@@ -99,7 +102,7 @@ def set_metadata(db: Transaction, dataset: Dataset, sample: Sample, cells: Mappi
 
 
 def set_exclusion(db: Transaction, dataset: Dataset, names: Sequence[str], reason: str | None) -> None:
-    """A reason leaves the samples out of modelling, and None restores them."""
+    """Leave samples out of modelling for this `reason`, or with None restore them."""
     query = select(Sample).where(Sample.dataset_id == dataset.id)
     found = {sample.name: sample for (sample,) in rows_among(db, query, Sample.name, set(names))}
     if unknown := [repr(name) for name in names if name not in found]:

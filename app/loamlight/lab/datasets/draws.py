@@ -83,7 +83,7 @@ def _first_of_each(shuffled: list[str], strata: list[list[str]], count: int) -> 
 
 
 def page(db: Transaction, name: str, window: Window) -> Page[DrawSummary]:
-    """Newest first."""
+    """List a data set's draws, newest first."""
     query = select(Draw).where(Draw.dataset_id == catalogue.find(db, name).id).order_by(Draw.id.desc())
     return paged(db, query, window, each(DrawSummary.model_validate))
 
@@ -101,7 +101,10 @@ def find(db: Transaction, name: str, number: int) -> Draw:
 
 
 def followed(selection: Selection, measured: str) -> Followed:
-    """A draw stays random within what a filter keeps, but not once a drawn sample is excluded or removed."""
+    """Find the draws that the analyses followed.
+
+    A draw stays random within what a filter keeps, but not once a drawn sample is excluded or removed.
+    """
     recorded = of_dataset(selection.db, selection.dataset)
     analysed, others = ({member.name for member in pool} for pool in (selection.labeled, selection.unlabeled))
     used, notes = _behind(recorded, analysed, others), list[str]()

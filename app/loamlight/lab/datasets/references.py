@@ -40,7 +40,9 @@ def record(
     *,
     sent_before: bool = False,
 ) -> Recorded:
-    """Several results for one sample and property are duplicate analyses, and their mean is its value.
+    """Store reference values.
+
+    Several results for one sample and property are duplicate analyses, and their mean is its value.
 
     `sent_before` says that the data set already has the files that these come from.
     """

@@ -101,7 +101,10 @@ class Selection:
 def selected(
     db: Transaction, name: str, measured: str | None = None, where: Where | None = None, *, must_exist: bool = True
 ) -> Selection:
-    """`measured` is the property that divides the pools. Unless it must exist, an unknown one leaves all unlabeled."""
+    """Select a data set's scanned samples.
+
+    `measured` is the property that divides the pools. Unless it must exist, an unknown one leaves all unlabeled.
+    """
     dataset, owner = catalogue.find(db, name), None
     scans.grid_of(dataset)
     if measured:

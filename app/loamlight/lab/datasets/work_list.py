@@ -13,7 +13,10 @@ from loamlight.store.database import Transaction
 
 
 def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None = None) -> Heading:
-    """`typed` is read as a sheet's header is, so `SOC (%)` is the property soc."""
+    """Find the property and unit that a user means.
+
+    `typed` is read as a sheet's header is, so `SOC (%)` is the property soc.
+    """
     known = properties.of_dataset(db, catalogue.find(db, dataset))
     about = Heading(as_written(typed)) if column_name(typed) in known else property_in(typed)
     if not same_unit(about.unit, unit):

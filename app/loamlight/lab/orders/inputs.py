@@ -51,7 +51,10 @@ class OrderInputs:
 
 
 def versions_of(store: Store, db: Transaction, dataset: Dataset, order: Order) -> list[Served]:
-    """Classes, a tolerance or decimals that are set on the order's own property go before the model's."""
+    """Load an order's versions.
+
+    Classes, a tolerance or decimals that are set on the order's own property go before the model's.
+    """
     described, versions = properties.of_dataset(db, dataset), []
     for model, number in order.versions:
         version = serving.served(store, model, number)

@@ -20,7 +20,7 @@ def find(db: Transaction) -> Laboratory:
 
 
 def describe(db: Transaction, laboratory: Laboratory) -> Laboratory:
-    """Reports that were issued stay as they are."""
+    """Set the laboratory's details. Reports that were issued stay as they are."""
     db.lock("laboratory")
     db.merge(LaboratoryDetails(id=ONLY_ROW, details=laboratory.model_dump()))
     db.audit("laboratory.change", "laboratory", **laboratory.model_dump())

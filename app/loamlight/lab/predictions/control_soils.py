@@ -91,7 +91,7 @@ def find(db: Transaction, sample_id: str) -> Control:
 
 
 def unmark(db: Transaction, sample_id: str) -> None:
-    """Its results and checks stay."""
+    """Make an id an ordinary sample again. Its results and checks stay."""
     db.lock("controls")
     db.delete(control := find(db, sample_id))
     db.audit("control.unmark", f"control:{control.sample_id}")

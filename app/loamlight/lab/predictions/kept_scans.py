@@ -31,7 +31,7 @@ def _grid_name(wavelengths: Floats) -> str:
 def keep(
     db: Transaction, run_id: str, scans: Sequence[Scan], hashes: Sequence[str], controls: Mapping[str, str]
 ) -> None:
-    """`controls` gives the loose id of each sample that is a control soil."""
+    """Store a run's scans. `controls` gives the loose id of each sample that is a control soil."""
     grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
     names = {key: _grid_name(grid) for key, grid in grids.items()}
     rows = sorted(
@@ -53,7 +53,10 @@ def keep(
 
 
 def find(db: Transaction, sha256: str, sample_id: str | None = None, run_id: str | None = None) -> KeptScan:
-    """One spectrum can have been sent under several ids and in several runs. This is the first that matches."""
+    """Find a kept scan by its hash.
+
+    One spectrum can have been sent under several ids and in several runs. This is the first that matches.
+    """
     wanted = {"sha256": sha256, "sample_id": sample_id, "run_id": run_id}
     query = select(PredictedScan).filter_by(**{name: value for name, value in wanted.items() if value is not None})
     if (row := db.scalar(query.order_by(PredictedScan.id).limit(1))) is None:
@@ -79,7 +82,7 @@ def by_hash(db: Transaction, hashes: Iterable[str]) -> dict[str, Scan]:
 
 
 def forget_old(db: Transaction, days: float | None) -> None:
-    """A few at a time, since workers call this often. A control soil's scans set its limits, and stay."""
+    """Delete a few scans that are older than `days`, as workers often do. A control soil's set its limits, and stay."""
     if days:
         old = select(PredictedScan.id).where(PredictedScan.created_at < now() - timedelta(days=days))
         old = old.where(PredictedScan.loose_id.not_in(select(Control.loose_id))).limit(FORGOTTEN_AT_ONCE)

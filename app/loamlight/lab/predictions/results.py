@@ -62,7 +62,7 @@ def batch(db: Transaction, batch_id: str) -> BatchView:
 
 
 def page(db: Transaction, wanted: ResultFilter, window: Window) -> ResultPage:
-    """Newest first. The ids come from indexes, and only the page's own rows are read whole."""
+    """List the matches, newest first. The ids come from indexes, and only the page's own rows are read whole."""
     end, searches = window.offset + window.limit, _searches(db, wanted)
     # Each search can follow an index in order and stop early, which one search over several versions could not.
     newest = heapq.merge(*(db.execute(search.limit(end)).all() for search in searches), reverse=True)
@@ -88,7 +88,10 @@ def matching_ids(store: Store, wanted: ResultFilter) -> list[int]:
 
 
 def read(store: Store, ids: Sequence[int]) -> Iterator[Result]:
-    """Results never change, so each block has its own transaction, and a slow download holds none."""
+    """Read the results that have these keys.
+
+    Results never change, so each block has its own transaction, and a slow download holds none.
+    """
     for block in batches(ids, ROWS_AT_ONCE):
         with store.read() as db:
             results = _results(db, block)

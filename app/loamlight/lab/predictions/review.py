@@ -32,7 +32,7 @@ MOST_LISTED = 10_000
 
 
 def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
-    """Those whose latest result from one of the models is for review and has no reference value yet."""
+    """List the samples whose latest result from one of the models is for review, and that have no reference value."""
     columns: list[str] = []
     awaiting: dict[str, Awaiting] = {}
     summaries = {}

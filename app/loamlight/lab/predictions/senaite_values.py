@@ -17,7 +17,7 @@ def first_sent(db: Transaction, sample_ids: Iterable[str]) -> Values:
 
 
 def remember(db: Transaction, values: Values) -> None:
-    """Note those that are sent for the first time."""
+    """Record the values that are sent for the first time."""
     db.lock("senaite")
     sent = first_sent(db, {sample_id for sample_id, _ in values})
     for new in batches(key for key in values if key not in sent):

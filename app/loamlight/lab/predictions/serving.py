@@ -71,7 +71,10 @@ def served(store: Store, name: str, number: int | None) -> Served:
 
 
 def served_panel(store: Store, name: str, number: int | None) -> tuple[list[Served], list[Whole]]:
-    """Unless a version of the panel is named, each model answers with its served version, which may be a correction."""
+    """Load a panel's models and compositions.
+
+    Unless a version of the panel is named, each model answers with its served version, which may be a correction.
+    """
     with store.read() as db:
         version = panels.find_version(db, name, number)[1]
         numbers = (

@@ -18,7 +18,7 @@ MOST_AT_ONCE = 20  # a folder of files whose headers all differ teaches nothing
 
 
 def remembered(store: Store) -> dict[str, RememberedMapping]:
-    """All of them, by the signature of their headers."""
+    """Return every remembered mapping, by the signature of its headers."""
     with store.read() as db:
         return {row.signature: RememberedMapping.model_validate(row) for row in db.scalars(select(StoredMapping))}
 

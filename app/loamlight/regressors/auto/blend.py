@@ -11,7 +11,9 @@ NARROWNESS_PENALTY = 0.7
 
 
 def blend_weights(held_out: Floats, y: Floats, shares: Floats, groups: Indices | None) -> Floats:
-    """`held_out` is (members, samples, scales), and the weights are (members, scales).
+    """Weigh the members by their held-out errors.
+
+    `held_out` is (members, samples, scales), and the weights are (members, scales).
 
     A weight falls as a power of the mean absolute error, and more labels justify a sharper choice. Narrow regions are
     many, so some do well by luck: they start at a discount, by their `shares` of the range.

@@ -118,7 +118,7 @@ class Viewer:
 
 
 def viewer(bands: Floats, viewing: Viewing | None = None) -> Viewer:
-    """Folds and models on the same grid share one."""
+    """Return the `Viewer` of a grid. Folds and models on the same grid share one."""
     with _ONE_BUILDER:  # or every request that meets a new grid spends the time and memory
         return _shared_viewer(bands, viewing or Viewing.of(bands))
 
@@ -127,7 +127,10 @@ _shared_viewer = grid.per_grid(Viewer)
 
 
 def looks_like_reflectance(X: Floats) -> bool:
-    """A recipe may already have centred or differentiated the spectra, and then they have no logarithm."""
+    """Whether nearly all values are positive.
+
+    A recipe may already have centred or differentiated the spectra, and then they have no logarithm.
+    """
     return bool(np.mean(X > DARKEST) > 0.9)
 
 

@@ -41,7 +41,7 @@ class Averaging:
 
 
 def averaging(source: Floats, bands: Floats) -> Averaging:
-    """Finer bands are averaged, coarser ones interpolated and equal ones copied."""
+    """Map one grid onto another: finer bands are averaged, coarser ones interpolated and equal ones copied."""
     return _averaging(source, tuple(bands.tolist()))
 
 

@@ -101,12 +101,12 @@ def _resampling(
 
 
 def counting_unit(spectra: Spectra) -> AxisUnit:
-    """That of their region, unless they were resampled in nm."""
+    """The unit in which filters count bands: that of the spectra's region, unless they were resampled in nm."""
     return "nm" if grid.is_even(spectra.wavelengths, spectra.cuts) else region_of(spectra.wavelengths).unit
 
 
 def evenly_spaced(spectra: Spectra, unit: AxisUnit | None = None) -> Spectra:
-    """Filters and derivatives count in bands, so an uneven grid is resampled first."""
+    """Resample an uneven grid, since filters and derivatives count in bands."""
     unit = unit or counting_unit(spectra)
     if grid.is_even(spectra.wavelengths, spectra.cuts, unit):
         return spectra
