@@ -44,11 +44,11 @@ def record(store, count):
             heads, rows = [], []
             for first in block:
                 batch_id, version_id = str(uuid4()), versions[first // BATCH % len(versions)]
-                own = {"id": batch_id, "run_id": str(uuid4()), "created_at": START + SPAN * (first / count)}
-                heads.append({**heading, **own, "version_id": version_id, "sources": [], "notes": []})
+                ids = {"id": batch_id, "run_id": str(uuid4()), "created_at": START + SPAN * (first / count)}
+                heads.append({**heading, **ids, "version_id": version_id, "sources": [], "notes": []})
                 for row in range(first, first + BATCH):
-                    own = {"sample_id": f"S{row // 100 * 20 + row % 20}", "status": _status(row)}
-                    rows.append({**numbers, **own, "batch_id": batch_id})
+                    result = {"sample_id": f"S{row // 100 * 20 + row % 20}", "status": _status(row)}
+                    rows.append({**numbers, **result, "batch_id": batch_id})
             db.insert(Batch, heads)
             db.insert(Prediction, rows)
         if not db.is_sqlite:

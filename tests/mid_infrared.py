@@ -28,6 +28,6 @@ def as_spectra(absorbance, wavenumbers=WAVENUMBERS, ids=None):
 
 def table(values, carbon=None, wavenumbers=WAVENUMBERS, quantity="absorbance", ids=None):
     lines = [["sample_id", "quantity", "SOC (%)", *(f"{band} cm-1" for band in wavenumbers.tolist())]]
-    for row, own in enumerate(values.tolist()):
-        lines.append([ids[row] if ids else f"M{row:03}", quantity, "" if carbon is None else carbon[row], *own])
+    for row, result in enumerate(values.tolist()):
+        lines.append([ids[row] if ids else f"M{row:03}", quantity, "" if carbon is None else carbon[row], *result])
     return "\n".join(",".join(map(str, line)) for line in lines).encode()

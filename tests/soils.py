@@ -62,6 +62,7 @@ def as_json(spectra):
 
 def fractions(spectra):
     clay, silt = (
-        np.interp(own, [own.min(), own.max()], [1, 48]) for own in spectra.values.T[[185, 157]] / spectra.values.T[170]
+        np.interp(ratio, [ratio.min(), ratio.max()], [1, 48])
+        for ratio in spectra.values.T[[185, 157]] / spectra.values.T[170]
     )
     return {"Clay (%)": clay, "Silt (%)": silt, "Sand (%)": 100 - clay - silt}

@@ -22,7 +22,7 @@ ADMINS_ONLY = r"\w+ /v1/(keys|webhooks|audit).*|put /v1/laboratory"
 def test_every_route_needs_a_key_of_the_right_role(lab):
     predictor, analyst = lab.bearer("predictor"), lab.bearer("analyst")
     paths = ok(lab.get("/openapi.json"))["paths"]
-    for path, method in [(own, method) for own in paths for method in paths[own] if own.startswith("/v1")]:
+    for path, method in [(route, method) for route in paths for method in paths[route] if route.startswith("/v1")]:
         statuses = [
             lab.http.request(method, re.sub(r"{\w+}", "1", path), headers=headers, json={}).status_code
             for headers in ({"Authorization": ""}, {"Authorization": "Bearer wrong"}, predictor, analyst)
@@ -64,7 +64,7 @@ def test_the_database_holds_no_key_even_for_a_repeatable_request(lab, store):
     secret = ok(lab.post("/v1/keys", **request))["key"]
     assert "only once" in refused(lab.post("/v1/keys", **request), 409)
     with store.read() as db:
-        everything = str([tuple(row) for own in Base.metadata.sorted_tables for row in db.execute(select(own))])
+        everything = str([tuple(row) for table in Base.metadata.sorted_tables for row in db.execute(select(table))])
     assert "lims" in everything
     assert secret not in everything
     assert KEY not in everything

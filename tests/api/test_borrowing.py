@@ -28,7 +28,7 @@ def estimates(lab, model="soc"):
 
 
 def error(lab, model):
-    return np.sqrt(np.mean((np.array([own["value"] for own in estimates(lab, model)]) - TRUTH) ** 2))
+    return np.sqrt(np.mean((np.array([result["value"] for result in estimates(lab, model)]) - TRUTH) ** 2))
 
 
 def test_a_version_gains_says_so_and_travels_alone(lab):
@@ -53,7 +53,9 @@ def test_a_version_gains_says_so_and_travels_alone(lab):
 def test_an_archive_is_read_once_until_it_changes(lab, monkeypatch):
     lab.stock(40, 10)
     first, read, original = lab.run(**BORROWING), [], scans.mean_spectra
-    monkeypatch.setattr(scans, "mean_spectra", lambda db, own, rows: read.append(own.name) or original(db, own, rows))
+    monkeypatch.setattr(
+        scans, "mean_spectra", lambda db, dataset, rows: read.append(dataset.name) or original(db, dataset, rows)
+    )
     assert lab.run(**BORROWING)["metrics"] == first["metrics"]
     assert "archive" not in read
 
@@ -72,8 +74,8 @@ def test_too_few_labels_give_results_for_review(lab, labeled):
     assert ok(lab.get("/v1/models/soc/performance"))["points"] == []
     assert (result["unit"], (result["metrics"]["cross_validation"] or {"n": 0})["n"]) == ("%", labeled)
     found = estimates(lab)
-    assert all(own["status"] == "review" and "unconfirmed" in own["flags"] for own in found)
-    assert np.mean([own["lower"] <= true <= own["upper"] for own, true in zip(found, TRUTH, strict=True)]) >= 0.75
+    assert all(row["status"] == "review" and "unconfirmed" in row["flags"] for row in found)
+    assert np.mean([row["lower"] <= true <= row["upper"] for row, true in zip(found, TRUTH, strict=True)]) >= 0.75
 
     assert ok(lab.get("/v1/models"))["items"][0]["versions"][0]["expected_error"] > 0
     assert "not confirmed" in lab.get("/v1/models/soc/report").text
@@ -91,7 +93,7 @@ def test_too_few_labels_give_results_for_review(lab, labeled):
     ok(lab.post("/v1/datasets/soils/references", files=files(sheet_csv=sheet.encode())))
     ok(lab.post("/v1/models/soc/versions/1/correct", json={}))
     ok(lab.post("/v1/models/soc/versions/2/promote"))
-    assert not any("unconfirmed" in own["flags"] for own in estimates(lab))
+    assert not any("unconfirmed" in result["flags"] for result in estimates(lab))
 
 
 def test_a_panel_borrows_each_property(lab):
@@ -100,7 +102,7 @@ def test_a_panel_borrows_each_property(lab):
         values = {"SOC (%)": carbon, "n": carbon / 10} if name == "archive" else {"SOC (%)": carbon[:12]}
         ok(lab.upload(table(spectra, **values), name))
     panel = {"property": None, "model": None, "properties": ["soc", "n"], "panel": "both"}
-    carbon, nitrogen = (own["borrowed"] for own in lab.run(**BORROWING | panel)["models"])
+    carbon, nitrogen = (trained["borrowed"] for trained in lab.run(**BORROWING | panel)["models"])
     assert carbon["gain"] > 0
     assert (nitrogen["archives"][0]["property"], nitrogen["unconfirmed_error"] > 0) == ("n", True)
     assert lab.get("/v1/panels/both").is_success
@@ -157,8 +159,8 @@ def test_the_manual_turns_ossl_tables_into_an_archive(lab, tmp_path):
         "soillab_L1": pd.DataFrame({"oc_usda.c729_w.pct": [*carbon[:61], np.nan], "ph.h2o_usda.a268_index": np.nan}),
         "soilsite_L0": pd.DataFrame({"id.dataset.site_ascii_txt": np.arange(62) // 3}),
     }
-    for seed, (name, own) in enumerate(tables.items()):
-        shuffled = keys.join(own).sample(frac=1, random_state=seed)
+    for seed, (name, sheet) in enumerate(tables.items()):
+        shuffled = keys.join(sheet).sample(frac=1, random_state=seed)
         shuffled.to_csv(tmp_path / f"ossl_{name}_v1.2.csv.gz", index=False, na_rep="NA")
     page = (Path(__file__).parents[2] / "docs" / "borrowing.md").read_text(encoding="utf-8")
     subprocess.run([sys.executable, "-c", page.split("```python")[1].split("```")[0]], cwd=tmp_path, check=True)
@@ -192,4 +194,4 @@ def test_a_correction_confirms_no_model_that_its_values_contradict(lab):
     ok(lab.upload(table(NEW, **{"SOC (%)": TRUTH[::-1]})))
     assert "every result is for review" not in str(ok(lab.post("/v1/models/soc/versions/1/correct", json={})))
     ok(lab.post("/v1/models/soc/versions/2/promote"))
-    assert all("weak_model" in own["flags"] for own in estimates(lab))
+    assert all("weak_model" in result["flags"] for result in estimates(lab))

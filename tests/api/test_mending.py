@@ -23,7 +23,7 @@ def send(lab, values, **fields):
 
 def stored(lab, **query):
     items = ok(lab.get(f"{ROUTE}/samples", params=query))["items"]
-    return {own["sample_id"]: (own["scan_count"], own["references"].get("soc")) for own in items}
+    return {sample["sample_id"]: (sample["scan_count"], sample["references"].get("soc")) for sample in items}
 
 
 def test_a_slipped_decimal_mark_is_odd_but_a_skewed_tail_is_not():

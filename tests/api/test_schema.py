@@ -20,7 +20,7 @@ def test_schemathesis_finds_no_server_error(lab, app):
     operations = [found.ok() for found in schemathesis.openapi.from_asgi("/openapi.json", app).get_all_operations()]
     assert len(operations) > 40
     # Removals go last, and the data set's own very last.
-    for operation in sorted(operations, key=lambda own: (own.method == "delete", -len(own.path))):
+    for operation in sorted(operations, key=lambda entry: (entry.method == "delete", -len(entry.path))):
         never_crashes(operation, existing | {"name": "soc" if "/models/" in operation.path else "soils"})
 
 

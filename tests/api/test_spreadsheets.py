@@ -25,12 +25,12 @@ def opened(paths, folder):
     program = shutil.which("soffice")
     if program is None and not os.environ.get("CI"):
         pytest.skip("LibreOffice is not on PATH")
-    own = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     by_its_mark = "--infilter=CSV:44,34,0"  # commas and quotes, and no encoding given
     for options, suffix in (([], ".xlsx"), ([by_its_mark], ".csv")):
         sources = [path for path in paths if path.suffix == suffix]
         subprocess.run(
-            [program, own, *options, "--headless", "--convert-to", "ods", "--outdir", folder, *sources],
+            [program, profile, *options, "--headless", "--convert-to", "ods", "--outdir", folder, *sources],
             check=True,
             capture_output=True,
             timeout=300,
@@ -49,7 +49,7 @@ def test_units_ids_and_numbers_survive_libreoffice(lab, tmp_path):
     ok(lab.upload(table(spectra, **{"EC (µS/cm)": 1000 * salinity})))
     lab.run(property="ec")
     batch = lab.predict(replace(spectra[: len(IDS)], ids=IDS))
-    values = [round(own["value"], batch["decimals"]) for own in batch["predictions"]]
+    values = [round(result["value"], batch["decimals"]) for result in batch["predictions"]]
     paths = [tmp_path / name for name in ("xlsx.xlsx", "long.csv", "wide.csv")]
     for path in paths:
         path.write_bytes(lab.get(f"/v1/predictions/{batch['id']}?format={path.stem}").content)

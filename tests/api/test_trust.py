@@ -16,7 +16,7 @@ def test_a_column_in_any_language_groups_validation_and_names_known_groups(lab, 
     assert trained["grouping"] == {"by": "kuoppa", "groups": 16, "chosen": "measured"}
     assert "new kuoppa" in lab.get("/v1/models/soc/report").text
     batch = ok(lab.post("/v1/models/soc/predictions", files=files(a_csv=table(SPECTRA[:2], Kuoppa=[cells[0], 99]))))
-    assert [own["known_group"] for own in batch["predictions"]] == [True, False]
+    assert [result["known_group"] for result in batch["predictions"]] == [True, False]
     scans = {"spectra": [as_json(SPECTRA[:1])["spectra"][0] | {"metadata": {"Kuoppa": cells[0]}}]}
     assert ok(lab.post("/v1/models/soc/predictions", json=scans))["predictions"][0]["known_group"]
 
@@ -24,8 +24,8 @@ def test_a_column_in_any_language_groups_validation_and_names_known_groups(lab, 
 def test_a_new_version_keeps_the_grouping_unless_told_otherwise(lab):
     lab.stock()
     asked = [None, "site", None, False, None]
-    found = [lab.run(validation={"group_by": own})["grouping"] for own in asked]
-    assert [own and own["chosen"] for own in found] == [None, "given", "inherited", None, None]
+    found = [lab.run(validation={"group_by": column})["grouping"] for column in asked]
+    assert [grouping and grouping["chosen"] for grouping in found] == [None, "given", "inherited", None, None]
     assert ok(lab.get("/v1/models/soc/versions/5"))["validation"]["group_by"] is None  # it looked for groups again
 
 
@@ -34,7 +34,7 @@ def test_the_headline_is_never_the_easy_samples_that_kennard_stone_holds_out(lab
     lab.run(validation={"scheme": "kennard_stone"})
     version = ok(lab.get("/v1/models/soc/versions/1"))
     assert version["expected_error"] == max(
-        version["metrics"][own]["rmse"] for own in ("cross_validation", "validation")
+        version["metrics"][block]["rmse"] for block in ("cross_validation", "validation")
     )
 
 
@@ -61,11 +61,17 @@ def test_usda_classes_are_refused_for_values_that_cannot_be_in_their_unit(lab):
 def test_results_beyond_the_tolerance_form_a_work_list(lab):
     spectra, _ = lab.stock()
     lab.run()
-    half_widths = {own["sample_id"]: own["upper"] - own["value"] for own in lab.predict(spectra[40:])["predictions"]}
+    half_widths = {
+        result["sample_id"]: result["upper"] - result["value"] for result in lab.predict(spectra[40:])["predictions"]
+    }
     tolerance = float(np.median(list(half_widths.values())))
     ok(lab.patch("/v1/datasets/soils/properties/soc", json={"tolerance": tolerance}))
-    wide = {own["sample_id"] for own in lab.predict(spectra[40:])["predictions"] if "beyond_tolerance" in own["flags"]}
-    assert wide == {name for name, own in half_widths.items() if own > tolerance}
+    wide = {
+        result["sample_id"]
+        for result in lab.predict(spectra[40:])["predictions"]
+        if "beyond_tolerance" in result["flags"]
+    }
+    assert wide == {name for name, result in half_widths.items() if result > tolerance}
 
     header, first, *rest = lab.get("/v1/models/soc/work-list?format=csv").content.decode("utf-8-sig").splitlines()
     assert first == f"{max(half_widths, key=half_widths.get)},"

@@ -72,7 +72,7 @@ def test_only_the_parts_of_a_whole_are_found(seed, total):
         "moisture": random.normal(50, 0.5, 40),
         "saturation": random.normal(50, 0.5, 40),
     }
-    values = {name: dict(enumerate(own)) for name, own in (dict(zip("abc", parts, strict=True)) | others).items()}
+    values = {name: dict(enumerate(column)) for name, column in (dict(zip("abc", parts, strict=True)) | others).items()}
     assert find_compositions(values) == [Whole(parts=["a", "b", "c"], total=total)]
 
 
@@ -97,8 +97,8 @@ def test_a_panel_shares_its_folds_and_estimates_as_single_trainings_would():
     first_fold = [name for name in pools["c"].labels.ids if fold_of[name] == 0]
     alone = calibrate(pools["c"], "plsr", validation=Holdout(sample_ids=first_fold))[1].samples
     shared = calibrate_panel(pools, "plsr", validation=KFold(folds=3))["c"][1].samples
-    assert [own.estimate for own in shared if own.sample_id in first_fold] == pytest.approx(
-        [own.estimate for own in alone if own.set == "validation"]
+    assert [result.estimate for result in shared if result.sample_id in first_fold] == pytest.approx(
+        [result.estimate for result in alone if result.set == "validation"]
     )
 
 

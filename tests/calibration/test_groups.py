@@ -42,21 +42,23 @@ def test_the_error_and_the_intervals_hold_on_new_profiles(method):
         assert found.metrics.within_groups.rmse < found.metrics.cross_validation.rmse
         ratios.append(rmse(calibration.values(NEW), TRUTH) / found.metrics.cross_validation.rmse)
         covered += [
-            own.lower <= truth <= own.upper
-            for own, truth in zip(calibration.predict(NEW).estimates, TRUTH, strict=True)
+            result.lower <= truth <= result.upper
+            for result, truth in zip(calibration.predict(NEW).estimates, TRUTH, strict=True)
         ]
     assert (np.mean(ratios), np.mean(covered)) == (pytest.approx(1, abs=0.25), pytest.approx(0.9, abs=0.08))
 
     named = {"S000": {"perfil": profile[0].upper()}, "S001": {"perfil": "another"}}
-    (known, new), (unnamed, _) = (calibration.predict(spectra[:2], metadata=own).estimates for own in (named, {}))
+    (known, new), (unnamed, _) = (
+        calibration.predict(spectra[:2], metadata=metadata).estimates for metadata in (named, {})
+    )
     assert (known.known_group, new.known_group) == (True, False)
     assert known.upper - known.lower < unnamed.upper - unnamed.lower
 
 
 def test_a_new_site_that_reuses_the_names_of_groups_is_not_known():
     calibration = trained(profile=PROFILE)[0]
-    named = {name: {"profile": own} for name, own in zip(NEW.ids, PROFILE, strict=False)}
-    assert not any(own.known_group for own in calibration.predict(NEW, metadata=named).estimates)
+    named = {name: {"profile": result} for name, result in zip(NEW.ids, PROFILE, strict=False)}
+    assert not any(result.known_group for result in calibration.predict(NEW, metadata=named).estimates)
 
 
 def test_lucky_check_samples_do_not_narrow_a_corrected_model():
@@ -80,7 +82,7 @@ def test_a_panel_keeps_each_propertys_own_groups_whole():
         "other": Pools.of(others, other, metadata={"profile": np.array(PROFILE)[shuffled], "batch": batch}),
     }
     found = calibrate_panel(pools, "plsr", validation=KFold(folds=4))
-    assert [own.grouping.by for _, own in found.values()] == ["profile", "batch"]
+    assert [assessed.grouping.by for _, assessed in found.values()] == ["profile", "batch"]
 
 
 def test_columns_that_mean_nothing_change_nothing():
@@ -104,7 +106,7 @@ def test_ids_stand_in_for_a_missing_column():
     calibration, found = trained(replace(SPECTRA, ids=ids))
     assert (found.grouping.by, found.grouping.groups) == ("id prefix", 20)
     later = replace(SPECTRA[:2], ids=[f"{PROFILE[0]}-9", "pit 99-1"])
-    assert [own.known_group for own in calibration.predict(later).estimates] == [True, False]
+    assert [result.known_group for result in calibration.predict(later).estimates] == [True, False]
 
 
 def test_a_large_pool_is_searched_in_whole_groups(monkeypatch):

@@ -136,7 +136,7 @@ def reread(spectra, bands, shift=0):
 
 
 def share(estimates, flag):
-    return np.mean([flag in own.flags for own in estimates.estimates])
+    return np.mean([flag in result.flags for result in estimates.estimates])
 
 
 def test_a_batch_from_a_drifted_instrument_is_foreign(farm):
@@ -165,10 +165,10 @@ def test_class_probabilities_come_true_and_a_worse_class_rarely_passes(default_m
     limit = np.quantile(CARBON, 0.85)
     criteria = Criteria(Classes(names=["fine", "bad"], limits=[limit], worse="higher"))
     estimates, is_bad = default_model.predict(SOILS[NEW], criteria=criteria).estimates, CARBON[NEW] >= limit
-    chances = np.array([own.class_probabilities["bad"] for own in estimates])
+    chances = np.array([result.class_probabilities["bad"] for result in estimates])
     assert chances.mean() == pytest.approx(is_bad.mean(), abs=0.05)
     assert np.mean((chances - is_bad) ** 2) < 0.9 * is_bad.var()
-    passed = np.array([own.class_name == "fine" and own.status == "ok" for own in estimates])
+    passed = np.array([result.class_name == "fine" and result.status == "ok" for result in estimates])
     assert passed[is_bad].mean() < 0.2 < 0.4 < passed[~is_bad].mean()
 
 
@@ -187,7 +187,7 @@ def test_published_values_are_not_suspected_but_a_planted_slip_is(name, target):
     assert suspects(soils, Labels(soils.ids, values)) == []
     if target or name != "SC.93":  # whose spectra say nothing of carbon
         slipped = values * np.where(np.arange(len(values)) == 7, 10, 1)
-        assert [own.sample_id for own in suspects(soils, Labels(soils.ids, slipped))] == [soils.ids[7]]
+        assert [suspect.sample_id for suspect in suspects(soils, Labels(soils.ids, slipped))] == [soils.ids[7]]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ def test_stepwise_stops_where_no_f_test_moves_a_band(seed):
 
     def p_value(smaller, larger):
         errors = [
-            np.linalg.lstsq(np.column_stack([np.ones(40), bands[:, list(own)]]), y)[1][0] for own in (smaller, larger)
+            np.linalg.lstsq(np.column_stack([np.ones(40), bands[:, list(columns)]]), y)[1][0]
+            for columns in (smaller, larger)
         ]
         return f.sf((errors[0] - errors[1]) / errors[1] * (39 - len(larger)), 1, 39 - len(larger))
 

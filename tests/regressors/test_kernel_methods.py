@@ -72,9 +72,9 @@ def test_co_training_equals_the_literal_nine_steps(seed, pool, gamma, sigma2, cr
 def test_retuning_changes_only_the_parameters_left_out():
     model = CoLSSVMR(gamma=(10, 20), retune_every=2).fit(X[:15], Y[:15], Context(unlabeled=X[15:]))
     for name, gamma in (("rbf", 10), ("rbf4", 20)):
-        own = [state for state in model.trace_ if state["regressor"] == name]
-        assert {state["gamma"] for state in own} == {gamma}
-        assert own[0]["sigma2"] == own[1]["sigma2"] != own[2]["sigma2"]
+        states = [state for state in model.trace_ if state["regressor"] == name]
+        assert {state["gamma"] for state in states} == {gamma}
+        assert states[0]["sigma2"] == states[1]["sigma2"] != states[2]["sigma2"]
 
 
 def test_svr_equals_libsvms_own_kernel():

@@ -107,8 +107,8 @@ def model():
 def test_new_soils_are_ok_whatever_the_carbon_dioxide(model):
     breath = 0.3 * np.exp(-(((WAVENUMBERS - 2345) / 12) ** 2))
     estimates = model.predict(as_spectra(ABSORBANCE[45:] + breath)).estimates
-    assert np.mean([own.status == "ok" for own in estimates]) >= 0.8
-    assert np.std([own.value for own in estimates] - CARBON[45:]) < 0.2 * CARBON.std()
+    assert np.mean([result.status == "ok" for result in estimates]) >= 0.8
+    assert np.std([result.value for result in estimates] - CARBON[45:]) < 0.2 * CARBON.std()
 
 
 REFLECTANCE = SOILS.values[50:51]

@@ -37,8 +37,8 @@ def browsing(chromium, url, **options):
         page.set_default_timeout(PATIENCE_MS)
         page.on("console", lambda message: message.type == "error" and faults.append(f"{page.url}: {message.text}"))
         page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
-        own = (f"{url}/", "data:", "blob:")
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(f"asked for {request.url}"))
+        allowed = (f"{url}/", "data:", "blob:")
+        page.on("request", lambda request: request.url.startswith(allowed) or faults.append(f"asked for {request.url}"))
         yield page, faults
 
 

@@ -33,7 +33,7 @@ def test_corrections_by_client(client, name):
     assert len(client.rename_sample(name, "a", "pit 1/a").history) == 2
     assert client.set_metadata(name, "pit 1/a", {"site": "north"}).metadata == {"site": "north"}
     client.exclude(name, ["b"], "spilt")
-    assert [own.scan_count for own in client.samples(name, excluded=True).items] == [2]
+    assert [sample.scan_count for sample in client.samples(name, excluded=True).items] == [2]
     client.restore(name, ["b"])
     client.remove_sample(name, "b")
     client.remove_property(name, "soc")

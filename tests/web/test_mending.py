@@ -55,7 +55,7 @@ def test_the_preview_points_at_odd_values_and_replacements(page, workbench, name
     )
 
     def sheet():
-        rows = zip([f"{own}.asd" for own in ids], carbon, ph, strict=True)
+        rows = zip([f"{result}.asd" for result in ids], carbon, ph, strict=True)
         return csv_file([["sample", "SOC", "pH"], *rows], separator=";")
 
     start(page, workbench, name)
@@ -127,7 +127,7 @@ def test_a_second_folder_with_the_same_names_is_kept(page, workbench, name):
     shows(page, "2 files")
     press(page, "Keep only the later")
     confirm(page)
-    assert [own["sample_id"] for own in ok(workbench.get(f"/v1/datasets/{name}/samples"))["items"]] == ["B"]
+    assert [result["sample_id"] for result in ok(workbench.get(f"/v1/datasets/{name}/samples"))["items"]] == ["B"]
 
 
 def test_an_edited_file_takes_its_own_place(page, workbench, name, tmp_path):
