@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from loamlight.arrays import Floats
-from loamlight.calibration.compositions import parts_disagree, reconciled
+from loamlight.calibration.compositions import SLACK, parts_disagree, reconciled
 from loamlight.calibration.groups import Metadata
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.texture import texture_class, texture_parts
@@ -51,8 +51,12 @@ def judge_together(
             criteria[at] = replace(criteria[at], ceiling=total)
         if fractions:
             percentages = zip(measured[0].ids, 100 / total * values.T, strict=True)
-            classes = {name: texture_class(*shares) for name, shares in percentages if np.isfinite(shares).all()}
+            adding_up = ((name, shares) for name, shares in percentages if abs(shares.sum() / 100 - 1) <= SLACK)
+            classes = {name: texture_class(*shares) for name, shares in adding_up}
             textures = [classes if at in places else texture for at, texture in enumerate(textures)]
+    measured = [  # analyses or the other fractions may have moved an estimate off its floor
+        found.with_flags({"raised_to_zero": found.flags["raised_to_zero"] & (found.values == 0)}) for found in measured
+    ]
     verdicts = (
         assay.calibration.judge(found, level, metadata=metadata, criteria=asked, is_confirmed=is_confirmed)
         for assay, found, asked, is_confirmed in zip(

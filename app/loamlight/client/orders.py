@@ -102,7 +102,9 @@ class Orders(Transport):
 
     def draft_report(self, name: str, **fields: Any) -> bytes:
         """Download, as HTML, the report that `issue_report` would issue with the same `fields`."""
-        query = {field: value or "" for field, value in fields.items() if value is not None or field == "remarks"}
+        query = {
+            field: value or "" for field, value in fields.items() if value not in (None, False) or field == "remarks"
+        }
         return self._bytes("GET", path_of("datasets", name, "draft"), **query)
 
     def issue_report(self, name: str, **fields: Any) -> ReportView:
@@ -110,8 +112,8 @@ class Orders(Transport):
 
         Args:
             name: The order's name.
-            **fields: `reason`, which an amendment needs, and any of `authorised_by`, `remarks` and `metadata`, the
-                list of columns to print.
+            **fields: `reason`, which an amendment needs, and any of `authorised_by`, `remarks`, `unscanned` and
+                `metadata`, the list of columns to print.
         """
         return self._post(ReportView, path_of("datasets", name, "reports"), json=fields)
 

@@ -45,6 +45,7 @@ Reason = Annotated[str, typer.Option(help="The client reads it.")]
 AuthorisedBy = Annotated[str | None, typer.Option(help="A name and a function; by default the key's name.")]
 Metadata = Annotated[list[str] | None, typer.Option(help="A column to print beside the samples. Repeatable.")]
 Remarks = Annotated[str | None, typer.Option(help="For the client, such as the samples' condition.")]
+Unscanned = Annotated[bool, typer.Option("--unscanned", help="Also report samples that have analyses and no scan.")]
 ReportFile = Annotated[Path | None, typer.Option(help="Save the report as this HTML file.")]
 Draft = Annotated[bool, typer.Option("--draft", help="Only save a draft to --out, and issue nothing.")]
 
@@ -200,6 +201,7 @@ def report(
     authorised_by: AuthorisedBy = None,
     metadata: Metadata = None,
     remarks: Remarks = None,
+    unscanned: Unscanned = False,
     out: ReportFile = None,
     draft: Draft = False,
     url: Url = LOCAL,
@@ -208,7 +210,16 @@ def report(
     with connected(url, key) as service:
         if number := service.order(name).report_number:
             raise typer.BadParameter(f"report {number} was issued already; `amend` or `download` it")
-        _issue(service, name, out, draft, authorised_by=authorised_by, metadata=metadata, remarks=remarks)
+        _issue(
+            service,
+            name,
+            out,
+            draft,
+            authorised_by=authorised_by,
+            metadata=metadata,
+            remarks=remarks,
+            unscanned=unscanned,
+        )
 
 
 @order_app.command()
@@ -219,6 +230,7 @@ def amend(
     authorised_by: AuthorisedBy = None,
     metadata: Metadata = None,
     remarks: Remarks = None,
+    unscanned: Unscanned = False,
     out: ReportFile = None,
     draft: Draft = False,
     url: Url = LOCAL,
@@ -227,7 +239,15 @@ def amend(
     with connected(url, key) as service:
         _latest(service, name)
         _issue(
-            service, name, out, draft, reason=reason, authorised_by=authorised_by, metadata=metadata, remarks=remarks
+            service,
+            name,
+            out,
+            draft,
+            reason=reason,
+            authorised_by=authorised_by,
+            metadata=metadata,
+            remarks=remarks,
+            unscanned=unscanned,
         )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from loamlight.calibration.groups import plain
 from loamlight.documents.rendering import DOCUMENTS
 from loamlight.schemas.flags import FLAGS
 from loamlight.schemas.reports import ReportContent, ReportedProperty, ReportedResult, ReportView
@@ -60,9 +61,13 @@ def _changes(before: ReportContent, after: ReportContent) -> Changes:
     changes = Changes([name for name in new if name not in old], [name for name in old if name not in new])
     described = [_details(report) for report in (before, after)]
     changes.details = [what for what, text in described[1].items() if described[0][what] != text]
+    if changes.removed and plain(before.details.client) != plain(after.details.client):  # those are another client's
+        changes.removed, changes.details = [], [*changes.details, "the samples that the report covers"]
     if any(old[name].metadata != sample.metadata for name, sample in new.items() if name in old):
         changes.details.append("the samples' details")
     for name in (name for name in new if name in old):
+        for measured in old[name].results.keys() - new[name].results.keys():
+            changes.revised[measured] = changes.revised.get(measured, 0) + 1
         for measured, result in new[name].results.items():
             if (former := old[name].results.get(measured)) == result:
                 continue

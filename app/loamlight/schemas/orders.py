@@ -120,6 +120,7 @@ class OrderView(OrderSummary):
     properties: list[Findings]
     newer_versions: dict[str, int] = Field(description="the models that serve another version by now, with its number")
     to_rescan: list[str] = Field(description="samples that lack a sound scan")
+    unscanned: list[str] = Field(description="samples that have analyses and no scan")
     metadata_columns: list[str]
     notes: list[str]
 

@@ -28,6 +28,7 @@ class ReportRequest(Body):
     remarks: Paragraph | None = Field(
         None, description="for the client, such as the samples' condition; by default those of the revision before"
     )
+    unscanned: bool = Field(False, description="whether samples that have analyses and no scan are the client's too")
 
     @field_validator("metadata", "remarks", mode="before")
     @classmethod

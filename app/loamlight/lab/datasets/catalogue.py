@@ -41,7 +41,7 @@ def create(db: Transaction, name: str) -> DatasetView:
 def remove(db: Transaction, name: str) -> None:
     db.lock(f"dataset {name}")
     if number := db.scalar(select(Report.number).filter_by(order_id=find(db, name).id).limit(1)):
-        raise ConflictError(f"The report {number} was issued for this order, so it stays; withdraw the report.")
+        raise ConflictError(f"The report {number} was issued, so its order is kept, even after a withdrawal.")
     dataset = find_to_change(db, name)
     db.audit("dataset.remove", f"dataset:{name}", samples=describe(db, dataset).samples)
     db.execute(delete(Dataset).where(Dataset.id == dataset.id))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from loamlight.errors import ConflictError, InputError, Message
+from loamlight.lab.datasets import properties
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.measuring import measure
 from loamlight.lab.orders.results import up_to_date
@@ -24,15 +25,16 @@ def contribution(store: Store, name: str) -> Reading:
             raise ConflictError("An order joins the archive once its results are reported; issue its report first.")
         given = inputs.read(db, dataset, order, inputs.versions_of(store, db, dataset, order))
         findings = order.overview["properties"]
+        methods = {measured: row.method for measured, row in properties.of_dataset(db, dataset).items()}
     doubted = {(doubt["sample_id"], found["property"]) for found in findings for doubt in found["doubtful"]}
     measured, reading = measure(given), Reading()
     ids, grouped_by = list(measured.scans), {version.grouped_by for version in given.versions}
     for sample in (ids[row] for row in measured.sound_rows):
         new_id = clean_id(f"{name}/{sample}")
         references = [
-            Reference(new_id, version.property, given.analyses[version.property][sample], unit=version.unit)
+            Reference(new_id, version.property, values[sample], version.unit, methods[version.property])
             for version in given.versions
-            if sample in given.analyses[version.property] and (sample, version.property) not in doubted
+            if sample in (values := given.analyses[version.property]) and (sample, version.property) not in doubted
         ]
         if references:
             reading.references += references

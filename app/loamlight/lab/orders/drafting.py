@@ -6,14 +6,15 @@ from datetime import date, datetime
 
 from sqlalchemy import func, select
 
+from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, Message, listed
 from loamlight.lab.models import versions
 from loamlight.lab.orders import laboratory, results
-from loamlight.schemas.orders import OrderDetails
+from loamlight.schemas.orders import OrderDetails, OrderResult
 from loamlight.schemas.reports import ReportContent, ReportedProperty, ReportedResult, ReportedSample, ReportRequest
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
-from loamlight.store.tables import IS_CURRENT, Order, ReferenceValue, Report, Sample, StoredScan
+from loamlight.store.tables import IS_CURRENT, Order, ReferenceValue, Sample, StoredScan
 
 NUMBER_SIGNS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none that is read as another
 
@@ -22,7 +23,9 @@ NUMBER_SIGNS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none that is read as another
 class Draft:
     content: ReportContent
     previous: ReportContent | None
-    digest: str  # the order's, when it was drafted
+    order_digest: str  # when it was drafted
+    digest: str  # with the metadata that it prints
+    unscanned: list[str]  # samples with only analyses, which nobody has said to be this client's
 
 
 def draft(store: Store, name: str, wanted: ReportRequest, actor: str) -> Draft:
@@ -30,12 +33,14 @@ def draft(store: Store, name: str, wanted: ReportRequest, actor: str) -> Draft:
         if (issuer := laboratory.lookup(db)) is None:
             problem = "A report names the laboratory and its address; an admin must give those first."
             raise InputError(Message(problem, "no_laboratory"))
-        stored = db.scalar(
-            select(Report.content).filter_by(order_id=order.id).order_by(Report.revision.desc()).limit(1)
-        )
+        stored = results.latest_report(db, order)
         previous = ReportContent.model_validate(stored) if stored else None
         columns = _chosen_columns(order, wanted, previous)
-        if not (samples := _samples(db, order, columns)):
+        remarks, reported = wanted.remarks, set()
+        if previous and plain(previous.details.client) == order.client:
+            remarks = remarks if "remarks" in wanted.model_fields_set else previous.remarks
+            reported = {sample.sample_id for sample in previous.samples}
+        if not (found := results.every(db, order, results.ResultSearch())):
             raise InputError(f"The order {name!r} has no results to report; upload its scans.")
         content = ReportContent(
             number=previous.number if previous else _new_number(),
@@ -47,12 +52,13 @@ def draft(store: Store, name: str, wanted: ReportRequest, actor: str) -> Draft:
             issued_at=now(),
             authorised_by=wanted.authorised_by or actor,
             reason=wanted.reason if previous else None,
-            remarks=previous.remarks if previous and "remarks" not in wanted.model_fields_set else wanted.remarks,
+            remarks=remarks,
             metadata=columns,
             properties=_properties(db, order),
-            samples=samples,
+            samples=_samples(found, columns),
         )
-        return Draft(content, previous, order.digest)
+        unscanned = [] if wanted.unscanned else [one for one in order.overview["unscanned"] if one not in reported]
+        return Draft(content, previous, order.digest, results.digest_of(order, map(vars, found), columns), unscanned)
 
 
 def _new_number() -> str:
@@ -70,9 +76,9 @@ def _chosen_columns(order: Order, wanted: ReportRequest, previous: ReportContent
     return list(dict.fromkeys(wanted.metadata))
 
 
-def _samples(db: Transaction, order: Order, columns: list[str]) -> list[ReportedSample]:
+def _samples(found: list[OrderResult], columns: list[str]) -> list[ReportedSample]:
     samples: dict[str, ReportedSample] = {}
-    for result in results.every(db, order, results.ResultSearch()):
+    for result in found:
         if (name := result.sample_id) not in samples:
             metadata = {column: result.metadata.get(column, "") for column in columns}
             samples[name] = ReportedSample(sample_id=name, metadata=metadata, results={})

@@ -1,5 +1,6 @@
 """An order's results: its estimates, improved by its analyses and judged together. Nothing is stored here."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from loamlight.arrays import Floats, Mask
+from loamlight.calibration.compositions import SLACK
 from loamlight.calibration.judging import judge_together
 from loamlight.calibration.metrics import rmse
 from loamlight.calibration.pools import FEWEST_LABELS
@@ -42,8 +44,8 @@ def judge(inputs: OrderInputs) -> JudgedOrder:
         findings.append(_findings(inputs, version, found, refinement, results[-1]))
     notes = [note for judged in verdicts for note in judged.notes]
     if rescanned := [name for name, scans in order.scans.items() if len(scans) < len(inputs.scans[name])]:
-        notes.append(f"A faulty scan of {listed(rescanned)} does not count, since there is a sound one.")
-    return JudgedOrder(results, findings, list(dict.fromkeys(notes)))
+        notes.append(f"A scan of {listed(rescanned)} does not count, since there is a better one.")
+    return JudgedOrder(results, findings, list(dict.fromkeys([*notes, *_misfitting_fractions(inputs)])))
 
 
 def verdicts_of(order: MeasuredOrder) -> tuple[list[Refinement], list[Verdicts]]:
@@ -67,6 +69,15 @@ def _refined(order: MeasuredOrder, version: Served, found: Measurements) -> Refi
     if np.isnan(reference[order.sound_rows]).all():
         return Refinement(found, np.zeros_like(is_wrong), is_wrong)
     return refined(version.calibration, found, order.neighbourhood, order.sound_rows, reference, accepted, is_wrong)
+
+
+def _misfitting_fractions(inputs: OrderInputs) -> Iterator[str]:
+    """Analyses never move, so nothing makes them add up."""
+    for composition in inputs.compositions:
+        parts, total = [inputs.analyses[part] for part in composition.parts], composition.total
+        sums = {name: sum(part[name] for part in parts) for name in parts[0] if all(name in part for part in parts)}
+        if misfits := [f"{name} ({found:.4g})" for name, found in sums.items() if abs(found / total - 1) > SLACK]:
+            yield f"The analyses of {listed(composition.parts)} do not add up to {total:g} for {listed(misfits)}."
 
 
 def _is_enough(version: Served, used: Mask) -> bool:

@@ -55,14 +55,13 @@ class MeasuredOrder:
 
 def measure(inputs: OrderInputs) -> MeasuredOrder:
     """A sample's scans are its replicates, however they arrived. A faulty one counts only if none is sound."""
-    scans = {name: _preferring(stored, [not scan.is_held for scan in stored]) for name, stored in inputs.scans.items()}
+    scans = {name: _best(stored, [not scan.is_held for scan in stored]) for name, stored in inputs.scans.items()}
     measured = _measured(inputs.versions, scans)
     doubted = [name for name in compress(scans, _is_faulty(measured)) if len(scans[name]) > 1]
     alone = {f"{name} {number}": [scan] for name in doubted for number, scan in enumerate(scans[name])}
-    is_sound = dict(zip(alone, ~_is_faulty(_measured(inputs.versions, alone)), strict=True)) if alone else {}
+    grades = dict(zip(alone, _grades(_measured(inputs.versions, alone)), strict=True)) if alone else {}
     kept = {
-        name: _preferring(scans[name], [is_sound[f"{name} {number}"] for number in range(len(scans[name]))])
-        for name in doubted
+        name: _best(scans[name], [grades[f"{name} {number}"] for number in range(len(scans[name]))]) for name in doubted
     }
     if any(len(kept[name]) < len(scans[name]) for name in doubted):
         scans |= kept
@@ -70,8 +69,14 @@ def measure(inputs: OrderInputs) -> MeasuredOrder:
     return MeasuredOrder(inputs, scans, measured)
 
 
-def _preferring(scans: list[OrderScan], is_sound: Sequence[bool]) -> list[OrderScan]:
-    return list(compress(scans, is_sound)) or scans
+def _best(scans: list[OrderScan], grades: Sequence[int]) -> list[OrderScan]:
+    return [scan for scan, grade in zip(scans, grades, strict=True) if grade == max(grades)]
+
+
+def _grades(measured: Sequence[Measurements]) -> Indices:
+    """A dry scan goes before a moist one, and that before a faulty one."""
+    is_moist = np.any([found.flags["moist"] for found in measured if "moist" in found.flags], axis=0)
+    return np.where(_is_faulty(measured), 0, np.where(is_moist, 1, 2))
 
 
 def _measured(versions: Sequence[Served], samples: Mapping[str, Sequence[OrderScan]]) -> list[Measurements]:

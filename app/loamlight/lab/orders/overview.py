@@ -1,5 +1,6 @@
 """Where each order stands, and what it needs next."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -30,7 +31,7 @@ _NEXT_STEP = case(
     else_=Order.next_step,
 )
 _STATE = case(STATES, value=_NEXT_STEP, else_="issued")
-_ORDERS = select(Dataset, Order, _STATE, _NEXT_STEP).join(Order)
+_ORDERS = select(Dataset, Order, _STATE, _NEXT_STEP).join_from(Dataset, Order)
 
 
 def page(
@@ -39,16 +40,18 @@ def page(
     """The newest first. `search` is part of an order's name or of its client's."""
     with store.read() as db:
         changed = db.scalars(select(Dataset.name).join(Order).where(Order.changes != Order.judged_at_change)).all()
-    for name in changed:
-        with suppress(LoamlightError), up_to_date(store, name):  # such an order says why when it is opened
-            pass
+    _bring_up_to_date(store, changed)
     query = _ORDERS.where(_STATE.in_([state])) if state else _ORDERS
     query = query.where(Order.client == plain(client)) if client else query
     if search:
         is_named = Dataset.name.icontains(search, autoescape=True)
         query = query.where(is_named | Order.client.contains(plain(search), autoescape=True))
+    query = query.order_by(Dataset.id.desc())
+    with store.read() as db:  # a control soil or a tolerance changes an order from outside
+        shown = db.scalars(query.with_only_columns(Dataset.name).limit(window.limit).offset(window.offset)).all()
+    _bring_up_to_date(store, shown)
     with store.read() as db:
-        return paged(db, query.order_by(Dataset.id.desc()), window, each(lambda *row: OrderSummary(**_facts(db, *row))))
+        return paged(db, query, window, each(lambda *row: OrderSummary(**_facts(db, *row))))
 
 
 def describe(store: Store, name: str) -> OrderView:
@@ -59,6 +62,12 @@ def describe(store: Store, name: str) -> OrderView:
             panel=order.panel,
             newer_versions={model: served[model] for model, number in order.versions if served[model] != number},
         )
+
+
+def _bring_up_to_date(store: Store, names: Iterable[str]) -> None:
+    for name in names:
+        with suppress(LoamlightError), up_to_date(store, name):  # such an order says why when it is opened
+            pass
 
 
 def _facts(db: Transaction, dataset: Dataset, order: Order, state: OrderState, step: NextStep | None) -> dict[str, Any]:

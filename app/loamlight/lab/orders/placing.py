@@ -42,6 +42,7 @@ def place(db: Transaction, name: str, wanted: NewOrder) -> DatasetView:
         client=plain(wanted.client),
         details=details.model_dump(mode="json", include=set(OrderDetails.model_fields)),
         panel=wanted.panel,
+        compositions=[],
     )
     _take_served_versions(db, dataset, order, wanted.models)
     db.add(order)
@@ -87,7 +88,10 @@ def _take_served_versions(db: Transaction, dataset: Dataset, order: Order, model
     if twice := [name for name, count in Counter(version.property for version in served).items() if count > 1]:
         raise InputError(f"An order has one result for each property, and several models estimate {listed(twice)}.")
     order.versions = [[version.model, version.version] for version in served]
-    order.compositions = panel.wholes if panel else []
+    if panel:  # a retrained one may have dropped fractions that the order still estimates
+        taken = {part for composition in panel.wholes for part in composition["parts"]}
+        kept = [composition for composition in order.compositions if taken.isdisjoint(composition["parts"])]
+        order.compositions = [*panel.wholes, *kept]
     # From now on, an analysis in another unit or by another method is refused.
     headings = [
         Reference("", version.property, 0, unit=version.unit, method=version.reference_method, label=version.label)

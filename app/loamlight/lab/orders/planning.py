@@ -80,6 +80,8 @@ def _lacking(order: MeasuredOrder, wanted: Collection[str]) -> set[str]:
 def _plan(order: MeasuredOrder, wanted: Collection[str], count: int) -> AnalysisPlan:
     rows, lacking = order.sound_rows, _lacking(order, wanted)
     is_lacking = np.array([name in lacking for name in order.scans])[rows]
+    if not len(rows):
+        raise InputError("No sample has a sound scan, so no analysis would improve another result; scan them again.")
     if not is_lacking.any():
         raise InputError("Every sample that has a sound scan has been analysed; upload more scans to choose from.")
     deviations = np.array(

@@ -1,14 +1,21 @@
 """What an upload needs besides being stored, when its data set is an order."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from loamlight.errors import LoamlightError, Message, listed
+import numpy as np
+
+from loamlight.arrays import Floats
+from loamlight.errors import InputError, LoamlightError, Message, listed
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.results import up_to_date
 from loamlight.lab.predictions import controls
+from loamlight.lab.predictions.serving import Served
 from loamlight.readers.reading import Reading
 from loamlight.schemas.orders import Findings
-from loamlight.spectra import Spectra
+from loamlight.spectra import Spectra, grid
+from loamlight.spectra.scan import Scan, rows_by_grid
 from loamlight.store.database import Store, Transaction
 
 
@@ -30,9 +37,26 @@ def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:
     if dataset.wavelengths is None:
         placing.renew(db, name)
     versions = inputs.versions_of(store, db, dataset, order)
-    for version in versions:
-        version.calibration.measure(reading.scans[:1])
+    _check_grids(versions, [reading.scans[rows[0]] for rows in rows_by_grid(reading.scans)], dataset.wavelengths)
     controls.check_upload(store, db, versions, reading.scans, name)
+
+
+def _check_grids(versions: Sequence[Served], sent: Sequence[Scan], stored: Floats | None) -> None:
+    """A data set has one grid. On it a coarse scan would pass for a fine one, or a fine one lose its detail."""
+    examples: list[Scan] = []
+    if stored is not None:
+        values = np.interp(stored, sent[0].wavelengths, sent[0].reflectance)
+        sent = [*sent, replace(sent[0], wavelengths=stored, reflectance=values)]
+    for scan in sent:
+        if not any(grid.same(scan.wavelengths, other.wavelengths) for other in examples):
+            examples.append(replace(scan, sample_id=str(len(examples))))
+    is_coarse = np.any([version.calibration.measure(examples).flags["coarse_scan"] for version in versions], axis=0)
+    if len(examples) > 1 and is_coarse.any():
+        raise InputError(
+            f"The scans with {len(examples[is_coarse.argmax()].wavelengths)} bands are too coarse for the order's"
+            " models, so they cannot share an order with scans on other bands. Leave them out, or remove them if the"
+            " order has them already."
+        )
 
 
 def unused_values(store: Store, db: Transaction, name: str, reading: Reading) -> list[str]:

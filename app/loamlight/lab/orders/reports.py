@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import aliased
 
 from loamlight.calibration.groups import plain
-from loamlight.errors import ConflictError, InputError, Message, NotFoundError
+from loamlight.errors import ConflictError, InputError, Message, NotFoundError, listed
 from loamlight.lab.access.keys import Caller
 from loamlight.lab.orders import placing
 from loamlight.lab.orders.drafting import Draft
@@ -30,10 +30,18 @@ def issue(db: Transaction, draft: Draft, page: str) -> ReportView:
     if draft.previous and not content.reason:
         problem = f"Report {content.number} was issued already; give the `reason` for amending it."
         raise InputError(Message(problem, field="reason"))
+    if draft.unscanned:
+        problem = (
+            f"These samples have analyses but no scan, so they may be mistyped or another client's:"
+            f" {listed(draft.unscanned)}. Rename or exclude them, or report them with `unscanned=true`."
+        )
+        raise InputError(Message(problem, "unscanned", field="unscanned"))
+    if (received := content.details.received_on) and (received - content.issued_at.date()).days > 1:  # time zones
+        raise InputError(f"The order's day of receipt, {received}, is still to come; correct it.")
     db.lock(f"dataset {content.order}")
     order = placing.find(db, content.order)[1]
     latest = db.scalar(select(func.max(Report.revision)).filter_by(order_id=order.id)) or 0
-    if (order.judged_at_change, order.digest, latest + 1) != (order.changes, draft.digest, content.revision):
+    if (order.judged_at_change, order.digest, latest + 1) != (order.changes, draft.order_digest, content.revision):
         raise ConflictError("The order changed while its report was written; look at it, and issue the report again.")
     if draft.previous and order.reported_digest == order.digest and _is_repeat(draft.previous, content):
         raise ConflictError(f"Revision {latest} says all this already, for the same reason; nothing was issued.")
@@ -51,7 +59,7 @@ def issue(db: Transaction, draft: Draft, page: str) -> ReportView:
         content=content.model_dump(mode="json"),
     )
     db.add(report)
-    order.reported_digest = order.digest
+    order.reported_digest = order.digest = draft.digest
     view = _view(report, content.order, content.revision)
     db.audit("report.issue", f"dataset:{view.order}", **_naming(view), sha256=view.sha256, reason=view.reason)
     outbox.announce(db, "report.issued", {"id": view.number, "order": view.order, **_naming(view)})

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isclose
@@ -21,7 +21,7 @@ from loamlight.schemas.reports import ReportedResult
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import Query, Window, batches, paged
-from loamlight.store.tables import Dataset, Order, Sample, StoredResult
+from loamlight.store.tables import Dataset, Order, Report, Sample, StoredResult
 
 ATTEMPTS = 5
 BUSY = "The order kept changing while its results were worked out; ask again when its uploads have ended."
@@ -53,7 +53,7 @@ def up_to_date(store: Store, name: str) -> Iterator[tuple[Transaction, Dataset, 
             latest_dataset, latest = placing.find(db, name)
             if (latest_dataset.created_at, latest.changes) == (dataset.created_at, order.changes):
                 _replace(db, latest, judged)
-                _describe(latest, given, judged)
+                _describe(db, latest, given, judged)
                 latest.judged_at_change, latest.conditions = latest.changes, conditions
     raise ConflictError(BUSY)
 
@@ -70,7 +70,27 @@ def as_reported(result: Content) -> dict[str, Any]:
     """The fields of a `ReportedResult`."""
     reported = {field: result[field] for field in ReportedResult.model_fields}
     numbers = (field for field in ("value", "lower", "upper") if result[field] is not None)
-    return reported | {field: round(result[field], result["decimals"]) for field in numbers}
+    return reported | {field: round(result[field], result["decimals"]) + 0.0 for field in numbers}  # never -0.0
+
+
+def latest_report(db: Transaction, order: Order) -> Content | None:
+    query = select(Report.content).filter_by(order_id=order.id).order_by(Report.revision.desc())
+    content: Content | None = db.scalar(query.limit(1))
+    return content
+
+
+def digest_of(order: Order, results: Iterable[Content], columns: Sequence[str]) -> str:
+    """Of what a report with these metadata columns would say. Each result comes with its `metadata`."""
+    printed = {field: value for field, value in order.details.items() if field != "planned_analyses"}
+    said = {
+        ascii([result["sample_id"], result["property"]]): [
+            result["unit"],
+            as_reported(result),
+            [result["metadata"].get(column) for column in columns],
+        ]
+        for result in results
+    }
+    return hashlib.sha256(json.dumps([printed, said], sort_keys=True).encode()).hexdigest()
 
 
 def _search(order: Order, wanted: ResultSearch) -> Query:
@@ -118,7 +138,7 @@ def _is_same(first: Any, second: Any) -> bool:
     return bool(first == second)
 
 
-def _describe(order: Order, given: inputs.OrderInputs, judged: JudgedOrder) -> None:
+def _describe(db: Transaction, order: Order, given: inputs.OrderInputs, judged: JudgedOrder) -> None:
     results = [result for of_property in judged.results for result in of_property]
     faulty = {result["sample_id"] for result in results if needs_rescan(result["flags"])}
     incomplete = {name for values in given.analyses.values() for name in given.metadata.keys() - values.keys()}
@@ -127,14 +147,20 @@ def _describe(order: Order, given: inputs.OrderInputs, judged: JudgedOrder) -> N
         "samples": len(given.metadata),
         "for_review": len({result["sample_id"] for result in results if result["status"] != "ok"}),
         "to_rescan": to_rescan,
+        "unscanned": list(dict.fromkeys(result["sample_id"] for result in results if not result["scans"])),
         "metadata_columns": sorted({column for cells in given.metadata.values() for column in cells}),
         "properties": [findings.model_dump(mode="json") for findings in judged.findings],
-        "notes": judged.notes,
+        "notes": [*judged.notes, *_scanned_before_receipt(order, given)],
     }
     order.next_step = _next_step(order, judged, results, to_rescan) if results else "upload_scans"
-    printed = {field: value for field, value in order.details.items() if field != "planned_analyses"}
-    said = [[result["sample_id"], result["property"], result["unit"], as_reported(result)] for result in results]
-    order.digest = hashlib.sha256(json.dumps([printed, said]).encode()).hexdigest()
+    described = (result | {"metadata": given.metadata[result["sample_id"]]} for result in results)
+    order.digest = digest_of(order, described, (latest_report(db, order) or {}).get("metadata", []))
+
+
+def _scanned_before_receipt(order: Order, given: inputs.OrderInputs) -> Iterator[str]:
+    moments = [stored.scan.taken_at for scans in given.scans.values() for stored in scans if stored.scan.taken_at]
+    if moments and (first := min(moments).date().isoformat()) < (received := order.details["received_on"]):
+        yield f"The report would say that testing began on {first}, before the receipt on {received}; correct that day."
 
 
 def _next_step(order: Order, judged: JudgedOrder, results: Sequence[Content], to_rescan: Sequence[str]) -> NextStep:

@@ -2,7 +2,7 @@ import { address, EVERYTHING, get, path, post } from "../api.js";
 import { isAdmin, keyName } from "../context.js";
 import { counted } from "../format.js";
 import { button, card, caution, dialog, disclosure, empty, h, nextStep, notice } from "../ui/dom.js";
-import { checks, choice, group, paragraph, text } from "../ui/fields.js";
+import { check, checks, choice, group, paragraph, text } from "../ui/fields.js";
 import { form, region } from "../ui/regions.js";
 import { table } from "../ui/tables.js";
 import { getLaboratory } from "../views/laboratory.js";
@@ -25,6 +25,7 @@ async function reportForm(order, latest, issued) {
     authorised_by: text("Authorised by", { name: "authorised_by", value: signer, required: true, maxlength: 100, help: "A name and a function" }),
     remarks: paragraph("Remarks", { value: before?.remarks, help: "For the client, such as the samples' condition" }),
     ...(columns.length > 0 && { metadata: checks("Sample details to print", columns, before?.metadata ?? []) }),
+    ...(order.unscanned.length > 0 && { unscanned: check(`Report ${counted(order.unscanned.length, "sample")} without a scan too`) }),
   });
   const wanted = () => ({ remarks: "", metadata: [], ...fields.read() });
 
