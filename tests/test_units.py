@@ -29,6 +29,7 @@ def test_spellings_are_one_unit_and_no_other():
     [
         ("g kg-1", "wt%", 0.1),
         ("%", "µg/g", 10_000),
+        ("Vol.-%", "vol%", 1),
         ("me/100g", "mmolc/kg", 10),
         ("dS/m", "µS cm-1", 1000),
         ("kg/m3", "g/cm3", 0.001),

@@ -64,3 +64,10 @@ def test_units_are_found_under_any_header_but_layers_and_amounts_are_none():
     }
     table = {name: [f"{cell:g}" for cell in cells] for name, cells in columns.items()}
     assert list(sampling_units.measured_levels(table, [f"S{row}" for row in rows], values, None)) == ["bohrung"]
+
+
+def test_sites_are_the_units_where_each_numbers_its_cores_anew():
+    table = {"site": [f"{row // 6}" for row in range(60)], "core": ["1", "1", "2", "2", "3", "3"] * 10}
+    levels = sampling_units.named_levels(table, places_of(table, ["S"] * 60))
+    assert sampling_units.count(levels["core"]) == 30
+    assert sampling_units.coarsest(levels, np.zeros(60, int)).column == "site"

@@ -138,6 +138,11 @@ def test_equivalent_mass_reads_the_cumulative_stock_at_one_mass(depths):
         ("year", ["2020", "2025"], ["2020", "2025"], 0),
         ("when", ["before", "after"], ["before", "after"], 0),
         ("taken", ["spring 2020", "autumn 2025"], ["spring 2020", "autumn 2025"], 0),
+        ("season", ["Spring 2020", "Autumn 2020"], ["Spring 2020", "Autumn 2020"], 0),
+        ("date", ["15.03.2020", "01.10.2020"], ["15.03.2020", "01.10.2020"], 0),
+        ("date", ["28 Mar 2020", "1 August 2020"], ["28 Mar 2020", "1 August 2020"], 0),
+        ("phase", ["pre-liming", "post-liming"], ["pre-liming", "post-liming"], 0),
+        ("sampling method", ["auger", "ring"], [], 0),
         ("tillage", ["a", "b"], [], 0),
         ("field", ["2001", "2002"], [], 6),
     ],
@@ -200,6 +205,8 @@ def test_only_carbon_has_a_total_in_co2(name, in_co2):
         ({}, {"strata": {"areas": {"a": 90}}}, "strata that have samples are a, B"),
         ({}, {"strata": {"areas": {"a": 9, "b": 1, "c": 5}}}, "names a, b, c"),
         ({"area (ha)": [9, 8, 9, 1, 1, 1, 1]}, {}, "has: 8 ha, 9 ha"),
+        ({"area": ["1,200 ha"] * 3 + ["850 ha"] * 4}, {}, "decimals or thousands"),
+        ({"year": [2020] * 6 + [""]}, {"by": "year", "strata": {"areas": 9}}, "S6 have no year"),
         ({"area": [9, 9, 9, 1, 1, 1, 1]}, {}, "strata.area_unit"),
         ({"area (ha)": [1] * 7, "stratum": [*"aaabbb", ""]}, {}, "S6 have no stratum"),
         ({"area (ha)": [1] * 7, "year": [2020] * 5 + [2025] * 2}, {"by": "year"}, "a have no sample in 2025"),
@@ -208,3 +215,19 @@ def test_only_carbon_has_a_total_in_co2(name, in_co2):
 def test_an_area_is_never_guessed(columns, design, cause):
     with pytest.raises(InputError, match=cause):
         surveyed(CARBON, FARM | columns, stock={"coarse_fragments": False}, **design)
+
+
+def test_the_cores_of_two_years_make_one_stock_only_on_request():
+    table, stock = FARM | {"year": [2020] * 5 + [2021] * 2}, {"coarse_fragments": False}
+    with pytest.raises(InputError, match="more than one year"):
+        surveyed(CARBON, table, stock=stock)
+    assert surveyed(CARBON, table, stock=stock, campaign=False).rows[0].mean == pytest.approx(30 * CARBON.mean())
+
+
+def test_fields_that_number_their_cores_alike_share_none():
+    table = FARM | {"stratum": None, "core": [1, 2, 1, 2, 1, 2, 3], "field": [*"EEWWEEE"], "area (ha)": [*"4499444"]}
+    table["year"] = [2020] * 4 + [2025] * 3
+    result = surveyed(CARBON, table, stock={"coarse_fragments": False}, by=["field", "year"])
+    assert (result.rows[0].sampling_units, result.differences[0].pairs) == (4, 2)
+    assert "samples of W, so the change of the whole compares different land" in result.notes[0]
+    assert "area (ha) weights nothing" in result.notes[1]

@@ -14,7 +14,10 @@ STOCK_STEPS = [
     "A layer's Fine earth is 100 x (Bottom - Top) x Bulk density x (1 - Coarse fragments).",
     "Its Fixed-depth mass is the part of that between 0 and the stock's depth. On equivalent soil mass, its Counted"
     " mass is the part that lies within the stratum's Reference mass, adding up the core's layers from 0 down.",
+    "Unless it was given, a stratum's Reference mass is the mean Fixed-depth mass of its cores in the first campaign,"
+    " or the Fine earth of its lightest core in any campaign if that is less.",
     "A layer's Stock is Value x Mass fraction x Counted mass, or Fixed-depth mass. A core's is the sum of its layers'.",
+    "A core's Litter is the sum of Value x Mass fraction x Fine earth over its layers above 0 cm.",
 ]
 STEPS = [
     "The Weight of {item} is its stratum's area over the stratum's Count in that campaign. Without areas it is 1.",

@@ -220,7 +220,7 @@ class SurveyedSample(BaseModel):
     weight: float = Field(1, description="the hectares that it or its core stands for; 1 without areas")
     sampling_units: dict[str, int] = Field({}, description="its unit's number, under each column that a row uses")
     held_out_estimate: float | None = Field(None, description="of an analysed sample, made without its analysis")
-    model_correction: float = Field(0, description="what a model-based figure adds to its value")
+    model_correction: float | None = Field(None, description="what a model-based figure adds to its value")
     draw_stratum: str | None = Field(None, description="null if it had no part in a draw")
     layer: LayerStock | None = None
 

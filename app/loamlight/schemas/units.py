@@ -31,8 +31,8 @@ _RESPELLINGS = [
         (r"(?<=mol)[ _]?(\+|\(\+\)|\(c\)|c(?![a-z]))", "c"),
         (r"[ .·*/]+((100 ?)?[a-z]+)-([123])$", r"/\1\3"),
         (r"(?<=[a-z])1$|[\s_]|(?<=mho)s", ""),
-        (r"^((wt|w|mass|weight)[.-]?%|%\(?(by)?(wt|w/w|m/m|mass|weight)\)?)$", "%"),
-        (r"^(vol[.-]?%|%\(?(by)?(vol|v/v|volume)\)?)$", "ml/100ml"),
+        (r"^((wt|w|mass|weight|gew)[.-]*%|%\(?(by)?(wt|w/w|m/m|mass|weight)\)?)$", "%"),
+        (r"^(vol[.-]*%|%\(?(by)?(vol|v/v|volume)\)?)$", "ml/100ml"),
         (r"^(acre|hectare)$", r"\1s"),
     )
 ]

@@ -69,7 +69,9 @@ def evidence_of(plan: SurveyPlan, found: SampleValues, drawn: Drawn | None) -> E
     if plan.design.sampling_unit is None:
         measured = sampling_units.measured_levels(plan.table, plan.ids, values, validated_by)
         candidates = candidates | {
-            name: units for name, units in measured.items() if sampling_units.holds_whole(units, items)
+            name: units
+            for name, units in measured.items()
+            if name not in candidates and sampling_units.holds_whole(units, items)
         }
     divisions = dict.fromkeys([plan.groups.finest, *(group.division for group in plan.groups.reported)])
     levels = {}

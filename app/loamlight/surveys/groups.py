@@ -1,6 +1,7 @@
 """The groups that a survey reports on, which of them are campaigns, and the pairs that it compares."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,16 +14,21 @@ from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.readers.tables.headers import says
 from loamlight.schemas.surveys import SurveyDesign
-from loamlight.surveys.metadata import Table, column_named
+from loamlight.surveys.metadata import Table, column_named, varying_columns
 
 MOST_GROUPS = 500
 JOINER = " / "
 
 CAMPAIGN = re.compile(r"(.* )?(year|campaign|jahr|kampagne|année|año|ano)( (no|nr|number|id|name))?")
-TIME = re.compile(r"(.* )?(date|datum|season|round|period|phase|visit|time ?(point)?|sampling|survey)( \w+)?")
+TIME = re.compile(
+    r"(.* )?((date|datum|season|round|period|phase|visit|time ?(point)?)( \w+)?|(sampling|survey)( (no|nr|number|id))?)"
+)
 PLACE = re.compile(r"(field|farm|paddock|parcel|site|plot|zone|region|country|stratum|strata|schlag)( \w+)?")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _BASELINE = re.compile(r"baseline|before|pre|initial|start|t0")
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_OF = {name[:end]: number for number, name in enumerate(_MONTHS.split(), 1) for end in (3, None)}
+_MONTH_OF |= {"spring": 4, "summer": 7, "autumn": 10, "fall": 10}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +85,22 @@ class Groups:
     campaigns: Division  # without columns if there is one campaign
     reported: list[ReportedGroup]  # the whole is last
     pairs: list[tuple[int, int]]  # places in `reported`
+    mixed: list[str]  # columns that seem to tell campaigns apart, though the request names none
 
     @property
     def compares_soils(self) -> bool:
         """Whether the same land is compared at two times or under two treatments, as two fields are not."""
         are_places = all(says(PLACE, column) for column in self.finest.columns)
         return len(self.campaigns.labels) > 1 or (bool(self.pairs) and not are_places)
+
+    @property
+    def unrepeated(self) -> list[str]:
+        """The values of the other column, such as fields, that some campaign lacks."""
+        if not self.campaigns.columns or not self.finest.columns[1:]:
+            return []
+        other = 1 - self.finest.columns.index(self.campaigns.columns[0])
+        counts = Counter(cells[other] for cells in self.finest.labels)
+        return [name for name, count in counts.items() if count < len(self.campaigns.labels)]
 
 
 def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
@@ -97,6 +113,12 @@ def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
         campaign = [column for column in columns if tells_time(column, table[column])][:1]
     else:
         campaign = [column_named(table, design.campaign)] if design.campaign else []
+    mixed = varying_columns(table, CAMPAIGN) if design.campaign is None and not campaign else []
+    if mixed and design.stock:
+        raise InputError(
+            f"The cores are of more than one {mixed[0]}, and a stock is of one time. To compare them, name that column"
+            " in `by`. If they are one campaign, set `campaign=false`."
+        )
     finest, campaigns, whole = (Division.of(table, chosen, count) for chosen in (columns, campaign, []))
     coarser = (campaigns if campaign else Division.of(table, columns[:1], count)).groups() if columns[1:] else []
     reported = [*coarser, *finest.groups(), ReportedGroup(None, {}, whole, 0)]
@@ -106,7 +128,7 @@ def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
         pairs = _pairs_in_time(reported[:-1], campaign[0])
     else:
         pairs = [(0, 1)] if len(coarser or finest.labels) == 2 else []
-    return Groups(finest, campaigns, reported, pairs)
+    return Groups(finest, campaigns, reported, pairs, mixed)
 
 
 def tells_time(header: str, cells: Sequence[str]) -> bool:
@@ -117,9 +139,10 @@ def tells_time(header: str, cells: Sequence[str]) -> bool:
     return bool(values) and not says(PLACE, header) and all(map(_YEAR.search, values))
 
 
-def _in_time(cell: str) -> tuple[bool, str, str]:
-    year = _YEAR.search(cell)
-    return not _BASELINE.fullmatch(cell), year[0] if year else "", cell
+def _in_time(cell: str) -> tuple[bool, str, int, str]:
+    year, dotted = _YEAR.search(cell), re.fullmatch(r"\d\d?\.(\d\d?)\.\d{4}", cell)
+    month = int(dotted[1]) if dotted else _MONTH_OF.get(re.sub(r"[\W\d]", "", cell), 0)
+    return not _BASELINE.fullmatch(re.split(r"[\W_]", cell)[0]), year[0] if year else "", month, cell
 
 
 def _pairs_in_time(groups: Sequence[ReportedGroup], campaign: str) -> list[tuple[int, int]]:

@@ -56,6 +56,10 @@ def columns_like(table: Table, pattern: re.Pattern[str]) -> list[str]:
     return [header for header in table if pattern.fullmatch(name_and_unit(header)[0]) and any(table[header])]
 
 
+def varying_columns(table: Table, pattern: re.Pattern[str]) -> list[str]:
+    return [header for header in columns_like(table, pattern) if len({*map(plain, table[header])} - {""}) > 1]
+
+
 def one_column(table: Table, given: str | None, field: str, *patterns: re.Pattern[str]) -> str:
     """The column that the request's `field` names, or else the only one that fits the first pattern that any fits."""
     if given:
@@ -93,13 +97,18 @@ def comparable_spans(header: str, cells: Sequence[str], ids: Sequence[str]) -> l
     units = {span.unit for span in spans if span} | {name_and_unit(header)[1]}
     if len(stated := {unit.lower() for unit in units if unit}) > 1:
         raise InputError(f"The column {header!r} mixes the units {listed(sorted(stated))}; write it in one.")
+    check_commas(header, cells)
+    return spans
+
+
+def check_commas(header: str, cells: Sequence[str]) -> None:
+    """Refuse a column whose commas may all mark thousands."""
     with_comma = [cell for cell in cells if "," in cell]
     if with_comma and all(map(_THOUSANDS.search, with_comma)):
         raise InputError(
             f"In the column {header!r}, the comma of {quoted(with_comma[0])} may mark decimals or thousands; write"
             " decimals with a point, and thousands with no mark."
         )
-    return spans
 
 
 def ranges_in(

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from loamlight.calibration.groups import plain
 from loamlight.errors import Message, listed
 from loamlight.schemas.surveys import SurveyResult
 from loamlight.surveys.estimators import FEWEST_DRAWN
-from loamlight.surveys.groups import CAMPAIGN
-from loamlight.surveys.metadata import columns_like
+from loamlight.surveys.metadata import varying_columns
 from loamlight.surveys.plan import SurveyPlan
-from loamlight.surveys.strata import STRATUM
+from loamlight.surveys.strata import AREA, STRATUM
 
 # By code. Each is given where there is something to name.
 NOTES = {
     "implausible_layers": "These layers are implausible, and count as they stand: {}. Check the field sheet.",
     "mixed_campaigns": "Every figure mixes the samples of more than one {}. To compare them, name that column in `by`.",
+    "unrepeated_groups": "Not every campaign has samples of {}, so the change of the whole compares different land.",
+    "areas_without_strata": "The column {} weights nothing, as no column of strata was found; give `strata.column`.",
     "strata_without_areas": "The column {} is not weighted by area, so each sample counts alike; give `strata.areas`.",
     "rejected_scans": "The scans of {} were rejected. They add nothing to the means, and widen the intervals.",
     "flagged_scans": "The scans of {} are flagged. Their estimates count, but may be worse than the intervals allow.",
@@ -37,15 +37,13 @@ def notes_on(plan: SurveyPlan, result: SurveyResult) -> list[str]:
     layers = [(sample, sample.layer) for sample in result.samples if sample.layer]
     rows = [row for row in result.rows if row.mean is not None]
     is_drawn = any(sample.draw_stratum for sample in counted)
-    seeks_campaigns = plan.design.campaign is None and not plan.groups.campaigns.columns
+    is_unweighted = plan.design.strata is None and plan.areas is None
     named: dict[str, Sequence[object]] = {
         "implausible_layers": [f"{sample.sample_id} ({layer.doubt})" for sample, layer in layers if layer.doubt],
-        "mixed_campaigns": _varying(plan, columns_like(plan.table, CAMPAIGN)) if seeks_campaigns else [],
-        "strata_without_areas": (
-            _varying(plan, columns_like(plan.table, STRATUM))
-            if plan.design.strata is None and plan.areas is None
-            else []
-        ),
+        "mixed_campaigns": plan.groups.mixed,
+        "unrepeated_groups": plan.groups.unrepeated,
+        "areas_without_strata": varying_columns(plan.table, AREA) if is_unweighted else [],
+        "strata_without_areas": varying_columns(plan.table, STRATUM) if is_unweighted else [],
         "rejected_scans": [sample.sample_id for sample in counted if sample.status == "rejected"],
         "flagged_scans": [sample.sample_id for sample in counted if sample.status == "review"],
         "ungrouped": [sample.sample_id for sample in counted if result.by and sample.group is None],
@@ -59,7 +57,3 @@ def notes_on(plan: SurveyPlan, result: SurveyResult) -> list[str]:
     }
     notes = [Message(NOTES[code].format(listed(names)), code) for code, names in named.items() if names]
     return [*notes, *(plan.cores.notes if plan.cores else ()), *plan.places.notes]
-
-
-def _varying(plan: SurveyPlan, columns: list[str]) -> list[str]:
-    return [column for column in columns if len({plain(cell) for cell in plan.table[column]} - {""}) > 1]

@@ -54,11 +54,17 @@ class SurveyPlan:
 
 
 def plan_of(
-    design: SurveyDesign, ids: list[str], values: Floats, table: Table, name: str, unit: str | None
+    design: SurveyDesign,
+    ids: list[str],
+    values: Floats,
+    table: Table,
+    name: str,
+    unit: str | None,
+    sheet: Table | None = None,
 ) -> SurveyPlan:
-    """`name` and `unit` are the property's."""
+    """`name` and `unit` are the property's. `sheet` is the table with the samples that were left out, if any were."""
     groups, places = groups_of(design, table, len(ids)), places_of(table, ids)
-    strata, areas = strata_of(design.strata, table, ids, groups.campaigns)
+    strata, areas = strata_of(design.strata, table, sheet or table, ids, groups.campaigns)
     cores = cores_of(design.stock, table, ids, groups, strata, name, unit) if design.stock else None
 
     levels = sampling_units.named_levels(table, places) if design.sampling_unit is None else {}
@@ -71,5 +77,6 @@ def plan_of(
             raise InputError(
                 f"The sampling unit {design.sampling_unit!r} divides a core; name the cores or their sites."
             )
-        levels |= {cores.column: sampling_units.units_in(table, cores.column)}
+        first_rows = np.unique(cores.numbers, return_index=True)[1]
+        levels |= {cores.column: sampling_units.units_in(table, cores.column)[first_rows[cores.numbers]]}
     return SurveyPlan(design, ids, values, table, name, unit, groups, strata, areas, levels, places, cores)

@@ -20,6 +20,7 @@ _NAMED = r"(soil |sampl(e|ing) )?({}) ?(id|no|nr|num|number|name|code)?"
 CORE = re.compile(_NAMED.format("core|profile|profil|perfil|pit|pedon|borehole|auger"))
 POINT = re.compile(_NAMED.format("point|punkt|punto|station"))
 SITE = re.compile(_NAMED.format("site|plot|location|standort"))
+LAND = re.compile(_NAMED.format("farm|field|paddock|parcel|schlag|site|standort|plot|transect"))
 
 FEWEST_MEASURED, LARGEST_MEASURED = 8, 12  # units, and their mean size; larger ones are more likely kinds of soil
 CHANCE = 0.001
@@ -31,7 +32,12 @@ class Level(NamedTuple):
 
 
 def units_in(table: Table, header: str) -> Indices:
-    return numbered([plain(cell) for cell in table[header]])
+    """Cores and points are often numbered anew in each field or plot, so those columns tell them apart too."""
+    units = numbered([plain(cell) for cell in table[header]])
+    if header in (*columns_like(table, CORE), *columns_like(table, POINT)):
+        for land in columns_like(table, LAND):
+            units = crossed(units, units_in(table, land)) if all(table[land]) else units
+    return units
 
 
 def count(units: Indices) -> int:

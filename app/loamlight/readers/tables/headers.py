@@ -81,7 +81,7 @@ METADATA = re.compile(
     r"|[xy]coord\w*|wgs ?84|epsg|rechtswert|hochwert|sequence|fecha"
     r"|(sampl(e|ing)|survey|scan)date)\b.*"
     # or as the whole of it, since `field capacity` is a property.
-    r"|(site|plot|subplot|field|farm|paddock|station|region|country|zone|block|batch|lot|run|tray|plate|job"
+    r"|(site|plot|subplot|field|farm|paddock|station|region|country|zone|stratum|block|batch|lot|run|tray|plate|job"
     r"|order|transect|point|profile|pedon|pit|core|layer|group|class|cluster|split|set|fold|treatment|rep|repeat"
     r"|duplicate|dup|scan|sample|lab|month|day|doy|week|season|campaign|long|elev|alt|top|bottom|upper|lower|from|to"
     r"|operator|instrument|version|remarks?|comments?|notes?|standort|jahr|sample n"
