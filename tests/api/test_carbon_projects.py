@@ -91,3 +91,13 @@ def test_a_stratified_draw_is_followed_until_a_drawn_sample_is_excluded(lab):
     assert f"{lost} were excluded" in result["notes"][0]
     body = {"property": "soc", "count": 3, "random": True, "strata": "stratum"}
     assert "4 or more" in refused(lab.post("/v1/datasets/soils/suggestions", json=body))
+
+
+def test_an_area_holds_though_its_only_row_is_left_out(lab):
+    spectra, _, columns = carbon_project(analysed=range(0, 144, 4))
+    columns["Stratum"] = [1 if name == "Valley" else 2 for name in columns["Stratum"]]
+    columns["Area (ha)"] = [{0: 150, 24: 50}.get(row) for row in range(144)]
+    ok(lab.upload(table(spectra, **columns)))
+    ok(lab.post("/v1/datasets/soils/exclusions", json={"sample_ids": spectra.ids[:3], "reason": "Lost"}))
+    result = run(lab, where={"year": "2025", "stratum": ["1", "2"]}, stock=STOCK, recipe=[])[1]
+    assert [(row["stratum"], row["area_ha"]) for row in result["strata"]] == [("1", 150), ("2", 50)]

@@ -51,7 +51,7 @@ def test_two_campaigns_with_their_report_and_files(lab):
 def test_stocks_need_every_layer(lab):
     _, carbon, content = farm()
     ok(lab.upload(content))
-    assert "tell campaigns apart" in refused(lab.submit("survey", stock={"depth_cm": 30}))
+    assert "more than one year" in refused(lab.submit("survey", stock={"depth_cm": 30}))
     job = ok(lab.submit("survey", by="year", stock={"depth_cm": 30}, method="plsr"))["id"]
     assert "queued" in refused(lab.get(f"/v1/surveys/{job}/report"), 409)
     with pytest.raises(InputError, match="S001 were rejected"):

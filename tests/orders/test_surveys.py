@@ -6,6 +6,7 @@ import pytest
 from tests.api.test_carbon_projects import verified
 from tests.lab import ok
 from tests.orders.desk import CARBON, SOILS, Order
+from tests.soils import made_up_soils
 
 TRUTH = dict(zip(SOILS.ids, CARBON + 0.3, strict=True))
 
@@ -20,6 +21,8 @@ def surveyed(lab, **fields):
 def test_a_survey_uses_the_orders_results_with_few_analyses_or_none(lab):
     order = Order(lab, spectra=None)
     order.scan(SOILS, field=["east", "west"] * 20)
+    ok(lab.post("/v1/controls", json={"sample_id": "QC000"}))
+    order.scan(made_up_soils(1, prefix="QC")[0])
     for analysed in ([], SOILS.ids[:3]):
         if analysed:
             order.analyse(analysed, [TRUTH[name] for name in analysed])

@@ -49,6 +49,9 @@ def assert_whole(lab, release):
             kept(case["predictions"], ok(lab.post(path, json=case["scans"]))["predictions"]) == case["predictions"]
         ), path
         assert lab.get(path.replace("predictions", "report")).is_success
+    for survey in ok(lab.get("/v1/jobs?kind=survey"))["items"]:
+        assert "The mean soc is" in lab.get(f"/v1/surveys/{survey['id']}/report").text
+        assert "S000" in lab.get(f"/v1/surveys/{survey['id']}/tables/samples").text
     (queued,) = ok(lab.get("/v1/jobs?status=queued"))["items"]
     assert lab.finish(queued["id"])["status"] == "succeeded"
     (sweep,) = ok(lab.get("/v1/jobs?kind=order_sweep"))["items"]

@@ -29,6 +29,9 @@ def finding(job: JobView, result: SurveyResult) -> list[str]:
         if row.mean is not None:
             when = f"In {row.group}, the" if row.group else "The"
             sentences.append(f"{when} mean {quantity} is {_amount(row, row.mean, result)}{_total(row.total, result)}.")
+    if masses := sorted({round(row.reference_mass) for row in result.strata if row.reference_mass}):
+        span = f"{masses[0]:,} to {masses[-1]:,} t/ha, by stratum" if masses[1:] else f"{masses[0]:,} t/ha"
+        sentences.append(f"Each stock is that of the topmost fine earth, down to a mass of {span}.")
     between = [change for change in result.differences if {change.first, change.second} <= set(result.campaigns)]
     for change in (between or result.differences[:1] * (len(result.differences) == 1))[:1]:
         sentences += _change(change, result)
@@ -45,11 +48,13 @@ def _change(change: Difference, result: SurveyResult) -> list[str]:
     noun = "change" if result.campaigns else "difference"
     amount = _amount(change, change.difference, result) + _total(change.total, result)
     sentences = [f"From {change.first} to {change.second}, the {noun} is {amount}."]
-    if change.lower is not None and change.upper is not None:
-        if change.lower > 0 or change.upper < 0:
-            sentences.append(f"The interval excludes zero, so it shows {'a rise' if change.lower > 0 else 'a fall'}.")
-        else:
-            sentences.append("The interval holds zero, so the survey shows neither a rise nor a fall.")
+    up, down = ("a rise", "a fall") if result.campaigns else (f"more in {change.second}", f"more in {change.first}")
+    if change.lower is None or change.upper is None:
+        sentences.append(f"Too few sampling units leave it without an interval, so it shows neither {up} nor {down}.")
+    elif change.lower > 0 or change.upper < 0:
+        sentences.append(f"The interval excludes zero, so it shows {up if change.lower > 0 else down}.")
+    else:
+        sentences.append(f"The interval holds zero, so the survey shows neither {up} nor {down}.")
     if change.fixed_depth:
         fixed = _amount(change.fixed_depth, change.fixed_depth.value, result)
         sentences.append(
@@ -127,7 +132,7 @@ def assumptions(result: SurveyResult) -> list[str]:
         "The reference method has no bias, and is the same throughout.",
     ]
     if has_areas:
-        found.append("The areas are exact. They are not reduced for samples that were filtered out or excluded.")
+        found.append("The areas are exact. A stratum counts in full if any of its samples do, and else not at all.")
     if result.stock:
         stones = "nothing is taken off for coarse fragments"
         if result.stock.coarse_fragments_kind:

@@ -40,6 +40,9 @@ class Survey(SurveyDesign, PropertyJob):
     parameters: dict[str, Any] = Field({}, description="those left out are tuned")
     borrow: Borrow = Field([], description="other data sets to learn from, as in training")
 
+    def selection(self, db: Transaction) -> Selection:
+        return surveying.without_controls(super().selection(db))
+
     def check(self, db: Transaction) -> None:
         selection = self.selection(db)
         if not selection.members:
@@ -95,7 +98,8 @@ class Survey(SurveyDesign, PropertyJob):
         ids = [member.name for member in selection.members]
         values = np.array([member.value for member in selection.members], float)
         unit = selection.measured.unit if selection.measured else None
-        plan = plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit)
+        sheet = surveyed.sheet_of(selection) if self.where or selection.excluded else None
+        plan = plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit, sheet)
         if self.where and plan.strata.columns and not (self.strata and isinstance(self.strata.areas, dict)):
             surveyed.check_areas_hold(selection, self.where, plan.strata)
         return plan
@@ -103,7 +107,7 @@ class Survey(SurveyDesign, PropertyJob):
     def _prepared(self, selection: Selection) -> tuple[SurveyPlan, Callable[[SampleValues], SurveyResult]]:
         """The plan, and a function from the samples' values to the result that needs no more of the database."""
         plan, followed = self._plan(selection), draws.followed(selection, self.property)
-        unfiltered = selected(selection.db, self.dataset) if self.where else selection
+        unfiltered = surveying.without_controls(selected(selection.db, self.dataset)) if self.where else selection
 
         def summary(found: SampleValues) -> SurveyResult:
             result = summarise(plan, found, followed.drawn)

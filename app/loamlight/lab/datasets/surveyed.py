@@ -1,5 +1,7 @@
 """What a survey reads of its samples, besides the pools."""
 
+from dataclasses import replace
+
 from loamlight.calibration.groups import plain
 from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import scans
@@ -21,6 +23,12 @@ def table_of(selection: Selection) -> dict[str, list[str]]:
         for (name, unit), values in selection.other_properties(members).items()
     }
     return others | table
+
+
+def sheet_of(selection: Selection) -> dict[str, list[str]]:
+    """The table of all the data set's scanned samples, whether or not they are filtered out or excluded."""
+    every = selected(selection.db, selection.dataset.name)
+    return table_of(replace(every, members=[*every.members, *every.excluded]))
 
 
 def check_areas_hold(selection: Selection, where: Where, strata: Division) -> None:

@@ -1,15 +1,25 @@
 """An order's results, as the values of a survey's samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
 
 from loamlight.errors import InputError, listed
+from loamlight.lab.datasets.selection import Selection
+from loamlight.lab.orders import placing
+from loamlight.lab.predictions.control_soils import control_of, marked
 from loamlight.schemas.orders import Bounded, OrderResult
 from loamlight.surveys.evidence import SampleValues
 
 SMALLEST_ERROR = 0.01  # of the largest, for an interval that a floor or a ceiling has squeezed
+
+
+def without_controls(selection: Selection) -> Selection:
+    """A control soil that was scanned with an order is no part of its land, and has no result."""
+    controls = marked(selection.db) if placing.lookup(selection.db, selection.dataset.name) else set()
+    return replace(selection, members=[member for member in selection.members if not control_of(member.name, controls)])
 
 
 def values_of(results: Sequence[OrderResult]) -> SampleValues:

@@ -142,6 +142,7 @@ export default async function survey() {
   const unit = sought("Sampling unit", { help: "The column of cores, points or sites" });
   const level = choice("Intervals", LEVELS, { value: "0.9" });
   const independent = check("Every sample was taken independently");
+  const oneCampaign = check("All samples are of one campaign, whatever their year");
   const where = filterFields();
   const borrow = dataset.client ? undefined : lenderChoice(await lendersTo(dataset), [dataset.property.name]);
   const act = () =>
@@ -149,6 +150,7 @@ export default async function survey() {
       by: by.read() && andBy.read() ? [by.read(), andBy.read()] : (by.read() ?? andBy.read()),
       strata: strata.read(),
       ...others.read(),
+      ...(oneCampaign.read() && { campaign: false }),
       stock: stock.read(),
       differences: first.read() || second.read() ? [[first.read(), second.read()].filter(Boolean)] : undefined,
       sampling_unit: independent.read() ? false : unit.read(),
@@ -156,7 +158,7 @@ export default async function survey() {
       where: where.read(),
       borrow: borrow?.read(),
     });
-  const options = disclosure("Options", h(".fields", first, second, unit, level), independent, others, where, borrow);
+  const options = disclosure("Options", h(".fields", first, second, unit, level), independent, others, oneCampaign, where, borrow);
   const help = `From ${dataset.client ? "the order's results" : "every scan"} and ${counted(dataset.property.labeled, "analysed sample")}, with intervals that include the model's error.`;
   return [
     card(
