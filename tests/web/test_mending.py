@@ -55,7 +55,7 @@ def test_the_preview_points_at_odd_values_and_replacements(page, workbench, name
     )
 
     def sheet():
-        rows = zip([f"{result}.asd" for result in ids], carbon, ph, strict=True)
+        rows = zip([f"{name}.asd" for name in ids], carbon, ph, strict=True)
         return csv_file([["sample", "SOC", "pH"], *rows], separator=";")
 
     start(page, workbench, name)

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import AliasChoices, Field, computed_field
+from pydantic import AliasChoices, BaseModel, Field, computed_field
 
-from loamlight.schemas.base import Page, View
+from loamlight.schemas.base import Moment, Page, View
 from loamlight.schemas.estimates import Estimate
-from loamlight.schemas.flags import FLAGS, Flag
+from loamlight.schemas.flags import FLAGS, Flag, Status
 from loamlight.schemas.readings import Source
 
 
@@ -68,6 +68,21 @@ class ResultPage(Page[Result]):
 
 
 ExportFormat = Literal["csv", "long", "wide", "xlsx", "senaite", "senaite_omitted", "senaite_units"]
+
+
+class ResultQuery(BaseModel):
+    """A search of the recorded predictions."""
+
+    sample_id: str | None = None
+    search: str | None = Field(None, max_length=200, description="part of a sample id, in any letter case")
+    metadata: list[str] = Field([], max_length=10, description="as client=Hill Farm; repeat for several")
+    model: str | None = None
+    version: int | None = Field(None, ge=1, lt=2**31)
+    status: Status | None = None
+    run_id: str | None = None
+    since: Moment | None = Field(None, description="inclusive; in UTC unless it has an offset")
+    until: Moment | None = Field(None, description="exclusive")
+    format: Literal["json", ExportFormat] = "json"
 
 
 class Awaiting(View):

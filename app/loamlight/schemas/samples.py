@@ -41,6 +41,14 @@ class SampleView(View):
     excluded: str | None = Field(description="the reason, if it is left out of modelling")
 
 
+class SampleFilter(BaseModel):
+    property: ColumnName | None = None
+    labeled: bool | None = None
+    excluded: bool | None = None
+    waiting: bool = Field(False, description="list the samples that have values but no scan instead")
+    search: str | None = Field(None, max_length=200, description="part of an id")
+
+
 class PastValue(View):
     property: str
     value: float

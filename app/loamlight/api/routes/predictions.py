@@ -17,10 +17,9 @@ from loamlight.lab.predictions.results import ResultFilter
 from loamlight.lab.predictions.runs import Computed
 from loamlight.lab.predictions.serving import Served
 from loamlight.readers import ExportRow, write_table
-from loamlight.schemas.base import Body, Moment
-from loamlight.schemas.flags import Status
+from loamlight.schemas.base import Body
 from loamlight.schemas.panels import Whole
-from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, ResultPage, Run
+from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, ResultPage, ResultQuery, Run
 
 router = access.router("/v1", "predictions")
 
@@ -66,42 +65,17 @@ def _computed(
 
 
 @router.get("/predictions", response_model=ResultPage, responses=offered(CSV, XLSX))
-def find_predictions(
-    call: Predictor,
-    window: Paging,
-    sample_id: str | None = None,
-    search: Annotated[str | None, Query(max_length=200, description="part of a sample id, in any letter case")] = None,
-    metadata: Annotated[
-        list[str] | None, Query(max_length=10, description="as client=Hill Farm; repeat for several")
-    ] = None,
-    model: str | None = None,
-    version: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
-    status: Status | None = None,
-    run_id: str | None = None,
-    since: Annotated[Moment | None, Query(description="inclusive; in UTC unless it has an offset")] = None,
-    until: Annotated[Moment | None, Query(description="exclusive")] = None,
-    format: Format = "json",
-) -> ResultPage | Response:
+def find_predictions(call: Predictor, window: Paging, query: Annotated[ResultQuery, Query()]) -> ResultPage | Response:
     """Search recorded predictions. A file holds every match, not one page."""
-    if format.startswith("senaite"):
-        status = None  # these hold only sound results anyway, and must see when a later scan overruled one
-    wanted = ResultFilter(
-        sample_id=sample_id,
-        model=model,
-        version=version,
-        status=status,
-        run_id=run_id,
-        since=since,
-        until=until,
-        search=search,
-        metadata=metadata or (),
-    )
+    wanted = ResultFilter(**dict(query))
+    if wanted.format.startswith("senaite"):
+        wanted.status = None  # these hold only sound results anyway, and must see when a later scan overruled one
     with call.read() as db:
-        if model is not None:
-            versions.find(db, model)
-        if format == "json":
+        if wanted.model is not None:
+            versions.find(db, wanted.model)
+        if wanted.format == "json":
             return results.page(db, wanted, window)
-    return result_files.export(call.store, "predictions", wanted, format)
+    return result_files.export(call.store, "predictions", wanted, wanted.format)
 
 
 @router.get("/predictions/{batch_id}", response_model=BatchView, responses=offered(CSV, XLSX))

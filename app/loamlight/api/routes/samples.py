@@ -6,7 +6,6 @@ from loamlight.api import access
 from loamlight.api.access import Analyst
 from loamlight.api.parameters import Number, Paging
 from loamlight.lab.datasets import catalogue, corrections, references, regrouping, samples
-from loamlight.lab.datasets.samples import SampleFilter
 from loamlight.schemas.base import Page
 from loamlight.schemas.names import ColumnName
 from loamlight.schemas.samples import (
@@ -17,6 +16,7 @@ from loamlight.schemas.samples import (
     Restoration,
     SampleChange,
     SampleDetail,
+    SampleFilter,
     SampleView,
     ScanChange,
 )
@@ -28,16 +28,8 @@ router = access.router("/v1/datasets/{name}", "samples")
 
 @router.get("/samples")
 def list_samples(
-    call: Analyst,
-    name: str,
-    window: Paging,
-    property: ColumnName | None = None,
-    labeled: bool | None = None,
-    excluded: bool | None = None,
-    waiting: Annotated[bool, Query(description="list the samples that have values but no scan instead")] = False,
-    search: Annotated[str | None, Query(max_length=200, description="part of an id")] = None,
+    call: Analyst, name: str, window: Paging, wanted: Annotated[SampleFilter, Query()]
 ) -> Page[SampleView]:
-    wanted = SampleFilter(property, labeled, excluded, waiting, search)
     with call.read() as db:
         return samples.page(db, catalogue.find(db, name), wanted, window)
 

@@ -1,7 +1,6 @@
 """Reading samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import exists, func, select
@@ -10,20 +9,11 @@ from loamlight.errors import InputError, NotFoundError, listed
 from loamlight.lab.datasets import scans
 from loamlight.lab.datasets.matching import loosened
 from loamlight.schemas.base import Page
-from loamlight.schemas.samples import PastValue, SampleDetail, SampleView, ScanView
+from loamlight.schemas.samples import PastValue, SampleDetail, SampleFilter, SampleView, ScanView
 from loamlight.spectra.region import region_of
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, id_holds, paged, rows_among
 from loamlight.store.tables import HAS_SCANS, IS_CURRENT, Dataset, Property, ReferenceValue, Sample, StoredScan
-
-
-@dataclass(frozen=True)
-class SampleFilter:
-    property: str | None = None
-    labeled: bool | None = None
-    excluded: bool | None = None
-    waiting: bool = False
-    search: str | None = None
 
 
 def find(db: Transaction, dataset: Dataset, name: str) -> Sample:

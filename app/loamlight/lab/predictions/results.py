@@ -3,8 +3,6 @@
 import heapq
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
 from typing import Any
 
@@ -15,7 +13,7 @@ from loamlight.errors import InputError, Message, NotFoundError, TooLargeError
 from loamlight.lab.datasets import properties
 from loamlight.lab.predictions.runs import SEARCHED_CHARACTERS
 from loamlight.schemas.names import keyword_from
-from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result, ResultPage
+from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result, ResultPage, ResultQuery
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import Query, Window, batches, count, id_holds, rows_among
 from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property, RunDetail
@@ -27,18 +25,8 @@ ALWAYS_COUNTED = 100_000
 COUNTED_AHEAD = 1000
 
 
-@dataclass(frozen=True)
-class ResultFilter:
-    sample_id: str | None = None
-    model: str | None = None
-    version: int | None = None
-    status: str | None = None
-    run_id: str | None = None
+class ResultFilter(ResultQuery):
     batch_id: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    search: str | None = None  # part of a sample id
-    metadata: Sequence[str] = ()  # each as NAME=TEXT
 
 
 _HEADING: list[Any] = [
