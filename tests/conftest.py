@@ -60,22 +60,30 @@ def database_url(database_kind):
 
 
 @pytest.fixture(scope="session")
-def template(tmp_path_factory):
-    """Gives the data folder and URL of a migrated database of a kind. Copying it is quicker than migrating."""
+def templates(app, tmp_path_factory):
+    """Gives the data folder and URL of a migrated and prepared database. Copying it is quicker than making it."""
     with ExitStack() as databases:
 
         @cache
-        def migrated(kind):
+        def made(kind, prepare):
             folder, url = tmp_path_factory.mktemp("template"), databases.enter_context(new_database(kind))
-            with migrated_store(folder, url):
-                return folder, url
+            with migrated_store(folder, url) as store:
+                if prepare:
+                    with lab_on(app, store) as lab:
+                        prepare(lab)
+            return folder, url
 
-        yield migrated
+        yield made
 
 
 @pytest.fixture
-def store(tmp_path, database_kind, template):
-    folder, original = template(database_kind)
+def preparation():
+    """Override this with a function of a lab, which then runs once for all the tests that start from its work."""
+
+
+@pytest.fixture
+def store(tmp_path, database_kind, templates, preparation):
+    folder, original = templates(database_kind, preparation)
     with (
         new_database(database_kind, copy_of=original) as url,
         opened_store(shutil.copytree(folder, tmp_path / "data"), url) as store,

@@ -13,11 +13,14 @@ from tests.soils import made_up_soils, table
 NEW, TRUTH = made_up_soils(40, seed=1, prefix="N")
 
 
-@pytest.fixture
-def lab(lab):
+def train(lab):
     lab.stock()
     lab.run()
-    return lab
+
+
+@pytest.fixture
+def preparation():
+    return train
 
 
 def on_second_instrument(spectra):

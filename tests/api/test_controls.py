@@ -47,11 +47,19 @@ class Bench:
         return {found["instrument"]: found["state"] for found in ok(self.lab.get("/v1/controls/QC1"))["instruments"]}
 
 
-@pytest.fixture
-def bench(lab):
+def mark(lab):
     lab.stock(40, 40)
     lab.run()
     ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+
+
+@pytest.fixture
+def preparation():
+    return mark
+
+
+@pytest.fixture
+def bench(lab):
     return Bench(lab)
 
 

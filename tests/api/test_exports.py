@@ -14,11 +14,14 @@ from tests.soils import made_up_soils, table
 NEW, _ = made_up_soils(3, seed=1, prefix="N")
 
 
-@pytest.fixture
-def lab(lab):
+def train(lab):
     lab.stock(30, 30)
     lab.run()
-    return lab
+
+
+@pytest.fixture
+def preparation():
+    return train
 
 
 def predicted(lab, columns, **fields):

@@ -16,11 +16,14 @@ from tests.soils import ASD, COARSE, as_json, made_up_soils, table
 NEW, TRUTH = made_up_soils(30, seed=1, prefix="N")
 
 
-@pytest.fixture
-def lab(lab):
+def train(lab):
     lab.stock(labeled=60)
     lab.run()
-    return lab
+
+
+@pytest.fixture
+def preparation():
+    return train
 
 
 def values(batch):

@@ -21,12 +21,19 @@ NEW, TRUTH = made_up_soils(30, seed=1, prefix="N")
 PROPERTIES = ["soc", "clay", "silt", "sand"]
 
 
-@pytest.fixture
-def lab(lab):
+def train(lab):
     spectra, carbon = made_up_soils(50)
     ok(lab.upload(table(spectra, **{"SOC (%)": carbon[:40]}, **fractions(spectra))))
-    lab.trained = lab.run(property=None, model=None, properties=PROPERTIES, panel="day")
-    return lab
+    lab.run(property=None, model=None, properties=PROPERTIES, panel="day")
+
+
+@pytest.fixture
+def preparation():
+    return train
+
+
+def trained(lab):
+    return lab.job(ok(lab.get("/v1/jobs"))["items"][-1]["id"])["result"]
 
 
 def run(lab, spectra, **columns):
@@ -39,7 +46,7 @@ def values(lab, ids, numbers, name="soc"):
 
 
 def test_a_panel_is_trained_applied_and_promoted_as_one(lab):
-    assert [own["metrics"]["cross_validation"]["n"] for own in lab.trained["models"]] == [40, 50, 50, 50]
+    assert [own["metrics"]["cross_validation"]["n"] for own in trained(lab)["models"]] == [40, 50, 50, 50]
     _, *texture = run(lab, NEW)["batches"]
     for parts in zip(*(batch["predictions"] for batch in texture), strict=True):
         assert sum(own["value"] for own in parts) == pytest.approx(100)
@@ -156,7 +163,7 @@ def test_a_bias_that_began_lately_is_corrected_from_then_on(lab):
     assert (corrected["adjustment"]["samples"], corrected["served"]) == (15, False)
     assert corrected["adjustment"]["offset"] == pytest.approx(-errors[106:].mean())
     assert corrected["expected_error"] >= max(
-        corrected["adjustment"]["rmse_after"], lab.trained["models"][0]["metrics"]["cross_validation"]["sep"]
+        corrected["adjustment"]["rmse_after"], trained(lab)["models"][0]["metrics"]["cross_validation"]["sep"]
     )
 
 

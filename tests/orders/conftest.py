@@ -6,9 +6,8 @@ from tests.orders.desk import train_panel
 
 
 @pytest.fixture
-def lab(lab):
-    train_panel(lab)
-    return lab
+def preparation():
+    return train_panel
 
 
 @pytest.fixture

@@ -17,14 +17,22 @@ from loamlight.spectra import Spectra
 from loamlight.watch import REVIEW, Watcher, inbox
 from tests.files import asd_file, csv_file
 from tests.lab import KEY, ok
-from tests.soils import ASD, table
+from tests.soils import ASD, made_up_soils, table
+
+
+def train(lab):
+    lab.stock(30, 25, wavelengths=ASD)
+    lab.run()
 
 
 @pytest.fixture
-def spectra(lab):
-    spectra, _ = lab.stock(30, 25, wavelengths=ASD)
-    lab.run()
-    return spectra.values
+def preparation():
+    return train
+
+
+@pytest.fixture
+def spectra():
+    return made_up_soils(30, wavelengths=ASD)[0].values
 
 
 @pytest.fixture
