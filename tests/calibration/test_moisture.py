@@ -83,6 +83,14 @@ def test_dry_scans_keep_their_results_but_for_a_few(model):
     assert all(now == before for now, before in kept)
 
 
+def test_dry_soils_from_another_instrument_are_seldom_taken_for_moist():
+    others = load_soils("SL.125")[0]
+    known = SOILS[KNOWN]
+    shared = (known.wavelengths > 430) & (known.wavelengths < 2450)
+    moved = trained(Spectra.of(known.wavelengths[shared], known.values[:, shared]), CARBON[KNOWN])
+    assert np.mean(["moist" in estimate.flags for estimate in moved.predict(others).estimates]) < 0.1
+
+
 def test_a_soil_under_standing_water_is_for_review(model):
     estimates = model.predict(soaked(SOILS[NEW[:20]], water_cm=0.06)).estimates
     assert {("too_wet" in estimate.flags, estimate.status) for estimate in estimates} == {(True, "review")}

@@ -42,6 +42,7 @@ class Dryer:
     error_rate: float = 0  # the error that drying adds, in usual errors, for each unit of darkening
     water_bands_from: float = 1300  # nm
     wet_from: float = 0.25  # a band depth that dry soils hardly differ by
+    nearer: float = 0.8  # if drying leaves more than this share of a scan's novelty, water is not what sets it apart
     most_depth: float = 1.3  # in a deeper band, too little light has reached the soil
     most_spread: float = 3  # an interval that drying widens more is of no use
     leeway: float = 3  # on the batch limit; real water leaves traces that simulated water does not
@@ -56,14 +57,17 @@ class Dryer:
 
     def dry(self, spectra: Spectra, domain: Domain) -> Drying:
         """Dry the rows that are moist. The others stay exactly as they are."""
-        taken, excess = self.excess(np.log(np.maximum(domain.bins_of(spectra), domain.region.darkest)))
-        darkening, centres = taken.mean(axis=1), domain.bin_wavelengths
+        binned, centres = np.maximum(domain.bins_of(spectra), domain.region.darkest), domain.bin_wavelengths
+        taken, excess = self.excess(np.log(binned))
+        darkening, depth = taken.mean(axis=1), np.ptp(taken[:, centres > self.water_bands_from], axis=1)
         moist = np.isfinite(darkening) & (darkening > 0) & (excess > self.moist_from)
+        if moist.any():
+            # The map errs more on soils and instruments that it never saw, so their darkening alone proves less.
+            moist &= (depth > self.wet_from) | (excess > self.moist_from * domain.strangeness(binned * np.exp(taken)))
         if moist.any():
             at_bands = CubicSpline(centres, taken[moist], axis=1)(spectra.wavelengths.clip(centres[0], centres[-1]))
             spectra = spectra.with_values(spectra.values.copy())
             spectra.values[moist] *= np.exp(at_bands)
-        depth = np.ptp(taken[:, centres > self.water_bands_from], axis=1)
         return Drying(spectra, np.where(moist, darkening, 0), np.where(moist, depth, 0))
 
     def spread(self, drying: Drying) -> Floats:
@@ -80,5 +84,6 @@ class Dryer:
             name: np.where(wet, getattr(dried, name), getattr(as_scanned, name))
             for name in ("novelty", "strangeness", "outside")
         }
-        hopeless = dried.outside | (drying.band_depth > self.most_depth) | (self.spread(drying) > self.most_spread)
+        hopeless = dried.outside & (dried.novelty < self.nearer * as_scanned.novelty)
+        hopeless |= (drying.band_depth > self.most_depth) | (self.spread(drying) > self.most_spread)
         return replace(as_scanned, **changed), wet & hopeless

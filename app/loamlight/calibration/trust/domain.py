@@ -97,12 +97,14 @@ class Domain:
         foreign = outside.copy()
         if outside.any():
             foreign[outside] = self._foreign(spectra.values[outside], binned[outside], likeness[outside])
-        strangeness = (
-            self._mahalanobis(binned) / self.batch_limit / leeway if self.batch_limit else np.zeros(len(binned))
-        )
+        strangeness = self.strangeness(binned) / leeway
         outside |= strangeness > self.most_strangeness
         noisy = _roughness(self.region.in_quantity(reflectance)) > self.roughness_limit
         return Familiarity(novelty, strangeness, outside, foreign, noisy)
+
+    def strangeness(self, binned: Floats) -> Floats:
+        """Each row's Mahalanobis distance over the batch limit."""
+        return self._mahalanobis(binned) / self.batch_limit if self.batch_limit else np.zeros(len(binned))
 
     def held_out_novelty(self, spectra: Spectra, fold_of: Indices) -> Floats:
         """The novelty of each calibration spectrum to those in the other folds."""
