@@ -97,6 +97,15 @@ def test_a_bias_of_one_kind_of_soil_is_refused_though_no_client_is_named(lab):
     assert "of one kind" in refused(correct(lab))
 
 
+def test_a_correction_from_few_samples_of_no_named_client_still_covers_soils_without_the_bias(lab):
+    predict(lab, NEW[:12])
+    analyse(lab, NEW.ids[:12], TRUTH[:12] + 1)
+    ok(correct(lab))
+    assert "may be of one region" in str(ok(lab.get("/v1/models/soc/versions/2"))["notes"])
+    others = zip(predict(lab, NEW[12:], version=2), TRUTH[12:], strict=True)
+    assert np.mean([result["lower"] <= truth <= result["upper"] for result, truth in others]) > 0.8
+
+
 def test_without_their_scans_check_samples_show_nothing_of_their_kind(lab):
     predict(lab, NEW)
     analyse(lab, NEW.ids, TRUTH + 0.5)

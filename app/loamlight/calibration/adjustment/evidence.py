@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
@@ -9,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from loamlight.arrays import Floats, rows_by
 from loamlight.calibration.adjustment.monitoring import CheckValues
-from loamlight.calibration.model import Calibration
+from loamlight.calibration.model import DEFAULT_LEVEL, Calibration
 from loamlight.errors import InputError, Message, listed
 from loamlight.regressors.folds import sampled_rows
 from loamlight.schemas.version_records import Scope
@@ -20,6 +21,7 @@ FEWEST_IN_GROUP = 3
 HARM, MOST_HARMED = 1.2, 0.25  # times a group's RMSE; the share of groups that may be harmed so
 SIGNIFICANCE = 0.05
 FEWEST_SCANS, MOST_SCANS, MOST_KNOWN, DRAWS = 5, 100, 500, 400
+CONVINCING = 20  # check samples; fewer from one region often pass for a draw of all soils
 LEAST_DISTANCE = 0.05  # energy distance; a gain 10% off gives about 0.02, and one country among all 0.12
 ADVICE = (
     "A bias that belongs to some soils is for their order to mend, or for a new version that is trained with them."
@@ -59,6 +61,15 @@ def scope_of(
     if not spans(domain.points_of(calibration.standardised(scans)), domain.known_points):
         raise _refusal("The check samples are of one kind among the soils that the model knows, or unlike them all.")
     return Scope(basis="calibration", clients=len(clients), value_range=value_range)
+
+
+def allowing_for_other_soils(
+    adjusted: Calibration, original: Calibration, checks: CheckValues, corrected: Floats
+) -> Calibration:
+    """`adjusted`, with intervals that also hold for soils that never had the bias, and so are off by the correction."""
+    shifts = (corrected - checks.predicted) / original.intervals.usual_errors(checks.predicted, checks.novelty)
+    least = original.intervals.widened(float(np.sqrt(1 + np.mean(shifts**2))))
+    return replace(adjusted, intervals=adjusted.intervals.no_narrower_than(least, DEFAULT_LEVEL))
 
 
 def main_client(checks: CheckValues) -> str:

@@ -56,6 +56,13 @@ def corrected(db: Transaction, name: str, number: int, wanted: Correction) -> Ad
     after = (change.offset or 0) + (change.slope or 1) * checks.predicted
     scans, serves_others = _kept_scans(db, checks, original), _serves_others(db, version, evidence.main_client(checks))
     change.scope = evidence.scope_of(original, checks, after, scans, serves_others)
+    if change.scope.basis == "calibration" and change.samples < evidence.CONVINCING and not original.is_unconfirmed:
+        calibration = evidence.allowing_for_other_soils(calibration, original, checks, after)
+        doubt = (
+            f"The {change.samples} check samples may be of one region, so the intervals allow for soils without their"
+            f" bias. For narrower ones, correct version {number} with {evidence.CONVINCING}, or with several clients'."
+        )
+        record.notes.append(Message(doubt, "correction_unsure"))
     record.corrected_on += checks.ids
     if original.is_unconfirmed and (borrowed := record.borrowed):
         record.borrowed, record.value_range = account.confirmed(borrowed), (calibration.lowest, calibration.highest)
