@@ -9,7 +9,7 @@ from loamlight.lab.predictions import controls
 from loamlight.lab.predictions.control_soils import control_of
 from loamlight.spectra import Spectra
 from loamlight.store.columns import now
-from tests.lab import files, ok
+from tests.lab import files, ok, refused
 from tests.soils import COARSE, made_up_soils, table
 
 SOILS, _ = made_up_soils(10, seed=1)
@@ -28,7 +28,7 @@ class Bench:
 
     def sheet(self, scans, instrument=None, times=()):
         columns = {"instrument": [instrument] * len(scans)} if instrument else {}
-        columns |= {"taken_at": [f"2026-05-{time}" for time in times]} if times else {}
+        columns |= {"taken_at": [f"2024-05-{time}" for time in times]} if times else {}
         return files(scans_csv=table(Spectra.stack(scans), **columns))
 
     def run(self, *scans, model="soc", **details):
@@ -153,6 +153,46 @@ def test_an_order_follows_the_controls_whenever_they_arrive(bench, lab):
         (None, "failed"),
         ("order", "passed"),
     ]
+
+
+def test_a_control_at_each_end_of_a_table_makes_two_checks(bench, lab):
+    bench.set_limits()
+    scans = [bench.scan("QC1_1", 1.04), bench.scan("S"), bench.scan("QC1_2", 0.96), bench.scan("T"), bench.scan("QC1")]
+    assert "control_failed" in bench.run(*scans)["predictions"][1]["flags"]  # though their mean is sound
+    points = ok(lab.get("/v1/controls/QC1"))["points"][6:]
+    assert [point["state"] for point in points] == ["passed", "failed", "failed"]
+
+
+def test_sending_a_held_scan_again_does_not_release_it(bench, lab):
+    bench.set_limits()
+    bench.run(sample := bench.scan("A", FAULT), bench.scan("QC1", FAULT))
+    assert not bench.holds(bench.scan("QC1"))
+    assert "control_failed" in bench.run(sample)["predictions"][0]["flags"]
+    ok(lab.post("/v1/datasets", json={"name": "order", "order": {"client": "Hill Farm", "models": ["soc"]}}))
+    ok(lab.post("/v1/datasets/order/spectra", files=bench.sheet([sample, bench.scan("B")])))
+    results = ok(lab.get("/v1/datasets/order/results"))["items"]
+    assert ["control_failed" in result["flags"] for result in results] == [True, False]
+
+
+def test_a_failure_that_was_mended_within_a_run_spares_the_samples_after_that(bench):
+    bench.set_limits("ASD 1")
+    scans = [bench.scan("QC1_1", FAULT), bench.scan("A"), bench.scan("QC1_2"), bench.scan("B")]
+    run = bench.run(*scans, instrument="ASD 1", times=["10T08:00", "10T08:10", "10T08:30", "10T09:00"])
+    assert ["control_failed" in result["flags"] for result in run["predictions"]] == [True, True, False, False]
+
+
+def test_a_pass_that_is_dated_ahead_hides_no_later_failure_under_any_spelling(bench, lab):
+    bench.set_limits("ASD 1")
+    sheet = table(bench.scan("QC1"), instrument=["ASD 1"], taken_at=["9999-12-31T23:59"])
+    ok(lab.post("/v1/models/soc/predictions", files=files(scans_csv=sheet)))
+    bench.run(bench.scan("QC1", FAULT), instrument="ASD 1", times=["10T08:00"])
+    assert bench.states() == {"ASD 1": "failed"}
+    assert [bench.holds(instrument=name) for name in ("ASD 1", "asd-1")] == [True, True]
+
+
+def test_a_control_on_countless_instruments_is_refused(bench, lab):
+    sheet = table(Spectra.stack([bench.scan("QC1") for _ in range(51)]), instrument=[f"A{n}" for n in range(51)])
+    assert "instruments" in refused(lab.post("/v1/models/soc/predictions", files=files(scans_csv=sheet)), 413)
 
 
 @pytest.mark.parametrize("name", ["qc-1", "QC1_1", "QC1 2.asd", "QC100007", "QC1.003", "QC1rep2", "QC1_2_00001"])

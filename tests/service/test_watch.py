@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from loamlight.client import Client
-from loamlight.errors import UnavailableError
+from loamlight.errors import InputError, Message, UnavailableError
 from loamlight.spectra import Spectra
 from loamlight.watch import REVIEW, Watcher, inbox
 from tests.files import asd_file, csv_file
@@ -197,7 +197,7 @@ def test_a_group_is_reported_once_wherever_the_watcher_crashes(lab, watcher, sav
 
 def test_a_backlog_goes_by_when_it_was_scanned_and_no_sample_overtakes_a_control(lab, watcher, spectra, monkeypatch):
     def scan(name, gain, hour):
-        content = table(Spectra.of(ASD, gain * spectra[0], [name]), taken_at=[f"2026-05-01T{hour:02}:00"])
+        content = table(Spectra.of(ASD, gain * spectra[0], [name]), taken_at=[f"2024-05-01T{hour:02}:00"])
         (watching.inbox / f"{name}.csv").write_bytes(content)
 
     def failing(client, models, files, **options):
@@ -220,3 +220,26 @@ def test_a_backlog_goes_by_when_it_was_scanned_and_no_sample_overtakes_a_control
     settle(watching)
     held = {name: "control_failed" in next(watching.outbox.glob(f"{name}*.csv")).read_text() for name in "ZA"}
     assert held == {"Z": False, "A": True}
+
+
+def test_no_sample_overtakes_a_control_that_is_still_settling_or_in_doubt(lab, watcher, spectra, monkeypatch):
+    def scan(name, hour):
+        content = table(Spectra.of(ASD, spectra[hour], [name]), taken_at=[f"2024-05-01T{hour:02}:00"])
+        (watching.inbox / f"{name}.csv").write_bytes(content)
+
+    def doubting(client, models, files, **options):
+        if files[0].name == "QC1.csv":
+            raise InputError(Message("Is this reflectance?", "in_doubt"))
+        return predict(client, models, files, **options)
+
+    watching, predict = watcher(ask_again_seconds=0), Client.predict
+    ok(lab.post("/v1/controls", json={"sample_id": "QC1"}))
+    scan("A", 10)
+    assert not list(watching.poll())
+    scan("QC1", 9)  # copied after it
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "predict", doubting)
+        settle(watching)
+    assert results(watching) == []
+    settle(watching)
+    assert results(watching) == [("A", 1), ("QC1", 1)]

@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,7 +67,7 @@ class Watcher:
             if saved.settled and not saved.done and saved.is_new_name is None:
                 with put_off(failures):
                     yield from self._look_up(saved, present)
-        sendings = ((group, self._begin(group, present)) for group in groups(files, self.replicates))
+        sendings = [(group, self._begin(group, present)) for group in groups(files, self.replicates)]
         yield from send_in_turn(self.client, sendings, unsent, failures)
         if failures:
             raise failures[0]
@@ -155,17 +155,19 @@ class Watcher:
 
 
 def send_in_turn(
-    client: Client, sendings: Iterable[tuple[Group, Iterator[str]]], unsent: list[Saved], failures: list[Exception]
+    client: Client, sendings: Sequence[tuple[Group, Iterator[str]]], unsent: list[Saved], failures: list[Exception]
 ) -> Iterator[str]:
     """Carry out each group's sending, up to one that would overtake a control soil that is still `unsent`."""
+    unsent += [saved for group, _ in sendings for saved in group.files if not saved.settled]
     for group, sending in sendings:
-        if control := _control_before(client, group, unsent):
+        is_ready = any(saved.is_new_name is not None for saved in group.files)
+        if is_ready and (control := _control_before(client, group, unsent)):
             yield from control.announce("later scans wait for this control soil")
             return
-        failed = len(failures)
         with put_off(failures):
             yield from sending
-        unsent += group.files if len(failures) > failed else ()
+        if not group.lacks:  # whatever is still new met a fault, or is in doubt
+            unsent += [saved for saved in group.files if not saved.done and saved.is_new_name is not None]
 
 
 def _control_before(client: Client, group: Group, unsent: Sequence[Saved]) -> Saved | None:

@@ -108,9 +108,9 @@ def _held_scans(db: Transaction, order: Order, versions: list[Served]) -> set[in
     """The ids of those that were made while a control soil showed their instrument to have failed."""
     if not control_soils.marked(db) or (bands := db.get_one(Dataset, order.id).wavelengths) is None:
         return set()
-    query = select(StoredScan.id, StoredScan.instrument, StoredScan.taken_at, StoredScan.created_at).join(Sample)
-    rows = db.execute(query.where(Sample.dataset_id == order.id)).all()
-    made = [Scanning(Instrument.of(row.instrument, bands), row.taken_at, row.created_at) for row in rows]
+    query = select(StoredScan.id, StoredScan.instrument, StoredScan.taken_at, StoredScan.created_at, StoredScan.sha256)
+    rows = db.execute(query.join(Sample).where(Sample.dataset_id == order.id)).all()
+    made = [Scanning(Instrument.of(row.instrument, bands), row.taken_at, row.created_at, row.sha256) for row in rows]
     states = instruments.states(db, made, [version.model for version in versions])
     return {row.id for row, found in zip(rows, states, strict=True) if found.state == "failed"}
 

@@ -1,24 +1,25 @@
 """Checking an instrument by the control soils among some scans."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import compress
+from itertools import compress, groupby
 from uuid import uuid4
 
 import numpy as np
 from sqlalchemy import func, select
 
-from loamlight.arrays import Floats, Mask, rows_by
+from loamlight.arrays import Floats, Mask
 from loamlight.calibration.adjustment import repeatability
 from loamlight.errors import Message, NotFoundError, listed
 from loamlight.lab.datasets.scans import hashes
 from loamlight.lab.predictions import instruments, kept_scans, serving
 from loamlight.lab.predictions.control_soils import control_of, scans_of
-from loamlight.lab.predictions.instruments import Instrument, InstrumentState, Scanning
+from loamlight.lab.predictions.instruments import Instrument, InstrumentState, Scanning, credible
 from loamlight.lab.predictions.serving import Served
 from loamlight.lab.webhooks import outbox
+from loamlight.readers import limits
 from loamlight.schemas.controls import BRIGHTNESS, ControlReading
 from loamlight.spectra import grid
 from loamlight.spectra.scan import Scan
@@ -29,6 +30,7 @@ from loamlight.store.tables import Control, ControlCheck, PredictedScan
 
 BASELINE_CHECKS = 20  # the first sound ones set the limits, so that a slow drift cannot carry them along
 REPLICATES_WITHIN = timedelta(minutes=5)  # after a longer pause, a control soil's next scan is a new check
+MOST_CHECKED = 50  # pairs of a control soil and an instrument in one request; every later run looks at each
 
 _ANY = select(Control.id).limit(1)
 
@@ -60,23 +62,29 @@ class CheckedRun:
     notes: list[str]
 
 
-def check_run(store: Store, versions: Sequence[Served], scans: Sequence[Scan]) -> CheckedRun:
+def check_run(store: Store, versions: Sequence[Served], scans: Sequence[Scan], digests: Sequence[str]) -> CheckedRun:
     """Check the control soils among a run's scans, and find the samples that they or earlier ones put in doubt."""
     if store.first(_ANY) is None:
         return CheckedRun([], set(), [])
     with store.read() as db:
         checks = check(store, db, versions, scans)
-        made = [Scanning(Instrument.of(scan.instrument, scan.wavelengths), scan.taken_at, now()) for scan in scans]
+        arrived_at = now()
+        made = [
+            Scanning(Instrument.of(scan.instrument, scan.wavelengths), scan.taken_at, arrived_at, sha256)
+            for scan, sha256 in zip(scans, digests, strict=True)
+        ]
         states = instruments.states(db, made, [version.model for version in versions], [found.row for found in checks])
-    failed_here = {found.row.instrument: found.control.sample_id for found in checks if found.row.state == "failed"}
-    states = [
-        InstrumentState("failed", failed_here[scan.instrument.name]) if scan.instrument.name in failed_here else state
-        for scan, state in zip(made, states, strict=True)
-    ]
+    # Where either has no time, nothing shows that a sample was scanned clear of a failure in its own run.
+    failures = [found for found in checks if found.row.state == "failed"]
+    failed_here = {found.row.instrument: found.control.sample_id for found in failures}
+    untimed = {found.row.instrument for found in failures if not found.row.taken_at}
+    for row, ((name, _), taken_at, _, _) in enumerate(made):
+        if name in failed_here and (name in untimed or not credible(taken_at, arrived_at)):
+            states[row] = InstrumentState("failed", failed_here[name])
     notes: list[str] = list(dict.fromkeys(filter(None, (found.note for found in checks))))
     for state, soil in dict.fromkeys(states):
         if state == "failed" and soil not in failed_here.values():
-            text = f"The control soil {soil} had failed on this instrument. Scan it anew, and then the samples."
+            text = f"The control soil {soil} had failed on this instrument. Once it passes, scan the samples anew."
             notes.append(Message(text, "control_failed", id=soil))
         elif state == "not_checked" and not notes:
             notes.append(Message("No control soil has checked this instrument.", "instrument_not_checked"))
@@ -96,11 +104,13 @@ def check(store: Store, db: Transaction, versions: Sequence[Served], scans: Sequ
     """Judge each control soil among the scans against its limits. Nothing is recorded yet."""
     if not (controls := {control.loose_id: control for control in db.scalars(select(Control))}):
         return []
-    groups: dict[tuple[str, Instrument], list[Scan]] = {}
-    for sample_id, rows in rows_by([scan.sample_id for scan in scans]).items():
-        if soil := control_of(sample_id, controls):
-            for scan in (scans[row] for row in rows):
-                groups.setdefault((soil, Instrument.of(scan.instrument, scan.wavelengths)), []).append(scan)
+    soils = {sample_id: control_of(sample_id, controls) for sample_id in {scan.sample_id for scan in scans}}
+    groups: dict[tuple[str, Instrument], dict[Scan, int]] = {}
+    for stretch, (soil, neighbours) in enumerate(groupby(scans, lambda scan: soils[scan.sample_id])):
+        if soil:
+            for scan in neighbours:
+                groups.setdefault((soil, Instrument.of(scan.instrument, scan.wavelengths)), {})[scan] = stretch
+    limits.enforce(len(groups), MOST_CHECKED, "control soils and instruments to check", "look at `instrument`")
     checks = []
     for (soil, instrument), group in groups.items():
         control = controls[soil]
@@ -110,7 +120,8 @@ def check(store: Store, db: Transaction, versions: Sequence[Served], scans: Sequ
         found = list(_as_checks(db, control, instrument, group, latest))
         _judge(db, found, [*versions, *_failed_before(store, latest, versions)])
         checks += found
-    return checks
+    # Without times, nothing shows which check came last, so a failure is taken to.
+    return sorted(checks, key=lambda found: found.row.state == "failed" and not found.row.taken_at)
 
 
 def soils_of(checks: Sequence[Check]) -> dict[str, str]:
@@ -133,29 +144,40 @@ def record(db: Transaction, run_id: str, checks: Sequence[Check], order: str | N
 
 
 def _as_checks(
-    db: Transaction, control: Control, instrument: Instrument, scans: Sequence[Scan], latest: ControlCheck | None
+    db: Transaction,
+    control: Control,
+    instrument: Instrument,
+    stretches: Mapping[Scan, int],
+    latest: ControlCheck | None,
 ) -> Iterator[Check]:
-    """A scan that was sent before stays part of its first check, so it cannot pass for a newer one."""
-    by_hash = dict(zip(hashes(scans), scans, strict=True))
+    """A scan that was sent before stays part of its first check, so it cannot pass for a newer one.
+
+    Scans have the same number in `stretches` if no other sample was sent between them.
+    """
+
+    def are_replicates(first: Scan, second: Scan) -> bool:
+        if first.taken_at and second.taken_at:
+            return second.taken_at - first.taken_at <= REPLICATES_WITHIN
+        return first.taken_at == second.taken_at and stretches[first] == stretches[second]
+
+    by_hash = dict(zip(hashes(list(stretches)), stretches, strict=True))
     for row in _earlier_checks(db, control, list(by_hash)):
         if again := [by_hash.pop(sha256) for sha256 in row.scans if sha256 in by_hash]:
             copy = ControlCheck(**{column.key: getattr(row, column.key) for column in row.__table__.columns})
             yield Check(control, again, copy)
     sessions: list[list[str]] = []
-    previous: datetime | None = None
     for sha256 in sorted(by_hash, key=lambda sha256: by_hash[sha256].taken_at or datetime.max):  # noqa: DTZ901
-        taken_at = by_hash[sha256].taken_at
-        if not sessions or (previous and (not taken_at or taken_at - previous > REPLICATES_WITHIN)):
+        if not sessions or not are_replicates(by_hash[sessions[-1][-1]], by_hash[sha256]):
             sessions.append([])
         sessions[-1].append(sha256)
-        previous = taken_at
     newest = latest.position if latest else instruments.BEFORE_ANY_SCAN
     for session in sessions:
         first = by_hash[session[0]]
-        newest = max(newest, first.taken_at or newest)
+        taken_at = credible(first.taken_at, now())
+        newest = max(newest, taken_at or newest)
         row = ControlCheck(loose_id=control.loose_id, sample_id=first.sample_id, scans=session, created_at=now())
         row.instrument, row.bands = instrument
-        row.taken_at, row.position = first.taken_at, first.taken_at or newest
+        row.taken_at, row.position = taken_at, taken_at or newest
         yield Check(control, [by_hash[sha256] for sha256 in session], row)
 
 

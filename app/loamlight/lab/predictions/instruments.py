@@ -6,15 +6,18 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from loamlight.arrays import Floats, rows_by
+from loamlight.lab.datasets.matching import loosened
 from loamlight.schemas.controls import BRIGHTNESS, ControlState
 from loamlight.store.database import Transaction
-from loamlight.store.tables import Control, ControlCheck
+from loamlight.store.queries import rows_among
+from loamlight.store.tables import Control, ControlCheck, PredictedScan
 
 # A fault began at some time before the control that shows it, so it reaches back to the last pass, but no further.
 FAILURE_REACHES_BACK = timedelta(hours=12)
+MOST_AHEAD = timedelta(days=1)  # of an instrument's clock, which keeps local time
 BEFORE_ANY_SCAN = datetime(1900, 1, 1)  # noqa: DTZ001
 
 _NEWEST_FIRST = ControlCheck.position.desc(), ControlCheck.id.desc()
@@ -32,7 +35,9 @@ class Instrument(NamedTuple):
         return cls(name or bands, bands)
 
     def may_be_behind(self, check: ControlCheck, models: Collection[str]) -> bool:
-        """Whether a check under another name may be of this instrument, since an export can lose the name."""
+        """Whether a check under another name may be of this instrument, whose name was lost or spelled otherwise."""
+        if loosened(self.name) == loosened(check.instrument):
+            return True
         if self.name != self.bands and check.instrument != check.bands:
             return False
         checked = {reading["name"] for reading in check.readings or ()} - {BRIGHTNESS}
@@ -45,11 +50,17 @@ class Scanning(NamedTuple):
     instrument: Instrument
     taken_at: datetime | None  # by the instrument's clock
     arrived_at: datetime
+    sha256: str
 
 
 class InstrumentState(NamedTuple):
     state: ControlState
     control: str | None = None  # the soil that showed it
+
+
+def credible(taken_at: datetime | None, arrived_at: datetime) -> datetime | None:
+    """A time that has yet to come counts as none, or no later scan could be newer."""
+    return taken_at if taken_at and taken_at <= arrived_at.replace(tzinfo=None) + MOST_AHEAD else None
 
 
 def latest_checks(db: Transaction, control: Control) -> Iterator[ControlCheck]:
@@ -65,7 +76,32 @@ def latest_checks(db: Transaction, control: Control) -> Iterator[ControlCheck]:
 def states(
     db: Transaction, scans: Sequence[Scanning], models: Collection[str], unrecorded: Sequence[ControlCheck] = ()
 ) -> list[InstrumentState]:
-    """For each scan, the state of its instrument when it was made. One failed control soil outweighs any passes."""
+    """For each scan, the state of its instrument when it was made.
+
+    One without a time goes by its arrival. If that is not its first, a failure at the first still holds it.
+    """
+    scans = [scan._replace(taken_at=credible(scan.taken_at, scan.arrived_at)) for scan in scans]
+    first = _first_arrivals(db, {scan.sha256 for scan in scans if not scan.taken_at})
+    earlier = {
+        row: scan._replace(arrived_at=first[scan.sha256])
+        for row, scan in enumerate(scans)
+        if first.get(scan.sha256, scan.arrived_at) < scan.arrived_at
+    }
+    found = _states(db, [*scans, *earlier.values()], models, unrecorded)
+    failed = {row: then for row, then in zip(earlier, found[len(scans) :], strict=True) if then.state == "failed"}
+    return [failed.get(row, found[row]) for row in range(len(scans))]
+
+
+def _first_arrivals(db: Transaction, hashes: Collection[str]) -> dict[str, datetime]:
+    first_kept = select(func.min(PredictedScan.id)).group_by(PredictedScan.sha256)
+    ids = [key for (key,) in rows_among(db, first_kept, PredictedScan.sha256, hashes)]
+    return dict(rows_among(db, select(PredictedScan.sha256, PredictedScan.created_at), PredictedScan.id, ids))
+
+
+def _states(
+    db: Transaction, scans: Sequence[Scanning], models: Collection[str], unrecorded: Sequence[ControlCheck]
+) -> list[InstrumentState]:
+    """One failed control soil outweighs any passes."""
     found = [InstrumentState("not_checked")] * len(scans)
     rows_of = rows_by([scan.instrument for scan in scans])
     for control in db.scalars(select(Control).order_by(Control.id)).all():

@@ -43,11 +43,11 @@ def compute(
 ) -> Computed:
     """One batch a version. Nothing is recorded yet."""
     measured = [version.calibration.measure(reading.scans) for version in versions]
-    control = controls.check_run(store, versions, reading.scans)
+    hashes, rows_of = scans.hashes(reading.scans), rows_by([scan.sample_id for scan in reading.scans])
+    control = controls.check_run(store, versions, reading.scans, hashes)
     is_held = np.array([name in control.held for name in measured[0].ids], bool)
     measured = [found.with_flags({"control_failed": is_held}) for found in measured]
     verdicts = judge_together(versions, measured, compositions, level, reading.metadata)
-    hashes, rows_of = scans.hashes(reading.scans), rows_by([scan.sample_id for scan in reading.scans])
     details = {
         name: {
             "scans": [hashes[row] for row in rows],
