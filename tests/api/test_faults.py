@@ -85,7 +85,7 @@ def test_a_damaged_model_file_harms_only_its_version(lab, store):
 def test_a_whole_model_file_that_cannot_be_opened_is_the_services_fault(lab, monkeypatch):
     spectra, _ = lab.stock()
     lab.run()
-    monkeypatch.delitem(file.PARTS, "plsr")
+    monkeypatch.setattr(file, "stored_parts", dict)
     assert "cannot be served" in refused(lab.post("/v1/models/soc/predictions", json=as_json(spectra[:1])), 503)
     monkeypatch.undo()
     assert lab.predict(spectra[:1])["version"] == 1

@@ -32,7 +32,7 @@ def trained(spectra=SPECTRA, values=CARBON, method="lssvmr", **metadata):
     return calibrate(Pools.of(spectra, values, metadata=metadata), method, validation=KFold(folds=5))
 
 
-@pytest.mark.parametrize("method", ["auto", "lssvmr"])
+@pytest.mark.parametrize("method", [pytest.param("auto", marks=pytest.mark.slow), "lssvmr"])
 def test_the_error_and_the_intervals_hold_on_new_profiles(method):
     ratios, covered = [], []
     for seed in range(3):  # so few profiles give a rough estimate each time

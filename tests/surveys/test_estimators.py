@@ -220,6 +220,7 @@ def two_campaigns(rng, *, layers, paired, drawn, analysed_in_both, change=0.3):
         pytest.param(3, False, True, True, id="stocks from a draw"),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_the_groups_the_whole_and_the_difference(layers, paired, drawn, analysed_in_both):
     rng, covered = np.random.default_rng(0), []
     for _ in range(TRIALS):
@@ -240,6 +241,7 @@ def test_intervals_cover_the_groups_the_whole_and_the_difference(layers, paired,
     assert coverage[: 4 if analysed_in_both else 1].mean() <= 0.95  # an unmeasured bias may well be small
 
 
+@pytest.mark.slow
 def test_the_detectable_change_is_detected_four_times_in_five():
     rng, options = np.random.default_rng(0), {"layers": 1, "paired": True, "drawn": True, "analysed_in_both": True}
     unchanged = [halves_of(two_campaigns(rng, change=0, **options)[0])[3] for _ in range(30)]

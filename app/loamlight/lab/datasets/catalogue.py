@@ -59,7 +59,9 @@ def describe(db: Transaction, dataset: Dataset) -> DatasetView:
     )
     scans, samples = db.execute(counting).one()
     order = db.get(Order, dataset.id)
-    changes = select(AuditEntry.created_at).where(AuditEntry.subject == f"dataset:{dataset.name}")
+    changes = select(AuditEntry.created_at).where(
+        AuditEntry.subject == f"dataset:{dataset.name}", AuditEntry.action != "export"
+    )
     return DatasetView(
         name=dataset.name,
         created_at=dataset.created_at,
