@@ -51,7 +51,7 @@ def survey_map(result: SurveyResult) -> SurveyMap | None:
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     narrowing = max(np.cos(np.radians(middle[1])), 0.01) if result.coordinates == "degrees" else 1
     room = np.array([(plot.right - plot.left) / narrowing, plot.bottom - plot.top])
-    reach = 0.55 * room * ((np.ptp(points, axis=0) / room).max() or 1e-4)
+    reach = 0.6 * room * ((np.ptp(points, axis=0) / room).max() or 1e-4)
     plot.x, plot.y = map(Axis, AXES[result.coordinates], middle - reach, middle + reach)
 
     classes = np.searchsorted(np.quantile(values, np.linspace(0, 1, len(COLOURS) + 1)[1:-1]), values)

@@ -82,6 +82,8 @@ def design(job: JobView, result: SurveyResult) -> list[tuple[str, str]]:
     """Topics and what is to be said of each: how the samples were taken, chosen, left out and estimated."""
     whole, request = result.rows[-1], job.request
     samples = f"{figure(whole.scanned)} were scanned, and {figure(whole.analysed)} of those analysed."
+    if uncounted := sum(not sample.counted for sample in result.samples):
+        samples += f" Another {figure(uncounted)} are litter or lie below the stock."
     if whole.equivalent_analyses and whole.analysed:
         samples += f" Without spectra, the same precision would have taken about {whole.equivalent_analyses} analyses."
     unit = f"by {result.sampling_unit}" if result.sampling_unit else "each on its own"
@@ -162,7 +164,7 @@ def effort(needs: Effort, result: SurveyResult) -> list[str]:
     )
     if needs.detectable_change <= needs.change:
         return [*sentences, f"So nothing more is needed for {amount(needs.change)}."]
-    ways = []
+    ways, doubled = [], "twice the analyses" if needs.analyses else "a first analysis"
     if needs.more_sampling_units is not None:
         ways.append(f"{needs.more_sampling_units:,} more {units} each time, which are only scanned")
     if needs.more_analyses is not None:
@@ -173,6 +175,5 @@ def effort(needs: Effort, result: SurveyResult) -> list[str]:
         *sentences,
         f"To detect {amount(needs.change)} takes {'; or '.join(ways) or 'over a thousand times this effort'}.",
         f"More {units if needs.helps_more == 'sampling_units' else 'analyses'} help more: twice the {units} would"
-        f" detect {amount(needs.with_twice_the_units)}, and twice the analyses"
-        f" {amount(needs.with_twice_the_analyses)}.",
+        f" detect {amount(needs.with_twice_the_units)}, and {doubled} {amount(needs.with_twice_the_analyses)}.",
     ]

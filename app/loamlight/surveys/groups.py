@@ -117,7 +117,7 @@ def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
     if mixed and design.stock:
         raise InputError(
             f"The cores are of more than one {mixed[0]}, and a stock is of one time. To compare them, name that column"
-            " in `by`. If they are one campaign, set `campaign=false`."
+            " in `by`. If they are one campaign, run it with `campaign=false`."
         )
     finest, campaigns, whole = (Division.of(table, chosen, count) for chosen in (columns, campaign, []))
     coarser = (campaigns if campaign else Division.of(table, columns[:1], count)).groups() if columns[1:] else []

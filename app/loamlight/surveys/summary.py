@@ -196,7 +196,7 @@ def _workings(figure: Figure, value: float) -> Workings:
     return Workings(
         basis=figure.basis,
         uncorrected=figure.uncorrected,
-        correction=round(value - figure.uncorrected, DECIMALS - 1),
+        correction=round(value - figure.uncorrected, DECIMALS - 1) or 0,  # and not -0
         scanned_variance=figure.scanned.value,
         sampling_variance=max(figure.sampling.value - figure.smoothing, 0) if figure.sampling else None,
         smoothing_variance=figure.smoothing if figure.sampling else None,

@@ -45,7 +45,7 @@ def check_areas_hold(selection: Selection, where: Where, strata: Division) -> No
         raise InputError(
             f"The filter on {listed(name for name in where if name not in same_land)} keeps only part of a stratum, so"
             " the column of areas does not hold. Give that part's areas in `strata.areas`, name the column in `by`"
-            " instead, or set `strata=false`."
+            " instead, or run it with `strata=false`."
         )
 
 

@@ -13,7 +13,11 @@ const labels = new Map([
 export const labelOf = (name) => labels.get(name) ?? phrase(name);
 
 // Each `name=value` that a form words otherwise, as [the field's label, the option's].
-const settings = new Map([["group_by=false", ["Keep together", "Only replicates"]]]);
+const settings = new Map([
+  ["group_by=false", ["Keep together", "Only replicates"]],
+  ["campaign=false", ["All samples are of one campaign", "yes"]],
+  ["strata=false", ["Weigh every sample the same", "yes"]],
+]);
 
 /** Messages then call the field `name` by this label, and its values by the labels of its <option>s. */
 export function learnLabel(name, label, options = []) {

@@ -58,12 +58,13 @@ function headline(job) {
 function design(job) {
   const { rows, basis, draws, excluded, sampling_unit: samplingUnit, strata = [], filtered_out: left, served_model: model } = job.result;
   const all = rows.at(-1);
+  const worth = all.analysed > 0 ? `, as precise as ${whole(all.equivalent_analyses)} analyses alone` : "";
   const areas = new Map(strata.filter((row) => row.stratum && row.area_ha).map((row) => [row.stratum, row.area_ha]));
   const filters = Object.keys(job.request.where ?? {}).length > 0 && `Only samples with ${setting(job.request.where)}`;
   return card(
     { title: "Design", help: "The area's intervals hold if the sampling units are a random sample of it, or of each stratum." },
     facts(
-      ["Samples", `${whole(all.scanned)} scanned and ${whole(all.analysed)} analysed, as precise as ${whole(all.equivalent_analyses)} analyses alone`],
+      ["Samples", `${whole(all.scanned)} scanned and ${whole(all.analysed)} analysed${worth}`],
       model && ["Estimates", `The order's results, from ${model}`],
       ["Sampling units", `${whole(all.sampling_units)}, ${samplingUnit ? `by ${samplingUnit}` : "each on its own"}`],
       ["Strata", areas.size > 0 ? `${areas.size}, weighted by area` : "None"],
@@ -130,7 +131,8 @@ function totals({ result, request }) {
 function effort({ effort: needs, unit, stock, differences }) {
   const units = stock ? "cores" : "sampling units";
   const more = (count, help) => (count === null ? ["Not enough", "No number of them alone would do."] : [whole(count), help]);
-  const twice = `Twice the ${units} would detect ${amount(needs.with_twice_the_units, unit)}, and twice the analyses ${amount(needs.with_twice_the_analyses, unit)}.`;
+  const doubled = needs.analyses > 0 ? "twice the analyses" : "a first analysis";
+  const twice = `Twice the ${units} would detect ${amount(needs.with_twice_the_units, unit)}, and ${doubled} ${amount(needs.with_twice_the_analyses, unit)}.`;
   const help = `${differences.length > 0 ? "This design" : "A repeat of this survey at new points"} detects ${amount(needs.detectable_change, unit)} four times in five.`;
   return card(
     { title: `To detect a change of ${amount(needs.change, unit)}`, help },
