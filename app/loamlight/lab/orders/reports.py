@@ -35,7 +35,7 @@ def issue(db: Transaction, draft: Draft, page: str) -> ReportView:
             f"These samples have analyses but no scan, so they may be mistyped or another client's:"
             f" {listed(draft.unscanned)}. Rename or exclude them, or report them with `unscanned=true`."
         )
-        raise InputError(Message(problem, "unscanned", field="unscanned"))
+        raise InputError(Message(problem, "unscanned"))
     if (received := content.details.received_on) and (received - content.issued_at.date()).days > 1:  # time zones
         raise InputError(f"The order's day of receipt, {received}, is still to come; correct it.")
     db.lock(f"dataset {content.order}")
