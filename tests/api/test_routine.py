@@ -41,22 +41,28 @@ def run(lab, spectra, **columns):
 
 
 def values(lab, ids, numbers, name="soc"):
-    references = [{"sample_id": own, "property": name, "value": value} for own, value in zip(ids, numbers, strict=True)]
+    references = [
+        {"sample_id": sample_id, "property": name, "value": value}
+        for sample_id, value in zip(ids, numbers, strict=True)
+    ]
     ok(lab.post("/v1/datasets/soils/references", json={"references": references}))
 
 
 def test_a_panel_is_trained_applied_and_promoted_as_one(lab):
-    assert [own["metrics"]["cross_validation"]["n"] for own in trained(lab)["models"]] == [40, 50, 50, 50]
+    assert [result["metrics"]["cross_validation"]["n"] for result in trained(lab)["models"]] == [40, 50, 50, 50]
     _, *texture = run(lab, NEW)["batches"]
     for parts in zip(*(batch["predictions"] for batch in texture), strict=True):
-        assert sum(own["value"] for own in parts) == pytest.approx(100)
-        assert all(0 <= own["lower"] <= own["value"] <= own["upper"] <= 100 for own in parts)
-        assert parts[0]["texture_class"] == texture_class(*(own["value"] for own in parts))
+        assert sum(part["value"] for part in parts) == pytest.approx(100)
+        assert all(0 <= part["lower"] <= part["value"] <= part["upper"] <= 100 for part in parts)
+        assert parts[0]["texture_class"] == texture_class(*(part["value"] for part in parts))
 
     assert not lab.run(property=None, model=None, properties=PROPERTIES, panel="day", method="lssvmr")["served"]
     assert {batch["version"] for batch in run(lab, NEW[:1])["batches"]} == {1}
     panel = ok(lab.post("/v1/panels/day/versions/2/promote"))
-    assert [own["method"] for version in panel["versions"] for own in version["members"][:1]] == ["plsr", "lssvmr"]
+    assert [member["method"] for version in panel["versions"] for member in version["members"][:1]] == [
+        "plsr",
+        "lssvmr",
+    ]
     assert {batch["version"] for batch in run(lab, NEW[:1])["batches"]} == {2}
 
 
@@ -128,7 +134,7 @@ def test_a_control_soil_that_fails_sends_its_run_for_review(lab):
     def day(gain, name="QC1"):
         control = Spectra.of(NEW.wavelengths, NEW.values[0] * gain * random.normal(1, 0.003), [name])
         batches = run(lab, Spectra.stack([NEW[1:3], control]))["batches"]
-        return {"control_failed" in own["flags"] for batch in batches for own in batch["predictions"]}
+        return {"control_failed" in result["flags"] for batch in batches for result in batch["predictions"]}
 
     ok(lab.post("/v1/predictions?panel=day", json=as_json(Spectra.of(NEW.wavelengths, np.full(216, 0.99), ["QC1"]))))
     assert day(1) == {False}
@@ -137,7 +143,7 @@ def test_a_control_soil_that_fails_sends_its_run_for_review(lab):
     assert [day(gain, "qc-1") for gain in (1, 1, 1, 1, 0.9, 0.9, 1)] == [{False}] * 4 + [{True}] * 2 + [{False}]
     points = ok(lab.get("/v1/controls/QC1"))["points"]
     assert [point["failed"] for point in points] == [False] * 6 + [True, True, False]
-    assert [own["name"] for own in points[0]["readings"]][:2] == ["brightness", "day-soc"]
+    assert [reading["name"] for reading in points[0]["readings"]][:2] == ["brightness", "day-soc"]
     assert ok(lab.get(f"/v1/webhooks/{hook['id']}/deliveries"))["total"] == 2
 
     assert [day(1, "other"), day(0.9), day(1, "other")] == [{False}, {True}, {True}]  # a failure stands
@@ -148,7 +154,7 @@ def test_a_control_soil_that_fails_sends_its_run_for_review(lab):
 def test_a_bias_that_began_lately_is_corrected_from_then_on(lab):
     later, _ = made_up_soils(121, seed=2, prefix="L")
     predicted = [
-        own["value"] for part in (later[:106], later[106:]) for own in run(lab, part)["batches"][0]["predictions"]
+        result["value"] for part in (later[:106], later[106:]) for result in run(lab, part)["batches"][0]["predictions"]
     ]
     errors = np.random.default_rng(0).normal(0, 0.1, 121) + np.repeat([0, 0.69], [106, 15])
     values(lab, later.ids, predicted - errors)
@@ -171,7 +177,7 @@ def test_two_analyses_that_differ_only_in_letter_case_stay_apart_across_uploads(
     ok(lab.upload(b"id,SB,pH\nS000,20,6", route="references"))
     ok(lab.upload(b"id,sb,PH\nS001,21,7", route="references"))
     assert "Sb may be another analysis" in refused(lab.upload(b"id,Sb\nS002,0.1", route="references"))
-    assert {"SB", "pH"} < {own["label"] for own in ok(lab.get("/v1/datasets/soils"))["properties"]}
+    assert {"SB", "pH"} < {described["label"] for described in ok(lab.get("/v1/datasets/soils"))["properties"]}
 
 
 def test_a_run_is_one_table_for_all_or_for_one_client(lab):
@@ -199,7 +205,8 @@ def test_results_are_found_by_part_of_an_id_and_by_their_details(lab):
 
     def found(**query):
         return [
-            own["sample_id"] for own in ok(lab.get("/v1/predictions", params=query | {"model": "day-soc"}))["items"]
+            result["sample_id"]
+            for result in ok(lab.get("/v1/predictions", params=query | {"model": "day-soc"}))["items"]
         ]
 
     assert (found(search="n002"), found(search="%"), found(metadata="client=dale")) == (["N002"], [], ["N000", "N001"])

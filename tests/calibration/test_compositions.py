@@ -10,7 +10,7 @@ from loamlight.calibration.compositions import find_compositions, parts_disagree
 from loamlight.calibration.texture import texture_class, texture_parts
 from loamlight.calibration.training.panel import calibrate_panel
 from loamlight.calibration.training.validation import Holdout, KFold, split
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 from tests.soils import made_up_soils
 
 TRIANGLE = {  # the middle of each class: clay, silt
@@ -73,7 +73,7 @@ def test_only_the_parts_of_a_whole_are_found(seed, total):
         "saturation": random.normal(50, 0.5, 40),
     }
     values = {name: dict(enumerate(column)) for name, column in (dict(zip("abc", parts, strict=True)) | others).items()}
-    assert find_compositions(values) == [Whole(parts=["a", "b", "c"], total=total)]
+    assert find_compositions(values) == [Composition(parts=["a", "b", "c"], total=total)]
 
 
 @given(seed=st.integers(0, 1000))

@@ -111,9 +111,9 @@ def test_its_model_files_import_whatever_the_constants_are_today(release, lab, m
             case = expected(release)["estimates"][
                 f"/v1/models/{version['model']}/predictions?version={version['version']}"
             ]
-            for own in (content, again):
+            for exported in (content, again):
                 number = ok(
-                    lab.post(f"/v1/models/{version['property']}-copy/versions", files=files(a_safetensors=own))
+                    lab.post(f"/v1/models/{version['property']}-copy/versions", files=files(a_safetensors=exported))
                 )["version"]
                 reply = ok(
                     lab.post(f"/v1/models/{version['property']}-copy/predictions?version={number}", json=case["scans"])

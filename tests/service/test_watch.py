@@ -51,7 +51,9 @@ def watcher(lab, save, tmp_path, monkeypatch):
 
     with Client("http://testserver", KEY) as client:
         monkeypatch.setattr(client.http, "send", send)
-        yield lambda **own: Watcher(client, ["soc"], tmp_path / "in", tmp_path / "out", **{"settle_seconds": 0} | own)
+        yield lambda **options: Watcher(
+            client, ["soc"], tmp_path / "in", tmp_path / "out", **{"settle_seconds": 0} | options
+        )
 
 
 def settle(watcher):

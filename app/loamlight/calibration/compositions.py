@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from loamlight.arrays import Floats, Indices, Mask
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 
 TOTALS = (1, 100, 1000)
 MOST_PARTS = 6
@@ -15,7 +15,7 @@ SLACK = 0.03  # of the total, within which nine in ten samples must add up
 FEWEST_SAMPLES = 8
 
 
-def find_compositions(values: Mapping[str, Mapping[str, float]]) -> list[Whole]:
+def find_compositions(values: Mapping[str, Mapping[str, float]]) -> list[Composition]:
     """Find them in each property's reference values, by sample id. A property is part of one at most."""
     samples = sorted({name for by_sample in values.values() for name in by_sample})
     names = [name for name, by_sample in values.items() if by_sample and min(by_sample.values()) >= 0]
@@ -24,8 +24,8 @@ def find_compositions(values: Mapping[str, Mapping[str, float]]) -> list[Whole]:
     for size, total in product(range(2, min(MOST_PARTS, len(names)) + 1), TOTALS):
         for parts in _plausible_parts(table, means, size, total):
             if (misfit := _misfit(table[parts], total)) is not None:
-                found.append((misfit, Whole(parts=[names[part] for part in parts], total=total)))
-    compositions: list[Whole] = []
+                found.append((misfit, Composition(parts=[names[part] for part in parts], total=total)))
+    compositions: list[Composition] = []
     for _, candidate in sorted(found, key=lambda pair: pair[0]):
         if not any(set(candidate.parts) & set(other.parts) for other in compositions):
             compositions.append(candidate)

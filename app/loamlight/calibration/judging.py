@@ -12,7 +12,7 @@ from loamlight.calibration.model import Calibration
 from loamlight.calibration.texture import texture_class, texture_parts
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.calibration.trust.verdicts import Measurements, Verdicts
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Assay:
 def judge_together(
     assays: Sequence[Assay],
     measured: Sequence[Measurements],
-    compositions: Sequence[Whole],
+    compositions: Sequence[Composition],
     level: float,
     metadata: Metadata,
     confirmed: Sequence[bool] = (),

@@ -8,7 +8,7 @@ from loamlight.schemas.base import View
 from loamlight.schemas.models import Trained, VersionView
 
 
-class Whole(BaseModel):
+class Composition(BaseModel):
     parts: list[str] = Field(description="properties whose reference values add up, so that their estimates do too")
     total: float
 
@@ -19,7 +19,7 @@ class PanelVersionView(View):
     created_at: datetime
     created_by: str
     members: list[VersionView]
-    wholes: list[Whole]
+    wholes: list[Composition]
 
 
 class PanelView(View):
@@ -33,4 +33,4 @@ class TrainedPanel(BaseModel):
     version: int
     served: bool = Field(description="only a panel's first version is served without a promotion")
     models: list[Trained]
-    wholes: list[Whole]
+    wholes: list[Composition]

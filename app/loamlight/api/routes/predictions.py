@@ -18,7 +18,7 @@ from loamlight.lab.predictions.runs import Computed
 from loamlight.lab.predictions.serving import Served
 from loamlight.readers import ExportRow, write_table
 from loamlight.schemas.base import Body
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 from loamlight.schemas.predictions import BatchView, ExportFormat, KeptScan, ResultPage, ResultQuery, Run
 
 router = access.router("/v1", "predictions")
@@ -58,7 +58,7 @@ def predict_with_several(
 
 
 def _computed(
-    call: Call, versions: list[Served], sent: Sent, level: float, compositions: Sequence[Whole] = ()
+    call: Call, versions: list[Served], sent: Sent, level: float, compositions: Sequence[Composition] = ()
 ) -> Computed:
     reading, _ = receive(call.store, sent, Body, JsonSpectra, spectra_only=True, known=versions[0].known_spectra)
     return runs.compute(call.store, versions, reading, level, call.caller.name, compositions)

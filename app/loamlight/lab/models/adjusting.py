@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from loamlight.calibration import Calibration
 from loamlight.calibration.adjustment import correction, evidence
@@ -23,7 +23,7 @@ from loamlight.schemas.version_records import Adjustment, Origin, Record
 from loamlight.spectra import Spectra
 from loamlight.spectra.scan import on_one_grid
 from loamlight.store.database import Transaction
-from loamlight.store.tables import Batch, ModelVersion, PredictedScan, Property, RunDetail
+from loamlight.store.tables import Batch, ModelVersion, Property, RunDetail
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,7 @@ def transferred(
 
 def _kept_scans(db: Transaction, checks: CheckValues, calibration: Calibration) -> Spectra:
     hashes = [checks.scans[row] for row in sampled_rows(len(checks.scans), evidence.MOST_SCANS)]
-    first_copies = (
-        select(func.min(PredictedScan.id)).where(PredictedScan.sha256.in_(hashes)).group_by(PredictedScan.sha256)
-    )
-    kept = db.scalars(select(PredictedScan).where(PredictedScan.id.in_(first_copies)).order_by(PredictedScan.id))
-    return on_one_grid(kept_scans.as_read(db, kept), calibration.wavelengths, OWNER)
+    return on_one_grid(list(kept_scans.by_hash(db, hashes).values()), calibration.wavelengths, OWNER)
 
 
 def _serves_others(db: Transaction, version: ModelVersion, client: str) -> bool:

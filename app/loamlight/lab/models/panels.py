@@ -10,7 +10,7 @@ from loamlight.lab.models import versions
 from loamlight.lab.models.loading import current
 from loamlight.schemas.base import Page
 from loamlight.schemas.jobs import UNFINISHED
-from loamlight.schemas.panels import PanelVersionView, PanelView, Whole
+from loamlight.schemas.panels import Composition, PanelVersionView, PanelView
 from loamlight.schemas.version_records import Summary
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, each, paged
@@ -54,7 +54,7 @@ def describe(db: Transaction, panel: Panel) -> PanelView:
     return PanelView(name=panel.name, served_version=panel.served_version, versions=[view(row) for row in rows])
 
 
-def save(db: Transaction, name: str, members: Mapping[str, int], compositions: Sequence[Whole]) -> PanelVersion:
+def save(db: Transaction, name: str, members: Mapping[str, int], compositions: Sequence[Composition]) -> PanelVersion:
     """Add a version of the panel, made of these versions of its models."""
     db.lock(f"panel {name}")
     # A model of the same name may have appeared while the panel was being trained.

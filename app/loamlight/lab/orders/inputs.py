@@ -16,7 +16,7 @@ from loamlight.lab.predictions.control_soils import control_of
 from loamlight.lab.predictions.instruments import Instrument, Scanning
 from loamlight.lab.predictions.serving import Served
 from loamlight.schemas.classes import in_unit
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 from loamlight.schemas.units import conversion, same_unit
 from loamlight.spectra.scan import Scan
 from loamlight.store.database import Store, Transaction
@@ -35,7 +35,7 @@ class OrderInputs:
     """Without control soils and excluded samples, and sorted, so that the way in which they arrived leaves no trace."""
 
     versions: list[Served]
-    compositions: list[Whole]
+    compositions: list[Composition]
     level: float
     scans: dict[str, list[OrderScan]]  # by sample; one that has only analyses is not among them
     metadata: dict[str, dict[str, str]]  # of every sample
@@ -95,7 +95,7 @@ def read(db: Transaction, dataset: Dataset, order: Order, versions: list[Served]
         }
     return OrderInputs(
         versions=versions,
-        compositions=[Whole.model_validate(composition) for composition in order.compositions],
+        compositions=[Composition.model_validate(composition) for composition in order.compositions],
         level=order.details["level"],
         scans=_scans(db, dataset, names, _held_scans(db, order, versions)),
         metadata={row.name: row.attributes for row in samples.values()},

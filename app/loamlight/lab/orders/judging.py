@@ -11,7 +11,6 @@ from loamlight.arrays import Floats, Mask
 from loamlight.calibration.compositions import SLACK
 from loamlight.calibration.judging import judge_together
 from loamlight.calibration.metrics import rmse
-from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.refinement.analyses import Refinement, is_impossible, refined
 from loamlight.calibration.trust.verdicts import Measurements, Verdicts
 from loamlight.errors import listed
@@ -22,7 +21,6 @@ from loamlight.schemas.estimates import Estimate
 from loamlight.schemas.flags import Flag, status_of
 from loamlight.schemas.orders import Doubt, Findings
 
-FEWEST_CONFIRMING = 5  # analyses; a model that has none of its own needs as many as a training does
 SIGNIFICANCE = 0.025  # of each of the two tests that the model's own estimates must pass
 
 Content = dict[str, Any]  # an OrderResult as JSON, without its metadata and its dates
@@ -81,13 +79,13 @@ def _misfitting_fractions(inputs: OrderInputs) -> Iterator[str]:
 
 
 def _is_enough(version: Served, used: Mask) -> bool:
-    return int(used.sum()) >= (FEWEST_LABELS if version.calibration.is_unconfirmed else FEWEST_CONFIRMING)
+    thresholds, is_unconfirmed = version.calibration.thresholds, version.calibration.is_unconfirmed
+    return int(used.sum()) >= (thresholds.fewest_validating if is_unconfirmed else thresholds.fewest_confirming)
 
 
 def _results(order: MeasuredOrder, version: Served, refinement: Refinement, verdicts: Verdicts) -> list[Content]:
     inputs, analyses = order.inputs, order.inputs.analyses[version.property]
-    heading = {"model": version.model, "version": version.number, "property": version.property, "label": version.label}
-    heading |= {"unit": version.unit, "decimals": version.decimals, "level": inputs.level}
+    heading = version.heading() | {"level": inputs.level}
     held_out = version.calibration.judge(refinement.found, inputs.level, criteria=version.criteria)
     results = {}
     for row, estimate in enumerate(verdicts.as_estimates().estimates):
@@ -133,12 +131,7 @@ def _findings(
 ) -> Findings:
     used, reference = refinement.used, inputs.reference(version)[refinement.used]
     findings = Findings(
-        property=version.property,
-        label=version.label,
-        unit=version.unit,
-        decimals=version.decimals,
-        model=version.model,
-        version=version.number,
+        **version.heading(),
         analysed=len(inputs.analyses[version.property]),
         doubtful=[
             Doubt(

@@ -40,7 +40,8 @@ class MeasuredOrder:
         ids = np.array(list(self.scans))[self.sound_rows].tolist()
         scans = [stored.scan for name in ids for stored in self.scans[name]]
         spectra = averaged(on_one_grid(scans, scans[0].wavelengths, "the order"))
-        return Neighbourhood.of(overall_coordinates(spectra), self._groups(ids))
+        length = min(version.calibration.error_prior.length for version in self.inputs.versions)
+        return Neighbourhood.of(overall_coordinates(spectra), self._groups(ids), length)
 
     def _groups(self, ids: Sequence[str]) -> Indices | None:
         """By a column that names profiles or cores, or else one by which the models were validated."""

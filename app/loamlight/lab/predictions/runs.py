@@ -14,7 +14,7 @@ from loamlight.lab.predictions import controls, kept_scans
 from loamlight.lab.predictions.serving import Served
 from loamlight.lab.webhooks import outbox
 from loamlight.readers.reading import Reading
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 from loamlight.schemas.predictions import BatchView, PredictionView, Run
 from loamlight.store.columns import now
 from loamlight.store.database import Store, Transaction
@@ -39,7 +39,7 @@ def compute(
     reading: Reading,
     level: float,
     actor: str,
-    compositions: Sequence[Whole] = (),
+    compositions: Sequence[Composition] = (),
 ) -> Computed:
     """One batch a version. Nothing is recorded yet."""
     measured = [version.calibration.measure(reading.scans) for version in versions]
@@ -64,12 +64,7 @@ def compute(
             BatchView(
                 id=str(uuid4()),
                 run_id=run.run_id,
-                model=version.model,
-                version=version.number,
-                property=version.property,
-                label=version.label,
-                unit=version.unit,
-                decimals=version.decimals,
+                **version.heading(),
                 level=level,
                 created_at=moment,
                 created_by=actor,

@@ -1,6 +1,7 @@
 """The versions that answer a request, ready to predict."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
@@ -8,7 +9,7 @@ from loamlight.calibration.judging import Assay
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.lab.models import panels, versions
 from loamlight.lab.models.loading import loaded
-from loamlight.schemas.panels import Whole
+from loamlight.schemas.panels import Composition
 from loamlight.spectra import Spectra
 from loamlight.store.database import Store
 from loamlight.store.tables import Model, ModelVersion, Property
@@ -27,6 +28,11 @@ class Served(Assay):
     printed_decimals: int  # for people. Unless the lab has set them, they give two digits of the error, not three.
     error: float
     grouped_by: str | None  # the column by which it was validated
+
+    def heading(self) -> dict[str, Any]:
+        """The fields that say what each of its results is of."""
+        described = {"property": self.property, "label": self.label, "unit": self.unit, "decimals": self.decimals}
+        return {"model": self.model, "version": self.number, **described}
 
     @property
     def known_spectra(self) -> Spectra:
@@ -70,18 +76,15 @@ def served(store: Store, name: str, number: int | None) -> Served:
     )
 
 
-def served_panel(store: Store, name: str, number: int | None) -> tuple[list[Served], list[Whole]]:
+def served_panel(store: Store, name: str, number: int | None) -> tuple[list[Served], list[Composition]]:
     """Load a panel's models and compositions.
 
     Unless a version of the panel is named, each model answers with its served version, which may be a correction.
     """
     with store.read() as db:
         version = panels.find_version(db, name, number)[1]
-        numbers = (
-            panels.members_to_serve(db, version)
-            if number
-            else {model: versions.find(db, model).served_version for model in version.members}
-        )
-    return [served(store, *member) for member in numbers.items()], [
-        Whole.model_validate(whole) for whole in version.wholes
-    ]
+        if number:
+            numbers = panels.members_to_serve(db, version)
+        else:
+            numbers = {model: versions.find(db, model).served_version for model in version.members}
+    return [served(store, *member) for member in numbers.items()], list(map(Composition.model_validate, version.wholes))
