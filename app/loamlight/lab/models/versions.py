@@ -59,8 +59,10 @@ def describe(db: Transaction, model: Model) -> ModelView:
 
 def detail(db: Transaction, name: str, number: int | None = None) -> VersionDetail:
     model, version = find_version(db, name, number)
-    record = as_described(Record.model_validate(current(version.record)), _property_of(version))
-    return VersionDetail(**dict(record), **_identity(model, version), confusion=confusion_of(record, record.classes))
+    record = Record.model_validate(current(version.record))
+    today = as_described(record, _property_of(version))
+    fields = dict(record) | {"unit": today.unit}
+    return VersionDetail(**fields, **_identity(model, version), confusion=confusion_of(record, today.classes))
 
 
 def as_described(summary: S, owner: Any) -> S:
@@ -177,4 +179,6 @@ def _identity(model: Model, version: ModelVersion) -> dict[str, Any]:
 
 
 def view(model: Model, version: ModelVersion) -> VersionView:
-    return as_described(VersionView(**current(version.summary), **_identity(model, version)), _property_of(version))
+    """The version as it was recorded, with its unit even if that was stated only after training."""
+    recorded = VersionView(**current(version.summary), **_identity(model, version))
+    return recorded.model_copy(update={"unit": as_described(recorded, _property_of(version)).unit})
