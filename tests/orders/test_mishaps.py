@@ -120,3 +120,10 @@ def test_a_restored_order_keeps_its_report_and_can_be_amended(app, lab, tmp_path
             assert (order.get("reports/1").text, order.results(), order.view()["state"]) == (page, results, "issued")
             order.analyse(["N000"], CARBON[:1])
             assert ok(order.post("reports", reason="analysed"))["number"] == number
+
+
+def test_a_result_below_a_limit_never_leaves_an_estimate_standing_unasked(lab):
+    order, sheet = Order(lab, spectra=SOILS[:3]), files(a_csv=b"id,SOC (%)\nN000,<0.8\nN001,1.3")
+    assert "'<0.8'" in refused(lab.post(f"{order.route}/references", files=sheet))
+    ok(lab.post(f"{order.route}/references", files=sheet, data={"below_limit": "half"}))
+    assert order.results()["N000"]["value"] == 0.4

@@ -75,7 +75,8 @@ def test_a_draw_after_a_restore_never_takes_the_id_of_a_lost_one(app, store, tmp
     with store.write("system") as db:
         restore(db, tmp_path / "backup.zip")
     with lab_on(app, store) as lab:
-        assert (new := draw(lab)) > max(lost)
+        new = draw(lab)
+        assert new > max(lost)
         ok(lab.get(f"/v1/datasets/soils/draws/{new}"))
 
 

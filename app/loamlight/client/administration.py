@@ -66,7 +66,7 @@ class Administration(Transport):
         limit: int = 100,
         offset: int = 0,
     ) -> Page[AuditView]:
-        """List the audit trail, newest first. A `subject` looks like `model:soc`, and a time without a zone is in UTC."""
+        """List the audit trail, newest first. A `subject` looks like `model:soc`. Times are by default in UTC."""
         wanted = {"actor": actor, "action": action, "subject": subject}
         wanted |= {"since": since.isoformat() if since else None, "until": until.isoformat() if until else None}
         return self._get(Page[AuditView], "/v1/audit", limit=limit, offset=offset, **wanted)

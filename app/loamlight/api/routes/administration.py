@@ -33,7 +33,11 @@ def revoke_key(call: Admin, name: str) -> KeyView:
 
 @router.get("/audit")
 def read_audit_trail(
-    call: Admin, window: Paging, actor: str | None = None, action: str | None = None, subject: str | None = None,
+    call: Admin,
+    window: Paging,
+    actor: str | None = None,
+    action: str | None = None,
+    subject: str | None = None,
     since: Annotated[Moment | None, Query(description="inclusive; in UTC unless it has an offset")] = None,
     until: Annotated[Moment | None, Query(description="exclusive")] = None,
 ) -> Page[AuditView]:

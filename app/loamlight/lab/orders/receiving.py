@@ -32,6 +32,12 @@ def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:
     An order takes the versions that serve at its first scan.
     """
     dataset, order = placing.find_to_change(db, name)
+    if censored := [note for note in reading.notes if Message(note).code == "censored_results"]:
+        problem = (
+            "These samples would be reported with an estimate that their analysis may contradict. Set `below_limit` to"
+            " give them a value, or `below_limit=skip` to keep their estimates."
+        )
+        raise InputError(*censored, Message(problem, field="below_limit"))
     if not reading.scans:
         return
     if dataset.wavelengths is None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from loamlight.errors import InputError, listed
+from loamlight.errors import InputError, Message, listed
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.problems import Problems, in_doubt
 from loamlight.readers.tables import cells, headers
@@ -44,7 +44,8 @@ class Results:
                     continue
                 beside_scans.add(reference)
             found.append(reference)
-        self.frame.notes += [f"{treatment}: {listed(places, 4)}." for treatment, places in self.treated.items()]
+        for treatment, places in self.treated.items():
+            self.frame.notes.append(Message(f"{treatment}: {listed(places, 4)}.", Message(treatment).code))
         return found
 
     def _refuse_namesakes(self) -> None:
@@ -87,7 +88,7 @@ class Results:
         """The value, and what was done to get it where that is not obvious."""
         if result is None:
             if cells.is_below_unstated_limit(cell):
-                return None, "Results below a limit that is not given were left without a value"
+                return None, self._censored("Results below a limit that is not given were left without a value")
             raise InputError(
                 f"{quoted(cell)} is not a number; correct or skip it, or give its column another role in `columns`."
             )
@@ -96,11 +97,15 @@ class Results:
             coded = value in self.no_data_codes
             return (None, "Codes for no data were left without a value") if coded else (value, None)
         if result.bound[0] in ">≥":
-            return None, "Results above a limit were left without a value"
+            return None, self._censored("Results above a limit were left without a value")
         if self.options.below_limit not in SHARE_OF_LIMIT:
-            return None, "Results below a limit were left without a value (see `below_limit`)"
+            return None, self._censored("Results below a limit were left without a value (see `below_limit`)")
         share, wording = SHARE_OF_LIMIT[self.options.below_limit]
         return value * share, f"Results below a limit were taken as {wording}"
+
+    def _censored(self, treatment: str) -> Message:
+        """An order refuses such results, unless the upload says what to do with them."""
+        return Message(treatment, None if self.options.below_limit else "censored_results")
 
     def _about(
         self, column: int, name: str | None, unit: str | None, method: str | None, unit_in_cell: str | None
