@@ -114,6 +114,7 @@ def test_a_failure_holds_its_own_instrument_under_any_name_and_no_other(bench, l
     assert lab.predict(coarser[:1], "other")["predictions"][0]["status"] == "ok"
     bench.run(bench.scan("QC1"), instrument="ASD 2")
     assert bench.states() == {"ASD 1": "failed", "ASD 2": "not_checked"}
+    assert bench.holds(bench.scan("QC1", FAULT))  # without its name it has no limits, so it has not passed
 
 
 def test_samples_go_by_when_they_were_scanned(bench):

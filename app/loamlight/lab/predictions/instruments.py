@@ -124,7 +124,8 @@ def _states(
 
 def _state(check: Any, under_other_names: Iterable[Any]) -> ControlState:
     if any(
-        other.state == "failed" and not (check and check.created_at > other.created_at) for other in under_other_names
+        other.state == "failed" and not (check and check.state == "passed" and check.created_at > other.created_at)
+        for other in under_other_names
     ):
         return "failed"
     return check.state if check else "not_checked"
