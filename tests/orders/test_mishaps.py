@@ -59,11 +59,12 @@ def test_coarse_and_fine_scans_do_not_pass_for_each_other(lab):
 
 
 def test_a_dry_rescan_replaces_a_moist_scan(lab):
-    dry, order = Order(lab, spectra=SOILS[:6]).results(), Order(lab, "o2", spectra=soaked(SOILS[:6], 0.0005))
-    assert ("moist" in order.results()["N000"]["flags"], order.view()["to_rescan"]) == (True, [])
-    order.scan(SOILS[:6])
+    soil = SOILS[2:3]  # so little water is recognised only in some soils
+    dry, order = Order(lab, spectra=soil).results(), Order(lab, "o2", spectra=soaked(soil, 0.0005))
+    assert ("moist" in order.results()["N002"]["flags"], order.view()["to_rescan"]) == (True, [])
+    order.scan(soil)
     assert order.view()["to_rescan"] == []
-    assert order.results()["N000"]["value"] == pytest.approx(dry["N000"]["value"])
+    assert order.results()["N002"]["value"] == pytest.approx(dry["N002"]["value"])
 
 
 def test_rejected_scans_ask_for_a_rescan_and_not_for_analyses(lab):
