@@ -4,6 +4,7 @@ import os
 from contextlib import contextmanager
 from uuid import uuid4
 
+import pytest
 from sqlalchemy import make_url
 
 POSTGRES = os.environ.get("LOAMLIGHT_TEST_POSTGRES")
@@ -42,3 +43,8 @@ def database_down(store):
         server.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
         yield
         server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
+def on_one_database(kind):
+    """Marks a long test that runs once: on this kind of database if there is one, and otherwise on SQLite."""
+    return pytest.mark.parametrize("database_kind", [kind if POSTGRES else "sqlite"], indirect=True)

@@ -6,12 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from tests.databases import on_one_database
 from tests.lab import KEY, ok
 
 EXAMPLES = int(os.environ.get("LOAMLIGHT_TEST_EXAMPLES", 10))  # for each operation
 
 
 @pytest.mark.slow
+@on_one_database("postgres")
 def test_schemathesis_finds_no_server_error(lab, app):
     spectra, _ = lab.stock(30, 20)
     existing = {"dataset": "soils", "sample_id": "S001", "property": "soc", "version": 1, "scan_id": 3, "file_id": 1}

@@ -28,7 +28,9 @@ def test_training_and_orders_group_a_horizon_table_by_its_profiles(lab, monkeypa
     assert lab.run(dataset="pits", model="layers")["grouping"]["by"] == "profile"
 
     seen, of = [], Neighbourhood.of
-    monkeypatch.setattr(Neighbourhood, "of", lambda points, groups: seen.append(groups) or of(points, groups))
+    monkeypatch.setattr(
+        Neighbourhood, "of", lambda points, groups, *more: seen.append(groups) or of(points, groups, *more)
+    )
     ok(lab.post("/v1/datasets", json={"name": "farm", "order": {"client": "Hill Farm", "models": ["layers"]}}))
     ok(lab.upload(horizons(6, with_values=False), "farm"))
     ok(lab.post("/v1/datasets/farm/suggestions", json={"count": 3, "property": "soc"}))

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.conftest import opened_store
-from tests.databases import database_down
+from tests.databases import database_down, on_one_database
 from tests.lab import ENDLESS, KEY, eventually, ok
 from tests.soils import made_up_soils, table
 
@@ -82,6 +82,7 @@ def is_gone(process):
     return True
 
 
+@on_one_database("sqlite")
 def test_a_power_cut_loses_nothing_acknowledged_and_the_job_finishes_once(service, training):
     service.start(**HASTY)
     spectra, _ = service.stock()
@@ -119,6 +120,7 @@ def test_a_crash_in_the_middle_of_storing_an_upload_leaves_none_of_it(service):
     assert ok(service.upload(content))["scans_added"] == 250
 
 
+@on_one_database("postgres")
 def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service, training):
     first = service.launch("worker", **HASTY)
     api = service.start(workers=0, **HASTY)
@@ -136,6 +138,7 @@ def test_the_api_and_a_worker_can_each_be_killed_during_a_job(service, training)
     assert len(ok(service.get("/v1/models/soc"))["versions"]) == 1
 
 
+@on_one_database("postgres")
 def test_a_worker_outlives_cancellation_lack_of_memory_and_an_outage(service, training, database_url):
     server = service.start(LOAMLIGHT_JOB_MEMORY_MB="700", LOAMLIGHT_JOB_THREADS="1")
     service.stock()

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from docs import python_api
+from tests.databases import on_one_database
 from tests.lab import ok
 from tests.manual import ROOT, WALK_THROUGHS, blocks, shell_of
 
@@ -28,6 +29,7 @@ PAGES = (
 
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("curl")), reason="needs bash and curl")
+@on_one_database("sqlite")
 def test_the_commands_and_the_python_examples_run(service, tmp_path):
     service.start()
     environment = shell_of(service)

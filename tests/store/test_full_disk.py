@@ -26,7 +26,8 @@ def test_on_a_small_disk(tmp_path):
     if not shutil.which("unshare") or subprocess.run([*mount, "true"], capture_output=True).returncode:
         pytest.skip("this system lets no user mount a disk of their own")
     inner = [sys.executable, "-m", "pytest", "-q", f"{__file__}::fill_and_free", "-o", "python_functions=fill_and_free"]
-    done = subprocess.run([*mount, *inner], env=os.environ | {"SMALL_DISK": str(tmp_path)}, capture_output=True)
+    environment = os.environ | {"SMALL_DISK": str(tmp_path), "PYTEST_ADDOPTS": ""}
+    done = subprocess.run([*mount, *inner], env=environment, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
 
 
