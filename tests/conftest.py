@@ -26,7 +26,11 @@ settings.load_profile("quick")
 threadpool_limits(1)
 configure_logging("error")
 
-SLOW = ("tests/service/test_docs.py", "tests/service/test_crashes.py", "tests/web/", "tests/releases/")
+SLOW = (
+    *("tests/service/test_docs.py", "tests/service/test_crashes.py", "tests/web/", "tests/releases/"),
+    *(f"tests/api/test_{topic}.py" for topic in ("borrowing", "carbon_projects", "choosing", "faults", "strain")),
+    *("tests/api/test_webhooks.py", "tests/orders/test_mishaps.py", "tests/store/", "tests/studies/test_choosing.py"),
+)
 
 
 @pytest.hookimpl(tryfirst=True)

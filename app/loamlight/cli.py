@@ -1,5 +1,6 @@
 """The `loamlight` command."""
 
+import gc
 import sys
 
 import typer
@@ -21,3 +22,5 @@ def main() -> None:
         app()
     except (LoamlightError, OSError) as error:
         sys.exit("\n".join(error.problems) if isinstance(error, LoamlightError) else str(error))
+    finally:
+        gc.freeze()  # a last collection would take a fifth of a short command's time
