@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, SerializationInfo, WithJsonSchema
+from pydantic import Field, PlainSerializer, PlainValidator, SerializationInfo, WithJsonSchema
 
 from loamlight.errors import Message
+from loamlight.schemas.base import Deferred
 from loamlight.schemas.borrowing import Borrowed
 from loamlight.schemas.metrics import Gain, Metrics
 
@@ -12,10 +13,10 @@ SampleSet = Literal["calibration", "validation"]
 STORED = {"stored": True}  # the context of a dump that is to be read back
 
 
-class _StoredNote(BaseModel):
+class _StoredNote(Deferred):
     text: str
     code: str | None = None
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = Field({})
 
 
 def _read_note(note: object) -> Message:
@@ -36,14 +37,14 @@ def _write_note(note: str, info: SerializationInfo) -> Any:
 Note = Annotated[str, PlainValidator(_read_note), PlainSerializer(_write_note), WithJsonSchema({"type": "string"})]
 
 
-class SampleResult(BaseModel):
+class SampleResult(Deferred):
     sample_id: str
     set: SampleSet
     reference: float
     estimate: float = Field(description="by a fit that did not see this sample")
 
 
-class Suspect(BaseModel):
+class Suspect(Deferred):
     sample_id: str
     reference: float
     estimate: float
@@ -53,7 +54,7 @@ class Suspect(BaseModel):
 GroupsChosen = Literal["given", "inherited", "measured"]
 
 
-class Grouping(BaseModel):
+class Grouping(Deferred):
     """The groups that validation kept whole."""
 
     by: str = Field(description="a metadata column, or a prefix of the ids")
@@ -61,12 +62,12 @@ class Grouping(BaseModel):
     chosen: GroupsChosen = Field(description="by the request, by the version before, or by measurement")
 
 
-class Confusion(BaseModel):
+class Confusion(Deferred):
     names: list[str]
     counts: list[list[int]] = Field(description="a row for each true class, and a column for each cross-validated one")
 
 
-class Training(BaseModel):
+class Training(Deferred):
     """How a calibration was trained, and how well it did."""
 
     method: str

@@ -8,13 +8,22 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 T = TypeVar("T")
 
 
-class View(BaseModel):
+class Deferred(BaseModel):
+    """Built when it is first used, so that a command pays only for the replies that it reads.
+
+    A request cannot be one: FastAPI silences a warning of pydantic's only while it sets its routes up.
+    """
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class View(Deferred):
     """The base of replies, which can be filled from a row's attributes."""
 
     model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
 
 
-class Page(BaseModel, Generic[T]):
+class Page(Deferred, Generic[T]):
     items: list[T]
     total: int
 

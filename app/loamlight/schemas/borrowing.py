@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from loamlight.schemas.base import Body
+from loamlight.schemas.base import Body, Deferred
 from loamlight.schemas.names import ColumnName, Name
 
 MOST_ARCHIVES = 5
@@ -19,7 +19,7 @@ class ArchiveChoice(Body):
 Borrow = Annotated[list[Name | ArchiveChoice], Field(max_length=MOST_ARCHIVES)]
 
 
-class Lent(BaseModel):
+class Lent(Deferred):
     """One archive's part in a version."""
 
     dataset: str
@@ -36,7 +36,7 @@ class Lent(BaseModel):
     unit_factor: float | None = Field(description="its values over the project's, if read in another unit")
 
 
-class Borrowed(BaseModel):
+class Borrowed(Deferred):
     archives: list[Lent]
     error_without: float | None = Field(description="the cross-validated RMSE of `auto` alone, on the same folds")
     gain: float | None = Field(description="the fall in RMSE from that, in per cent")

@@ -1,11 +1,12 @@
 """What a prediction says about one sample."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from loamlight.schemas.base import Deferred
 from loamlight.schemas.flags import Flag, Status
 
 
-class Estimate(BaseModel):
+class Estimate(Deferred):
     sample_id: str
     status: Status
     value: float | None = Field(description="null when rejected")

@@ -1,8 +1,8 @@
 """A first look at a data set."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.names import ShortText
 from loamlight.schemas.regions import RegionName, Wavenumbers
 from loamlight.schemas.surveys import DrawView, OneOrTwoColumns
@@ -44,21 +44,21 @@ class PlottedScores(View):
     samples: list[PlottedSample] = Field(description="`values` holds the first two principal scores")
 
 
-class MeanSpectrum(BaseModel):
+class MeanSpectrum(Deferred):
     name: str
     n: int
     mean_value: float
     values: list[float]
 
 
-class MeanSpectra(BaseModel):
+class MeanSpectra(Deferred):
     region: RegionName = "vis_nir"
     wavelengths: list[float]
     wavenumbers: Wavenumbers = None
     groups: list[MeanSpectrum]
 
 
-class Statistics(BaseModel):
+class Statistics(Deferred):
     """A row of the carbon study's table 1."""
 
     set: str

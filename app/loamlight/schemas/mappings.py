@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.names import quoted
 from loamlight.schemas.readings import BandUnit, Quantity
 
@@ -60,10 +60,10 @@ class CellCorrection(Body):
         return f"row {self.row}, column {self.column} " + (f"read as {quoted(self.text)}" if self.text else "skipped")
 
 
-class TableMapping(BaseModel):
+class TableMapping(Deferred):
     """What a sender said about a table, in the upload's fields of these names."""
 
-    columns: dict[str, MappedColumn] = {}
+    columns: dict[str, MappedColumn] = Field({})
     header_row: int | None = None
     sheet: str | None = None
     quantity: Quantity | None = None
@@ -82,7 +82,7 @@ class RememberedMapping(View):
     created_by: str
 
 
-class TablePreview(BaseModel):
+class TablePreview(Deferred):
     """The start of a table, and how it is read. What a refusal kept from being read is left empty."""
 
     table: str = Field(description="the file's name, and after a slash that of the sheet")
@@ -105,10 +105,10 @@ class MappingFields(Body):
     for_prediction: bool = Field(False, description="Read as a prediction does, to which no column is a result.")
 
 
-class TablesPreview(BaseModel):
+class TablesPreview(Deferred):
     tables: list[TablePreview] = Field(description="one for each set of headers, up to ten")
     problems: list[str] = Field(description="why an upload of these files would be refused")
 
 
-class Confirmed(BaseModel):
+class Confirmed(Deferred):
     mappings: list[RememberedMapping]

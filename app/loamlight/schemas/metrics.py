@@ -2,12 +2,14 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from loamlight.schemas.base import Deferred
 
 Category = Literal["A", "B", "C", "D", "E", "F"]
 
 
-class Scores(BaseModel):
+class Scores(Deferred):
     """Figures of merit. One that the data cannot define, such as R2 of equal reference values, is null."""
 
     n: int
@@ -23,7 +25,7 @@ class Scores(BaseModel):
     rpd_category: Category | None = Field(description="from A (excellent) to F (unreliable)")
 
 
-class Metrics(BaseModel):
+class Metrics(Deferred):
     calibration: Scores | None = Field(None, description="on the samples fitted; always optimistic")
     cross_validation: Scores | None = Field(
         None, description="each sample estimated by a fit that left it out, with its group"
@@ -42,7 +44,7 @@ class Metrics(BaseModel):
         return max(self.cross_validation or self.unseen(), self.unseen(), key=lambda scores: scores.rmse)
 
 
-class Gain(BaseModel):
+class Gain(Deferred):
     """The fall in RMSE from the same regressors without the unlabeled pool, in per cent, on true labels."""
 
     cross_validation: float | None

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from loamlight.schemas.assessment import Confusion, Grouping, Suspect
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.borrowing import Borrowed
 from loamlight.schemas.metrics import Gain, Metrics
 from loamlight.schemas.names import Name
@@ -39,7 +39,7 @@ class ModelView(View):
     versions: list[VersionView]
 
 
-class Trained(BaseModel):
+class Trained(Deferred):
     model: str
     version: int
     served: bool = Field(description="only a model's first version is served without a promotion")

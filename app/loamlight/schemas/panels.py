@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from loamlight.schemas.base import View
+from loamlight.schemas.base import Deferred, View
 from loamlight.schemas.models import Trained, VersionView
 
 
-class Composition(BaseModel):
+class Composition(Deferred):
     parts: list[str] = Field(description="properties whose reference values add up, so that their estimates do too")
     total: float
 
@@ -28,7 +28,7 @@ class PanelView(View):
     versions: list[PanelVersionView]
 
 
-class TrainedPanel(BaseModel):
+class TrainedPanel(Deferred):
     panel: str
     version: int
     served: bool = Field(description="only a panel's first version is served without a promotion")

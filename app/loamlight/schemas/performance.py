@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from loamlight.schemas.base import Body, Moment
+from loamlight.schemas.base import Body, Deferred, Moment
 from loamlight.schemas.metrics import Scores
 from loamlight.schemas.names import Name
 
@@ -27,13 +27,13 @@ class Correction(CheckSamples):
     slope: bool = Field(False, description="correct the slope as well as the bias")
 
 
-class Test(BaseModel):
+class Test(Deferred):
     value: float
     limit: float = Field(description="how far it may lie from 0 (bias) or 1 (slope), or how large it may be (SEP)")
     passed: bool
 
 
-class Point(BaseModel):
+class Point(Deferred):
     sample_id: str
     predicted_at: datetime
     predicted: float
@@ -42,7 +42,7 @@ class Point(BaseModel):
     zone: Literal["in_control", "warning", "action"]
 
 
-class Shift(BaseModel):
+class Shift(Deferred):
     """A bias that began during the period."""
 
     position: int = Field(description="in `points`, of the first one that has it")
@@ -51,7 +51,7 @@ class Shift(BaseModel):
     bias_before: float
 
 
-class Performance(BaseModel):
+class Performance(Deferred):
     scores: Scores | None
     bias: Test | None = Field(None, description="the three tests need five samples")
     slope: Test | None = Field(None, description="of reference against predicted")

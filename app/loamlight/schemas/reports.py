@@ -3,9 +3,9 @@
 from datetime import date, datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, field_validator
 
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.flags import Flag, Status
 from loamlight.schemas.names import ColumnName, ShortText
 from loamlight.schemas.orders import Findings, OrderDetails, Paragraph, ResultSource
@@ -56,7 +56,7 @@ class ReportView(View):
     withdrawal_reason: str | None
 
 
-class ReportedResult(BaseModel):
+class ReportedResult(Deferred):
     """Rounded as it is printed."""
 
     value: float | None
@@ -69,7 +69,7 @@ class ReportedResult(BaseModel):
     texture_class: str | None
 
 
-class ReportedSample(BaseModel):
+class ReportedSample(Deferred):
     sample_id: str
     metadata: dict[str, str]
     results: dict[str, ReportedResult] = Field(description="by property")
@@ -80,7 +80,7 @@ class ReportedProperty(Findings):
     reference_method: str | None
 
 
-class ReportContent(BaseModel):
+class ReportContent(Deferred):
     """All that a report says. It is stored with the report, so a new field needs a default."""
 
     number: str

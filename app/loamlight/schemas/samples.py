@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.names import ColumnName, LongText, SampleId
 from loamlight.schemas.regions import RegionName
 
@@ -126,5 +126,5 @@ class NewExclusion(Restoration):
     reason: LongText = Field(examples=["ROBPCA outlier; the dish was half empty"])
 
 
-class Changed(BaseModel):
+class Changed(Deferred):
     samples: int

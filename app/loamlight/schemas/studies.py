@@ -2,9 +2,10 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from loamlight.schemas.assessment import Grouping
+from loamlight.schemas.base import Deferred
 from loamlight.schemas.metrics import Metrics
 from loamlight.schemas.regions import RegionName
 
@@ -12,7 +13,7 @@ StudyDesign = Literal["labeled_share", "labeled_count", "unlabeled_count"]
 CurveDesign = Literal["budget", StudyDesign]
 
 
-class PairedDifference(BaseModel):
+class PairedDifference(Deferred):
     """One row's RMSE less another's on the same samples, with its 95% interval."""
 
     row: int = Field(description="the position in `rows` of the other row")
@@ -22,7 +23,7 @@ class PairedDifference(BaseModel):
     verdict: Literal["better", "worse", "indistinguishable"] = Field(description="the last, if the interval holds 0")
 
 
-class ComparisonRow(BaseModel):
+class ComparisonRow(Deferred):
     method: str
     recipe: str | list[dict[str, Any]] | None = Field(description="as given; null is the method's own")
     metrics: Metrics
@@ -36,7 +37,7 @@ class ComparisonRow(BaseModel):
     wavelengths: list[float] | None = Field(description="those that slr chose")
 
 
-class HeldOutEstimates(BaseModel):
+class HeldOutEstimates(Deferred):
     """Each sample's estimates, by fits that did not see it. The innermost lists have one entry a sample."""
 
     sample_ids: list[str]
@@ -46,7 +47,7 @@ class HeldOutEstimates(BaseModel):
     values: list[list[list[float]]] = Field(description="by row, then by repeat")
 
 
-class Comparison(BaseModel):
+class Comparison(Deferred):
     baseline: str
     region: RegionName
     rows: list[ComparisonRow]
@@ -57,7 +58,7 @@ class Comparison(BaseModel):
     notes: list[str]
 
 
-class CurveRow(BaseModel):
+class CurveRow(Deferred):
     labeled: int
     unlabeled: int
     method: str
@@ -68,7 +69,7 @@ class CurveRow(BaseModel):
     unlabeled_used: dict[str, int] | None = Field(None, description="by each of Co-LSSVMR's regressors")
 
 
-class Projection(BaseModel):
+class Projection(Deferred):
     """The error to expect from `auto` with more analyses of samples like these. Intervals are at 90%."""
 
     labeled: int
@@ -80,7 +81,7 @@ class Projection(BaseModel):
     gain_upper: float
 
 
-class Curve(BaseModel):
+class Curve(Deferred):
     design: CurveDesign
     rows: list[CurveRow]
     projections: list[Projection] = Field([], description="of a `budget` curve, to two and four times the labels")

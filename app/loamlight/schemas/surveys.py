@@ -6,10 +6,10 @@ Results are stored, so a field that a release adds has a default.
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from loamlight.schemas.assessment import Grouping
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.filters import Filters
 from loamlight.schemas.flags import Flag
 from loamlight.schemas.metrics import Scores
@@ -101,7 +101,7 @@ class DrawDetail(DrawSummary):
     strata: dict[str, list[str]] | None = Field(description="those ids by stratum, if the draw is stratified")
 
 
-class Interval(BaseModel):
+class Interval(Deferred):
     """A figure for the area. Its bounds are null with one sampling unit."""
 
     value: float
@@ -110,7 +110,7 @@ class Interval(BaseModel):
     relative_uncertainty: float | None = Field(description="half the interval's width, over the size of the value")
 
 
-class Workings(BaseModel):
+class Workings(Deferred):
     """A figure is `uncorrected` plus `correction`, and the area's variance is the sum of the three."""
 
     basis: Basis
@@ -126,13 +126,13 @@ class FixedDepth(Interval):
     workings: Workings
 
 
-class Total(BaseModel):
+class Total(Deferred):
     area_ha: float
     tonnes: Interval
     tonnes_co2: Interval | None = Field(description="if the property is carbon")
 
 
-class SurveyRow(BaseModel):
+class SurveyRow(Deferred):
     group: str | None = Field(description="null for the whole")
     scanned: int
     analysed: int
@@ -157,7 +157,7 @@ class SurveyRow(BaseModel):
     workings: Workings | None = None
 
 
-class Difference(BaseModel):
+class Difference(Deferred):
     first: str
     second: str
     difference: float = Field(description="the second group's mean less the first's")
@@ -176,7 +176,7 @@ class Difference(BaseModel):
     workings: Workings | None = None
 
 
-class Effort(BaseModel):
+class Effort(Deferred):
     """What it takes to detect a change in four surveys of five: the first difference, or else that to a repeat."""
 
     change: float
@@ -191,7 +191,7 @@ class Effort(BaseModel):
     helps_more: Literal["sampling_units", "analyses"]
 
 
-class LayerStock(BaseModel):
+class LayerStock(Deferred):
     """Masses are of fine earth, in t/ha."""
 
     core: str
@@ -206,7 +206,7 @@ class LayerStock(BaseModel):
     doubt: str | None = Field(description="why the layer is implausible")
 
 
-class SurveyedSample(BaseModel):
+class SurveyedSample(Deferred):
     sample_id: str
     group: str | None
     value: float | None = Field(description="the reference value, or else the estimate")
@@ -215,7 +215,7 @@ class SurveyedSample(BaseModel):
     x: float | None = Field(description="longitude, or easting")
     y: float | None
     counted: bool = Field(True, description="false for litter, and for a layer below the stock")
-    labels: dict[str, str] = {}
+    labels: dict[str, str] = Field({})
     stratum: str | None = None
     weight: float = Field(1, description="the hectares that it or its core stands for; 1 without areas")
     sampling_units: dict[str, int] = Field({}, description="its unit's number, under each column that a row uses")
@@ -225,7 +225,7 @@ class SurveyedSample(BaseModel):
     layer: LayerStock | None = None
 
 
-class CoreStock(BaseModel):
+class CoreStock(Deferred):
     """Stocks are in t/ha, before any correction."""
 
     core: str
@@ -238,7 +238,7 @@ class CoreStock(BaseModel):
     litter: float | None = Field(None, description="null if a value or density of its litter is unknown")
 
 
-class StratumRow(BaseModel):
+class StratumRow(Deferred):
     """One stratum in one campaign. Means are before any correction."""
 
     stratum: str | None = Field(description="null for an area without strata")
@@ -250,14 +250,14 @@ class StratumRow(BaseModel):
     reference_mass: float | None = Field(description="of fine earth, in t/ha")
 
 
-class StockMethod(BaseModel):
+class StockMethod(Deferred):
     comparison: Comparison
     bulk_density_kind: DensityKind
     coarse_fragments_kind: FragmentsKind | None = Field(description="null if nothing is taken off")
     mass_fraction: float = Field(description="of one unit of the samples' values: 0.01 for %")
 
 
-class SurveyResult(BaseModel):
+class SurveyResult(Deferred):
     unit: str | None = Field(description="of `rows` and `differences`: t/ha for stocks")
     sample_unit: str | None = Field(description="of the samples' values")
     level: float
@@ -277,9 +277,9 @@ class SurveyResult(BaseModel):
     excluded: dict[str, str] = Field({}, description="the reason, by sample id")
     notes: list[str]
     campaigns: list[str] = Field([], description="the rows that are campaigns, earliest first")
-    strata: list[StratumRow] = []
+    strata: list[StratumRow] = Field([])
     stock: StockMethod | None = None
     effort: Effort | None = None
-    where: Filters = {}
+    where: Filters = Field({})
     filtered_out: int = Field(0, description="scanned samples that `where` left out")
     served_model: str | None = Field(None, description="the model and version behind an order's results")

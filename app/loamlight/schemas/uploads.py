@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from loamlight.schemas.base import Body, View
+from loamlight.schemas.base import Body, Deferred, View
 from loamlight.schemas.mappings import MappedColumn, TablePreview
 from loamlight.schemas.names import SampleId
 from loamlight.schemas.readings import Source
@@ -110,7 +110,7 @@ class UploadReport(View):
     notes: list[str]
 
 
-class PreviewedScan(BaseModel):
+class PreviewedScan(Deferred):
     sample_id: str
     wavelengths: list[float]
     values: list[float]
@@ -119,7 +119,7 @@ class PreviewedScan(BaseModel):
     warnings: list[str]
 
 
-class Preview(BaseModel):
+class Preview(Deferred):
     spectra: list[PreviewedScan]
     read: list[Source]
     columns: dict[str, MappedColumn] = Field({}, description="as an upload would read them, without the bands")

@@ -5,28 +5,29 @@ from datetime import UTC, datetime
 from math import floor, log10
 from typing import Literal
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import Field, computed_field
 
 from loamlight import __version__
 from loamlight.schemas.assessment import Assessment, Training
+from loamlight.schemas.base import Deferred
 from loamlight.schemas.classes import Classes
 from loamlight.schemas.filters import Range
 from loamlight.schemas.names import ShortText
 from loamlight.schemas.regions import RegionName, WavenumberRange
 
 
-class Exclusion(BaseModel):
+class Exclusion(Deferred):
     sample_id: str
     reason: str
 
 
-class Origin(BaseModel):
+class Origin(Deferred):
     model: str
     version: int
     sha256: str
 
 
-class Scope(BaseModel):
+class Scope(Deferred):
     """The soils for which an adjustment was shown to hold."""
 
     basis: Literal["clients", "calibration", "standards"] = Field(
@@ -37,7 +38,7 @@ class Scope(BaseModel):
     value_range: tuple[float, float] = Field(description="of its samples' estimates")
 
 
-class Adjustment(BaseModel):
+class Adjustment(Deferred):
     """One correction or transfer, with its measured effect."""
 
     kind: Literal["bias", "bias_and_slope", "transfer"]
