@@ -134,3 +134,9 @@ def test_a_calibration_of_damp_soils_takes_damp_scans_as_they_are():
 def test_water_is_known_by_its_name_and_ph_in_water_is_not():
     assert all(map(names_water, ["moisture", "Soil water content", "gravimetric_water", "VWC", "Wassergehalt"]))
     assert not any(map(names_water, ["ph water", "ph_h2o", "water holding capacity", "water-stable aggregates"]))
+
+
+def test_an_empty_recipe_leaves_dry_scans_exactly_as_they_are_and_still_dries_wet_ones():
+    model = trained(SOILS[KNOWN], CARBON[KNOWN], recipe=[])
+    assert not model.dryer.dry(SOILS[NEW], model.domain).moist.any()
+    assert model.dryer.dry(soaked(SOILS[NEW]), model.domain).moist.mean() > 0.9

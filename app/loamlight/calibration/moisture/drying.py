@@ -42,6 +42,7 @@ class Dryer:
     error_rate: float = 0  # the error that drying adds, in usual errors, for each unit of darkening
     water_bands_from: float = 1300  # nm
     wet_from: float = 0.25  # a band depth that dry soils hardly differ by
+    dries_damp: bool = True  # or only scans past that depth
     nearer: float = 0.8  # if drying leaves more than this share of a scan's novelty, water is not what sets it apart
     most_depth: float = 1.3  # in a deeper band, too little light has reached the soil
     most_spread: float = 3  # an interval that drying widens more is of no use
@@ -63,7 +64,8 @@ class Dryer:
         moist = np.isfinite(darkening) & (darkening > 0) & (excess > self.moist_from)
         if moist.any():
             # The map errs more on soils and instruments that it never saw, so their darkening alone proves less.
-            moist &= (depth > self.wet_from) | (excess > self.moist_from * domain.strangeness(binned * np.exp(taken)))
+            is_damp = excess > self.moist_from * domain.strangeness(binned * np.exp(taken))
+            moist &= (depth > self.wet_from) | (is_damp & self.dries_damp)
         if moist.any():
             at_bands = CubicSpline(centres, taken[moist], axis=1)(spectra.wavelengths.clip(centres[0], centres[-1]))
             spectra = spectra.with_values(spectra.values.copy())

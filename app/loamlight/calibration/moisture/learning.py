@@ -44,7 +44,9 @@ def with_dryer(calibration: Calibration) -> Calibration:
     random = np.random.default_rng(0)
     dryer = _fitted(calibration.domain, random)
     rate = np.hypot(_error_rate(calibration, dryer, random), UNSIMULATED_RATE)
-    return replace(calibration, dryer=replace(dryer, error_rate=float(rate)))
+    # An empty recipe asks for the scans as they are, so one that may be dry is left alone.
+    dryer = replace(dryer, error_rate=float(rate), dries_damp=bool(calibration.recipe.steps))
+    return replace(calibration, dryer=dryer)
 
 
 def _holds_dry_soils(domain: Domain) -> bool:
