@@ -14,7 +14,8 @@ def sheets_of(page, html, path):
     page.set_content(html)
     page.pdf(path=path, prefer_css_page_size=True)
     text = subprocess.run([find_program("pdftotext"), "-layout", path, "-"], capture_output=True, check=True).stdout
-    return text.decode().split("\f")[:-1]
+    # Where a line breaks depends on the width of the report's random number.
+    return [" ".join(sheet.split()) for sheet in text.decode().split("\f")[:-1]]
 
 
 @pytest.mark.parametrize("database_kind", ["sqlite"], indirect=True)
@@ -31,7 +32,7 @@ def test_every_sheet_is_numbered_and_every_sample_is_printed_once(lab, tmp_path)
             for place, sheet in enumerate(sheets, 1):
                 assert (f"Page {place} of {len(sheets)}" in sheet, number in sheet) == (True, True)
                 assert ("Texture" in sheet) == any(name in sheet for name in spectra.ids)  # the header repeats
-            assert {"".join(sheets).count(name) for name in spectra.ids} == {1}
+            assert {" ".join(sheets).replace(number, "").count(name) for name in spectra.ids} == {1}
             assert ("Authorised by" in sheets[-1], "End of report" in sheets[-1]) == (True, True)
 
             order.analyse(spectra.ids[:1], carbon[:1])
