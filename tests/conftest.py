@@ -29,7 +29,9 @@ configure_logging("error")
 SLOW = (
     *("tests/service/test_docs.py", "tests/service/test_crashes.py", "tests/web/", "tests/releases/"),
     *(f"tests/api/test_{topic}.py" for topic in ("borrowing", "carbon_projects", "choosing", "faults", "strain")),
-    *("tests/api/test_webhooks.py", "tests/orders/test_mishaps.py", "tests/store/", "tests/studies/test_choosing.py"),
+    *(f"tests/api/test_{topic}.py" for topic in ("controls", "many_results", "mending", "surveys", "webhooks")),
+    *("tests/orders/test_watched_folders.py", "tests/readers/test_limits.py", "tests/readers/test_fuzz.py"),
+    *("tests/orders/test_mishaps.py", "tests/store/", "tests/studies/test_choosing.py"),
 )
 
 
