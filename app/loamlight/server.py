@@ -16,7 +16,6 @@ from fastapi import FastAPI
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from loamlight.api.app import create_api
 from loamlight.errors import UnavailableError
 from loamlight.jobs import queue
 from loamlight.jobs.processes import SPAWN
@@ -25,12 +24,15 @@ from loamlight.lab.access import keys
 from loamlight.logs import configure_logging
 from loamlight.settings import Settings
 from loamlight.store.database import Store
-from loamlight.web import add_pages
 
 STOP_SECONDS = 10
 
 
 def create_app(store: Store) -> FastAPI:
+    # These load the numerics, which takes seconds. By now the workers have been started, and load theirs meanwhile.
+    from loamlight.api.app import create_api
+    from loamlight.web import add_pages
+
     app = create_api(store)
     add_pages(app)
     return app
@@ -58,8 +60,7 @@ def running(settings: Settings, host: str, port: int, workers: int) -> Iterator[
         if path := keys.ensure_admin(store):
             log.warning("made the first admin key; read it from this file", path=str(path))
         url = str(httpx.URL(scheme="http", host=host, port=listener.getsockname()[1]))
-        # Requests already run side by side, so more BLAS threads would only fight them.
-        with _supervised_workers(settings, workers), threadpool_limits(1), _answering(create_app(store), listener):
+        with _supervised_workers(settings, workers), _answering(create_app(store), listener):
             log.info("serving", url=url, data_dir=str(settings.data_dir), workers=workers)
             yield store, url
 
@@ -77,12 +78,13 @@ def _answering(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     http = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, **options))
     gc.freeze()  # or every full collection walks all the libraries, and stalls the request that set it off
     thread = threading.Thread(target=http.run, args=([listener],))
-    thread.start()
-    try:
-        yield
-    finally:
-        http.should_exit = True
-        thread.join()
+    with threadpool_limits(1):  # requests already run side by side, so more BLAS threads would only fight them
+        thread.start()
+        try:
+            yield
+        finally:
+            http.should_exit = True
+            thread.join()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from loamlight.calibration import Pools, calibrate, file
-from loamlight.lab.predictions import kept_scans
+from loamlight.lab.predictions import retention
 from tests.lab import files, ok, refused
 from tests.soils import made_up_soils, table
 
@@ -110,7 +110,7 @@ def test_without_their_scans_check_samples_show_nothing_of_their_kind(lab):
     predict(lab, NEW)
     analyse(lab, NEW.ids, TRUTH + 0.5)
     with lab.store.write("system") as db:
-        kept_scans.forget_old(db, 1e-9)
+        retention.forget_old_scans(db, 1e-9)
     assert "no longer kept" in refused(correct(lab))
 
 

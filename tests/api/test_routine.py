@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from loamlight.calibration.texture import texture_class
-from loamlight.lab.predictions import kept_scans
+from loamlight.lab.predictions import retention
 from loamlight.schemas.flags import FLAGS, Flag
 from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
@@ -90,7 +90,7 @@ def test_a_result_leads_back_to_its_details_and_its_spectrum(lab):
     assert again["predictions"][0]["value"] == pytest.approx(first["value"])
 
     with lab.store.write("system") as db:
-        kept_scans.forget_old(db, days=1e-9)
+        retention.forget_old_scans(db, days=1e-9)
     assert "No kept scan" in refused(lab.get(route), 404)
     assert ok(lab.get(f"/v1/predictions/{batch['id']}"))["predictions"][0] == first
 

@@ -29,11 +29,10 @@ def serve(
 def worker() -> None:
     """Run one job worker alone. It needs only the database and the data folder."""
     from loamlight.jobs import queue
-    from loamlight.jobs.attempt import patiently
     from loamlight.jobs.worker import run_worker
     from loamlight.logs import configure_logging
     from loamlight.settings import load_settings
-    from loamlight.store.database import Store
+    from loamlight.store.database import Store, patiently
 
     store = Store(load_settings())
     configure_logging(store.settings.log_level)

@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from pydantic import BaseModel
 
 from loamlight.jobs import lifecycle
-from loamlight.jobs.kinds import JobRequest
 from loamlight.schemas.jobs import JobView
 from loamlight.store import migrating
 from loamlight.store.columns import now
@@ -40,7 +40,7 @@ class Queue:
             lazy=True,
         )
 
-    def submit(self, db: Transaction, request: JobRequest) -> JobView:
+    def submit(self, db: Transaction, request: BaseModel) -> JobView:
         job = lifecycle.create(db, request.model_dump(mode="json"))
         self.enqueue(db, job.id)
         return job

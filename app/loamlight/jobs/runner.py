@@ -10,7 +10,7 @@ from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from loamlight.errors import UnavailableError
 from loamlight.jobs import lifecycle
-from loamlight.jobs.attempt import MEMORY_REMEDY, serve_attempts
+from loamlight.jobs.child import MEMORY_REMEDY, serve_attempts
 from loamlight.jobs.processes import SPAWN
 from loamlight.store.database import Store, Transaction
 

@@ -14,14 +14,13 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from loamlight.errors import UnavailableError
 from loamlight.jobs import heartbeats, lifecycle, queue, webhook_sender
-from loamlight.jobs.attempt import patiently
 from loamlight.jobs.processes import follow_parent
 from loamlight.jobs.runner import Runner
 from loamlight.lab.access import idempotency
-from loamlight.lab.predictions import kept_scans
+from loamlight.lab.predictions import retention
 from loamlight.logs import configure_logging
 from loamlight.settings import Settings
-from loamlight.store.database import Store
+from loamlight.store.database import Store, patiently
 
 POLL_SECONDS = 0.05
 BEATS_PER_TIMEOUT = 6
@@ -99,7 +98,7 @@ def _beat(store: Store, worker_id: str) -> list[str]:
     with store.write("system") as db:
         heartbeats.beat(db, worker_id)
         idempotency.forget_old(db)
-        kept_scans.forget_old(db, store.settings.keep_scans_days)
+        retention.forget_old_scans(db, store.settings.keep_scans_days)
         return heartbeats.living_and_dead(db, store.settings.worker_timeout_seconds)[1]
 
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import structlog
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, insert, make_url, select
 from sqlalchemy.orm import Session
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from loamlight.errors import DatabaseDownError, DiskFullError, InputError, LoamlightError
 from loamlight.settings import Settings
@@ -36,6 +37,9 @@ ANALYSED_FROM = 1000  # rows that one transaction adds to such a table
 # How a transaction begins on SQLite. A writer takes the lock at once: one that began by reading could not wait for it.
 READING: dict[str, Any] = {"sqlite_begin": "BEGIN"}
 WRITING: dict[str, Any] = {"sqlite_begin": "BEGIN IMMEDIATE"}
+
+# Calls a function, and waits out a database outage.
+patiently = Retrying(retry=retry_if_exception_type(DatabaseDownError), wait=wait_fixed(1))
 
 
 class Transaction(Session):

@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta
 from functools import cache
 from operator import itemgetter
 
 import numpy as np
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from loamlight.arrays import Floats
@@ -16,12 +15,9 @@ from loamlight.lab.datasets.matching import loosened
 from loamlight.lab.datasets.scans import as_columns, as_scan
 from loamlight.schemas.predictions import KeptScan
 from loamlight.spectra.scan import Scan
-from loamlight.store.columns import now
 from loamlight.store.database import Transaction
 from loamlight.store.queries import batches, rows_among
-from loamlight.store.tables import Control, Grid, PredictedScan
-
-FORGOTTEN_AT_ONCE = 500
+from loamlight.store.tables import Grid, PredictedScan
 
 
 def _grid_name(wavelengths: Floats) -> str:
@@ -79,11 +75,3 @@ def by_hash(db: Transaction, hashes: Iterable[str]) -> dict[str, Scan]:
     ids = sorted(key for (key,) in rows_among(db, first_kept, PredictedScan.sha256, set(hashes)))
     rows = [row for (row,) in rows_among(db, select(PredictedScan).order_by(PredictedScan.id), PredictedScan.id, ids)]
     return dict(zip((row.sha256 for row in rows), as_read(db, rows), strict=True))
-
-
-def forget_old(db: Transaction, days: float | None) -> None:
-    """Delete a few scans that are older than `days`, as workers often do. A control soil's set its limits, and stay."""
-    if days:
-        old = select(PredictedScan.id).where(PredictedScan.created_at < now() - timedelta(days=days))
-        old = old.where(PredictedScan.loose_id.not_in(select(Control.loose_id))).limit(FORGOTTEN_AT_ONCE)
-        db.execute(delete(PredictedScan).where(PredictedScan.id.in_(old)))
