@@ -242,6 +242,19 @@ def test_postgres_without_its_driver_says_what_to_install(tmp_path, monkeypatch)
         Store(Settings(data_dir=tmp_path, database_url="postgresql://127.0.0.1/unused"))
 
 
+@pytest.mark.parametrize(
+    ("rest", "remedy"),
+    [
+        *((f"lab:{password}@127.0.0.1/unused", "%40") for password in ("p@word", "p@s/word", "p@s?word", "p@word=")),
+        ("lab@server:p#/?%40word@127.0.0.1/unused?application_name=a@b", "pip install"),
+    ],
+)
+def test_no_part_of_a_database_password_is_taken_for_the_host(tmp_path, monkeypatch, rest, remedy):
+    monkeypatch.setattr(database, "find_spec", lambda _: None)
+    with pytest.raises(InputError, match=remedy):
+        Store(Settings(data_dir=tmp_path, database_url=f"postgresql://{rest}"))
+
+
 def test_only_ended_jobs_are_pruned_from_the_queue(app, lab, store):
     lab.stock()
     ended, queued = (ok(lab.submit())["id"] for _ in range(2))

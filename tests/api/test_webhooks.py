@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+from pydantic import HttpUrl
 from standardwebhooks import Webhook
 
 from loamlight import web
 from loamlight.client import Client
 from loamlight.errors import UnavailableError
 from loamlight.jobs import webhook_sender
-from loamlight.lab.webhooks import outbox
+from loamlight.lab.webhooks import outbox, receivers
 from loamlight.schemas.webhooks import Event
 from loamlight.store.backup import back_up, restore
 from loamlight.store.columns import now
@@ -227,9 +228,9 @@ def test_a_failed_delivery_names_its_job_and_is_sent_again_under_its_id(lab, sto
     [("lims:p%40ss-word@", "lims:***@"), ("p-word@", "***@"), ("p-word:@", "***@"), (":p-word@", ":***@")],
 )
 def test_a_password_in_the_address_is_sent_but_never_shown(lab, store, receiver, given, shown):
-    url = receiver.url.replace("//", "//{}") + "?site=a@b&api_token={}"
-    made = ok(lab.post("/v1/webhooks", json={"url": url.format(given, "other-word")}))
-    assert made["url"] == url.format(shown, "***")
+    url = receiver.url.replace("//", "//{}") + "?site={}&api_token={}"
+    made = ok(lab.post("/v1/webhooks", json={"url": url.format(given, "a@b", "other-word")}))
+    assert made["url"] == url.format(shown, "***", "***")
     announce(store)
     deliver_due(store)
     ((path, headers, _),) = receiver.received
@@ -237,6 +238,30 @@ def test_a_password_in_the_address_is_sent_but_never_shown(lab, store, receiver,
     assert b"-word" in base64.b64decode(headers["Authorization"].split()[1])
     for page in ("webhooks", "webhooks/1/deliveries", "audit"):
         assert "-word" not in lab.get(f"/v1/{page}").text
+
+
+def test_no_spelling_of_a_secret_is_shown(lab, store):
+    passwords = ["12#word", "#word", "p@s#word", "12#a?word=b", "12/word", "12\\word", "12?word", "p@word", "p@s/word"]
+    urls = [f"https://lims:{password}@lims.example/in" for password in passwords]
+    urls += [f"https://{token}@lims.example/in" for token in ("word#en", "word/e:n")]
+    urls += [f"https://lims.example/in?{query}" for query in ("t=word", "a=1&jwt=b@word", "word")]
+    with store.write("system") as db:  # as earlier releases stored them
+        for url in urls:
+            receivers.register(db, str(HttpUrl(url)), ["job.finished"])
+    shown = [hook["url"] for hook in ok(lab.get("/v1/webhooks"))["items"]]
+    assert [url for url in shown if "word" in url or "12" in url or "lims.example/in" not in url] == []
+    assert "word" not in lab.get("/v1/audit").text
+    for password, remedy in (("12#word", "%23"), ("pass#word", "port")):
+        reply = lab.post("/v1/webhooks", json={"url": f"https://lims:{password}-x@lims.example/in"})
+        assert remedy in refused(reply)
+        assert "word-x" not in reply.text
+
+
+def test_the_client_names_its_address_without_the_password(receiver, monkeypatch):
+    monkeypatch.setattr(Client._send.retry, "sleep", lambda _: None)
+    with Client(receiver.url.replace("//", "//lims:word@"), KEY) as client, pytest.raises(UnavailableError) as raised:
+        client.model("soc")
+    assert "//lims:***@127.0.0.1" in str(raised.value)
 
 
 def test_the_form_offers_every_event():

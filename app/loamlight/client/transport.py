@@ -15,6 +15,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 from loamlight import tls
 from loamlight.errors import BY_STATUS, InputError, Message, TooLargeError, UnavailableError
 from loamlight.progress import Progress, silent
+from loamlight.schemas.addresses import without_secrets
 from loamlight.schemas.readings import File
 
 V = TypeVar("V", bound=BaseModel)
@@ -56,12 +57,13 @@ class Transport:
         reraise=True,
     )
     def _send(self, request: httpx.Request) -> bytes:
+        address = without_secrets(str(self.http.base_url))
         try:
             response = self.http.send(request)
         except httpx.TransportError as error:
             if failure := tls.failure(error):
-                raise UnavailableError(f"{self.http.base_url}: {failure}") from error
-            raise UnavailableError(f"No Loamlight answers at {self.http.base_url} ({error}); is it running?") from error
+                raise UnavailableError(f"{address}: {failure}") from error
+            raise UnavailableError(f"No Loamlight answers at {address} ({error}); is it running?") from error
         if response.is_success:
             return response.content
         if response.headers.get("content-type") == "application/problem+json":
@@ -73,7 +75,7 @@ class Transport:
             raise BY_STATUS.get(response.status_code, usual)(*problems)
         # Only its size can make a proxy refuse a request for good.
         kind = TooLargeError if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE else UnavailableError
-        raise kind(f"{request.url} answered {response.status_code}, and not as Loamlight does; check the address.")
+        raise kind(f"{address} answered {response.status_code}, and not as Loamlight does; check the address.")
 
 
 class _Tracked(httpx.SyncByteStream):

@@ -1,30 +1,20 @@
 """Webhooks and their deliveries."""
 
-import re
 from datetime import datetime
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, HttpUrl
 
+from loamlight.schemas.addresses import without_secrets
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import ShortText
 
 Event = Literal["job.finished", "prediction.recorded", "control.failed", "report.issued", "report.withdrawn"]
 
-# The password, or a token in its place, and query values that are named like a secret.
-_SECRETS = re.compile(
-    r"^(\w+://(?:[^/@:]*:(?!@))?)[^/@]+(?=@)|([?&][^=&]*(?:pass|pwd|secret|token|key|sig|auth|code)[^=&]*=)[^&#]+",
-    re.IGNORECASE,
-)
-
-
-def _without_secrets(url: str) -> str:
-    return _SECRETS.sub(r"\1\2***", url)
-
 
 class WebhookView(View):
     id: int
-    url: Annotated[str, AfterValidator(_without_secrets)] = Field(description="with `***` for a password or token")
+    url: Annotated[str, AfterValidator(without_secrets)] = Field(description="with `***` for what may be secret")
     events: list[Event]
     created_at: datetime
     paused: Literal["restored", "gone"] | None = Field(
@@ -57,6 +47,13 @@ class Resent(View):
     resent: int
 
 
+def _has_its_whole_password(url: HttpUrl) -> HttpUrl:
+    """With a # in the password, the user's name would be taken for the host."""
+    if "@" in (url.fragment or ""):
+        raise ValueError("write a # in the password as %23")
+    return url
+
+
 class WebhookRequest(Body):
-    url: HttpUrl
+    url: Annotated[HttpUrl, AfterValidator(_has_its_whole_password)]
     events: list[Event] = Field(list(get_args(Event)), min_length=1, max_length=10)

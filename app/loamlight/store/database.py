@@ -1,6 +1,7 @@
 """Connections and transactions."""
 
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -28,6 +29,7 @@ T = TypeVar("T")
 SQLITE_FILE = "loamlight.db"
 SQLITE_WAIT_SECONDS = 600  # for the one writer; the largest upload holds it for well under this
 POSTGRES_DISK_FULL = "53100"
+_AT_IN_PASSWORD = re.compile(r"://[^:/]*:[^@]*@(?![^@]*[?&]\w+=).*@")  # a second @, and not in a query's value
 SEARCHED_BY = {
     "samples": "id, dataset_id, name, loose_name",
     "scans": "sample_id, sha256",
@@ -182,8 +184,11 @@ def _url(settings: Settings) -> URL:
         if not path.exists():  # never open an existing one: closing it would drop this process's SQLite locks
             path.touch(mode=0o600)
         return sqlite_url(path)
+    given = settings.database_url.get_secret_value()
+    if _AT_IN_PASSWORD.search(given):  # the rest of it would be taken for the host, which errors name
+        raise InputError("Write an @ in the password of LOAMLIGHT_DATABASE_URL as %40.")
     try:
-        url = make_url(settings.database_url.get_secret_value())
+        url = make_url(given)
     except (exc.ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
