@@ -80,6 +80,27 @@ def test_a_draw_after_a_restore_never_takes_the_id_of_a_lost_one(app, store, tmp
         ok(lab.get(f"/v1/datasets/soils/draws/{new}"))
 
 
+def test_results_tell_apart_two_calibrations_that_a_restore_gave_one_number(app, store, tmp_path):
+    def trained_and_used(lab, spectra, components):
+        lab.run(parameters={"components": components})
+        batch, sha256 = lab.predict(spectra[:1], version=1), ok(lab.get("/v1/models/soc/versions/1"))["sha256"]
+        (found,) = ok(lab.get("/v1/predictions"))["items"]
+        assert found["model_sha256"] == ok(lab.get(f"/v1/predictions/{batch['id']}"))["model_sha256"] == sha256
+        assert sha256 in lab.get("/v1/models/soc/report").text
+        return batch
+
+    with migrated_store(tmp_path / "source", None) as source, lab_on(app, source) as lab:
+        spectra, _ = lab.stock(20, 20)
+        back_up(source, tmp_path / "backup.zip")
+        lost = trained_and_used(lab, spectra, 2)
+    with store.write("system") as db:
+        restore(db, tmp_path / "backup.zip")
+    with lab_on(app, store) as lab:
+        new = trained_and_used(lab, spectra, 3)
+    assert new["version"] == lost["version"]
+    assert new["model_sha256"] != lost["model_sha256"]
+
+
 def test_a_cut_backup_is_refused(store, tmp_path):
     archive = tmp_path / "backup.zip"
     back_up(store, archive)

@@ -28,6 +28,7 @@ class PredictionView(Estimate, View):
 class ResultHeading(View):
     model: str
     version: int
+    model_sha256: str | None = Field(None, description="of the version's file; unlike its number, it never recurs")
     property: str
     label: str | None = Field(None, description="the property's name as the lab wrote it")
     unit: str | None

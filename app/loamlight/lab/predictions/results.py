@@ -32,6 +32,7 @@ class ResultFilter(ResultQuery):
 _HEADING: list[Any] = [
     Model.name.label("model"),
     ModelVersion.number.label("version"),
+    ModelVersion.sha256.label("model_sha256"),
     *(column for column in Batch.__table__.columns if column.key in BatchHeading.model_fields),
 ]
 

@@ -79,7 +79,7 @@ def compute(
 def record(db: Transaction, computed: Computed) -> Run:
     run, reading = computed.run, computed.reading
     for version, batch in zip(computed.versions, run.batches, strict=True):
-        heading = batch.model_dump(by_alias=False, exclude={"predictions", "model", "version"})
+        heading = batch.model_dump(by_alias=False, exclude={"predictions", "model", "version", "model_sha256"})
         db.insert(Batch, [{**heading, "version_id": version.version_id}])
         db.insert(
             Prediction, [{**vars(row), "attributes": row.metadata, "batch_id": batch.id} for row in batch.predictions]

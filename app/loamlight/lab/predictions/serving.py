@@ -22,6 +22,7 @@ class Served(Assay):
     model: str
     number: int
     version_id: int
+    sha256: str  # of its file
     label: str
     unit: str | None
     decimals: int
@@ -32,7 +33,7 @@ class Served(Assay):
     def heading(self) -> dict[str, Any]:
         """The fields that say what each of its results is of."""
         described = {"property": self.property, "label": self.label, "unit": self.unit, "decimals": self.decimals}
-        return {"model": self.model, "version": self.number, **described}
+        return {"model": self.model, "version": self.number, "model_sha256": self.sha256, **described}
 
     @property
     def known_spectra(self) -> Spectra:
@@ -63,6 +64,7 @@ def served(store: Store, name: str, number: int | None) -> Served:
         model=name,
         number=row.number,
         version_id=row.id,
+        sha256=row.sha256,
         calibration=calibration,
         property=summary.property,
         label=summary.label or summary.property,
