@@ -6,6 +6,8 @@ from typing import Any, Self, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from loamlight.patterns import ADVICE
+
 T = TypeVar("T")
 
 MOST_FAULTS = 1000
@@ -121,7 +123,11 @@ def explained(faults: Iterable[Mapping[str, Any]], *within: str) -> list[Message
     for fault in faults:
         path = [str(part) for part in (*within, *fault["loc"])]
         limits = {name: str(value) for name, value in fault.get("ctx", {}).items()}
-        problems.append(Message(f"{'.'.join(path) or 'body'}: {fault['msg']}.", fault["type"], **limits, path=path))
+        text = fault["msg"]
+        if pattern := limits.pop("pattern", None):
+            limits["advice"] = ADVICE.get(pattern, "this cannot be used as it is written")
+            text = limits["advice"].capitalize()
+        problems.append(Message(f"{'.'.join(path) or 'body'}: {text}.", fault["type"], **limits, path=path))
     return problems
 
 

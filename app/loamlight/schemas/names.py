@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, StringConstraints
 
 from loamlight.errors import InputError
+from loamlight.patterns import NAME, ONE_LINE
 
 ID_CHARACTERS = 200
 NAME_CHARACTERS = 100  # of a property, unit, method, instrument or metadata column
@@ -48,13 +49,11 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
-PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]+$"
-
 # Of data sets, models and keys: safe as it stands in a URL's path.
-Name = Annotated[str, StringConstraints(max_length=100, pattern=r"^\w([\w .+-]*[\w+-])?$")]
+Name = Annotated[str, StringConstraints(max_length=100, pattern=NAME)]
 SampleId = Annotated[str, StringConstraints(max_length=ID_CHARACTERS), AfterValidator(clean_id)]
-ShortText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=NAME_CHARACTERS, pattern=PRINTABLE)]
-LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=TEXT_CHARACTERS, pattern=PRINTABLE)]
+ShortText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=NAME_CHARACTERS, pattern=ONE_LINE)]
+LongText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=TEXT_CHARACTERS, pattern=ONE_LINE)]
 # Of properties and metadata columns: spelled as the readers spell a table's headers.
 ColumnName = Annotated[ShortText, AfterValidator(lambda name: " ".join(printable(name).lower().split()))]
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from loamlight.patterns import HAS_A_WORD
 from loamlight.schemas.base import Body, View
 from loamlight.schemas.names import TEXT_CHARACTERS, ColumnName, Name, SampleId, ShortText, printable
 from loamlight.schemas.predictions import SampleResultView
@@ -20,7 +21,9 @@ def _lines(text: str) -> str:
 
 
 Paragraph = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=TEXT_CHARACTERS, pattern=r"\w"), AfterValidator(_lines)
+    str,
+    StringConstraints(strip_whitespace=True, max_length=TEXT_CHARACTERS, pattern=HAS_A_WORD),
+    AfterValidator(_lines),
 ]
 PlannedAnalyses = Annotated[int, Field(ge=0, le=100_000, description="how many samples the wet lab is to analyse")]
 IntervalLevel = Annotated[float, Field(ge=0.5, le=0.999, description="of the intervals")]

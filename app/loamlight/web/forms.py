@@ -8,17 +8,12 @@ from pydantic import TypeAdapter
 from loamlight.documents import words
 from loamlight.readers import ReadOptions
 from loamlight.regressors import METHODS
-from loamlight.schemas.names import PRINTABLE, Name
 from loamlight.spectra.recipe import PRESETS
 from loamlight.spectra.steps import Step
 
 Json = dict[str, Any]
 
 NOT_TYPED_IN = ("step", "reference", "columns", "header_row", "cells")
-PATTERNS = {
-    TypeAdapter(Name).json_schema()["pattern"]: "use only letters, digits, spaces and . + - _, a letter or digit first",
-    PRINTABLE: "write it on one line",
-}
 
 
 @cache
@@ -38,7 +33,6 @@ def vocabulary() -> Json:
         "scores": {name: term._asdict() for name, term in words.SCORES.items()},
         "importance": {name: term._asdict() for name, term in words.IMPORTANCE.items()},
         "fields": words.FIELDS,
-        "patterns": PATTERNS,
         "schemes": words.SCHEMES,
         "categories": words.CATEGORIES,
         "adjustments": words.ADJUSTMENTS,

@@ -36,7 +36,7 @@ const ADVICE = new Map([
   ...say(({ min_length: least }) => (least === "1" ? "choose at least one" : `give at least ${least}`), "too_short"),
   ...say(({ max_length: most }) => `give at most ${most}`, "too_long"),
   ...say(({ max_length: most }) => `use at most ${most} characters`, "string_too_long"),
-  ...say(({ pattern }) => vocabulary.patterns[pattern], "string_pattern_mismatch"),
+  ...say(({ advice }) => advice, "string_pattern_mismatch"),
   ...say(({ ge }) => `it must be ${Number(ge)} or more`, "greater_than_equal"),
   ...say(({ le }) => `it must be ${Number(le)} or less`, "less_than_equal"),
   ...say(({ gt }) => `it must be above ${Number(gt)}`, "greater_than"),
