@@ -128,3 +128,45 @@ def test_a_result_below_a_limit_never_leaves_an_estimate_standing_unasked(lab):
     assert "'<0.8'" in refused(lab.post(f"{order.route}/references", files=sheet))
     ok(lab.post(f"{order.route}/references", files=sheet, data={"below_limit": "half"}))
     assert order.results()["N000"]["value"] == 0.4
+
+
+def test_adopted_scans_are_checked_as_uploaded_ones_are(lab):
+    coarse = made_up_soils(1, seed=5, wavelengths=np.linspace(350, 2500, 73), prefix="C")[0]
+    order = Order(lab, spectra=coarse)
+    lab.predict(SOILS[:1], "day-soc")
+    order.analyse(["N000"], CARBON[:1])
+    assert "73 bands" in refused(order.post("adoptions", sample_ids=["N000"]))
+
+
+def test_adopting_a_moist_scan_is_pointed_out(lab):
+    lab.predict(soaked(SOILS[2:3], 0.0005), "day-soc")
+    ok(lab.upload(b"id,SOC (%)\nN002,1.5", "soils", "references"))
+    assert "N002 looked moist" in ok(lab.post("/v1/datasets/soils/adoptions", json={}))["notes"][0]
+
+
+def test_an_acceptance_follows_its_sample_to_another_id(lab):
+    order = Order(lab, spectra=SOILS[:3])
+    order.analyse(["N000", "n-1"], [350, 360], "clay")
+    for sample_id, corrected in (("N000", "A"), ("n-1", "N001")):
+        ok(order.post("acceptances", sample_id=sample_id, property="clay"))
+        ok(lab.patch(f"{order.route}/samples/{sample_id}", json={"sample_id": corrected}))
+    assert order.view()["properties"][1]["doubtful"] == []
+
+
+def test_files_hold_an_unscanned_sample_only_once_it_is_vouched_for(lab):
+    order = Order(lab, spectra=SOILS[:2], panel=None, models=["day-soc"])
+    order.analyse(["Dale 7"], [2.5])
+
+    def files_with_it(**query):
+        forms = ("csv", "long", "wide", "senaite")
+        return sum("Dale 7" in order.get("results", format=form, **query).text for form in forms)
+
+    assert (files_with_it(), files_with_it(unscanned=True)) == (0, 4)
+    assert "Dale 7,has analyses but no scan" in order.get("results", format="senaite_omitted").text
+    assert "Dale 7" in order.results()
+    assert "Dale 7" in order.view()["notes"][-1]
+    ok(order.post("reports", unscanned=True))
+    assert (files_with_it(), order.view()["notes"]) == (4, [])
+    ok(order.post("reports/1/withdrawal", reason="It holds another client's sample."))
+    assert files_with_it() == 0
+    assert "Dale 7" in refused(order.post("reports", reason="once more"))

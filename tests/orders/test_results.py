@@ -1,10 +1,12 @@
 """An order's results, and how analyses improve them."""
 
 import csv
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from loamlight.lab.orders import inputs
 from loamlight.spectra import Spectra
 from tests.lab import files, ok, refused
 from tests.orders.desk import CARBON, PROPERTIES, SOILS, Order
@@ -138,7 +140,7 @@ def test_results_export_in_every_format_without_control_soils(lab):
     ok(lab.post("/v1/controls", json={"sample_id": "N002"}))
     order = Order(lab, spectra=SOILS[:3])
     order.analyse(["N000", "wet only"], [1.5, 2.5])
-    rows = list(csv.DictReader(order.get("results", format="csv", property="soc").text.splitlines()))
+    rows = list(csv.DictReader(order.get("results", format="csv", property="soc", unscanned=True).text.splitlines()))
     sources = [(row["sample_id"], row["source"]) for row in rows]
     assert sources == [("N000", "analysis"), ("N001", "estimate"), ("wet only", "analysis")]
     for form in ("long", "wide", "senaite"):
@@ -160,3 +162,17 @@ def test_values_under_another_name_are_said_to_change_nothing(lab):
     order = Order(lab, spectra=SOILS[:2])
     assert "change no result" in order.analyse(["N000"], [1.2], "carbon", dry_run=True)["notes"][0]
     assert "change no result" not in str(order.analyse(["N000"], [CARBON[0]])["notes"])
+
+
+def test_an_order_is_not_loaded_or_measured_again_without_need(lab, monkeypatch):
+    order = Order(lab, spectra=None)
+    for name in ("versions_of", "read"):
+        monkeypatch.setattr(inputs, name, Mock(wraps=getattr(inputs, name)))
+    order.scan(SOILS[:8])
+    assert inputs.versions_of.call_count == 1
+
+    ok(order.get("forecast"))
+    (first,) = ok(order.post("suggestions", property="soc", count=1))["sample_ids"]
+    assert inputs.read.call_count == 1
+    ok(order.post("exclusions", sample_ids=[first], reason="spilt"))
+    assert first not in ok(order.post("suggestions", property="soc", count=8))["sample_ids"]

@@ -49,7 +49,7 @@ def sheet(value):
 def test_files_are_uploaded_once_and_the_results_follow_the_order(start, save, client):
     watcher = start()
     save("Hill Farm/114/scans.csv", table(SOILS[:4]))
-    save("Hill Farm/114/lab.csv", sheet(round(CARBON[0], 2)))
+    save("Hill Farm/114/lab.csv", sheet(round(CARBON[0], 2)) + b"another client's,2.5\n")
     settle(watcher)
     assert [(order.name, order.client) for order in client.orders().items] == [("114", "Hill Farm")]
     assert [row["source"] for row in carbon_in(watcher, "114.csv").values()] == ["analysis", *["estimate"] * 3]

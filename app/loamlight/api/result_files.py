@@ -1,6 +1,6 @@
 """Recorded predictions as files, for programs and for people."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -35,8 +35,13 @@ def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat) ->
     return _file(store, name, results.read(store, ids), len(ids), COLUMNS, metadata, form)
 
 
-def of_order(store: Store, name: str, found: Sequence[OrderResult], form: ExportFormat) -> Response:
-    """As `export`, and each result says whether it is an estimate or an analysis."""
+def of_order(
+    store: Store, name: str, found: Sequence[OrderResult], withheld: Collection[str], form: ExportFormat
+) -> Response:
+    """As `export`, and each result says whether it is an estimate or an analysis. `withheld` samples are left out."""
+    if form.startswith("senaite"):
+        return senaite.export(store, name, found, form, withheld)
+    found = [result for result in found if result.sample_id not in withheld]
     metadata = {column for result in found for column in result.metadata}
     return _file(store, name, found, len(found), ORDER_COLUMNS, lambda: metadata, form)
 

@@ -1,6 +1,6 @@
 """Results in SENAITE's two-dimensional CSV, and the lists that go with it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -31,7 +31,9 @@ class _Cell(NamedTuple):
     fault: str | None = None
 
 
-def export(store: Store, name: str, results: Iterable[SampleResultView], form: ExportFormat) -> Response:
+def export(
+    store: Store, name: str, results: Iterable[SampleResultView], form: ExportFormat, unscanned: Collection[str] = ()
+) -> Response:
     """The import file, the samples that need a person, or each keyword's unit. Control soils are in none."""
     with store.read() as db:
         controls, by_model = control_soils.marked(db), keywords(db)
@@ -39,7 +41,8 @@ def export(store: Store, name: str, results: Iterable[SampleResultView], form: E
     if form == "senaite_units":
         return csv_download(f"{name}-units", [column._asdict() for column in table.columns], _Column._fields)
     samples = [sample_id for sample_id in table.cells if not control_soils.control_of(sample_id, controls)]
-    omitted = {sample_id: reason for sample_id in samples if (reason := table.reason_to_omit(sample_id))}
+    omitted = dict.fromkeys(unscanned, "has analyses but no scan")
+    omitted |= {sample_id: reason for sample_id in samples if (reason := table.reason_to_omit(sample_id))}
     with store.read() as db:
         sent = senaite_values.first_sent(db, samples)
     reasons = {

@@ -62,7 +62,7 @@ class Orders(Transport):
         return self._get(Page[OrderResult], path_of("datasets", name, "results"), limit=limit, offset=offset, **filters)
 
     def export_order(self, name: str, format: ExportFormat, **filters: Any) -> bytes:
-        """Download an order's current results."""
+        """Download an order's current results. `unscanned=True` adds the samples that have analyses and no scan."""
         return self._bytes("GET", path_of("datasets", name, "results"), format=format, **filters)
 
     def order_senaite_units(self, name: str) -> dict[str, str]:

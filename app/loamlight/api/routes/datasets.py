@@ -68,25 +68,19 @@ def upload_references(call: Analyst, name: str, sent: Sent) -> UploadReport:
 
 def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | ReferenceUpload]) -> UploadReport:
     with call.read() as db:
-        catalogue.find(db, name)  # before the slow part
-        is_order = placing.lookup(db, name) is not None
-        known = receiving.known_spectra(call.store, db, name) if is_order else None
+        known = receiving.known_spectra(call.store, db, catalogue.find(db, name))
     tables: list[TablePreview] = []
     previews = tables if "dry_run" in sent.fields else None
     reading, fields = receive(call.store, sent, UploadFields, body, known=known, previews=previews)
 
     def add(db: Transaction) -> UploadReport:
-        if is_order:
-            receiving.admit(call.store, db, name, reading)
-        report = storing.add(db, name, reading, sent.files, JoinRules(fields.existing, fields.join_near_matches))
-        if is_order:
-            report.notes[:0] = receiving.unused_values(call.store, db, name, reading)
-        return report
+        rules = JoinRules(fields.existing, fields.join_near_matches)
+        return storing.add(call.store, db, name, reading, sent.files, rules)
 
     if fields.dry_run:
         return call.answer(call.rehearse(add).model_copy(update={"stored": False, "tables": tables}))
     report = call.write(add)
-    if is_order and reading.references:
+    if reading.references:
         report.notes[:0] = receiving.doubts(call.store, name)
     return report
 
@@ -133,4 +127,4 @@ def list_adoptable(call: Analyst, name: str) -> Adoptable:
 @router.post("/{name}/adoptions")
 def adopt_scans(call: Analyst, name: str, body: Adoption) -> Adopted:
     """Give them the scans that they were predicted from, so that training can use them."""
-    return call.write(lambda db: adoption.adopt(db, name, body.sample_ids))
+    return call.write(lambda db: adoption.adopt(call.store, db, name, body.sample_ids))

@@ -4,7 +4,7 @@ from fastapi import Depends, Query, Response
 from pydantic import BeforeValidator, TypeAdapter
 
 from loamlight.api import access
-from loamlight.api.access import Analyst
+from loamlight.api.access import Analyst, Call
 from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import json_in_text
 from loamlight.calibration.suggestions import MOST_CANDIDATES
@@ -12,6 +12,7 @@ from loamlight.errors import InputError, validated
 from loamlight.lab.datasets import draws, exploration, work_list
 from loamlight.lab.datasets.selection import selected
 from loamlight.lab.orders import planning
+from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.exploration import (
     Description,
     MeanSpectra,
@@ -20,6 +21,7 @@ from loamlight.schemas.exploration import (
     SplitView,
     SuggestionReply,
     SuggestionRequest,
+    Suggestions,
 )
 from loamlight.schemas.names import ColumnName, ShortText
 from loamlight.spectra import Recipe
@@ -59,7 +61,7 @@ def suggest_samples(call: Analyst, name: str, body: SuggestionRequest) -> Sugges
     with call.read() as db:
         about = work_list.asked_for(db, name, body.property, body.unit)
         asked = [about, *(work_list.asked_for(db, name, other) for other in body.also)]
-        found = planning.suggestions(call.store, db, name, asked, body.count)
+        found = _suggested(call, db, name, asked, body.count)
     return call.answer(SuggestionReply(**dict(found), property=about.name, unit=about.unit))
 
 
@@ -78,8 +80,15 @@ def download_work_list(
             work_list.asked_for(db, name, first, unit),
             *(work_list.asked_for(db, name, other) for other in others),
         ]
-        found = planning.suggestions(call.store, db, name, asked, count)
+        found = _suggested(call, db, name, asked, count)
         return csv_download(f"{name}-work-list", work_list.sheet(db, name, asked, found.sample_ids))
+
+
+def _suggested(call: Call, db: Transaction, name: str, asked: list[Heading], count: int) -> Suggestions:
+    """The samples that would improve an order's results most, or else those that would train the best model."""
+    if planning.estimates_all(call.store, db, name, asked):
+        return planning.suggestions(call.store, db, name, asked, count)
+    return work_list.suggested(db, name, asked, count)
 
 
 @router.get("/split", response_model=SplitView, responses=offered(CSV))

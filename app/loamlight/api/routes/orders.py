@@ -79,6 +79,7 @@ def list_order_results(
     property: ColumnName | None = None,
     status: Status | None = None,
     history: Annotated[bool, Query(description="list the former results too, each below the one after it")] = False,
+    unscanned: Annotated[bool, Query(description="a file also holds the samples with analyses and no scan")] = False,
     format: Literal["json", ExportFormat] = "json",
 ) -> Response:
     """An order's results as they stand now. A file holds every match, not one page."""
@@ -88,7 +89,8 @@ def list_order_results(
     with results.up_to_date(call.store, name) as (db, _, order):
         if format == "json":
             return access.as_json(results.page(db, order, wanted, window))
-        return result_files.of_order(call.store, f"{name}-results", results.every(db, order, wanted), format)
+        found, withheld = results.every(db, order, wanted), set(() if unscanned else results.withheld(db, order))
+        return result_files.of_order(call.store, f"{name}-results", found, withheld, format)
 
 
 @router.get("/datasets/{name}/forecast")
@@ -107,5 +109,5 @@ def download_unsure_samples(call: Analyst, name: str) -> Response:
 @router.post("/datasets/{name}/archivings")
 def archive_order(call: Analyst, name: str, body: Archiving) -> UploadReport:
     """Copy a reported order's analysed samples into the lab's archive, for the next training."""
-    reading = archiving.contribution(call.store, name)
-    return call.write(lambda db: archiving.add(db, name, body.dataset, reading))
+    contribution = archiving.contribution(call.store, name)
+    return call.write(lambda db: archiving.add(call.store, db, name, body.dataset, contribution))

@@ -36,10 +36,9 @@ def draft(store: Store, name: str, wanted: ReportRequest, actor: str) -> Draft:
         stored = results.latest_report(db, order)
         previous = ReportContent.model_validate(stored) if stored else None
         columns = _chosen_columns(order, wanted, previous)
-        remarks, reported = wanted.remarks, set()
-        if previous and plain(previous.details.client) == order.client:
-            remarks = remarks if "remarks" in wanted.model_fields_set else previous.remarks
-            reported = {sample.sample_id for sample in previous.samples}
+        remarks = wanted.remarks
+        if previous and plain(previous.details.client) == order.client and "remarks" not in wanted.model_fields_set:
+            remarks = previous.remarks
         if not (found := results.every(db, order, results.ResultSearch())):
             raise InputError(f"The order {name!r} has no results to report; upload its scans.")
         content = ReportContent(
@@ -57,7 +56,7 @@ def draft(store: Store, name: str, wanted: ReportRequest, actor: str) -> Draft:
             properties=_properties(db, order),
             samples=_samples(found, columns),
         )
-        unscanned = [] if wanted.unscanned else [one for one in order.overview["unscanned"] if one not in reported]
+        unscanned = [] if wanted.unscanned else results.withheld(db, order)
         return Draft(content, previous, order.digest, results.digest_of(order, map(vars, found), columns), unscanned)
 
 

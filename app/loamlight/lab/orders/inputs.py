@@ -80,19 +80,19 @@ def conditions(db: Transaction, order: Order, versions: list[Served]) -> str:
 
 def read(db: Transaction, dataset: Dataset, order: Order, versions: list[Served]) -> OrderInputs:
     controls = control_soils.marked(db)
-    query = select(Sample.id, Sample.name, Sample.attributes).filter_by(dataset_id=dataset.id, exclusion=None)
-    rows = natsorted(db.execute(query.order_by(Sample.name)), lambda row: row.name)
+    query = select(Sample.id, Sample.name, Sample.attributes, Sample.joined_ids).order_by(Sample.name)
+    rows = natsorted(db.execute(query.filter_by(dataset_id=dataset.id, exclusion=None)), lambda row: row.name)
     samples = {row.id: row for row in rows if not control_of(row.name, controls)}
     names = {key: row.name for key, row in samples.items()}
+    # An analysis stays accepted when its sample is renamed, merged or regrouped.
+    known_as = [(row.name, alias) for row in samples.values() for alias in (row.name, *(row.joined_ids or ()))]
+    acceptances = set(map(tuple, order.accepted))
     analyses, accepted = {}, set()
     for version in versions:
         values, factor = _analyses(db, dataset, version, names)
-        analyses[version.property] = {name: factor * value for name, value in values.items()}
-        accepted |= {
-            (name, measured)
-            for name, measured, value in order.accepted
-            if measured == version.property and values.get(name) == value
-        }
+        measured = version.property
+        analyses[measured] = {name: factor * value for name, value in values.items()}
+        accepted |= {(name, measured) for name, alias in known_as if (alias, measured, values.get(name)) in acceptances}
     return OrderInputs(
         versions=versions,
         compositions=[Composition.model_validate(composition) for composition in order.compositions],

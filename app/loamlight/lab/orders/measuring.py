@@ -1,9 +1,9 @@
 """What an order's models say of its scans, before any analysis counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from loamlight.lab.predictions.serving import Served
 from loamlight.regressors.auto.embedding import overall_coordinates
 from loamlight.schemas.flags import needs_rescan
 from loamlight.spectra.replicates import averaged
-from loamlight.spectra.scan import on_one_grid
+from loamlight.spectra.scan import Scan, on_one_grid
 from loamlight.surveys.sampling_units import CORE
 
 FEWEST_GROUPS = 3
@@ -35,13 +35,16 @@ class MeasuredOrder:
         return np.flatnonzero(~_is_faulty(self.measured))
 
     @cached_property
+    def sound_ids(self) -> list[str]:
+        return list(compress(self.scans, ~_is_faulty(self.measured)))
+
+    @cached_property
     def neighbourhood(self) -> Neighbourhood:
         """Of the sound rows."""
-        ids = np.array(list(self.scans))[self.sound_rows].tolist()
-        scans = [stored.scan for name in ids for stored in self.scans[name]]
+        scans = [stored.scan for name in self.sound_ids for stored in self.scans[name]]
         spectra = averaged(on_one_grid(scans, scans[0].wavelengths, "the order"))
         length = min(version.calibration.error_prior.length for version in self.inputs.versions)
-        return Neighbourhood.of(overall_coordinates(spectra), self._groups(ids), length)
+        return Neighbourhood.of(overall_coordinates(spectra), self._groups(self.sound_ids), length)
 
     def _groups(self, ids: Sequence[str]) -> Indices | None:
         """By a column that names profiles or cores, or else one by which the models were validated."""
@@ -58,16 +61,33 @@ def measure(inputs: OrderInputs) -> MeasuredOrder:
     """A sample's scans are its replicates, however they arrived. A faulty one counts only if none is sound."""
     scans = {name: _best(stored, [not scan.is_held for scan in stored]) for name, stored in inputs.scans.items()}
     measured = _measured(inputs.versions, scans)
-    doubted = [name for name in compress(scans, _is_faulty(measured)) if len(scans[name]) > 1]
-    alone = {f"{name} {number}": [scan] for name in doubted for number, scan in enumerate(scans[name])}
-    grades = dict(zip(alone, _grades(_measured(inputs.versions, alone)), strict=True)) if alone else {}
-    kept = {
-        name: _best(scans[name], [grades[f"{name} {number}"] for number in range(len(scans[name]))]) for name in doubted
-    }
+    doubted = {name: scans[name] for name in compress(scans, _is_faulty(measured)) if len(scans[name]) > 1}
+    grades = _each_alone(inputs.versions, doubted, _grades)
+    kept = {name: _best(stored, grades[name]) for name, stored in doubted.items()}
     if any(len(kept[name]) < len(scans[name]) for name in doubted):
         scans |= kept
         measured = _measured(inputs.versions, scans)
     return MeasuredOrder(inputs, scans, measured)
+
+
+def dry_scans(versions: Sequence[Served], samples: Mapping[str, Sequence[OrderScan]]) -> dict[str, list[Scan]]:
+    """Each sample's scans, without those that any of the models takes for moist."""
+    is_moist = _each_alone(versions, samples, _is_moist)
+    return {
+        name: [stored.scan for stored, moist in zip(scans, is_moist[name], strict=True) if not moist]
+        for name, scans in samples.items()
+    }
+
+
+def _each_alone(
+    versions: Sequence[Served],
+    samples: Mapping[str, Sequence[OrderScan]],
+    rate: Callable[[Sequence[Measurements]], Indices | Mask],
+) -> dict[str, list[int]]:
+    """Rate each scan of each sample apart from its replicates."""
+    alone = {f"{name} {number}": [scan] for name, scans in samples.items() for number, scan in enumerate(scans)}
+    ratings = iter(rate(_measured(versions, alone)).tolist() if alone else ())
+    return {name: list(islice(ratings, len(scans))) for name, scans in samples.items()}
 
 
 def _best(scans: list[OrderScan], grades: Sequence[int]) -> list[OrderScan]:
@@ -76,8 +96,12 @@ def _best(scans: list[OrderScan], grades: Sequence[int]) -> list[OrderScan]:
 
 def _grades(measured: Sequence[Measurements]) -> Indices:
     """A dry scan goes before a moist one, and that before a faulty one."""
-    is_moist = np.any([found.flags["moist"] for found in measured if "moist" in found.flags], axis=0)
-    return np.where(_is_faulty(measured), 0, np.where(is_moist, 1, 2))
+    return np.where(_is_faulty(measured), 0, np.where(_is_moist(measured), 1, 2))
+
+
+def _is_moist(measured: Sequence[Measurements]) -> Mask:
+    never = np.zeros(len(measured[0].values), bool)  # for a model that does not dry scans
+    return np.asarray(np.any([found.flags.get("moist", never) for found in measured], axis=0))
 
 
 def _measured(versions: Sequence[Served], samples: Mapping[str, Sequence[OrderScan]]) -> list[Measurements]:

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import case, select
 
 from loamlight.calibration.groups import plain
-from loamlight.errors import LoamlightError
+from loamlight.errors import LoamlightError, listed
 from loamlight.lab.models import versions
-from loamlight.lab.orders.results import up_to_date
+from loamlight.lab.orders import results
 from loamlight.schemas.base import Page
 from loamlight.schemas.orders import NextStep, OrderState, OrderSummary, OrderView
 from loamlight.store.database import Store, Transaction
@@ -55,19 +55,23 @@ def page(
 
 
 def describe(store: Store, name: str) -> OrderView:
-    with up_to_date(store, name) as (db, _, order):
+    with results.up_to_date(store, name) as (db, _, order):
         served = {model: versions.find(db, model).served_version for model, _ in order.versions}
-        return OrderView(
+        view = OrderView(
             **_facts(db, *db.execute(_ORDERS.where(Order.id == order.id)).one()),
             panel=order.panel,
             newer_versions={model: served[model] for model, number in order.versions if served[model] != number},
         )
+        if withheld := results.withheld(db, order):
+            note = f"Result files leave out {listed(withheld)}, with analyses but no scan, until a report holds them."
+            view.notes.append(note)
+        return view
 
 
 def _bring_up_to_date(store: Store, names: Iterable[str]) -> None:
     for name in names:
-        with suppress(LoamlightError), up_to_date(store, name):  # such an order says why when it is opened
-            pass
+        with suppress(LoamlightError):  # such an order says why when it is opened
+            results.refresh(store, name)
 
 
 def _facts(db: Transaction, dataset: Dataset, order: Order, state: OrderState, step: NextStep | None) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """Which of an order's samples to analyse, and what that would gain."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.calibration.refinement.analyses import expected_deviations
+from loamlight.calibration.refinement.kriging import Neighbourhood
 from loamlight.calibration.refinement.planning import AnalysisPlan, planned
 from loamlight.errors import InputError, listed
 from loamlight.lab.datasets import work_list
 from loamlight.lab.orders import inputs, placing, results
 from loamlight.lab.orders.judging import verdicts_of
-from loamlight.lab.orders.measuring import MeasuredOrder, measure
+from loamlight.lab.orders.measuring import measure
 from loamlight.lab.predictions import serving
 from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.exploration import Suggestions
@@ -20,19 +22,48 @@ from loamlight.schemas.orders import Forecast, Narrowing
 from loamlight.store.database import Store, Transaction
 
 
+@dataclass(frozen=True)
+class Candidates:
+    """All that planning needs of a measured order. It holds no spectra, so it is small enough to keep."""
+
+    scanned: list[str]
+    analysed: dict[str, set[str]]  # by property
+    sound: list[str]  # the rows of the next two
+    neighbourhood: Neighbourhood
+    error_sizes: Floats
+    half_widths: dict[str, float | None]  # the mean of each property's intervals
+
+    def lacking(self, wanted: Collection[str]) -> set[str]:
+        return {name for measured in wanted for name in self.scanned if name not in self.analysed[measured]}
+
+    def plan(self, wanted: Collection[str], count: int) -> AnalysisPlan:
+        is_lacking = np.isin(self.sound, list(self.lacking(wanted)))
+        if not is_lacking.any():
+            raise InputError("Every sample that has a sound scan has been analysed; upload more scans to choose from.")
+        done, to_choose = np.flatnonzero(~is_lacking), np.flatnonzero(is_lacking)
+        return planned(self.neighbourhood, done, to_choose, self.error_sizes, count)
+
+
+# A forecast, suggestions and a work list are asked for one after another, so the latest order is measured only once.
+_LATEST: dict[tuple[object, ...], Candidates] = {}
+
+
+def estimates_all(store: Store, db: Transaction, name: str, asked: Sequence[Heading]) -> bool:
+    """Whether the data set is an order that estimates these properties."""
+    order = placing.lookup(db, name)
+    estimated = {serving.served(store, *version).property for version in order.versions} if order else set()
+    return all(about.name in estimated for about in asked)
+
+
 def suggestions(store: Store, db: Transaction, name: str, asked: Sequence[Heading], count: int) -> Suggestions:
-    """Samples that lack one of the `asked` properties. For an order, they suit all the properties that it estimates."""
-    wanted, placed = {about.name for about in asked}, placing.lookup(db, name)
-    if not (placed and wanted <= {serving.served(store, *version).property for version in placed.versions}):
-        return work_list.suggested(db, name, asked, count)
-    order = _measured(store, db, name)
-    ids, lacking = list(order.scans), _lacking(order, wanted)
-    rows = order.sound_rows[_plan(order, wanted, count).rows]
+    """Samples that lack one of the `asked` properties. They suit all the properties that the order estimates."""
+    order, wanted = _candidates(store, db, name), {about.name for about in asked}
+    chosen, lacking = [order.sound[row] for row in order.plan(wanted, count).rows], order.lacking(wanted)
     notes = []
-    if faulty := sorted(lacking - {ids[row] for row in order.sound_rows}):
+    if faulty := sorted(lacking.difference(order.sound)):
         notes.append(f"The scans of {listed(faulty)} are faulty, so analysing them would improve no other result.")
     return Suggestions(
-        sample_ids=[ids[row] for row in rows], labeled=len(ids) - len(lacking), unlabeled=len(lacking), notes=notes
+        sample_ids=chosen, labeled=len(order.scanned) - len(lacking), unlabeled=len(lacking), notes=notes
     )
 
 
@@ -48,12 +79,8 @@ def unsure_sheet(store: Store, name: str) -> list[dict[str, object]]:
 
 def forecast(store: Store, db: Transaction, name: str, counts: Sequence[int]) -> Forecast:
     """For further samples that are each analysed for all the properties."""
-    order = _measured(store, db, name)
-    remaining = _plan(order, order.inputs.analyses, max(counts)).remaining
-    today = {
-        version.property: _mean((judged.upper - judged.lower) / 2)
-        for version, judged in zip(order.inputs.versions, verdicts_of(order)[1], strict=True)
-    }
+    order = _candidates(store, db, name)
+    today, remaining = order.half_widths, order.plan(order.analysed, max(counts)).remaining
     options = [
         Narrowing(
             analyses=count,
@@ -65,33 +92,40 @@ def forecast(store: Store, db: Transaction, name: str, counts: Sequence[int]) ->
     return Forecast(half_widths=today, options=options)
 
 
-def _measured(store: Store, db: Transaction, name: str) -> MeasuredOrder:
+def _candidates(store: Store, db: Transaction, name: str) -> Candidates:
     dataset, order = placing.find(db, name)
-    given = inputs.read(db, dataset, order, inputs.versions_of(store, db, dataset, order))
+    versions = inputs.versions_of(store, db, dataset, order)
+    state = name, dataset.created_at, order.changes, inputs.conditions(db, order, versions)
+    if (found := _LATEST.get(state)) is None:
+        found = _measured(name, inputs.read(db, dataset, order, versions))
+        _LATEST.clear()
+        _LATEST[state] = found
+    return found
+
+
+def _measured(name: str, given: inputs.OrderInputs) -> Candidates:
     if not given.scans:
         raise InputError(f"The order {name!r} has no scans to choose from; upload some first.")
-    return measure(given)
-
-
-def _lacking(order: MeasuredOrder, wanted: Collection[str]) -> set[str]:
-    return {name for measured in wanted for name in order.scans.keys() - order.inputs.analyses[measured].keys()}
-
-
-def _plan(order: MeasuredOrder, wanted: Collection[str], count: int) -> AnalysisPlan:
-    rows, lacking = order.sound_rows, _lacking(order, wanted)
-    is_lacking = np.array([name in lacking for name in order.scans])[rows]
-    if not len(rows):
+    order = measure(given)
+    if not len(rows := order.sound_rows):
         raise InputError("No sample has a sound scan, so no analysis would improve another result; scan them again.")
-    if not is_lacking.any():
-        raise InputError("Every sample that has a sound scan has been analysed; upload more scans to choose from.")
     deviations = np.array(
         [
             (expected_deviations(version.calibration.intervals, found.values, found.novelty) * found.spread)[rows]
-            for version, found in zip(order.inputs.versions, order.measured, strict=True)
+            for version, found in zip(given.versions, order.measured, strict=True)
         ]
     )
-    sizes = np.linalg.norm(deviations / np.linalg.norm(deviations, axis=1, keepdims=True), axis=0)
-    return planned(order.neighbourhood, np.flatnonzero(~is_lacking), np.flatnonzero(is_lacking), sizes, count)
+    return Candidates(
+        scanned=list(order.scans),
+        analysed={measured: set(values) for measured, values in given.analyses.items()},
+        sound=order.sound_ids,
+        neighbourhood=order.neighbourhood,
+        error_sizes=np.linalg.norm(deviations / np.linalg.norm(deviations, axis=1, keepdims=True), axis=0),
+        half_widths={
+            version.property: _mean((judged.upper - judged.lower) / 2)
+            for version, judged in zip(given.versions, verdicts_of(order)[1], strict=True)
+        },
+    )
 
 
 def _mean(widths: Floats) -> float | None:

@@ -1,4 +1,4 @@
-"""What an upload needs besides being stored, when its data set is an order."""
+"""What scans and values need besides being stored, when their data set is an order."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,41 +10,42 @@ from loamlight.arrays import Floats
 from loamlight.errors import InputError, LoamlightError, Message, listed
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.results import up_to_date
-from loamlight.lab.predictions import controls
+from loamlight.lab.predictions import controls, serving
 from loamlight.lab.predictions.serving import Served
 from loamlight.readers.reading import Reading
 from loamlight.schemas.orders import Findings
 from loamlight.spectra import Spectra, grid
 from loamlight.spectra.scan import Scan, rows_by_grid
 from loamlight.store.database import Store, Transaction
+from loamlight.store.tables import Dataset, Order
 
 
-def known_spectra(store: Store, db: Transaction, name: str) -> Spectra | None:
-    """Those of the order's first model, as evidence of the quantity. If it is gone, `admit` says so."""
-    with suppress(LoamlightError):
-        return inputs.versions_of(store, db, *placing.find(db, name))[0].known_spectra
+def known_spectra(store: Store, db: Transaction, dataset: Dataset) -> Spectra | None:
+    """Those of an order's first model, as evidence of the quantity. If it is gone, `admit` says so."""
+    if order := db.get(Order, dataset.id):
+        with suppress(LoamlightError):
+            return serving.served(store, *order.versions[0]).known_spectra
     return None
 
 
-def admit(store: Store, db: Transaction, name: str, reading: Reading) -> None:
-    """Refuse scans that the order's models cannot read, and check the control soils among the others.
+def admit(store: Store, db: Transaction, dataset: Dataset, order: Order, reading: Reading) -> list[str]:
+    """Refuse what the order's models cannot use, check the control soils among the scans, and return any notes.
 
     An order takes the versions that serve at its first scan.
     """
-    dataset, order = placing.find_to_change(db, name)
     if censored := [note for note in reading.notes if Message(note).code == "censored_results"]:
         problem = (
             "These samples would be reported with an estimate that their analysis may contradict. Set `below_limit` to"
             " give them a value, or `below_limit=skip` to keep their estimates."
         )
         raise InputError(*censored, Message(problem, field="below_limit"))
-    if not reading.scans:
-        return
-    if dataset.wavelengths is None:
-        placing.renew(db, name)
+    if reading.scans and dataset.wavelengths is None:
+        placing.renew(db, dataset.name)
     versions = inputs.versions_of(store, db, dataset, order)
-    _check_grids(versions, [reading.scans[rows[0]] for rows in rows_by_grid(reading.scans)], dataset.wavelengths)
-    controls.check_upload(store, db, versions, reading.scans, name)
+    if reading.scans:
+        _check_grids(versions, [reading.scans[rows[0]] for rows in rows_by_grid(reading.scans)], dataset.wavelengths)
+        controls.check_upload(store, db, versions, reading.scans, dataset.name)
+    return _unused_values(versions, reading)
 
 
 def _check_grids(versions: Sequence[Served], sent: Sequence[Scan], stored: Floats | None) -> None:
@@ -65,9 +66,8 @@ def _check_grids(versions: Sequence[Served], sent: Sequence[Scan], stored: Float
         )
 
 
-def unused_values(store: Store, db: Transaction, name: str, reading: Reading) -> list[str]:
+def _unused_values(versions: Sequence[Served], reading: Reading) -> list[str]:
     """A sheet that calls a property by another name would otherwise seem to have counted."""
-    versions = inputs.versions_of(store, db, *placing.find(db, name)) if reading.references else []
     sent = {item.property: item.label or item.property for item in reading.references}
     if not (unused := sent.keys() - {version.property for version in versions}):
         return []
@@ -79,7 +79,7 @@ def unused_values(store: Store, db: Transaction, name: str, reading: Reading) ->
 
 
 def doubts(store: Store, name: str) -> list[str]:
-    """A note for each analysis that is held in doubt."""
+    """A note for each analysis that is held in doubt. A data set that is no order has none."""
     found = []
     # The upload is stored by now, so its reply must not be a refusal.
     with suppress(LoamlightError), up_to_date(store, name) as (_, _, order):

@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import select, update
 
+from loamlight.calibration.groups import plain
 from loamlight.errors import ConflictError
 from loamlight.lab.orders import inputs, placing
 from loamlight.lab.orders.judging import Content, JudgedOrder, judge
@@ -39,23 +40,37 @@ class ResultSearch:
 def up_to_date(store: Store, name: str) -> Iterator[tuple[Transaction, Dataset, Order]]:
     """A view of the database in which the order's results follow from its scans and analyses."""
     for _ in range(ATTEMPTS):
+        conditions = refresh(store, name)
         with store.read() as db:
             dataset, order = placing.find(db, name)
-            versions = inputs.versions_of(store, db, dataset, order)
-            conditions = inputs.conditions(db, order, versions)
-            if (order.judged_at_change, order.conditions) == (order.changes, conditions):
+            if _is_judged(order, conditions):
                 yield db, dataset, order
                 return
-            given = inputs.read(db, dataset, order, versions)
-        judged = judge(given)  # outside the write lock
-        with store.write("system") as db:
-            db.lock(f"dataset {name}")
-            latest_dataset, latest = placing.find(db, name)
-            if (latest_dataset.created_at, latest.changes) == (dataset.created_at, order.changes):
-                _replace(db, latest, judged)
-                _describe(db, latest, given, judged)
-                latest.judged_at_change, latest.conditions = latest.changes, conditions
     raise ConflictError(BUSY)
+
+
+def refresh(store: Store, name: str) -> str:
+    """Judge the order again if its stored results are out of date. Returns its `inputs.conditions`."""
+    with store.read() as db:
+        dataset, order = placing.find(db, name)
+        versions = inputs.versions_of(store, db, dataset, order)
+        conditions = inputs.conditions(db, order, versions)
+        if _is_judged(order, conditions):
+            return conditions
+        given = inputs.read(db, dataset, order, versions)
+    judged = judge(given)  # outside the write lock
+    with store.write("system") as db:
+        db.lock(f"dataset {name}")
+        latest_dataset, latest = placing.find(db, name)
+        if (latest_dataset.created_at, latest.changes) == (dataset.created_at, order.changes):
+            _replace(db, latest, judged)
+            _describe(db, latest, given, judged)
+            latest.judged_at_change, latest.conditions = latest.changes, conditions
+    return conditions
+
+
+def _is_judged(order: Order, conditions: str) -> bool:
+    return (order.judged_at_change, order.conditions) == (order.changes, conditions)
 
 
 def page(db: Transaction, order: Order, wanted: ResultSearch, window: Window) -> Page[OrderResult]:
@@ -77,6 +92,18 @@ def latest_report(db: Transaction, order: Order) -> Content | None:
     query = select(Report.content).filter_by(order_id=order.id).order_by(Report.revision.desc())
     content: Content | None = db.scalar(query.limit(1))
     return content
+
+
+def withheld(db: Transaction, order: Order) -> list[str]:
+    """The samples that have analyses and no scan, unless a standing report to this client holds them.
+
+    A wet lab's sheet may hold mistyped ids or other clients' samples, so no report or file takes these unasked.
+    """
+    unscanned, vouched_for = order.overview["unscanned"], set()
+    report = latest_report(db, order) if unscanned and order.reported_digest else None
+    if report and plain(report["details"]["client"]) == order.client:
+        vouched_for = {sample["sample_id"] for sample in report["samples"]}
+    return [name for name in unscanned if name not in vouched_for]
 
 
 def digest_of(order: Order, results: Iterable[Content], columns: Sequence[str]) -> str:

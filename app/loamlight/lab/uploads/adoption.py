@@ -22,7 +22,7 @@ from loamlight.schemas.flags import needs_rescan
 from loamlight.schemas.uploads import Adopted
 from loamlight.spectra.region import region_of
 from loamlight.spectra.replicates import agreement
-from loamlight.store.database import Transaction
+from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import rows_among
 from loamlight.store.tables import (
     HAS_SCANS,
@@ -42,6 +42,7 @@ from loamlight.store.tables import (
 class Predicted(NamedTuple):
     run_id: str
     metadata: dict[str, str]
+    flags: list[str]
 
 
 def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None = None) -> dict[str, Predicted]:
@@ -65,10 +66,10 @@ def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None =
         is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
         rows = [row for row in rows if not is_transfer(row.version_id)]
         names = {row.sample_id for row in rows} - reused_ids(rows) - _scanned_as_different(db, rows)
-    return {row.sample_id: Predicted(row.run_id, row.attributes) for row in rows if row.sample_id in names}
+    return {row.sample_id: Predicted(row.run_id, row.attributes, row.flags) for row in rows if row.sample_id in names}
 
 
-def adopt(db: Transaction, name: str, sample_ids: Collection[str] | None) -> Adopted:
+def adopt(store: Store, db: Transaction, name: str, sample_ids: Collection[str] | None) -> Adopted:
     dataset = catalogue.find_to_change(db, name)
     origins = adoptable(db, dataset, None if sample_ids is None else set(sample_ids))
     if lacking := [sample_id for sample_id in sample_ids or () if sample_id not in origins]:
@@ -89,10 +90,13 @@ def adopt(db: Transaction, name: str, sample_ids: Collection[str] | None) -> Ado
         sample_id: {column: text for column, text in origin.metadata.items() if column not in analyses}
         for sample_id, origin in origins.items()
     }
-    report = storing.add(db, name, Reading(scans=scans, metadata=metadata), [], storing.JoinRules())
+    report = storing.add(store, db, name, Reading(scans=scans, metadata=metadata), [], storing.JoinRules())
     db.audit(
         "dataset.adopt", f"dataset:{name}", runs={sample_id: origin.run_id for sample_id, origin in origins.items()}
     )
+    if moist := [sample_id for sample_id, origin in origins.items() if "moist" in origin.flags]:
+        note = f"The scans of {listed(moist)} looked moist. Training would take them for dry, so exclude any that were."
+        report.notes.insert(0, note)
     return Adopted(adopted=len(origins), sample_ids=list(origins), notes=report.notes)
 
 

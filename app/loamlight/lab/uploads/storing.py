@@ -11,6 +11,7 @@ from loamlight.arrays import Floats
 from loamlight.errors import ConflictError, InputError, Message, TooLargeError, listed
 from loamlight.lab.datasets import catalogue, corrections, matching, metadata, originals, references, samples, scans
 from loamlight.lab.datasets.export import EXCLUSION_COLUMN
+from loamlight.lab.orders import receiving
 from loamlight.lab.predictions import control_soils
 from loamlight.lab.uploads import known_scans, mappings, offers, plausibility, review
 from loamlight.readers import Reading, limits
@@ -21,9 +22,9 @@ from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
 from loamlight.spectra import grid
 from loamlight.spectra.scan import Scan, on_one_grid, rows_by_grid
 from loamlight.store.columns import now
-from loamlight.store.database import Transaction
+from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import batches, rows_among
-from loamlight.store.tables import HAS_SCANS, Dataset, Sample, StoredScan
+from loamlight.store.tables import HAS_SCANS, Dataset, Order, Sample, StoredScan
 
 LARGE_BYTES = 2**23
 
@@ -34,8 +35,13 @@ class JoinRules:
     join_near_matches: bool = False
 
 
-def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rules: JoinRules) -> UploadReport:
+def add(
+    store: Store, db: Transaction, name: str, reading: Reading, files: Sequence[File], rules: JoinRules
+) -> UploadReport:
+    """Every upload, adoption and archiving goes through here, so none can pass by an order's rules."""
     dataset, started = catalogue.find_to_change(db, name), now()
+    order = db.get(Order, dataset.id)
+    order_notes = receiving.admit(store, db, dataset, order, reading) if order else []
     valued = dict.fromkeys(item.sample_id for item in reading.references)
     names = dict.fromkeys(scan.sample_id for scan in reading.scans) | valued
     digests = scans.known_hashes(db, dataset, reading.scans)
@@ -119,7 +125,7 @@ def add(db: Transaction, name: str, reading: Reading, files: Sequence[File], rul
         grouping_offer=offers.grouping(db, dataset, added, valued, unmatched),
         columns=reading.columns,
         mappings_used=reading.mappings_used,
-        notes=[*review.notes(ranges, waited), *recorded.notes, *notes, *_remember(db, reading)],
+        notes=[*order_notes, *review.notes(ranges, waited), *recorded.notes, *notes, *_remember(db, reading)],
     )
     detail = report.model_dump(include={"samples_added", "scans_added", "values", "joined"})
     detail |= {"corrected": reading.corrections} if reading.corrections else {}

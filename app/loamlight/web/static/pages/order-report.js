@@ -63,9 +63,9 @@ async function archiveCard(order) {
   ]);
   const dataset = choice("Archive", items.map(({ name }) => [name, name]), { value: trainedOn, name: "dataset" });
   async function act() {
-    const { samples_added: samples, values } = await post(`${order.route}/archivings`, { dataset: dataset.read() });
+    const { samples_added: samples, values, notes } = await post(`${order.route}/archivings`, { dataset: dataset.read() });
     const added = `${counted(samples, "sample")} and ${counted(values.added + values.replaced, "value")}`;
-    return notice(`${dataset.read()} gained ${added}. Train on it again to learn from them.`);
+    return h("div", notice(`${dataset.read()} gained ${added}. Train on it again to learn from them.`), caution(...notes));
   }
   const help = "Copies the analysed samples into one of the lab's own data sets, without the client's details.";
   return items.length > 0 && card({ title: "Add to the archive", help }, form({ submit: "Add the analysed samples", style: "plain", inline: true, act }, dataset));
