@@ -38,11 +38,15 @@ def create(db: Transaction, name: str) -> DatasetView:
     return describe(db, find(db, name))
 
 
-def remove(db: Transaction, name: str) -> None:
+def find_to_remove(db: Transaction, name: str) -> Dataset:
     db.lock(f"dataset {name}")
     if number := db.scalar(select(Report.number).filter_by(order_id=find(db, name).id).limit(1)):
         raise ConflictError(f"The report {number} was issued, so its order is kept, even after a withdrawal.")
-    dataset = find_to_change(db, name)
+    return find_to_change(db, name)
+
+
+def remove(db: Transaction, name: str) -> None:
+    dataset = find_to_remove(db, name)
     db.audit("dataset.remove", f"dataset:{name}", samples=describe(db, dataset).samples)
     db.execute(delete(Dataset).where(Dataset.id == dataset.id))
 

@@ -30,7 +30,7 @@ def remove(store: Store, actor: str, name: str) -> None:
 
 def _remove_part(db: Transaction, name: str) -> bool:
     """Remove some of a data set, and return whether any is left."""
-    dataset = catalogue.find_to_change(db, name)
+    dataset = catalogue.find_to_remove(db, name)
     parts: dict[type[Sample | OriginalFile], int] = {Sample: SAMPLES_AT_ONCE, OriginalFile: FILES_AT_ONCE}
     for table, most in parts.items():
         if ids := db.scalars(select(table.id).where(table.dataset_id == dataset.id).limit(most)).all():
