@@ -124,6 +124,16 @@ def test_a_few_mixed_up_standards_are_left_out_and_many_are_refused(lab):
     assert "S000 (like S001)" in ok(lab.get("/v1/models/soc/versions/2"))["notes"][-1]
 
 
+def test_a_unit_that_was_stated_after_training_guards_checks_and_new_versions(lab):
+    ok(lab.upload(table(NEW[:20], soc=TRUTH[:20]), "bare"))
+    lab.run(dataset="bare", model="bare")
+    ok(lab.patch("/v1/datasets/bare/properties/soc", json={"unit": "%"}))
+    ok(lab.upload(table(NEW[20:], **{"soc (g/kg)": 10 * TRUTH[20:]}), "later"))
+    assert "estimates in %" in refused(lab.get("/v1/models/bare/performance?dataset=later"))
+    assert "estimates in %" in refused(lab.post("/v1/models/bare/versions/1/correct", json={"dataset": "later"}))
+    assert "estimates soc (%)" in refused(lab.submit(dataset="later", model="bare"))
+
+
 def test_a_rescan_by_another_operator_is_the_same_sample(lab):
     for operator, field in (("Ann", "north"), ("Bo", "south")):
         predict(lab, NEW[:2], Operator=[operator] * 2, field=["north", field], **{"scan date": [operator] * 2})

@@ -44,8 +44,7 @@ def page(db: Transaction, window: Window) -> Page[ModelView]:
 
 
 def describe(db: Transaction, model: Model) -> ModelView:
-    query = select(ModelVersion).where(ModelVersion.model_id == model.id).options(undefer(ModelVersion.summary))
-    versions = [view(model, version) for version in db.scalars(query.order_by(ModelVersion.number))]
+    versions = _views(db, model.name)
     served = next(version for version in versions if version.served)
     return ModelView(
         name=model.name,
@@ -58,11 +57,9 @@ def describe(db: Transaction, model: Model) -> ModelView:
 
 
 def detail(db: Transaction, name: str, number: int | None = None) -> VersionDetail:
-    model, version = find_version(db, name, number)
-    record = Record.model_validate(current(version.record))
-    today = as_described(record, _property_of(version))
-    fields = dict(record) | {"unit": today.unit}
-    return VersionDetail(**fields, **_identity(model, version), confusion=confusion_of(record, today.classes))
+    version, record = with_record(db, name, number)
+    confusion = confusion_of(record, as_described(record, _property_of(version)).classes)
+    return VersionDetail(**dict(record), **_identity(find(db, name), version), confusion=confusion)
 
 
 def as_described(summary: S, owner: Any) -> S:
@@ -83,8 +80,13 @@ def _property_of(version: ModelVersion) -> Property | None:
 
 
 def with_record(db: Transaction, name: str, number: int | None) -> tuple[ModelVersion, Record]:
+    """Find a version and its record, with its unit even if that was stated only after training."""
     version = find_version(db, name, number)[1]
-    return version, Record.model_validate(current(version.record))
+    return version, _with_unit(Record.model_validate(current(version.record)), version)
+
+
+def _with_unit(recorded: S, version: ModelVersion) -> S:
+    return recorded.model_copy(update={"unit": as_described(recorded, _property_of(version)).unit})
 
 
 def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
@@ -93,17 +95,15 @@ def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
 
 
 def latest_summary(db: Transaction, name: str) -> Summary | None:
-    query = select(ModelVersion.summary).join(Model).where(Model.name == name).order_by(ModelVersion.number.desc())
-    stored = db.scalar(query.limit(1))
-    return None if stored is None else Summary.model_validate(current(stored))
+    return next(reversed(_views(db, name)), None)
 
 
 def check_fits(db: Transaction, name: str, measured: str, unit: str | None) -> None:
     """Refuse a version of another property or unit, since a LIMS reads the same one whichever is served."""
-    for summary in db.scalars(select(ModelVersion.summary).join(Model).where(Model.name == name)):
-        if summary["property"] != measured or not same_unit(summary["unit"], unit):
+    for version in _views(db, name):
+        if version.property != measured or not same_unit(version.unit, unit):
             problem = (
-                f"The model {name!r} estimates {summary['property']} ({summary['unit'] or 'no unit'}), not {measured}"
+                f"The model {name!r} estimates {version.property} ({version.unit or 'no unit'}), not {measured}"
                 f" ({unit or 'no unit'}); choose another model name."
             )
             raise InputError(Message(problem, field="model"))
@@ -179,6 +179,11 @@ def _identity(model: Model, version: ModelVersion) -> dict[str, Any]:
 
 
 def view(model: Model, version: ModelVersion) -> VersionView:
-    """The version as it was recorded, with its unit even if that was stated only after training."""
-    recorded = VersionView(**current(version.summary), **_identity(model, version))
-    return recorded.model_copy(update={"unit": as_described(recorded, _property_of(version)).unit})
+    """Show a version as it was recorded, with its unit even if that was stated only after training."""
+    return _with_unit(VersionView(**current(version.summary), **_identity(model, version)), version)
+
+
+def _views(db: Transaction, name: str) -> list[VersionView]:
+    """List a model's versions, oldest first. An unknown model has none."""
+    query = select(Model, ModelVersion).join(ModelVersion).where(Model.name == name).order_by(ModelVersion.number)
+    return [view(*row) for row in db.execute(query.options(undefer(ModelVersion.summary)))]
