@@ -2,6 +2,7 @@
 
 import socket
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -64,7 +65,7 @@ def test_upkeep_by_client(client, workbench, name):
     client.predict(name, [File("new.csv", table(later))])
     client.upload(name, [File("new.csv", table(later, soc=carbon + 0.3))])
     assert client.performance(name).version == 1
-    assert client.correct(name, 1).adjustment.kind == "bias"
+    assert client.correct(name, 1, since=datetime(2020, 1, 1, tzinfo=UTC)).adjustment.kind == "bias"
     client.create_dataset(second := f"{name} 2")
     client.upload(second, [File("b.csv", table(spectra.with_values(0.95 * spectra.values + 0.01)))])
     assert client.transfer(name, 1, second, into=second).model == second

@@ -21,7 +21,7 @@ from loamlight.api.downloads import marked
 from loamlight.errors import DiskFullError, ForbiddenError, InputError, UnauthenticatedError, listed
 from loamlight.jobs.queue import Queue
 from loamlight.lab.access import keys
-from loamlight.lab.access.idempotency import IdempotentRequest
+from loamlight.lab.access.idempotency import IdempotentRequest, Repeated
 from loamlight.lab.access.keys import Caller
 from loamlight.readers import limits
 from loamlight.schemas.access import Role
@@ -35,13 +35,6 @@ SESSION_COOKIE = "loamlight_session"
 CSRF_HEADER = "X-CSRF-Token"
 LONGEST_IDEMPOTENCY_KEY = 255
 _BEARER = HTTPBearer(scheme_name="key", auto_error=False)
-
-
-class Repeated(Exception):
-    """Not an error: the request was made before, and this was its reply."""
-
-    def __init__(self, body: bytes) -> None:
-        self.body = body
 
 
 @dataclass
@@ -59,14 +52,14 @@ class Call:
         with self.store.write(self.caller.name) as db:
             if self.idempotent:
                 self.idempotent.wait_for_twins(db)
-                self.refuse_repeat(db)
+                self.idempotent.refuse_repeat(db)
             reply = operation(db)
             if self.idempotent and isinstance(reply, BaseModel):
                 self.idempotent.remember(db, None if secret else reply.model_dump_json().encode())
             return reply
 
     def rehearse(self, operation: Callable[[Transaction], T]) -> T:
-        """What `write` would return, with nothing kept."""
+        """Run an operation as `write` does, and roll it back."""
         with self.store.write(self.caller.name) as db:
             reply = operation(db)
             db.rollback()
@@ -75,10 +68,6 @@ class Call:
     def answer(self, reply: V) -> V:
         """Return the reply of a POST that changes nothing, and store it under any Idempotency-Key."""
         return self.write(lambda _: reply) if self.idempotent else reply
-
-    def refuse_repeat(self, db: Transaction) -> None:
-        if self.idempotent and (body := self.idempotent.first_reply(db)):
-            raise Repeated(body)
 
 
 def csrf_token(session: str) -> str:
@@ -117,10 +106,9 @@ class KeyedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         query_names = {*_query_names(self.dependant), *(["bom"] if "GET" in (self.methods or ()) else [])}
-        (role,) = (
-            dependency.call.role for dependency in self.dependant.dependencies if isinstance(dependency.call, Needs)
-        )
-        takes_files = any(dependency.call is payloads.payload_of for dependency in self.dependant.dependencies)
+        needed = [dependency.call for dependency in self.dependant.dependencies]
+        (role,) = (need.role for need in needed if isinstance(need, Needs))
+        takes_files = payloads.payload_of in needed
 
         async def keyed(request: Request) -> Response:
             store: Store = request.app.state.store
@@ -156,15 +144,14 @@ class KeyedRoute(APIRoute):
                     await run_in_threadpool(_heed_idempotency_key, request.state.call, request, payload)
                 return await handle(await json_bodies.validated(self, request) if self.body_field else request)
             except Repeated as repeat:
-                return Response(
-                    repeat.body, self.status_code or 200, {"Idempotent-Replayed": "true"}, "application/json"
-                )
+                replayed = {"Idempotent-Replayed": "true"}
+                return Response(repeat.body, self.status_code or 200, replayed, "application/json")
 
         return keyed
 
 
 def _audit_export(call: Call, request: Request) -> None:
-    """Every file that is downloaded. A full disk must not keep a lab from its data, so then only the log has it."""
+    """Audit a download. A full disk must not keep a lab from its data, so then only the log has it."""
     kind, *rest = request.scope["path"].removeprefix("/v1/").split("/")
     subject = f"{kind.removesuffix('s')}:{rest[0]}" if rest else kind
     try:
@@ -187,7 +174,7 @@ def _heed_idempotency_key(call: Call, request: Request, payload: payloads.Payloa
     identity = [request.scope["path"], sorted(request.query_params.multi_items()), payload.digest()]
     call.idempotent = IdempotentRequest(call.caller.key_id, key, hashlib.sha256(ascii(identity).encode()).hexdigest())
     with call.read() as db:
-        call.refuse_repeat(db)
+        call.idempotent.refuse_repeat(db)
 
 
 def router(prefix: str, tag: str) -> APIRouter:
@@ -212,5 +199,5 @@ Admin = Annotated[Call, Depends(Needs("admin"))]
 
 
 def as_json(reply: BaseModel) -> Response:
-    """Skips FastAPI's second validation of a reply, on routes where that would count."""
+    """Send a reply without FastAPI's second validation of it, on routes where that would count."""
     return Response(reply.model_dump_json(), media_type="application/json")

@@ -46,7 +46,7 @@ def _enforce(count: int, most: int, things: str) -> None:
 
 
 def _count_fields(structure: bytes, most_of_one: int) -> int:
-    """From JSON's quotes, braces and colons alone. Refuses an object that has too many."""
+    """Count fields from JSON's quotes, braces and colons alone, and refuse an object that has too many."""
     in_all, in_open_objects = 0, []
     for match in _TOKEN.finditer(structure.replace(b'""', b"")):
         if (token := match[0]) == b"{":

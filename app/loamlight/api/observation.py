@@ -23,7 +23,8 @@ class Observed:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         given = Headers(scope=scope).get("x-request-id", "")
         request_id, started, status = given if USABLE_ID.fullmatch(given) else uuid4().hex, time.perf_counter(), 0
 
@@ -43,18 +44,15 @@ class Observed:
             except Exception as error:
                 if status and isinstance(cause := error.__cause__ or error, LoamlightError):
                     self.log.warning("download cut", cause=str(cause))
-                    return None  # the server breaks the connection, since the reply is unfinished
+                    return  # the server breaks the connection, since the reply is unfinished
                 self.log.exception("request crashed")
                 if status:  # too late to answer; break the connection, so that a download is seen to be cut
                     raise
-                await problem(500, [f"An unexpected error; the log has it under {request_id}."])(
-                    scope, receive, stamped
-                )
+                crash = problem(500, [f"An unexpected error; the log has it under {request_id}."])
+                await crash(scope, receive, stamped)
             seconds = time.perf_counter() - started
             route = f"{scope['method']} {scope['route'].path}" if "route" in scope and status != 405 else "other"
             SECONDS.labels(route, status).observe(seconds)
             # Never the query or the headers, where a key or a sign-in link could be.
-            self.log.info(
-                "request", method=scope["method"], path=scope["path"], status=status, ms=round(seconds * 1e3, 1)
-            )
-        return None
+            ms = round(seconds * 1e3, 1)
+            self.log.info("request", method=scope["method"], path=scope["path"], status=status, ms=ms)

@@ -39,9 +39,8 @@ class Payload:
     def digest(self) -> str:
         """Hash the content alone, since a multipart boundary differs on every retry."""
         files = [(file.name, hashlib.sha256(file.content).hexdigest()) for file in self.files]
-        return hashlib.sha256(
-            json.dumps([self.fields, files], sort_keys=True).encode() + (self.json or b"")
-        ).hexdigest()
+        form = json.dumps([self.fields, files], sort_keys=True).encode()
+        return hashlib.sha256(form + (self.json or b"")).hexdigest()
 
 
 def is_form(request: Request) -> bool:
@@ -49,7 +48,7 @@ def is_form(request: Request) -> bool:
 
 
 def limited(request: Request, most: int, turn: Turn | None = None) -> Request:
-    """The same request, whose body is read in its turn, and refused past `most` bytes whether or not it says so."""
+    """Wrap a request, so that its body is read in its turn and refused past `most` bytes, whatever it declares."""
     too_large = f"This request's body may hold at most {most // MIB} MiB; send the data in smaller parts."
     length = request.headers.get("content-length", "")
     declared, received, patience = int(length) if length.isdecimal() else 0, 0, PATIENCE_SECONDS

@@ -38,9 +38,8 @@ def problem(status: int, problems: Sequence[str], headers: Mapping[str, str] | N
     messages = [errors.Message(text) for text in problems[:MOST_PROBLEMS]]
     shown = _sendable(messages)
     causes = [Cause(code=item.code, values={k: _sendable(v) for k, v in item.values.items()}) for item in messages]
-    body = Problem(
-        title=HTTPStatus(status).phrase, status=status, detail=" ".join(shown), problems=shown, causes=causes
-    )
+    title = HTTPStatus(status).phrase
+    body = Problem(title=title, status=status, detail=" ".join(shown), problems=shown, causes=causes)
     return Response(body.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)
 
 

@@ -7,11 +7,10 @@ from loamlight.client.orders import Orders
 from loamlight.client.predictions import Predictions
 from loamlight.client.studies import Studies
 from loamlight.client.surveys import Surveys
-from loamlight.client.upkeep import Upkeep
 from loamlight.errors import JobFailedError
 
 
-class Client(Datasets, Models, Orders, Predictions, Studies, Surveys, Upkeep, Administration):
+class Client(Datasets, Models, Orders, Predictions, Studies, Surveys, Administration):
     """A connection to a running service, with a method for each thing that its API does.
 
     Use it in a `with` block, which closes the connection. After an outage a request is tried twice more.

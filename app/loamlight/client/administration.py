@@ -17,7 +17,7 @@ class Administration(Transport):
 
         A key of the role `client` names the `client` whose reports it reads.
         """
-        body = {"name": name, "role": role, "client": client, "expires_at": expires_at and expires_at.isoformat()}
+        body = {"name": name, "role": role, "client": client, "expires_at": expires_at}
         return self._post(NewKey, "/v1/keys", json=body)
 
     def keys(self, *, limit: int = 100, offset: int = 0) -> Page[KeyView]:
@@ -30,7 +30,7 @@ class Administration(Transport):
 
     def register_webhook(self, url: str, events: Sequence[Event] | None = None) -> NewWebhook:
         """Have events posted to `url`: all kinds, or those in `events`. The reply holds the signing secret."""
-        body = {"url": url} if events is None else {"url": url, "events": list(events)}
+        body = {"url": url} if events is None else {"url": url, "events": events}
         return self._post(NewWebhook, "/v1/webhooks", json=body)
 
     def webhooks(self, *, limit: int = 100, offset: int = 0) -> Page[WebhookView]:
@@ -39,21 +39,19 @@ class Administration(Transport):
 
     def deliveries(self, webhook_id: int, *, limit: int = 100, offset: int = 0) -> Page[DeliveryView]:
         """List a webhook's deliveries and their outcomes."""
-        route = path_of("webhooks", str(webhook_id), "deliveries")
-        return self._get(Page[DeliveryView], route, limit=limit, offset=offset)
+        return self._get(Page[DeliveryView], path_of("webhooks", webhook_id, "deliveries"), limit=limit, offset=offset)
 
     def resend(self, webhook_id: int, delivery_ids: Sequence[str] | None = None) -> int:
         """Send these deliveries again, or else all that failed for good. Returns how many."""
-        body = {"delivery_ids": None if delivery_ids is None else list(delivery_ids)}
-        return self._post(Resent, path_of("webhooks", str(webhook_id), "resend"), json=body).resent
+        return self._post(Resent, path_of("webhooks", webhook_id, "resend"), json={"delivery_ids": delivery_ids}).resent
 
     def resume_webhook(self, webhook_id: int) -> WebhookView:
         """Start delivering to a paused webhook again."""
-        return self._post(WebhookView, path_of("webhooks", str(webhook_id), "resume"))
+        return self._post(WebhookView, path_of("webhooks", webhook_id, "resume"))
 
     def remove_webhook(self, webhook_id: int) -> None:
         """Remove a webhook."""
-        self._bytes("DELETE", path_of("webhooks", str(webhook_id)))
+        self._bytes("DELETE", path_of("webhooks", webhook_id))
 
     def audit(
         self,
@@ -67,6 +65,5 @@ class Administration(Transport):
         offset: int = 0,
     ) -> Page[AuditView]:
         """List the audit trail, newest first. A `subject` looks like `model:soc`. Times are by default in UTC."""
-        wanted = {"actor": actor, "action": action, "subject": subject}
-        wanted |= {"since": since.isoformat() if since else None, "until": until.isoformat() if until else None}
+        wanted = {"actor": actor, "action": action, "subject": subject, "since": since, "until": until}
         return self._get(Page[AuditView], "/v1/audit", limit=limit, offset=offset, **wanted)

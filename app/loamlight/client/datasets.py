@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+from pydantic_core import to_jsonable_python
+
 from loamlight.client.transport import Files, Transport, form_of, path_of
 from loamlight.progress import Progress, silent
 from loamlight.schemas.base import Page
@@ -61,14 +63,15 @@ class Datasets(Transport):
 
     def forget_mapping(self, mapping_id: int) -> None:
         """Delete a remembered mapping. What was stored through it stays as it is."""
-        self._bytes("DELETE", path_of("mappings", str(mapping_id)))
+        self._bytes("DELETE", path_of("mappings", mapping_id))
 
     def add_references(self, dataset: str, references: Iterable[Reference], **fields: Any) -> UploadReport:
         """Add wet-chemistry values. `fields` are the upload's options.
 
         For a sample that has a value, `existing` is `refuse`, `keep`, `replace`, or `duplicate` for a second analysis.
         """
-        body = {"references": [_as_json(item) for item in references], **fields}
+        # Only a sheet's header gives a label.
+        body = {"references": [to_jsonable_python(item, exclude={"label"}) for item in references], **fields}
         return self._post(UploadReport, path_of("datasets", dataset, "references"), json=body)
 
     def change_property(self, dataset: str, property: str, **fields: Any) -> PropertyView:
@@ -125,12 +128,12 @@ class Datasets(Transport):
 
     def move_scan(self, dataset: str, scan_id: int, sample_id: str) -> None:
         """Give a scan to another sample."""
-        route = path_of("datasets", dataset, "scans", str(scan_id))
+        route = path_of("datasets", dataset, "scans", scan_id)
         self._send(self.http.build_request("PATCH", route, json={"sample_id": sample_id}))
 
     def remove_scan(self, dataset: str, scan_id: int) -> None:
         """Remove one scan."""
-        self._bytes("DELETE", path_of("datasets", dataset, "scans", str(scan_id)))
+        self._bytes("DELETE", path_of("datasets", dataset, "scans", scan_id))
 
     def regroup(
         self,
@@ -169,8 +172,3 @@ class Datasets(Transport):
     def restore(self, dataset: str, sample_ids: Iterable[str]) -> Changed:
         """Use excluded samples again."""
         return self._post(Changed, path_of("datasets", dataset, "restorations"), json={"sample_ids": list(sample_ids)})
-
-
-def _as_json(item: Reference) -> dict[str, Any]:
-    """Only a sheet's header gives a label."""
-    return {name: value for name, value in vars(item).items() if name != "label"}

@@ -1,14 +1,17 @@
-"""Training and serving models."""
+"""Training, serving, checking and adjusting models."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from loamlight.client.jobs import Jobs
-from loamlight.client.transport import path_of
+from loamlight.client.transport import form_of, path_of
 from loamlight.progress import Progress, silent
-from loamlight.schemas.models import ModelView, Trained, VersionDetail
+from loamlight.schemas.models import ModelView, Trained, VersionDetail, VersionView
 from loamlight.schemas.panels import PanelView, TrainedPanel
+from loamlight.schemas.performance import PerformanceView
 from loamlight.schemas.predictions import WorkList
+from loamlight.schemas.readings import File
 from loamlight.schemas.uploads import Adopted
 
 
@@ -43,7 +46,7 @@ class Models(Jobs):
 
     def promote_panel(self, name: str, version: int) -> PanelView:
         """Serve this version of a panel, and so of all its models."""
-        return self._post(PanelView, path_of("panels", name, "versions", str(version), "promote"))
+        return self._post(PanelView, path_of("panels", name, "versions", version, "promote"))
 
     def panel_work_list(self, panel: str) -> WorkList:
         """List the predicted samples that only an analysis can settle, for each property."""
@@ -59,7 +62,7 @@ class Models(Jobs):
 
     def version(self, name: str, version: int) -> VersionDetail:
         """Get a version's full record, with its cross-validated estimates."""
-        return self._get(VersionDetail, path_of("models", name, "versions", str(version)))
+        return self._get(VersionDetail, path_of("models", name, "versions", version))
 
     def work_list(self, model: str) -> WorkList:
         """List the predicted samples that only an analysis can settle."""
@@ -67,4 +70,29 @@ class Models(Jobs):
 
     def promote(self, name: str, version: int) -> ModelView:
         """Serve this version of a model."""
-        return self._post(ModelView, path_of("models", name, "versions", str(version), "promote"))
+        return self._post(ModelView, path_of("models", name, "versions", version, "promote"))
+
+    def performance(self, model: str, *, version: int | None = None, **checks: Any) -> PerformanceView:
+        """Check a version against later reference values. `checks` say which count, such as `dataset` and `since`."""
+        return self._get(PerformanceView, path_of("models", model, "performance"), version=version, **checks)
+
+    def correct(self, model: str, version: int, *, slope: bool = False, **checks: Any) -> VersionView:
+        """Add a version that corrects this one's bias, and perhaps its slope."""
+        return self._post(
+            VersionView, path_of("models", model, "versions", version, "correct"), json={"slope": slope, **checks}
+        )
+
+    def transfer(
+        self, model: str, version: int, dataset: str, *, source_dataset: str | None = None, into: str | None = None
+    ) -> VersionView:
+        """Add a version for the instrument that scanned `dataset`, to this model or to the one named `into`."""
+        body = {"dataset": dataset, "source_dataset": source_dataset, "model": into}
+        return self._post(VersionView, path_of("models", model, "versions", version, "transfer"), json=body)
+
+    def export_version(self, model: str, version: int) -> bytes:
+        """Download a version's model file."""
+        return self._bytes("GET", path_of("models", model, "versions", version, "file"))
+
+    def import_version(self, model: str, file: Path | File) -> VersionView:
+        """Add a model file as the next version of a model."""
+        return self._post(VersionView, path_of("models", model, "versions"), **form_of([file], {}))

@@ -28,7 +28,7 @@ class Studies(Jobs):
 
     def train_row(self, job_id: str, row: int, model: str) -> JobView:
         """Queue the training of one row of a comparison or a sweep as a model. Rows count from 0."""
-        return self._post(JobView, path_of("jobs", job_id, "rows", str(row), "train"), json={"model": model})
+        return self._post(JobView, path_of("jobs", job_id, "rows", row, "train"), json={"model": model})
 
     def learning_curve(self, dataset: str, property: str, *, progress: Progress = silent, **fields: Any) -> Curve:
         """Measure and project the error as the labels grow, and wait. `fields` are such as `borrow` and `design`."""

@@ -56,8 +56,8 @@ class Surveys(Jobs):
 
     def recorded_draw(self, dataset: str, draw: int) -> DrawDetail:
         """Get a recorded random draw with its samples."""
-        return self._get(DrawDetail, path_of("datasets", dataset, "draws", str(draw)))
+        return self._get(DrawDetail, path_of("datasets", dataset, "draws", draw))
 
     def drawn_work_list(self, dataset: str, draw: int) -> bytes:
         """Download a draw's work list for the wet lab as CSV."""
-        return self._bytes("GET", path_of("datasets", dataset, "draws", str(draw), "work-list"))
+        return self._bytes("GET", path_of("datasets", dataset, "draws", draw, "work-list"))

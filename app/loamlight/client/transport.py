@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import httpx
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from loamlight import tls
@@ -43,9 +43,10 @@ class Transport:
 
     def _bytes(self, method: str, path: str, **query: Any) -> bytes:
         given = {name: value for name, value in query.items() if value is not None}
-        return self._send(self.http.build_request(method, path, params=given))
+        return self._send(self.http.build_request(method, path, params=to_jsonable_python(given)))
 
     def _post(self, view: type[V], path: str, progress: Progress = silent, key: str | None = None, **content: Any) -> V:
+        content["json"] = to_jsonable_python(content.get("json"))  # dates, and any kind of collection
         request = self.http.build_request("POST", path, headers={"Idempotency-Key": key or str(uuid4())}, **content)
         request.stream = _Tracked(request, progress)
         return view.model_validate_json(self._send(request))
@@ -93,8 +94,8 @@ class _Tracked(httpx.SyncByteStream):
             self._progress(sent / self._size)
 
 
-def path_of(*parts: str) -> str:
-    return "/v1/" + "/".join(quote(part, safe="") for part in parts)
+def path_of(*parts: str | int) -> str:
+    return "/v1/" + "/".join(quote(str(part), safe="") for part in parts)
 
 
 def form_of(files: Files, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -39,10 +39,8 @@ def sets_of(model: Record) -> dict[SampleSet, Estimated]:
 
 def agreement(model: Record, role: SampleSet, samples: Estimated) -> Plot:
     line, everything = samples.line(), [samples.reference, samples.estimates]
-    x, y = (
-        Axis.around(_with_unit(f"{how} {model.label or model.property}", model), everything)
-        for how in ("Measured", "Predicted")
-    )
+    name = model.label or model.property
+    x, y = (Axis.around(_with_unit(f"{how} {name}", model), everything) for how in ("Measured", "Predicted"))
     caption = "Dashed: the 1:1 line."
     if line:
         caption += f" Solid: the fitted line (slope {words.figure(line.slope)}) with its 95% confidence band."
@@ -88,7 +86,7 @@ def parameters(model: Record) -> dict[str, Any]:
 
 
 def strongest_bands(model: Record) -> list[float]:
-    """Those that the method chose, or else the highest separate peaks of its best measure, in the region's unit."""
+    """List the bands that the method chose, or else its best measure's highest peaks, in the region's unit."""
     unit = REGIONS[model.region].unit
     if chosen := model.details.get("wavelengths"):
         return sorted(in_unit(np.array(chosen), unit).tolist(), reverse=unit == "cm-1")
@@ -120,7 +118,7 @@ def trace(model: Record) -> Plot | None:
 
 
 def _measures(model: Record) -> dict[str, Spectra]:
-    """The most telling first."""
+    """Give each measure of importance as a spectrum, the most telling first."""
     names = [name for name in dict.fromkeys([*words.IMPORTANCE, *model.importance]) if name in model.importance]
     return {
         name: Spectra.of(model.importance["wavelength"], model.importance[name])

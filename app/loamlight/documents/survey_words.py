@@ -19,7 +19,7 @@ DENSITIES = {
 
 
 def finding(job: JobView, result: SurveyResult) -> list[str]:
-    """What was found: each campaign and the change, or else the whole."""
+    """Say what was found: each campaign and the change, or else the whole."""
     quantity, rows = job.request["property"], {row.group: row for row in result.rows}
     if result.stock_depth_cm:
         depth = f"to {result.stock_depth_cm:g} cm"
@@ -33,8 +33,8 @@ def finding(job: JobView, result: SurveyResult) -> list[str]:
         span = f"{masses[0]:,} to {masses[-1]:,} t/ha, by stratum" if masses[1:] else f"{masses[0]:,} t/ha"
         sentences.append(f"Each stock is that of the topmost fine earth, down to a mass of {span}.")
     between = [change for change in result.differences if {change.first, change.second} <= set(result.campaigns)]
-    for change in (between or result.differences[:1] * (len(result.differences) == 1))[:1]:
-        sentences += _change(change, result)
+    if between or len(result.differences) == 1:
+        sentences += _change((between or result.differences)[0], result)
     if doubted := [sample.sample_id for sample in result.samples if sample.layer and sample.layer.doubt]:
         sentences.append(f"Do not rely on these figures until the implausible layers {listed(doubted)} are checked.")
     return sentences
@@ -91,10 +91,9 @@ def design(job: JobView, result: SurveyResult) -> list[tuple[str, str]]:
     strata = "None. Every core or sample weighs the same."
     if areas and None not in areas:
         strata = f"{len(areas)}, weighted by their areas, which add up to {sum(areas.values()):.10g} ha."
-    bases = {row.basis for row in result.rows}
-    intervals = f"They are {BASES[result.basis]}." + (
-        " Some groups differ, as their rows say." if len(bases) > 1 else ""
-    )
+    intervals = f"They are {BASES[result.basis]}."
+    if len({row.basis for row in result.rows}) > 1:
+        intervals += " Some groups differ, as their rows say."
     filters = f"Only samples with {words.setting(request['where'])}." if request.get("where") else "None."
     if result.filtered_out:
         filters += f" That leaves out {figure(result.filtered_out)}."

@@ -1,7 +1,7 @@
 """What all requests and replies share."""
 
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
@@ -21,6 +21,12 @@ class View(Deferred):
     """The base of replies, which can be filled from a row's attributes."""
 
     model_config = ConfigDict(from_attributes=True, validate_by_name=True, serialize_by_alias=True)
+
+    @classmethod
+    def of(cls, row: object, /, **given: Any) -> Self:
+        """Fill the fields that are not `given` from a row's attributes of the same names."""
+        names = (name for name in cls.model_fields if name not in given and hasattr(row, name))
+        return cls(**{name: getattr(row, name) for name in names}, **given)
 
 
 class Page(Deferred, Generic[T]):

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import structlog
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, insert, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
@@ -70,6 +71,11 @@ class Transaction(Session):
     def audit(self, action: str, subject: str, **detail: Any) -> None:
         self.insert(AuditEntry, [{"actor": self.actor, "action": action, "subject": subject, "detail": detail}])
 
+    def insert_missing(self, table: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
+        """Insert those of the rows whose keys the table does not hold yet."""
+        dialect = sqlite if self.is_sqlite else postgresql
+        self.connection().execute(dialect.insert(table).on_conflict_do_nothing(), rows)
+
     def insert(self, table: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert rows that nothing in this transaction needs as objects."""
         if rows:
@@ -78,7 +84,7 @@ class Transaction(Session):
                 self._keep_statistics(table.__tablename__, len(rows))
 
     def _keep_statistics(self, table: str, added: int) -> None:
-        """Autovacuum comes too late for an upload, and without statistics each block of ids reads the whole table."""
+        """Analyse a table as it grows. Autovacuum comes too late for an upload, whose queries would read it all."""
         total, due = self.info.get(table, (0, ANALYSED_FROM))
         total += added
         if total >= due:
@@ -95,6 +101,7 @@ class Store:
         self.settings = settings
         self.models = ModelFiles(settings.data_dir / "models_store")
         self.engine = open_engine(_url(settings))
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.space = Space(Path(str(self.engine.url.database))) if self.is_sqlite else None
         self._writer = threading.Lock()
         self._background = ThreadPoolExecutor(1)
@@ -102,10 +109,6 @@ class Store:
         self._snapshot = self.engine.execution_options(
             **READING if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
         )
-
-    @property
-    def is_sqlite(self) -> bool:
-        return self.engine.dialect.name == "sqlite"
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -115,7 +118,7 @@ class Store:
             yield db
 
     def first(self, query: Query, **parameters: Any) -> Any:
-        """A lone query's first row or None, which needs no transaction."""
+        """Return a lone query's first row or None, without a transaction."""
         with outages_explained(), self.engine.connect() as connection:
             return connection.execute(query, parameters).first()
 
@@ -165,7 +168,7 @@ class Store:
             self.give_space_back()
 
     def _checkpoint(self) -> None:
-        """If this fails, the next commit does it."""
+        """Copy the log to the main file. If this fails, the next commit does it."""
         with self.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
@@ -216,10 +219,10 @@ def open_engine(url: URL) -> Engine:
         return engine(max_overflow=10, pool_timeout=60, pool_pre_ping=True, connect_args={"connect_timeout": 5})
     # With no limit on connections, a reader never waits.
     options = {"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None}
-    sqlite = engine(max_overflow=-1, connect_args=options)
-    event.listen(sqlite, "connect", _configure_sqlite)
-    event.listen(sqlite, "begin", _begin_sqlite)
-    return sqlite
+    made = engine(max_overflow=-1, connect_args=options)
+    event.listen(made, "connect", _configure_sqlite)
+    event.listen(made, "begin", _begin_sqlite)
+    return made
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

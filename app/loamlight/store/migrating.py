@@ -40,7 +40,7 @@ def upgrade(engine: Engine, *, keep_copy: bool = True) -> None:
 
 @contextmanager
 def changing_tables(engine: Engine) -> Iterator[Connection]:
-    """The transaction in which revisions run.
+    """Open the transaction in which revisions run.
 
     SQLite alters a table by dropping and rebuilding it. With foreign keys on, the drop would delete its children.
     """
@@ -72,7 +72,7 @@ def is_ours(name: str | None, kind: str, _parents: object) -> bool:
 
 
 def _keep_copy(path: Path, revision: str) -> None:
-    """The caller holds the write lock, so the copy is the state that is about to be migrated."""
+    """Copy the database beside itself. The caller holds the write lock, so this is the state to be migrated."""
     kept, partial = path.with_name(f"{path.name}.{revision}"), path.with_name(f"{path.name}.partial")
     try:
         partial.unlink(missing_ok=True)

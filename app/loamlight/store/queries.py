@@ -3,16 +3,20 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import QueryableAttribute, Session
 
+from loamlight.errors import NotFoundError, listed
 from loamlight.schemas.base import Page
 from loamlight.schemas.names import ID_CHARACTERS, printable
+from loamlight.store.tables import Dataset, Model, Panel
 
 T = TypeVar("T")
+Named = TypeVar("Named", Dataset, Model, Panel)
 Query = Select[*tuple[Any, ...]]
 
 MOST_PARAMETERS = 2000
@@ -52,6 +56,19 @@ def batches(items: Iterable[T], size: int = MOST_PARAMETERS) -> Iterator[list[T]
 
 
 def rows_among(session: Session, query: Query, column: QueryableAttribute[Any], values: Iterable[Any]) -> Iterator[Any]:
-    """The query's rows where `column` is one of any number of values; a statement can hold only so many."""
+    """Run the query for any number of values of `column`, in batches, since a statement can hold only so many."""
     for batch in batches(values):
         yield from session.execute(query.where(column.in_(batch)))
+
+
+def by_name(session: Session, table: type[Named], name: str, kind: str, remedy: str) -> Named:
+    """Find a row by its name, or refuse with the names that there are."""
+    if row := session.scalar(select(table).where(table.name == name)):
+        return row
+    names = session.scalars(select(table.name).order_by(table.name))
+    raise NotFoundError(f"There is no {kind} {name!r}; {remedy}, or use one of these: {listed(names)}.")
+
+
+def in_period(column: Any, since: datetime | None, until: datetime | None) -> list[ColumnElement[bool]]:
+    """Make the conditions for a period that includes its start and not its end. Either may be open."""
+    return ([column >= since] if since else []) + ([column < until] if until else [])

@@ -57,5 +57,5 @@ class Space:
         return shutil.disk_usage(self.database.parent).free
 
     def _connect(self) -> closing[sqlite3.Connection]:
-        """Outside the pool, whose connections would wait for minutes."""
+        """Connect outside the pool, whose connections would wait for minutes."""
         return closing(sqlite3.connect(f"{self.database.as_uri()}?mode=rw", timeout=1, isolation_level=None, uri=True))

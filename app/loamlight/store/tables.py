@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, DateTime, ForeignKey, Index, UniqueConstraint, exists, false, text
+from sqlalchemy import DateTime, ForeignKey, Index, UniqueConstraint, exists, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from loamlight.arrays import Floats
@@ -57,7 +57,7 @@ class Property(Numbered, Base):
 
 
 class Sample(Numbered, Base):
-    """One without scans holds reference values that wait for their spectra, and is in neither pool."""
+    """A sample. One without scans holds reference values that wait for their spectra, and is in neither pool."""
 
     __tablename__ = "samples"
     __table_args__ = (UniqueConstraint("dataset_id", "name"), Index(None, "dataset_id", "loose_name"))
@@ -67,7 +67,7 @@ class Sample(Numbered, Base):
     loose_name: Mapped[str]  # equal for near matches
     attributes: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the API's `metadata`, a name SQLAlchemy keeps
     exclusion: Mapped[str | None]  # the reason
-    joined_ids: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))  # that its values once came under
+    joined_ids: Mapped[list[Any] | None]  # that its values once came under
 
 
 class OriginalFile(Numbered, Dated, Base):
@@ -81,7 +81,7 @@ class OriginalFile(Numbered, Dated, Base):
 
 
 class FilePart(Base):
-    """Files are kept in parts: neither database takes a value of a gigabyte, and parts can be streamed."""
+    """A part of a file. Neither database takes a value of a gigabyte, and parts can be streamed."""
 
     __tablename__ = "file_parts"
 
@@ -98,8 +98,8 @@ class StoredScan(Numbered, Dated, ScanColumns, Base):
     file_id: Mapped[int | None] = mapped_column(ForeignKey("files.id", ondelete="SET NULL"), index=True)
     # From before it joined its replicates, and given back if they part: the metadata in which it differs from its
     # sample, and the properties that it had values of.
-    attributes: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
-    analysed_for: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))
+    attributes: Mapped[dict[str, Any] | None]
+    analysed_for: Mapped[list[Any] | None]
 
 
 class ReferenceValue(Numbered, Dated, Base):
@@ -350,7 +350,7 @@ class Report(Numbered, Dated, Base):
 
 
 class LaboratoryDetails(Numbered, Base):
-    """At most one row."""
+    """The details that head a report, in at most one row."""
 
     __tablename__ = "laboratory"
     details: Mapped[dict[str, Any]]
@@ -403,7 +403,7 @@ class SignIn(Base):
 
 
 class AuditEntry(Numbered, Dated, Base):
-    """Triggers refuse every update and deletion."""
+    """An entry of the audit trail. Triggers refuse every update and deletion."""
 
     __tablename__ = "audit"
 

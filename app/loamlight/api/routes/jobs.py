@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import Response
 
@@ -35,23 +35,20 @@ def list_jobs(
 @router.get("/{job_id}", response_model=JobView, responses=offered(CSV))
 def get_job(call: Analyst, job_id: str, format: Literal["json", "csv"] = "json") -> JobView | Response:
     """A job's status and progress, and at last its result, which is also a CSV table."""
-    job = _job(call, job_id)
+    job = job_of(call, job_id)
     if format == "json":
         return job
-    if job.result is None:
-        raise ConflictError(f"The job is {job.status}, so it has no result to download.")
-    rows = job.result.get("rows") or job.result.get("models") or job.result.get("samples") or [job.result]
-    projected = [
-        {"labeled": point.pop("labeled"), "method": "auto", "projected": point}
-        for point in job.result.get("projections", ())
-    ]
+    result = result_of(job)
+    rows = result.get("rows") or result.get("models") or result.get("samples") or [result]
+    points = result.get("projections", ())
+    projected = [{"labeled": point.pop("labeled"), "method": "auto", "projected": point} for point in points]
     return csv_download(f"{job.dataset}-{job.kind}", [*rows, *projected])
 
 
 @router.get("/{job_id}/estimates", response_class=Response, responses=offered(CSV))
 def download_estimates(call: Analyst, job_id: str) -> Response:
     """A comparison's held-out estimates: a line for each of its rows, repeats and samples."""
-    job = _job(call, job_id)
+    job = job_of(call, job_id)
     if job.kind != "compare" or not job.result or "estimates" not in job.result:
         raise ConflictError(
             "Only a finished comparison has estimates. One from before release 0.3.0 must be run again."
@@ -75,9 +72,15 @@ def cancel_job(call: Analyst, job_id: str) -> JobView:
 @router.post("/{job_id}/rows/{row}/train", status_code=202)
 def train_row(call: Analyst, job_id: str, row: Number, body: RowTraining) -> JobView:
     """Train one row of an order sweep or a comparison as a model. Rows count from 0."""
-    return submit_job(call, training_of_row(_job(call, job_id), row, body.model))
+    return submit_job(call, training_of_row(job_of(call, job_id), row, body.model))
 
 
-def _job(call: Call, job_id: str) -> JobView:
+def job_of(call: Call, job_id: str) -> JobView:
     with call.read() as db:
         return JobView.model_validate(lifecycle.find(db, job_id))
+
+
+def result_of(job: JobView) -> dict[str, Any]:
+    if job.result is None:
+        raise ConflictError(f"The job is {job.status}, so it has no result to download.")
+    return job.result

@@ -28,15 +28,13 @@ router = access.router("/v1/models", "models")
 @router.get("")
 def list_models(call: Predictor, window: Paging) -> Page[ModelView]:
     with call.read() as db:
-        return privacy.as_seen_by(call.caller, checking.with_outcomes(db, versions.page(db, window)))
+        return privacy.as_seen_by(call.caller, checking.page(db, window))
 
 
 @router.get("/{name}")
 def get_model(call: Predictor, name: str) -> ModelView:
     with call.read() as db:
-        return privacy.as_seen_by(
-            call.caller, checking.with_outcome(db, versions.describe(db, versions.find(db, name)))
-        )
+        return privacy.as_seen_by(call.caller, checking.describe(db, versions.find(db, name)))
 
 
 @router.post("/{name}/versions", status_code=201, openapi_extra=described())

@@ -8,7 +8,7 @@ from loamlight.api import access, result_files
 from loamlight.api.access import Call, Predictor
 from loamlight.api.downloads import BYTES, CSV, XLSX, download, offered
 from loamlight.api.intake import JsonSpectra, described, receive
-from loamlight.api.parameters import LARGEST_ID, Paging, Sent, Version
+from loamlight.api.parameters import Paging, Sent, Version
 from loamlight.calibration.model import DEFAULT_LEVEL
 from loamlight.errors import InputError
 from loamlight.lab.models import versions
@@ -41,19 +41,19 @@ def predict_with_several(
     sent: Sent,
     model: Annotated[list[str] | None, Query(max_length=30)] = None,
     panel: str | None = None,
-    version: Annotated[
-        int | None, Query(ge=1, le=LARGEST_ID, description="of the panel; by default as it is served")
-    ] = None,
+    version: Version = None,
     level: Level = DEFAULT_LEVEL,
 ) -> Response:
-    """Apply a panel, served models or both to the same scans, all or none. Repeat `model` for each."""
+    """Apply a panel, served models or both to the same scans, all or none.
+
+    Repeat `model` for each. A `version` is the panel's.
+    """
     if not (panel or (model and not version)):
         raise InputError("Name a `panel`, perhaps with its `version`, or else one or more `model`.")
     served, compositions = serving.served_panel(call.store, panel, version) if panel else ([], [])
     others = [name for name in dict.fromkeys(model or ()) if all(member.model != name for member in served)]
-    computed = _computed(
-        call, [*served, *(serving.served(call.store, name, None) for name in others)], sent, level, compositions
-    )
+    served += [serving.served(call.store, name, None) for name in others]
+    computed = _computed(call, served, sent, level, compositions)
     return access.as_json(call.write(lambda db: runs.record(db, computed)))
 
 
@@ -102,9 +102,8 @@ def get_kept_scan(
     with call.read() as db:
         scan = kept_scans.find(db, sha256, sample_id, run_id)
     if format == "csv":
-        row = ExportRow(
-            scan.sample_id, np.array(scan.reflectance), scan.name, scan.splices, scan.instrument, scan.taken_at
-        )
+        reflectance = np.array(scan.reflectance)
+        row = ExportRow(scan.sample_id, reflectance, scan.name, scan.splices, scan.instrument, scan.taken_at)
         return download(f"{sha256}.csv", b"".join(write_table(np.array(scan.wavelengths), [row])), CSV)
     if format == "bytes":
         return download(f"{sha256}.bin", np.array([scan.wavelengths, scan.reflectance], "<f8").tobytes())

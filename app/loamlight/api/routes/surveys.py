@@ -1,42 +1,26 @@
 import json
+from typing import get_args
 
 from fastapi import Response
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Call
 from loamlight.api.downloads import CSV, XLSX, csv_download, download, offered, printable_page, workbook_download
 from loamlight.api.parameters import Number, Paging
+from loamlight.api.routes.jobs import job_of, result_of
 from loamlight.documents.geojson import feature_collection
 from loamlight.documents.survey import survey_report
 from loamlight.documents.survey_workbook import survey_sheets
-from loamlight.errors import ConflictError, NotFoundError
-from loamlight.jobs import lifecycle
-from loamlight.lab.datasets import draws, work_list
-from loamlight.lab.datasets.selection import selected
+from loamlight.errors import NotFoundError
+from loamlight.lab.datasets import draws
 from loamlight.schemas.base import Page
 from loamlight.schemas.jobs import JobView
-from loamlight.schemas.surveys import (
-    CoreStock,
-    Difference,
-    DrawDetail,
-    DrawSummary,
-    StratumRow,
-    SurveyedSample,
-    SurveyResult,
-    SurveyTable,
-)
+from loamlight.schemas.surveys import DrawDetail, DrawSummary, SurveyResult, SurveyTable
 
 router = access.router("/v1", "surveys")
 
 GEOJSON = "application/geo+json"
-ROWS: dict[SurveyTable, type[BaseModel]] = {
-    "samples": SurveyedSample,
-    "differences": Difference,
-    "cores": CoreStock,
-    "strata": StratumRow,
-}
 
 
 @router.get("/surveys/{job_id}/report", response_class=HTMLResponse)
@@ -67,7 +51,8 @@ def download_survey_table(call: Analyst, job_id: str, table: SurveyTable) -> Res
     """One of the result's lists as CSV. Its `rows` are the job's own table."""
     job, result = _survey(call, job_id)
     rows = [row.model_dump() for row in getattr(result, table)]
-    return csv_download(f"{job.dataset}-survey-{table}", rows, [] if rows else [*ROWS[table].model_fields])
+    (row_model,) = get_args(SurveyResult.model_fields[table].annotation)  # heads a table that has no rows
+    return csv_download(f"{job.dataset}-survey-{table}", rows, [] if rows else [*row_model.model_fields])
 
 
 @router.get("/datasets/{name}/draws")
@@ -88,19 +73,11 @@ def get_draw(call: Analyst, name: str, draw: Number) -> DrawDetail:
 def download_drawn_samples(call: Analyst, name: str, draw: Number) -> Response:
     """The drawn samples that lack an analysis, as a sheet to fill in and upload as reference values."""
     with call.read() as db:
-        found = draws.find(db, name, draw)
-        asked = work_list.asked_for(db, name, found.property)
-        blank = work_list.blank_row(asked._replace(unit=asked.unit or found.unit))
-        done = {member.name for member in selected(db, name, found.property, must_exist=False).labeled}
-    rows = [{"sample_id": sample, **blank} for sample in found.sample_ids if sample not in done]
-    return csv_download(f"{name}-work-list", rows, ["sample_id", *blank])
+        return csv_download(f"{name}-work-list", *draws.sheet(db, name, draw))
 
 
 def _survey(call: Call, job_id: str) -> tuple[JobView, SurveyResult]:
-    with call.read() as db:
-        job = JobView.model_validate(lifecycle.find(db, job_id))
+    job = job_of(call, job_id)
     if job.kind != "survey":
         raise NotFoundError(f"This job is of the kind {job.kind}; give the id of a survey.")
-    if job.result is None:
-        raise ConflictError(f"The job is {job.status}, so it has no result to download.")
-    return job, SurveyResult.model_validate(job.result)
+    return job, SurveyResult.model_validate(result_of(job))

@@ -13,20 +13,28 @@ from loamlight.store.tables import Reply
 KEPT = timedelta(days=30)
 
 
+class Repeated(Exception):
+    """Not an error: the request was made before, and this was its reply."""
+
+    def __init__(self, body: bytes) -> None:
+        self.body = body
+
+
 @dataclass(frozen=True)
 class IdempotentRequest:
     key_id: int
     idempotency_key: str
     fingerprint: str
 
-    def first_reply(self, db: Transaction) -> bytes | None:
+    def refuse_repeat(self, db: Transaction) -> None:
+        """Raise `Repeated` with the first reply, if the request was made before."""
         if (reply := db.get(Reply, (self.key_id, self.idempotency_key))) is None:
-            return None
+            return
         if reply.fingerprint != self.fingerprint:
             raise InputError("This Idempotency-Key was used for a different request; use a new key for a new one.")
         if reply.body is None:
             raise ConflictError("This request succeeded before, and its secret is shown only once; make a new one.")
-        return reply.body
+        raise Repeated(reply.body)
 
     def wait_for_twins(self, db: Transaction) -> None:
         db.lock(f"reply {self.key_id} {self.idempotency_key}")

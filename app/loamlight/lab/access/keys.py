@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
@@ -112,7 +113,8 @@ def ensure_admin(store: Store) -> Path | None:
     with store.write("system") as db:
         db.lock("keys")
         taken = set(db.scalars(select(Key.name)))
-        name = next(name for n in range(1, len(taken) + 2) if (name := f"admin-{n}" if n > 1 else "admin") not in taken)
+        numbered = (f"admin-{number}" for number in count(2))
+        name = next(name for name in chain(["admin"], numbered) if name not in taken)
         if given:
             _adopt(db, given.get_secret_value(), name)
         elif not taken:
@@ -124,7 +126,7 @@ def ensure_admin(store: Store) -> Path | None:
 
 
 def _adopt(db: Transaction, secret: str, name: str) -> None:
-    """A changed variable means that the key it held before must stop working."""
+    """Make the variable's secret an admin's key, and revoke the key that the variable held before."""
     key = db.scalar(select(Key).where(Key.sha256 == _hashed(secret)))
     key = key or db.get_one(Key, create(db, name, "admin", secret).id)
     former = db.scalars(_LIVE.with_only_columns(Key.name).where(Key.from_environment, Key.id != key.id)).all()

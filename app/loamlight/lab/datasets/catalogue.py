@@ -2,26 +2,23 @@
 
 from sqlalchemy import delete, func, select, update
 
-from loamlight.errors import ConflictError, Message, NotFoundError, listed
+from loamlight.errors import ConflictError, Message
 from loamlight.lab.datasets.properties import describe_properties
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
-from loamlight.store.queries import Window, count, each, paged
+from loamlight.store.queries import Window, by_name, count, each, paged
 from loamlight.store.tables import HAS_SCANS, AuditEntry, Dataset, Order, Report, Sample, StoredScan
 
 
 def find(db: Transaction, name: str) -> Dataset:
-    if dataset := db.scalar(select(Dataset).where(Dataset.name == name)):
-        return dataset
-    names = db.scalars(select(Dataset.name).order_by(Dataset.name))
-    raise NotFoundError(f"There is no data set {name!r}; create it, or use one of these: {listed(names)}.")
+    return by_name(db, Dataset, name, "data set", "create it")
 
 
 def find_to_change(db: Transaction, name: str) -> Dataset:
-    """Every change to a data set starts here, which is how an order knows that its results are out of date."""
+    """Find and lock a data set. Every change starts here, which tells an order that its results are out of date."""
     db.lock(f"dataset {name}")
     dataset = find(db, name)
     db.execute(update(Order).filter_by(id=dataset.id).values(changes=Order.changes + 1))
@@ -58,18 +55,13 @@ def page(db: Transaction, window: Window, *, orders: bool = True) -> Page[Datase
 
 def describe(db: Transaction, dataset: Dataset) -> DatasetView:
     sample_ids = select(Sample.id).where(Sample.dataset_id == dataset.id)
-    counting = select(func.count(), func.count(StoredScan.sample_id.distinct())).where(
-        StoredScan.sample_id.in_(sample_ids)
-    )
-    scans, samples = db.execute(counting).one()
+    counting = select(func.count(), func.count(StoredScan.sample_id.distinct()))
+    scans, samples = db.execute(counting.where(StoredScan.sample_id.in_(sample_ids))).one()
     order = db.get(Order, dataset.id)
-    changes = select(AuditEntry.created_at).where(
-        AuditEntry.subject == f"dataset:{dataset.name}", AuditEntry.action != "export"
-    )
-    return DatasetView(
-        name=dataset.name,
-        created_at=dataset.created_at,
-        changed_at=db.scalar(changes.order_by(AuditEntry.id.desc()).limit(1)),
+    entries = select(AuditEntry.created_at).where(AuditEntry.subject == f"dataset:{dataset.name}")
+    return DatasetView.of(
+        dataset,
+        changed_at=db.scalar(entries.where(AuditEntry.action != "export").order_by(AuditEntry.id.desc()).limit(1)),
         samples=samples,
         scans=scans,
         excluded=count(db, sample_ids.where(Sample.exclusion.is_not(None), HAS_SCANS)),

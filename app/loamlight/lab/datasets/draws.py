@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 
 from loamlight.errors import InputError, Message, NotFoundError, listed
-from loamlight.lab.datasets import catalogue
+from loamlight.lab.datasets import catalogue, work_list
 from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.lab.datasets.surveyed import table_of
 from loamlight.readers.tables.headers import Heading
@@ -68,7 +68,7 @@ def _strata(pool: Selection, by: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _first_of_each(shuffled: list[str], strata: list[list[str]], count: int) -> list[str]:
-    """Each stratum gets a share of the count in proportion to its samples, by Sainte-Laguë's method."""
+    """Take each stratum's first samples, sharing the count in proportion to their sizes by Sainte-Laguë's method."""
     sizes = np.array([len(ids) for ids in strata])
     shares = np.minimum(sizes, FEWEST_IN_STRATUM)
     if count < shares.sum():
@@ -76,10 +76,10 @@ def _first_of_each(shuffled: list[str], strata: list[list[str]], count: int) -> 
     for _ in range(min(count, sizes.sum()) - shares.sum()):
         shares[np.argmax((shares < sizes) * sizes / (2 * shares + 1))] += 1
     place = {name: number for number, name in enumerate(shuffled)}
-    chosen = [
-        name for ids, share in zip(strata, shares, strict=True) for name in sorted(ids, key=place.__getitem__)[:share]
-    ]
-    return sorted(chosen, key=place.__getitem__)
+    chosen: set[str] = set()
+    for ids, share in zip(strata, shares, strict=True):
+        chosen.update(sorted(ids, key=place.__getitem__)[:share])
+    return [name for name in shuffled if name in chosen]
 
 
 def page(db: Transaction, name: str, window: Window) -> Page[DrawSummary]:
@@ -98,6 +98,15 @@ def find(db: Transaction, name: str, number: int) -> Draw:
     if row is None or row.dataset_id != catalogue.find(db, name).id:
         raise NotFoundError(f"The data set {name!r} has no draw {number}.")
     return row
+
+
+def sheet(db: Transaction, name: str, number: int) -> tuple[list[dict[str, str | None]], list[str]]:
+    """Make the rows and columns of a work list of the drawn samples that lack an analysis."""
+    row = find(db, name, number)
+    asked = work_list.asked_for(db, name, row.property)
+    blank = work_list.blank_row(asked._replace(unit=asked.unit or row.unit))
+    done = {member.name for member in selected(db, name, row.property, must_exist=False).labeled}
+    return [{"sample_id": sample, **blank} for sample in row.sample_ids if sample not in done], ["sample_id", *blank]
 
 
 def followed(selection: Selection, measured: str) -> Followed:
@@ -127,7 +136,7 @@ def followed(selection: Selection, measured: str) -> Followed:
 
 
 def _behind(draws: Sequence[Draw], analysed: Collection[str], others: Collection[str]) -> list[Draw]:
-    """The draws that chose exactly these analysed samples, where all the others had the same chance; or none.
+    """Find the draws that chose exactly the analysed samples, where all the others had the same chance.
 
     Samples analysed before the first draw had no part in it. A further draw from all that the earlier ones left makes
     one larger random sample with them, if it has no strata or the same ones.

@@ -16,17 +16,17 @@ from loamlight.store.tables import HAS_SCANS, Dataset, Prediction, Property, Ref
 
 
 def loosened(name: str) -> str:
-    """An id without its form, so that `Plot 007` equals `plot-7`, while `1-12` differs from `11-2`."""
+    """Strip an id of its form, so that `Plot 007` equals `plot-7`, while `1-12` differs from `11-2`."""
     return " ".join(re.findall(r"[1-9]\d*|0(?!\d)|[^\d\s_-]", name.casefold()))
 
 
 def likeness(name: str) -> str:
-    """A key that near matches share, even if one is written as a file: `day 1/P-001.asd` gives `p1`."""
+    """Make a key that near matches share, even if one is written as a file: `day 1/P-001.asd` gives `p1`."""
     return loosened(name if without_suffixes(name) == name else stem(name))
 
 
 def ensure_samples(db: Transaction, dataset: Dataset, names: Collection[str]) -> dict[str, int]:
-    """The row id of each name, in new rows where needed."""
+    """Return each name's row id, adding the samples that do not exist yet."""
     query = select(Sample.name, Sample.id).where(Sample.dataset_id == dataset.id)
     ids: dict[str, int] = dict(rows_among(db, query, Sample.name, names))
     if new := [name for name in names if name not in ids]:
@@ -36,7 +36,7 @@ def ensure_samples(db: Transaction, dataset: Dataset, names: Collection[str]) ->
 
 
 def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[Unmatched]:
-    """The samples still waiting for a scan that have or resemble one of these names."""
+    """List the samples that wait for a scan and that have or resemble one of these names."""
     all_names = select(Sample.name).where(Sample.dataset_id == dataset.id).order_by(Sample.id)
     if not (waiting := by_key(db.scalars(all_names.where(~HAS_SCANS)), likeness)):
         return []
@@ -46,30 +46,27 @@ def unmatched(db: Transaction, dataset: Dataset, names: Iterable[str]) -> list[U
     scanned = by_key(dict.fromkeys([*near_names, *file_names]), likeness)
     estimated = rows_among(db, select(Prediction.sample_id).distinct(), Prediction.sample_id, chain(*waiting.values()))
     predicted = {name for (name,) in estimated}
-    return [
-        Unmatched(
-            sample_id=name,
-            near_matches=near[:5],
-            ambiguous=bool(near) and len(near) + len(alike) > 2,
-            predicted=name in predicted,
-        )
-        for loose, alike in waiting.items()
-        for near in [scanned.get(loose, [])]
-        for name in alike
-    ]
+    found = []
+    for loose, alike in waiting.items():
+        near = scanned.get(loose, [])
+        ambiguous = bool(near) and len(near) + len(alike) > 2
+        found += [
+            Unmatched(sample_id=name, near_matches=near[:5], ambiguous=ambiguous, predicted=name in predicted)
+            for name in alike
+        ]
+    return found
 
 
 def joined_before(db: Transaction, dataset: Dataset, references: Sequence[Reference]) -> dict[str, str]:
-    """The present sample of each id that was once joined or renamed, unless a sample has that id now.
+    """Find the present sample of each id that was once joined or renamed, unless a sample has that id now.
 
     A mistyped id may also be a real sample's. So one that is no near match must repeat a value that the sample has had.
     """
     in_dataset = Sample.dataset_id == dataset.id
     sent = {item.sample_id for item in references}
+    renamed = select(Sample.name, Sample.joined_ids).where(in_dataset, Sample.joined_ids.is_not(None))
     holders: dict[str, list[str]] = {}
-    for name, former in db.execute(
-        select(Sample.name, Sample.joined_ids).where(in_dataset, Sample.joined_ids.is_not(None))
-    ):
+    for name, former in db.execute(renamed):
         for other in sent.intersection(former or []):
             holders.setdefault(other, []).append(name)
     taken = {name for (name,) in rows_among(db, select(Sample.name).where(in_dataset), Sample.name, holders)}

@@ -41,10 +41,8 @@ def describe_properties(db: Transaction, dataset: Dataset) -> list[PropertyView]
 
 
 def _describe(db: Transaction, row: Property) -> PropertyView:
-    query = (
-        select(ReferenceValue.results).join(Sample).where(ReferenceValue.property_id == row.id, IS_CURRENT, HAS_SCANS)
-    )
-    analyses = db.scalars(query).all()
+    query = select(ReferenceValue.results).join(Sample).where(ReferenceValue.property_id == row.id)
+    analyses = db.scalars(query.where(IS_CURRENT, HAS_SCANS)).all()
     duplicates = [results for results in analyses if len(results) > 1]
     view = PropertyView.model_validate(row)
     view.label, view.keyword = row.label or row.name, keyword_of(row)
@@ -121,7 +119,7 @@ def remove(db: Transaction, dataset: Dataset, name: str) -> None:
 
 
 def register(db: Transaction, dataset: Dataset, references: Iterable[Reference]) -> dict[str, Property]:
-    """The data set's properties, with any new ones. Refuses to mix units or reference methods."""
+    """Add any new properties, and return all of the data set's. Refuses to mix units or reference methods."""
     known, problems = of_dataset(db, dataset), []
     for name, label, unit, method in dict.fromkeys(
         (item.property, item.label, item.unit, item.method) for item in references

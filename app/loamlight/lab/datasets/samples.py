@@ -61,18 +61,13 @@ def _views(db: Transaction, samples: Sequence[Sample]) -> list[SampleView]:
     ]
 
 
-def _scan_view(scan: StoredScan) -> ScanView:
-    columns = {name: getattr(scan, name) for name in ScanView.model_fields if name != "metadata"}
-    return ScanView(**columns, metadata=scan.attributes or {})
-
-
 def describe(db: Transaction, dataset: Dataset, sample: Sample) -> SampleDetail:
     stored = db.scalars(select(StoredScan).where(StoredScan.sample_id == sample.id).order_by(StoredScan.id)).all()
     columns: list[Any] = [Property.name.label("property"), *ReferenceValue.__table__.columns]
     history = select(*columns).join(Property).where(ReferenceValue.sample_id == sample.id).order_by(ReferenceValue.id)
     return SampleDetail(
         **dict(_views(db, [sample])[0]),
-        scans=[_scan_view(scan) for scan in stored],
+        scans=[ScanView.of(scan, metadata=scan.attributes or {}) for scan in stored],
         replicates=scans.replicates(dataset, sample.name, stored) if len(stored) > 1 else None,
         history=[PastValue.model_validate(row) for row in db.execute(history)],
         joined_ids=sample.joined_ids or [],

@@ -37,7 +37,7 @@ def hashes(scans: Sequence[Scan]) -> list[str]:
 
 
 def known_hashes(db: Transaction, dataset: Dataset, scans: Sequence[Scan]) -> list[str]:
-    """As `hashes`, but a scan that its sample holds already, up to rounding, gets the stored one's.
+    """Hash the scans. One that its sample holds already, up to rounding, gets the stored one's hash.
 
     An export has other bits than the file that was read, if it is in absorbance or the scan was resampled.
     """
@@ -65,7 +65,7 @@ def all_positive(db: Transaction, sample_ids: Sequence[int]) -> bool:
 
 
 def by_sample(db: Transaction, sample_ids: Sequence[int], *columns: Any) -> Iterator[tuple[int, list[Any]]]:
-    """Each scanned sample's row id with these columns of its scans, a few samples in memory at a time."""
+    """Yield each scanned sample's row id with these columns of its scans, a few samples in memory at a time."""
     query = select(StoredScan.sample_id, *columns).order_by(StoredScan.sample_id, StoredScan.id)
     for batch in batches(sample_ids, SAMPLES_AT_ONCE):
         rows = db.connection().execute(query.where(StoredScan.sample_id.in_(batch))).all()
@@ -97,7 +97,7 @@ def grid_of(dataset: Dataset) -> Floats:
 
 
 def mean_spectra(db: Transaction, dataset: Dataset, samples: Sequence[Any]) -> Spectra:
-    """One row for each of these scanned samples (anything with `id` and `name`), replicates averaged."""
+    """Average the replicates of each of these scanned samples, which may be anything with `id` and `name`."""
     wavelengths, row_of = grid_of(dataset), {sample.id: row for row, sample in enumerate(samples)}
     values = np.empty((len(samples), len(wavelengths)))
     splices: list[tuple[float, ...]] = [()] * len(samples)
@@ -111,10 +111,4 @@ def mean_spectra(db: Transaction, dataset: Dataset, samples: Sequence[Any]) -> S
 def replicates(dataset: Dataset, sample_id: str, scans: Sequence[Any]) -> Replicates:
     found = agreement(np.array([scan.reflectance for scan in scans]), region_of(grid_of(dataset)))
     names = [scans[row].name for row in found.disagreeing]
-    return Replicates(
-        sample_id=sample_id,
-        scans=len(scans),
-        spread=found.spread,
-        absorbance_spread=found.absorbance_spread,
-        disagreeing=names,
-    )
+    return Replicates.of(found, sample_id=sample_id, scans=len(scans), disagreeing=names)

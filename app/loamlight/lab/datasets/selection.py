@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import and_, select
+from sqlalchemy import select
 
 from loamlight.calibration import Labels, Pools
 from loamlight.calibration.groups import columns_of, counts_groups
@@ -48,16 +48,15 @@ class Selection:
         return [member for member in self.members if member.value is None]
 
     def labeling_only(self, names: Sequence[str]) -> "Selection":
-        """The same selection, with every sample but the named ones in the unlabeled pool."""
+        """Move every sample but the named ones to the unlabeled pool."""
         wanted = set(names)
         if lost := sorted(wanted - {member.name for member in self.labeled}):
             raise InputError(
                 f"The same samples cannot be used: {listed(lost)} had a value withdrawn, or were excluded, renamed or"
                 " removed. Restore them, or run the study again."
             )
-        return replace(
-            self, members=[member if member.name in wanted else member._replace(value=None) for member in self.members]
-        )
+        members = [member if member.name in wanted else member._replace(value=None) for member in self.members]
+        return replace(self, members=members)
 
     def spectra(self, members: Sequence[SelectedSample]) -> Spectra:
         return scans.mean_spectra(self.db, self.dataset, members)
@@ -88,9 +87,8 @@ class Selection:
         return Pools(self.labels(), self.spectra(labeled), self.spectra(unlabeled), self.instruments(labeled))
 
     def instruments(self, members: Sequence[SelectedSample]) -> tuple[str, ...]:
-        return tuple(
-            sorted({name for names in self.of_scans(members, StoredScan.instrument).values() for name in names if name})
-        )
+        named = self.of_scans(members, StoredScan.instrument).values()
+        return tuple(sorted({name for names in named for name in names if name}))
 
     def of_scans(self, members: Sequence[SelectedSample], column: Any) -> dict[str, list[Any]]:
         """One column of each member's scans."""
@@ -105,15 +103,13 @@ def selected(
 
     `measured` is the property that divides the pools. Unless it must exist, an unknown one leaves all unlabeled.
     """
-    dataset, owner = catalogue.find(db, name), None
-    scans.grid_of(dataset)
-    if measured:
-        owner = (
-            properties.find(db, dataset, measured) if must_exist else properties.of_dataset(db, dataset).get(measured)
-        )
-    has_value = and_(
-        ReferenceValue.sample_id == Sample.id, ReferenceValue.property_id == (owner.id if owner else -1), IS_CURRENT
-    )
+    dataset = catalogue.find(db, name)
+    scans.grid_of(dataset)  # refuses one without spectra
+    owner = None
+    if measured and (must_exist or measured in properties.of_dataset(db, dataset)):
+        owner = properties.find(db, dataset, measured)
+    of_owner = ReferenceValue.property_id == (owner.id if owner else -1)
+    has_value = (ReferenceValue.sample_id == Sample.id) & of_owner & IS_CURRENT
     query = select(Sample.id, Sample.name, Sample.attributes, Sample.exclusion, ReferenceValue.value)
     query = query.outerjoin(ReferenceValue, has_value).where(Sample.dataset_id == dataset.id, HAS_SCANS)
     members = [SelectedSample(*row) for row in db.execute(query.order_by(Sample.id))]
@@ -130,15 +126,6 @@ def some(members: Sequence[SelectedSample], most: int) -> list[SelectedSample]:
     return [members[row] for row in sampled_rows(len(members), most)]
 
 
-def _column(members: Sequence[SelectedSample], name: str) -> list[str]:
-    """Each sample's entry in a metadata column, ignoring letter case in its name and its cells."""
-    cells = [member.attributes.get(name.strip().lower(), "").casefold() for member in members]
-    if members and not any(cells):
-        columns = sorted({column for member in members for column in member.attributes})
-        raise InputError(f"These samples have no metadata column {name!r}; they have: {listed(columns)}.")
-    return cells
-
-
 def _within(members: Sequence[SelectedSample], column: str, wanted: Range) -> list[SelectedSample]:
     header = column_named({name for member in members for name in member.attributes}, column)
     cells = [member.attributes.get(header, "") for member in members]
@@ -153,7 +140,12 @@ def _within(members: Sequence[SelectedSample], column: str, wanted: Range) -> li
 
 
 def _matching(members: Sequence[SelectedSample], column: str, wanted: Sequence[str]) -> list[SelectedSample]:
-    cells, allowed = _column(members, column), {text.strip().casefold() for text in wanted}
+    """Keep the samples whose cell is one of those wanted, ignoring letter case in the column's name and its cells."""
+    cells = [member.attributes.get(column.strip().lower(), "").casefold() for member in members]
+    if members and not any(cells):
+        columns = sorted({name for member in members for name in member.attributes})
+        raise InputError(f"These samples have no metadata column {column!r}; they have: {listed(columns)}.")
+    allowed = {text.strip().casefold() for text in wanted}
     if absent := sorted(allowed - set(cells)):
         raise InputError(f"No sample's {column} is {listed(absent)}; there are: {listed(sorted(set(cells) - {''}))}.")
     return [member for member, cell in zip(members, cells, strict=True) if cell in allowed]

@@ -22,7 +22,8 @@ from loamlight.schemas.performance import CheckSamples, PerformanceView
 from loamlight.schemas.units import ceiling, same_method, same_unit
 from loamlight.schemas.version_records import Record
 from loamlight.store.database import Transaction
-from loamlight.store.tables import IS_CURRENT, Batch, ModelVersion, Prediction, Property, ReferenceValue, Sample
+from loamlight.store.queries import Window, each, in_period, paged
+from loamlight.store.tables import IS_CURRENT, Batch, Model, ModelVersion, Prediction, Property, ReferenceValue, Sample
 
 RECENT = 50  # check samples, on which a list judges a model; among thousands, even a harmless bias is significant
 UNCOUNTED = 30  # the samples that an error is taken to rest on, if it comes from an archive
@@ -40,24 +41,26 @@ def performance(db: Transaction, name: str, number: int | None, wanted: CheckSam
     return PerformanceView(**dict(found), model=name, version=version.number, dataset=dataset, left_out=left_out)
 
 
-def with_outcome(db: Transaction, model: ModelView) -> ModelView:
+def describe(db: Transaction, model: Model) -> ModelView:
+    """Describe a model, with the checks that its served version fails on its recent reference values."""
+    described = versions.describe(db, model)
     version, record = versions.with_record(db, model.name, None)
     with suppress(InputError, NotFoundError):  # there is nothing to check it against
         checks, _ = later_values(db, version, record, CheckSamples())
-        model.failed_checks = monitor(checks.since(-RECENT), _expectation(record)).failures()
-    return model
+        described.failed_checks = monitor(checks.since(-RECENT), _expectation(record)).failures()
+    return described
 
 
-def with_outcomes(db: Transaction, page: Page[ModelView]) -> Page[ModelView]:
-    return Page(items=[with_outcome(db, model) for model in page.items], total=page.total)
+def page(db: Transaction, window: Window) -> Page[ModelView]:
+    return paged(db, select(Model).order_by(Model.name), window, each(lambda model: describe(db, model)))
 
 
 def later_values(
     db: Transaction, version: ModelVersion, record: Record, wanted: CheckSamples
 ) -> tuple[CheckValues, dict[str, int]]:
-    """Each sample's latest usable prediction in the period, unless the sample shaped or validated the version.
+    """Pair each sample's latest usable prediction in the period with its reference value.
 
-    Also how many samples were left out, by reason.
+    Samples that shaped or validated the version do not count. It also counts those left out, by reason.
     """
     owner = _comparable_property(db, record, wanted.dataset or record.dataset)
     query = (
@@ -68,9 +71,8 @@ def later_values(
         .join(Sample, (Sample.name == Prediction.sample_id) & (Sample.dataset_id == owner.dataset_id))
         .join(ReferenceValue, ReferenceValue.sample_id == Sample.id)
         .where(Batch.version_id == version.id, ReferenceValue.property_id == owner.id, IS_CURRENT)
+        .where(*in_period(Batch.created_at, wanted.since, wanted.until))
     )
-    query = query.where(Batch.created_at >= wanted.since) if wanted.since else query
-    query = query.where(Batch.created_at < wanted.until) if wanted.until else query
     seen = {row.sample_id: "trained_on" if row.set == "calibration" else "validated_on" for row in record.samples}
     seen |= dict.fromkeys(record.corrected_on, "corrected_on")
     latest: dict[str, Any] = {}
@@ -94,7 +96,7 @@ def later_values(
 
 
 def reused_ids(results: Iterable[Any]) -> set[str]:
-    """Ids that were predicted with contrary metadata, as for two clients. A later value could be either sample's."""
+    """Find ids that were predicted with contrary metadata, as for two clients. A later value could be either's."""
     texts: dict[tuple[str, str], set[str]] = {}
     for row in results:
         for column, text in row.attributes.items():

@@ -13,15 +13,13 @@ from loamlight.schemas.jobs import UNFINISHED
 from loamlight.schemas.panels import Composition, PanelVersionView, PanelView
 from loamlight.schemas.version_records import Summary
 from loamlight.store.database import Transaction
-from loamlight.store.queries import Window, each, paged
+from loamlight.store.queries import Window, by_name, each, paged
 from loamlight.store.tables import AuditEntry, Job, Model, ModelVersion, Panel, PanelVersion
 
 
 def find_version(db: Transaction, name: str, number: int | None = None) -> tuple[Panel, PanelVersion]:
-    """A panel and one of its versions, by default the one that is served."""
-    if (panel := db.scalar(select(Panel).where(Panel.name == name))) is None:
-        names = db.scalars(select(Panel.name).order_by(Panel.name))
-        raise NotFoundError(f"There is no panel {name!r}; train it, or use one of these: {listed(names)}.")
+    """Find a panel and one of its versions, by default the one that is served."""
+    panel = by_name(db, Panel, name, "panel", "train it")
     if version := db.scalar(select(PanelVersion).filter_by(panel_id=panel.id, number=number or panel.served_version)):
         return panel, version
     raise NotFoundError(f"The panel {name!r} has no version {number}; its latest is {_latest(db, panel)}.")
@@ -41,17 +39,12 @@ def page(db: Transaction, window: Window) -> Page[PanelView]:
 
 def describe(db: Transaction, panel: Panel) -> PanelView:
     def view(version: PanelVersion) -> PanelVersionView:
-        return PanelVersionView(
-            version=version.number,
-            served=version.number == panel.served_version,
-            created_at=version.created_at,
-            created_by=version.created_by,
-            members=[versions.view(*versions.find_version(db, *member)) for member in version.members.items()],
-            wholes=version.wholes,
-        )
+        members = [versions.view(*versions.find_version(db, *member)) for member in version.members.items()]
+        is_served = version.number == panel.served_version
+        return PanelVersionView.of(version, version=version.number, served=is_served, members=members)
 
     rows = db.scalars(select(PanelVersion).filter_by(panel_id=panel.id).order_by(PanelVersion.number))
-    return PanelView(name=panel.name, served_version=panel.served_version, versions=[view(row) for row in rows])
+    return PanelView.of(panel, versions=[view(row) for row in rows])
 
 
 def save(db: Transaction, name: str, members: Mapping[str, int], compositions: Sequence[Composition]) -> PanelVersion:
@@ -83,7 +76,7 @@ def check_names(db: Transaction, name: str, models: Iterable[str]) -> None:
 
 
 def members_to_serve(db: Transaction, version: PanelVersion) -> dict[str, int]:
-    """Each model's version: the one that the panel trained, or the adjustment of it that was served last."""
+    """Choose each model's version: the one that the panel trained, or the adjustment of it that was served last."""
     return {model: _last_served(db, model, number) for model, number in sorted(version.members.items())}
 
 

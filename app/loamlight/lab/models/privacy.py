@@ -12,7 +12,7 @@ V = TypeVar("V")
 
 
 def as_seen_by(caller: Caller, reply: V) -> V:
-    """The same reply, with every version in it stripped if need be."""
+    """Strip every version in a reply of its samples, unless the caller may see them."""
     if not caller.may("analyst"):
         _strip(reply)
     return reply

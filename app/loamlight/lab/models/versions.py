@@ -8,39 +8,31 @@ from sqlalchemy.orm import object_session, undefer
 
 from loamlight.calibration import Calibration, file
 from loamlight.calibration.trust.criteria import confusion
-from loamlight.errors import InputError, Message, NotFoundError, listed, validated
+from loamlight.errors import InputError, Message, NotFoundError, validated
 from loamlight.lab.models.loading import as_stored, current, loaded
 from loamlight.schemas.assessment import Confusion
-from loamlight.schemas.base import Page
 from loamlight.schemas.classes import Classes, in_unit
 from loamlight.schemas.models import ModelView, VersionDetail, VersionView
 from loamlight.schemas.units import same_unit
 from loamlight.schemas.version_records import Record, Summary
 from loamlight.store.database import Transaction
-from loamlight.store.queries import Window, each, paged
+from loamlight.store.queries import by_name
 from loamlight.store.tables import Model, ModelVersion, Property
 
 S = TypeVar("S", bound=Summary)
 
 
 def find(db: Transaction, name: str) -> Model:
-    if model := db.scalar(select(Model).where(Model.name == name)):
-        return model
-    names = db.scalars(select(Model.name).order_by(Model.name))
-    raise NotFoundError(f"There is no model {name!r}; train it, or use one of these: {listed(names)}.")
+    return by_name(db, Model, name, "model", "train it")
 
 
 def find_version(db: Transaction, name: str, number: int | None = None) -> tuple[Model, ModelVersion]:
-    """A model and one of its versions, by default the one that is served."""
+    """Find a model and one of its versions, by default the one that is served."""
     model = find(db, name)
     query = select(ModelVersion).where(ModelVersion.model_id == model.id)
     if version := db.scalar(query.where(ModelVersion.number == (number or model.served_version))):
         return model, version
     raise NotFoundError(f"The model {name!r} has no version {number}; its latest is {_latest(db, model)}.")
-
-
-def page(db: Transaction, window: Window) -> Page[ModelView]:
-    return paged(db, select(Model).order_by(Model.name), window, each(lambda model: describe(db, model)))
 
 
 def describe(db: Transaction, model: Model) -> ModelView:
@@ -63,7 +55,7 @@ def detail(db: Transaction, name: str, number: int | None = None) -> VersionDeta
 
 
 def as_described(summary: S, owner: Any) -> S:
-    """With its property as the lab describes it now, since a unit, classes or a tolerance can be set after training.
+    """Apply the property's present settings, since a unit, classes or a tolerance can be set after training.
 
     `owner` is the property's row, or None if that is gone. One that has changed its unit no longer describes the model.
     """
@@ -143,7 +135,7 @@ def promote(db: Transaction, name: str, number: int) -> ModelView:
 def _publish(
     db: Transaction, name: str, content: bytes, record: Record, property_id: int | None, action: str
 ) -> VersionView:
-    """The file is whole on disk before the row that names it is committed."""
+    """Store a file as the model's next version. It is whole on disk before the row that names it is committed."""
     db.lock(f"model {name}")
     check_fits(db, name, record.property, record.unit)
     sha256 = db.models.write(content)

@@ -30,12 +30,8 @@ def control_of(sample_id: str, loose_ids: Container[str]) -> str | None:
     if not loose_ids:
         return None
     unnumbered = _SCAN_NUMBER.sub("", stem(sample_id)).rstrip("-_. ")
-    spellings = (
-        loosened(sample_id),
-        likeness(sample_id),
-        loosened(unnumbered),
-        loosened(_SCAN_NUMBER.sub("", unnumbered)),
-    )
+    twice_unnumbered = _SCAN_NUMBER.sub("", unnumbered)
+    spellings = (loosened(sample_id), likeness(sample_id), loosened(unnumbered), loosened(twice_unnumbered))
     return next((spelling for spelling in spellings if spelling in loose_ids), None)
 
 
@@ -58,7 +54,7 @@ def mark(db: Transaction, wanted: NewControl) -> ControlView:
 
 
 def _add_earlier_runs(db: Transaction, control: Control) -> None:
-    """Runs from before a soil was marked checked nothing, but they can set its limits."""
+    """Record the runs from before a soil was marked. They checked nothing, but can set its limits."""
     columns = (column for column in PredictedScan.__table__.columns if column.key != "reflectance")
     kept = db.execute(select(*columns).filter_by(loose_id=control.loose_id).order_by(PredictedScan.id)).all()
     unchecked = {row.sha256: row for row in reversed(kept)}
@@ -67,9 +63,8 @@ def _add_earlier_runs(db: Transaction, control: Control) -> None:
         check.is_sound &= bool(still_kept)
     scans = sorted(unchecked.values(), key=lambda row: row.id)
     rejections = select(Batch.run_id).join(Prediction).where(Prediction.status == "rejected")
-    rejected = {
-        run_id for (run_id,) in rows_among(db, rejections, Prediction.sample_id, {row.sample_id for row in scans})
-    }
+    sample_ids = {row.sample_id for row in scans}
+    rejected = {run_id for (run_id,) in rows_among(db, rejections, Prediction.sample_id, sample_ids)}
     newest = {check.instrument: check.position for check in instruments.latest_checks(db, control)}
     for run_id, places in rows_by([row.run_id for row in scans]).items():
         first, is_sound = scans[places[0]], run_id not in rejected
@@ -102,7 +97,7 @@ def page(db: Transaction, window: Window) -> Page[ControlView]:
 
 
 def chart(db: Transaction, sample_id: str) -> ControlChart:
-    """The latest checks. Runs from before the soil was marked show too, without limits."""
+    """Chart a soil's latest checks. Runs from before the soil was marked show too, without limits."""
     control = find(db, sample_id)
     query = select(ControlCheck).filter_by(loose_id=control.loose_id).order_by(ControlCheck.id.desc())
     checks = db.scalars(query.limit(MOST_POINTS)).all()
@@ -117,23 +112,14 @@ def scans_of(db: Transaction, checks: Sequence[ControlCheck]) -> list[list[Scan]
 
 def _view(db: Transaction, control: Control) -> ControlView:
     latest = [_point(db, check) for check in instruments.latest_checks(db, control)]
-    return ControlView(
-        sample_id=control.sample_id,
-        created_at=control.created_at,
-        limits_since=control.limits_since,
-        instruments=latest[::-1],
-    )
+    return ControlView.of(control, instruments=latest[::-1])
 
 
 def _point(db: Transaction, check: ControlCheck) -> ControlPoint:
-    return ControlPoint(
+    return ControlPoint.of(
+        check,
         run_id=None if check.order else check.run_id,
-        order=check.order,
-        created_at=check.created_at,
-        taken_at=check.taken_at,
         instrument=None if check.instrument == check.bands else check.instrument,
-        bands=check.bands,
-        state=check.state,
         failed=check.state == "failed",
         readings=check.readings or _readings_without_limits(db, check),
     )

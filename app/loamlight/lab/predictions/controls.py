@@ -8,7 +8,7 @@ from itertools import compress, groupby
 from uuid import uuid4
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from loamlight.arrays import Floats, Mask
 from loamlight.calibration.adjustment import repeatability
@@ -114,9 +114,7 @@ def check(store: Store, db: Transaction, versions: Sequence[Served], scans: Sequ
     checks = []
     for (soil, instrument), group in groups.items():
         control = controls[soil]
-        latest = next(
-            (row for row in instruments.latest_checks(db, control) if row.instrument == instrument.name), None
-        )
+        latest = {row.instrument: row for row in instruments.latest_checks(db, control)}.get(instrument.name)
         found = list(_as_checks(db, control, instrument, group, latest))
         _judge(db, found, [*versions, *_failed_before(store, latest, versions)])
         checks += found
@@ -150,8 +148,9 @@ def _as_checks(
     stretches: Mapping[Scan, int],
     latest: ControlCheck | None,
 ) -> Iterator[Check]:
-    """A scan that was sent before stays part of its first check, so it cannot pass for a newer one.
+    """Group a control soil's scans into checks.
 
+    A scan that was sent before stays part of its first check, so it cannot pass for a newer one.
     Scans have the same number in `stretches` if no other sample was sent between them.
     """
 
@@ -161,7 +160,7 @@ def _as_checks(
         return first.taken_at == second.taken_at and stretches[first] == stretches[second]
 
     by_hash = dict(zip(hashes(list(stretches)), stretches, strict=True))
-    for row in _earlier_checks(db, control, list(by_hash)):
+    for row in _earlier_checks(db, control.loose_id, list(by_hash)):
         if again := [by_hash.pop(sha256) for sha256 in row.scans if sha256 in by_hash]:
             copy = ControlCheck(**{column.key: getattr(row, column.key) for column in row.__table__.columns})
             yield Check(control, again, copy)
@@ -181,17 +180,15 @@ def _as_checks(
         yield Check(control, [by_hash[sha256] for sha256 in session], row)
 
 
-def _earlier_checks(db: Transaction, control: Control, digests: Sequence[str]) -> list[ControlCheck]:
+def _earlier_checks(db: Transaction, soil: str, digests: Sequence[str]) -> list[ControlCheck]:
     # `+ ""` hides from SQLite the index that finds many rows.
-    first_kept = select(func.min(PredictedScan.id)).where(PredictedScan.loose_id + "" == control.loose_id)
-    kept = rows_among(db, first_kept.group_by(PredictedScan.sha256), PredictedScan.sha256, digests)
-    runs = rows_among(db, select(PredictedScan.run_id), PredictedScan.id, [key for (key,) in kept])
-    query = select(ControlCheck).where(ControlCheck.loose_id + "" == control.loose_id)
+    runs = kept_scans.first_copies(db, select(PredictedScan.run_id), digests, PredictedScan.loose_id + "" == soil)
+    query = select(ControlCheck).where(ControlCheck.loose_id + "" == soil)
     return [row for (row,) in rows_among(db, query, ControlCheck.run_id, {run_id for (run_id,) in runs})]
 
 
 def _failed_before(store: Store, latest: ControlCheck | None, versions: Sequence[Served]) -> Iterator[Served]:
-    """The other models for which the soil last read outside its limits. It must pass for them too."""
+    """Load the other models for which the soil last read outside its limits. It must pass for them too."""
     for reading in map(ControlReading.model_validate, (latest and latest.readings) or ()):
         is_other = reading.name not in (BRIGHTNESS, *(version.model for version in versions))
         if is_other and reading.has_failed() and reading.lower is not None:

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from loamlight.arrays import Floats, rows_by
 from loamlight.lab.datasets.matching import loosened
+from loamlight.lab.predictions import kept_scans
 from loamlight.schemas.controls import BRIGHTNESS, ControlState
 from loamlight.store.database import Transaction
-from loamlight.store.queries import rows_among
 from loamlight.store.tables import Control, ControlCheck, PredictedScan
 
 # A fault began at some time before the control that shows it, so it reaches back to the last pass, but no further.
@@ -24,7 +24,7 @@ _NEWEST_FIRST = ControlCheck.position.desc(), ControlCheck.id.desc()
 
 
 class Instrument(NamedTuple):
-    """One that its files do not name goes by its bands."""
+    """An instrument. One that its files do not name goes by its bands."""
 
     name: str
     bands: str
@@ -59,12 +59,12 @@ class InstrumentState(NamedTuple):
 
 
 def credible(taken_at: datetime | None, arrived_at: datetime) -> datetime | None:
-    """A time that has yet to come counts as none, or no later scan could be newer."""
+    """Return a scan's time unless it lies in the future, where no later scan could be newer."""
     return taken_at if taken_at and taken_at <= arrived_at.replace(tzinfo=None) + MOST_AHEAD else None
 
 
 def latest_checks(db: Transaction, control: Control) -> Iterator[ControlCheck]:
-    """The newest check on each instrument. Each step is one look-up in the index, however many checks there are."""
+    """Yield the newest check on each instrument, with one look-up in the index each, however many there are."""
     query = select(ControlCheck).filter_by(loose_id=control.loose_id)
     query = query.order_by(ControlCheck.instrument.desc(), *_NEWEST_FIRST).limit(1)
     check = db.scalar(query)
@@ -76,12 +76,13 @@ def latest_checks(db: Transaction, control: Control) -> Iterator[ControlCheck]:
 def states(
     db: Transaction, scans: Sequence[Scanning], models: Collection[str], unrecorded: Sequence[ControlCheck] = ()
 ) -> list[InstrumentState]:
-    """For each scan, the state of its instrument when it was made.
+    """Find the state of each scan's instrument when the scan was made.
 
     One without a time goes by its arrival. If that is not its first, a failure at the first still holds it.
     """
     scans = [scan._replace(taken_at=credible(scan.taken_at, scan.arrived_at)) for scan in scans]
-    first = _first_arrivals(db, {scan.sha256 for scan in scans if not scan.taken_at})
+    untimed = (scan.sha256 for scan in scans if not scan.taken_at)
+    first = dict(kept_scans.first_copies(db, select(PredictedScan.sha256, PredictedScan.created_at), untimed))
     earlier = {
         row: scan._replace(arrived_at=first[scan.sha256])
         for row, scan in enumerate(scans)
@@ -92,16 +93,10 @@ def states(
     return [failed.get(row, found[row]) for row in range(len(scans))]
 
 
-def _first_arrivals(db: Transaction, hashes: Collection[str]) -> dict[str, datetime]:
-    first_kept = select(func.min(PredictedScan.id)).group_by(PredictedScan.sha256)
-    ids = [key for (key,) in rows_among(db, first_kept, PredictedScan.sha256, hashes)]
-    return dict(rows_among(db, select(PredictedScan.sha256, PredictedScan.created_at), PredictedScan.id, ids))
-
-
 def _states(
     db: Transaction, scans: Sequence[Scanning], models: Collection[str], unrecorded: Sequence[ControlCheck]
 ) -> list[InstrumentState]:
-    """One failed control soil outweighs any passes."""
+    """Combine what the control soils say of each scan. One that failed outweighs any that passed."""
     found = [InstrumentState("not_checked")] * len(scans)
     rows_of = rows_by([scan.instrument for scan in scans])
     for control in db.scalars(select(Control).order_by(Control.id)).all():
@@ -157,7 +152,7 @@ def _deciding_checks(
 
 
 def _checks_around(db: Transaction, like: ControlCheck, scans: Sequence[Scanning]) -> Sequence[Any]:
-    """From the last one that came before all these scans, oldest first."""
+    """List a soil's checks on one instrument, from the last that came before all these scans."""
     query = select(ControlCheck.id, ControlCheck.position, ControlCheck.taken_at, ControlCheck.created_at)
     query = query.add_columns(ControlCheck.state)
     query = query.filter_by(loose_id=like.loose_id, instrument=like.instrument).order_by(*_NEWEST_FIRST)

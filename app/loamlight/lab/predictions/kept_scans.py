@@ -1,13 +1,13 @@
 """The scans behind recorded predictions."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import ColumnElement, func, select
 
 from loamlight.arrays import Floats
 from loamlight.errors import NotFoundError
@@ -16,7 +16,7 @@ from loamlight.lab.datasets.scans import as_columns, as_scan
 from loamlight.schemas.predictions import KeptScan
 from loamlight.spectra.scan import Scan
 from loamlight.store.database import Transaction
-from loamlight.store.queries import batches, rows_among
+from loamlight.store.queries import Query, batches, rows_among
 from loamlight.store.tables import Grid, PredictedScan
 
 
@@ -30,10 +30,8 @@ def keep(
     """Store a run's scans. `controls` gives the loose id of each sample that is a control soil."""
     grids = {id(scan.wavelengths): scan.wavelengths for scan in scans}
     names = {key: _grid_name(grid) for key, grid in grids.items()}
-    rows = sorted(
-        ({"sha256": names[key], "wavelengths": grid} for key, grid in grids.items()), key=itemgetter("sha256")
-    )
-    db.connection().execute((sqlite if db.is_sqlite else postgresql).insert(Grid).on_conflict_do_nothing(), rows)
+    rows = [{"sha256": names[key], "wavelengths": grid} for key, grid in grids.items()]
+    db.insert_missing(Grid, sorted(rows, key=itemgetter("sha256")))  # in one order, so that two runs cannot deadlock
     described = (
         {
             "run_id": run_id,
@@ -60,8 +58,8 @@ def find(db: Transaction, sha256: str, sample_id: str | None = None, run_id: str
             "No kept scan has this hash, with any sample and run that were named. Scans predicted by release 0.1.0"
             " were not kept, nor are those older than LOAMLIGHT_KEEP_SCANS_DAYS."
         )
-    arrays = {"wavelengths": db.get_one(Grid, row.grid).wavelengths.tolist(), "reflectance": row.reflectance.tolist()}
-    return KeptScan(**{name: getattr(row, name) for name in KeptScan.model_fields if name not in arrays}, **arrays)
+    wavelengths = db.get_one(Grid, row.grid).wavelengths
+    return KeptScan.of(row, wavelengths=wavelengths.tolist(), reflectance=row.reflectance.tolist())
 
 
 def as_read(db: Transaction, rows: Iterable[PredictedScan]) -> list[Scan]:
@@ -69,9 +67,14 @@ def as_read(db: Transaction, rows: Iterable[PredictedScan]) -> list[Scan]:
     return [as_scan(row, row.sample_id, grid_of(row.grid)) for row in rows]
 
 
-def by_hash(db: Transaction, hashes: Iterable[str]) -> dict[str, Scan]:
-    """The first copy of each of these scans that is still kept, in the order of their arrival."""
-    first_kept = select(func.min(PredictedScan.id)).group_by(PredictedScan.sha256)
+def first_copies(db: Transaction, query: Query, hashes: Iterable[str], *which: ColumnElement[bool]) -> Iterator[Any]:
+    """Run the query on the first kept copy of each of these scans that meets `which`, in the order of their arrival."""
+    first_kept = select(func.min(PredictedScan.id)).where(*which).group_by(PredictedScan.sha256)
     ids = sorted(key for (key,) in rows_among(db, first_kept, PredictedScan.sha256, set(hashes)))
-    rows = [row for (row,) in rows_among(db, select(PredictedScan).order_by(PredictedScan.id), PredictedScan.id, ids)]
+    return rows_among(db, query.order_by(PredictedScan.id), PredictedScan.id, ids)
+
+
+def by_hash(db: Transaction, hashes: Iterable[str]) -> dict[str, Scan]:
+    """Read the first kept copy of each of these scans."""
+    rows = [row for (row,) in first_copies(db, select(PredictedScan), hashes)]
     return dict(zip((row.sha256 for row in rows), as_read(db, rows), strict=True))

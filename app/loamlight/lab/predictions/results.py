@@ -15,7 +15,7 @@ from loamlight.lab.predictions.runs import SEARCHED_CHARACTERS
 from loamlight.schemas.names import keyword_from
 from loamlight.schemas.predictions import BatchHeading, BatchView, PredictionView, Result, ResultPage, ResultQuery
 from loamlight.store.database import Store, Transaction
-from loamlight.store.queries import Query, Window, batches, count, id_holds, rows_among
+from loamlight.store.queries import Query, Window, batches, count, id_holds, in_period, rows_among
 from loamlight.store.tables import Batch, Model, ModelVersion, Prediction, Property, RunDetail
 
 MOST_EXPORTED = 200_000
@@ -94,7 +94,7 @@ def _results(db: Transaction, ids: Sequence[int]) -> list[Result]:
 
 
 def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
-    """The matches' keys, newest first: in one query, or in one for each version that is asked for.
+    """Build the queries for the matches' keys, newest first: one in all, or one for each version asked for.
 
     SQLite cannot tell which index finds few rows. So `|| ''` and `+ 0` hide from it those that find many.
     """
@@ -105,8 +105,7 @@ def _searches(db: Transaction, wanted: ResultFilter) -> list[Query]:
     part_of_id = [id_holds(Prediction.sample_id, wanted.search)] if wanted.search else []
     of_version = _equal((Model.name, wanted.model), (ModelVersion.number, wanted.version))
     versions = db.scalars(select(ModelVersion.id).join(Model).where(*of_version)).all() if of_version else None
-    period = [Batch.created_at >= wanted.since] if wanted.since else []
-    period += [Batch.created_at < wanted.until] if wanted.until else []
+    period = in_period(Batch.created_at, wanted.since, wanted.until)
     # Rejections are rare. Reviews are common enough to be found sooner by walking through a period.
     by_status = not named and (wanted.status == "rejected" or (wanted.status == "review" and not period))
     status = _equal((Prediction.status if by_status or not db.is_sqlite else Prediction.status + "", wanted.status))
@@ -144,15 +143,10 @@ def metadata_names(store: Store, ids: Sequence[int]) -> set[str]:
 def keywords(db: Transaction) -> dict[str, str]:
     """Each model's LIMS keyword: its property's as that is now, or else as it was recorded."""
     served = (ModelVersion.model_id == Model.id) & (ModelVersion.number == Model.served_version)
-    query = (
-        select(Model.name, ModelVersion.summary, Property)
-        .select_from(Model)
-        .join(ModelVersion, served)
-        .outerjoin(Property)
-    )
+    query = select(Model.name, ModelVersion.summary, Property).select_from(Model).join(ModelVersion, served)
     return {
         name: properties.keyword_of(owner) if owner else keyword_from(summary.get("keyword") or summary["property"])
-        for name, summary, owner in db.execute(query)
+        for name, summary, owner in db.execute(query.outerjoin(Property))
     }
 
 

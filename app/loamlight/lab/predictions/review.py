@@ -33,34 +33,29 @@ MOST_LISTED = 10_000
 
 def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
     """List the samples whose latest result from one of the models is for review, and that have no reference value."""
-    columns: list[str] = []
     awaiting: dict[str, Awaiting] = {}
     summaries = {}
     for name in models:
         model, served = versions.find_version(db, name)
         summary = versions.view(model, served)
-        columns.append(heading(summary.label or summary.property, summary.unit))
-        summaries[columns[-1]] = summary
+        summaries[heading(summary.label or summary.property, summary.unit)] = summary
         doubtful = [row for row in db.execute(_for_review(model)) if needs_analysis(row.flags)]
-        predicted_at = {row.sample_id: row.created_at for row in doubtful}
-        done = _analysed(db, summary, predicted_at)
+        done = _analysed(db, summary, {row.sample_id: row.predicted_at for row in doubtful})
         for row in [row for row in doubtful if row.sample_id not in done][:MOST_LISTED]:
-            sample = awaiting.setdefault(
-                row.sample_id, Awaiting(sample_id=row.sample_id, flags=[], predicted_at=row.created_at)
-            )
+            sample = awaiting.setdefault(row.sample_id, Awaiting.model_validate(row))
             sample.flags = list(dict.fromkeys([*sample.flags, *row.flags]))
     predicted_at = {name: sample.predicted_at for name, sample in awaiting.items()}
     for column, summary in summaries.items():
         for name, value in _analysed(db, summary, predicted_at).items():
             awaiting[name].analysed[column] = value
-    return WorkList(columns=columns, samples=list(awaiting.values()))
+    return WorkList(columns=list(summaries), samples=list(awaiting.values()))
 
 
 def _for_review(model: Model) -> Query:
-    """The widest interval first."""
+    """Select each sample's latest result if it is for review, the widest interval first."""
     latest = select(func.max(Prediction.id)).join(Batch).join(ModelVersion).where(ModelVersion.model_id == model.id)
     return (
-        select(Prediction.sample_id, Prediction.flags, Batch.created_at)
+        select(Prediction.sample_id, Prediction.flags, Batch.created_at.label("predicted_at"))
         .join(Batch)
         .where(Prediction.id.in_(latest.group_by(Prediction.sample_id).correlate(None)), Prediction.status == "review")
         .where(Prediction.value.is_not(None))
@@ -69,7 +64,7 @@ def _for_review(model: Model) -> Query:
 
 
 def _analysed(db: Transaction, summary: Summary, predicted_at: Mapping[str, datetime]) -> dict[str, float]:
-    """The reference values that these samples have, in the model's unit.
+    """Find the reference values that these samples have, in the model's unit.
 
     Ids recur, so a value in another data set than the model's counts only if it came after the prediction. One that
     waits for a scan counts also under another spelling of the id.

@@ -41,7 +41,7 @@ def compute(
     actor: str,
     compositions: Sequence[Composition] = (),
 ) -> Computed:
-    """One batch a version. Nothing is recorded yet."""
+    """Estimate the samples, in one batch for each version. Nothing is recorded yet."""
     measured = [version.calibration.measure(reading.scans) for version in versions]
     hashes, rows_of = scans.hashes(reading.scans), rows_by([scan.sample_id for scan in reading.scans])
     control = controls.check_run(store, versions, reading.scans, hashes)
@@ -81,9 +81,8 @@ def record(db: Transaction, computed: Computed) -> Run:
     for version, batch in zip(computed.versions, run.batches, strict=True):
         heading = batch.model_dump(by_alias=False, exclude={"predictions", "model", "version", "model_sha256"})
         db.insert(Batch, [{**heading, "version_id": version.version_id}])
-        db.insert(
-            Prediction, [{**vars(row), "attributes": row.metadata, "batch_id": batch.id} for row in batch.predictions]
-        )
+        predictions = [{**vars(row), "attributes": row.metadata, "batch_id": batch.id} for row in batch.predictions]
+        db.insert(Prediction, predictions)
         summary = {"id": batch.id, "version": batch.version, "samples": len(batch.predictions)}
         db.audit("model.predict", f"model:{batch.model}", **summary)
         outbox.announce(db, "prediction.recorded", {**summary, "run_id": run.run_id, "model": batch.model})

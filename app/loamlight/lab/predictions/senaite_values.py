@@ -19,6 +19,5 @@ def first_sent(db: Transaction, sample_ids: Iterable[str]) -> Values:
 def remember(db: Transaction, values: Values) -> None:
     """Record the values that are sent for the first time."""
     db.lock("senaite")
-    sent = first_sent(db, {sample_id for sample_id, _ in values})
-    for new in batches(key for key in values if key not in sent):
-        db.insert(SenaiteValue, [{"sample_id": key[0], "keyword": key[1], "text": values[key]} for key in new])
+    for block in batches(values.items()):
+        db.insert_missing(SenaiteValue, [{"sample_id": key[0], "keyword": key[1], "text": text} for key, text in block])

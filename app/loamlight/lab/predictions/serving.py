@@ -37,7 +37,7 @@ class Served(Assay):
 
     @property
     def known_spectra(self) -> Spectra:
-        """Some that it was trained on, which show whether new values are reflectance."""
+        """Some of the spectra that it was trained on, which show whether new values are reflectance."""
         return Spectra(self.calibration.wavelengths, self.calibration.probes, ids=(), splices=())
 
 

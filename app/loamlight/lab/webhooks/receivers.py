@@ -67,5 +67,4 @@ def deliveries(db: Transaction, webhook_id: int, window: Window) -> Page[Deliver
 
 
 def _delivery_view(delivery: Delivery) -> DeliveryView:
-    fields = {name: getattr(delivery, name) for name in DeliveryView.model_fields.keys() - {"data"}}
-    return DeliveryView(**fields, data=json.loads(delivery.body)["data"])
+    return DeliveryView.of(delivery, data=json.loads(delivery.body)["data"])
