@@ -62,4 +62,16 @@ def test_a_project_borrows_before_and_after_its_first_analyses(service):
             page.get_by_label(name, exact=True).check()
         page.get_by_label("Panel name").fill("both")
         expect(page.get_by_label("archive (150 soils")).to_be_checked()
+        page.get_by_label("Panel name").press_sequentially("-soc")  # as a name passes through another's
+        expect(page.get_by_label("archive (150 soils")).not_to_be_checked()
+
+        of_soc = [{"dataset": "archive", "property": "soc"}]
+        service.run(property=None, model=None, properties=["soc", "n"], panel="of soc", method="auto", borrow=of_soc)
+        visit("/datasets/soils/train", "Borrow from")
+        for name in ("SOC", "N"):
+            page.get_by_label(name, exact=True).check()
+        page.get_by_label("Panel name").fill("of soc")
+        with page.expect_request("**/v1/jobs") as sent:
+            page.get_by_role("button", name="Train", exact=True).click()
+        assert sent.value.post_data_json["borrow"] == of_soc
     assert faults == []

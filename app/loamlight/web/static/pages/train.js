@@ -4,7 +4,7 @@ import { counted } from "../format.js";
 import { card, disclosure, h, linkButton, notice } from "../ui/dom.js";
 import { check, checks, choice, dependent, described } from "../ui/fields.js";
 import { action, form } from "../ui/regions.js";
-import { lenderChoice, lendersTo } from "../views/borrowing.js";
+import { borrowedBy, lenderChoice, lendersTo } from "../views/borrowing.js";
 import { FEWEST_LABELS, lackOfLabels, openDataset } from "../views/dataset.js";
 import { earlierJobs, startJob } from "../views/jobs.js";
 import { METHODS, modelName, nameField } from "../views/names.js";
@@ -47,12 +47,11 @@ async function targetOf(dataset, lenders) {
   /** The archives that the named model's or panel's latest version borrowed from. */
   function borrowedBefore() {
     const former = several() ? panels.find(({ name }) => name === panel.read())?.versions.at(-1).members : [latestOf(model.read())];
-    return (former ?? []).flatMap((version) => version?.borrowed?.archives ?? []);
+    return borrowedBy(former ?? []);
   }
   let borrow = lenderChoice(lenders, [property], borrowedBefore());
   function offerArchives() {
-    const chosen = [...borrow.read(), ...borrowedBefore()];
-    borrow.replaceWith(borrow = lenderChoice(lenders, several() ? properties.read() : [only()], chosen));
+    borrow.replaceWith(borrow = lenderChoice(lenders, several() ? properties.read() : [only()], borrowedBefore(), borrow.added()));
   }
   naming.addEventListener("input", offerArchives);
   properties.addEventListener("change", () => {

@@ -19,9 +19,21 @@ export async function lendersTo(dataset) {
     .filter(({ properties }) => properties.length > 0);
 }
 
-/** Reads as a job's `borrow`. For one property, a lender that lacks it offers its others, such as SOC for SOM. */
-export function lenderChoice(lenders, wanted, chosen = []) {
-  const isSame = (first, second) => (first.dataset ?? first) === (second.dataset ?? second) && (!second.property || first.property === second.property);
+/** The `borrow` of the job that trained these versions: a model's one, or a panel's several. */
+export function borrowedBy(versions) {
+  const archivesOf = (version) => version?.borrowed?.archives ?? [];
+  const lentOwnProperty = (dataset) => (version) => archivesOf(version).some((archive) => archive.dataset === dataset && archive.property === version.property);
+  const isPlain = ({ dataset, property }) => property === versions[0].property && versions.every(lentOwnProperty(dataset));
+  return archivesOf(versions[0]).map((archive) => (isPlain(archive) ? archive.dataset : { dataset: archive.dataset, property: archive.property }));
+}
+
+const isAmong = (sources, source) => sources.some((other) => JSON.stringify(other) === JSON.stringify(source));
+
+/**
+ * Reads as a job's `borrow`. For one property, a lender that lacks it offers its others, such as SOC for SOM.
+ * The `inherited` sources are always offered and ticked. Its `added` gives those that the user ticked besides.
+ */
+export function lenderChoice(lenders, wanted, inherited = [], added = []) {
   const options = lenders.flatMap(({ name, properties }) => {
     const same = properties.filter((property) => wanted.includes(property.name));
     if (same.length === wanted.length) {
@@ -31,10 +43,17 @@ export function lenderChoice(lenders, wanted, chosen = []) {
     const others = wanted.length === 1 ? properties : [];
     return others.map((property) => [{ dataset: name, property: property.name }, `${name}: ${withUnit(property.label, property.unit)}, ${counted(property.labeled, "soil")}`]);
   });
-  const isChosen = (value) => chosen.some((source) => isSame(source, value));
-  const boxes = checks("Borrow from", options, options.map(([value]) => value).filter(isChosen), "borrow");
+  const usual = options.map(([source]) => source);
+  for (const source of inherited.filter((source) => !isAmong(usual, source))) {
+    options.push([source, source.property ? `${source.dataset}: ${source.property}` : source]);
+  }
+  const ticked = options.map(([source]) => source).filter((source) => isAmong([...inherited, ...added], source));
+  const boxes = checks("Borrow from", options, ticked, "borrow");
   const help = h("p.quiet", "Soils that were analysed before can save analyses here. This data set's own values decide how much is taken.");
-  return Object.assign(h(".stack", options.length > 0 && [boxes, help]), { read: boxes.read });
+  return Object.assign(h(".stack", options.length > 0 && [boxes, help]), {
+    read: boxes.read,
+    added: () => boxes.read().filter((source) => isAmong(added, source) || !isAmong(inherited, source)),
+  });
 }
 
 /** A version's notes, less the one that `borrowedCard` shows. */
