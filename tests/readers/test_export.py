@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from loamlight.readers import ExportRow, Reference, as_text, write_table
 from loamlight.schemas.names import printable
 from tests.files import TAKEN_AT
-from tests.readers.support import NM, SOIL, read, results
+from tests.readers.support import NM, SOIL, ids, noted, read, refusal, results
 
 AWKWARD = [
     "007",
@@ -105,6 +105,22 @@ def test_a_data_set_without_scans():
 def test_a_column_added_to_an_export_is_read():
     header, row = write_table(NM.astype(float), [ExportRow("A", SOIL)])
     assert results(read(header.strip() + b",Clay (%)\n" + row.strip() + b",12\n")) == [("A", "clay", 12, "%")]
+
+
+def test_a_row_of_means_added_to_an_export_is_no_sample():
+    header, row = write_table(NM.astype(float), [ExportRow("Mean", SOIL)])
+    reading = read(header + row + row.replace(b"reflectance", b""))
+    assert ids(reading) == ["Mean"]
+    assert noted(reading, "summary of the samples: 'Mean' in row 3")
+
+
+@pytest.mark.parametrize("time", ["17/05/2024 09:30", "5/17/2024 9:30", "17.05.2024 09:30:00", "5/17/2024 9:30:00 AM"])
+def test_an_export_keeps_its_times_when_a_spreadsheet_has_saved_it(time):
+    taken_at = TAKEN_AT.replace(second=0)
+    content = b"".join(write_table(NM.astype(float), [ExportRow("A", SOIL, taken_at=taken_at)])).decode()
+    saved = content.replace(taken_at.isoformat(), time)
+    assert read(saved).scans[0].taken_at == taken_at
+    assert "`taken_at`" in refusal(content.replace(taken_at.isoformat(), "05/06/2024 09:30"))
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "'=1"])

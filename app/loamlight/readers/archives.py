@@ -30,7 +30,8 @@ def members(file: File, state: ReadState) -> list[File] | None:
     """The files in an archive, or None for any other file, such as a workbook."""
     try:
         if file.content.startswith(b"\x1f\x8b"):
-            return [File(re.sub(r"(?i)(?<=.)\.gz$", "", file.name), _gunzipped(file.content, state.unpacked_bytes))]
+            name = re.sub(r"(?i)(?<=.)\.gz$", "", file.name)
+            return [File(name, _gunzipped(file.content, state.allowed.unpacked_bytes))]
         return _unzipped(file, state) if is_zip(file) else None
     except InputError:
         raise
@@ -43,10 +44,10 @@ def _unzipped(file: File, state: ReadState) -> list[File] | None:
     limits.enforce(file.content.count(ZIP_ENTRY) // 2, limits.FILES, "files")
     with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
         entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
-        state.unpacked_bytes.spend(sum(entry.file_size for entry in entries))
+        state.allowed.unpacked_bytes.spend(sum(entry.file_size for entry in entries))
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
             return None
-        state.files.spend(len(entries))
+        state.allowed.files.spend(len(entries))
         if any(entry.flag_bits & ENCRYPTED for entry in entries):
             raise InputError("The archive is protected by a password; pack it again without one.")
         if any(entry.compress_type not in ZIP_METHODS for entry in entries):

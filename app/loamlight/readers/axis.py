@@ -7,8 +7,7 @@ import numpy as np
 
 from loamlight.arrays import Floats, Indices
 from loamlight.errors import InputError, listed
-from loamlight.readers import limits
-from loamlight.schemas.readings import BandUnit as BandUnit
+from loamlight.schemas.readings import BandUnit
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of
 from loamlight.spectra.units import NM_PER_CM, in_unit
@@ -28,17 +27,12 @@ class SpectralAxis:
     notes: tuple[str, ...]
 
 
-def axis_of(positions: Floats, unit: BandUnit | None, *, by_detector: bool = False) -> SpectralAxis:
+@grid.per_grid
+def axis_of(positions: Floats, unit: BandUnit | None, by_detector: bool = False) -> SpectralAxis:
     """Convert band positions to nm and put them in order.
 
     `by_detector` says that the bands are in the instrument's order, so that any step back is an overlap of detectors.
     """
-    limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
-    return _axis_of(positions, unit, by_detector)
-
-
-@grid.per_grid
-def _axis_of(positions: Floats, unit: BandUnit | None, by_detector: bool) -> SpectralAxis:
     if len(positions) < 2:
         raise InputError("A spectrum needs at least two bands with values; send the whole scan.")
     if are_band_numbers(positions):

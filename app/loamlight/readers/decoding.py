@@ -1,23 +1,23 @@
-"""Turning bytes into text. Nothing else in the readers does."""
+"""Turning the bytes of a file into text."""
 
 import io
 import logging
 from collections.abc import Iterator
+from typing import cast
 
 from bs4 import UnicodeDammit
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
 
-WINDOWS = "cp1252"
 ASCII_FORMAT = "latin-1"  # for formats in which only the ASCII matters: it takes any byte in their comments
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every binary file, which is refused anyway
 
 
-def encoding_of(content: bytes) -> str:
-    """Unicode, or else Windows-1252. Statistical detectors misread tables, which hold too few words for them."""
-    return UnicodeDammit(content, user_encodings=["utf-8", WINDOWS]).original_encoding or "utf-8"
+def encoding_of(content: bytes, stated: str | None) -> str:
+    """As the sender states, or else Unicode or Windows-1252. Tables hold too few words to tell code pages apart."""
+    return stated or cast(str, UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).original_encoding)
 
 
 def lines_of(content: bytes, encoding: str) -> Iterator[str]:

@@ -94,7 +94,7 @@ class JsonSpectrum(BaseModel):
     )
     metadata: Metadata = Field({}, description="Text or numbers about the sample, such as its profile or plot.")
 
-    def label(self, index: int) -> ScanFacts:
+    def facts(self, index: int) -> ScanFacts:
         return ScanFacts(
             self.sample_id, None, f"spectra.{index}", self.splices, self.instrument, warnings=self.warnings
         )
@@ -120,10 +120,10 @@ def read_json(
 
     parts = []
     for grid, indices in by_grid.items():
-        labels = [spectra[index].label(index) for index in indices]
+        facts = [spectra[index].facts(index) for index in indices]
         values = np.array([spectra[index].values for index in indices])
-        with problems.gathering(f"Spectrum {labels[0]}" if len(indices) == 1 else "spectra"):
-            parts.append(read_scans("JSON", np.frombuffer(grid), values, labels, options, clues=Clues(known=known)))
+        with problems.gathering(f"Spectrum {facts[0]}" if len(indices) == 1 else "spectra"):
+            parts.append(read_scans("JSON", np.frombuffer(grid), values, facts, options, clues=Clues(known=known)))
     problems.raise_any()
 
     reading = parts[0] if len(parts) == 1 else merged([(None, part) for part in parts])
@@ -134,5 +134,5 @@ def read_json(
             sample_id = clean_id(spectrum.sample_id)
             reading.metadata[sample_id] = entries | reading.metadata.get(sample_id, {})
     sent = VALUE_BYTES * sum(len(spectrum.values) for spectrum in spectra)
-    reading.most_band_values = limits.allowance("band values", sent).limit
+    reading.most_band_values = limits.Allowances(sent).band_values.limit
     return group_replicates(reading, options.replicates, {})

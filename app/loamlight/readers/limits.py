@@ -62,18 +62,20 @@ class Allowance:
         self.spent += count
 
 
-def allowance(things: str, bytes_sent: int) -> Allowance:
-    """The limit, or less for a small upload, so that work and storage stay in proportion to the bytes sent."""
-    limit, free, per_byte = {
-        "bytes once unpacked": (UNPACKED_BYTES, 16 * 2**20, 100),  # spectra pack about threefold
-        "files": (FILES, 1_000, 0.05),
-        "workbooks": (WORKBOOKS, 10, 0.001),
-        "cells in workbooks": (WORKBOOK_CELLS, 500_000, 20),
-        "scans": (SCANS, 5_000, 0.2),
-        "band values": (BAND_VALUES, 1_000_000, 10),
-        "reference values": (OTHER_CELLS, 10_000, 2),
-        "table rows": (ROWS, 50_000, 1),
-        "cells that are not band values": (OTHER_CELLS, 100_000, 20),
-    }[things]
-    in_proportion = free + int(per_byte * bytes_sent)
-    return Allowance(min(limit, in_proportion), things, OUT_OF_PROPORTION if in_proportion < limit else IN_PARTS)
+class Allowances:
+    """Each is its limit, or less for a small upload, so that work and storage stay in proportion to the bytes sent."""
+
+    def __init__(self, bytes_sent: int) -> None:
+        def allowance(things: str, limit: int, free: int, per_byte: float) -> Allowance:
+            scaled = free + int(per_byte * bytes_sent)
+            return Allowance(min(limit, scaled), things, OUT_OF_PROPORTION if scaled < limit else IN_PARTS)
+
+        self.unpacked_bytes = allowance("bytes once unpacked", UNPACKED_BYTES, 2**24, 100)  # spectra pack threefold
+        self.files = allowance("files", FILES, 1_000, 0.05)
+        self.workbooks = allowance("workbooks", WORKBOOKS, 10, 0.001)
+        self.workbook_cells = allowance("cells in workbooks", WORKBOOK_CELLS, 500_000, 20)
+        self.scans = allowance("scans", SCANS, 5_000, 0.2)
+        self.band_values = allowance("band values", BAND_VALUES, 1_000_000, 10)
+        self.references = allowance("reference values", OTHER_CELLS, 10_000, 2)
+        self.rows = allowance("table rows", ROWS, 50_000, 1)
+        self.other_cells = allowance("cells that are not band values", OTHER_CELLS, 100_000, 20)

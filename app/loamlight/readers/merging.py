@@ -30,23 +30,22 @@ def merged(parts: Parts, is_control: Callable[[str], bool] | None = None) -> Rea
     noted: defaultdict[str, list[str]] = defaultdict(list)
     in_earlier_files: set[tuple[str, str, float]] = set()
     for name, part in parts:
-        last_grid = shared = None
         for scan in part.scans:
-            if shared is None or scan.wavelengths is not last_grid:
-                last_grid, shared = scan.wavelengths, grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
-            whole.scans.append(scan if last_grid is shared else replace(scan, wavelengths=shared))
+            shared = grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
+            whole.scans.append(scan if scan.wavelengths is shared else replace(scan, wavelengths=shared))
         # A value that a second file repeats is a copy, not a duplicate analysis.
         whole.references += [item for item in part.references if _result(item) not in in_earlier_files]
         in_earlier_files.update(map(_result, part.references))
         for sample_id, metadata in part.metadata.items():
             whole.metadata[sample_id] = metadata | whole.metadata.get(sample_id, {})
         whole.telling |= part.telling
+        whole.columns |= part.columns
+        whole.answers |= part.answers
+        whole.mappings_used += [used for used in part.mappings_used if used not in whole.mappings_used]
         for source in part.sources:
             alike[source.format, source.quantity, source.bands, source.range].append((name, source))
         for note in part.notes:
-            files = noted[note]
-            if name:
-                files.append(name)
+            noted[note] += [name] if name else []
 
     for sources in alike.values():
         names, scans = [name for name, _ in sources], sum(source.scans for _, source in sources)

@@ -8,10 +8,8 @@ from pydantic_core import from_json
 
 from loamlight.readers import limits
 from loamlight.schemas.mappings import CellCorrection, MappedColumn, Position
-from loamlight.schemas.names import NAME_CHARACTERS, TEXT_CHARACTERS
+from loamlight.schemas.names import LongText, ShortText
 from loamlight.schemas.readings import BandUnit, Quantity
-
-_PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 
 
 def _parsed(value: Any) -> Any:
@@ -23,10 +21,8 @@ def _parsed(value: Any) -> Any:
 
 
 # A form's fields are text.
-_AS_JSON, _FROM_JSON = (
-    WithJsonSchema({"type": "string", "contentMediaType": "application/json"}),
-    BeforeValidator(_parsed),
-)
+_AS_JSON = WithJsonSchema({"type": "string", "contentMediaType": "application/json"})
+_FROM_JSON = BeforeValidator(_parsed)
 
 
 class ReadOptions(BaseModel):
@@ -55,12 +51,7 @@ class ReadOptions(BaseModel):
     axis_unit: BandUnit | None = Field(
         None, description="The unit of band positions that do not state one. Only wavenumbers usually need it."
     )
-    id_column: str | None = Field(
-        None,
-        max_length=NAME_CHARACTERS,
-        pattern=_PRINTABLE,
-        description="The header of the column that holds sample ids.",
-    )
+    id_column: ShortText | None = Field(None, description="The header of the column that holds sample ids.")
     replicates: str | None = Field(
         None,
         pattern=r"^(prefix|name|table|[1-9][0-9]{0,3})$",
@@ -68,25 +59,18 @@ class ReadOptions(BaseModel):
         " of N in name order, `name` joins files of the same name in different folders, and `table` follows a table"
         " of file and sample that is among the files.",
     )
-    encoding: str | None = Field(
-        None,
-        max_length=40,
-        pattern=_PRINTABLE,
-        description="The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as `cp1251`.",
+    encoding: ShortText | None = Field(
+        None, description="The code page of text that is not UTF-8, UTF-16 or Windows-1252, such as `cp1251`."
     )
-    zip_encoding: str | None = Field(
+    zip_encoding: ShortText | None = Field(
         None,
-        max_length=40,
-        pattern=_PRINTABLE,
         description="The code page of the names in a zip from Windows, such as `cp850`. It is asked for if needed.",
     )
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark, for tables in which a number such as 1,234 could be read both ways."
     )
-    sheet: str | None = Field(
+    sheet: ShortText | None = Field(
         None,
-        max_length=NAME_CHARACTERS,
-        pattern=_PRINTABLE,
         description="The one sheet of a workbook to read. Without it, every visible sheet that holds a table is read.",
     )
     below_limit: Literal["skip", "half", "limit", "zero"] | None = Field(
@@ -94,10 +78,8 @@ class ReadOptions(BaseModel):
         description="What a result such as `<0.1` becomes: no value (`skip`, the default), half the limit,"
         " the limit, or zero.",
     )
-    metadata_columns: str | None = Field(
+    metadata_columns: LongText | None = Field(
         None,
-        max_length=TEXT_CHARACTERS,
-        pattern=_PRINTABLE,
         description="Headers of further columns to keep as metadata although they hold numbers, separated by commas.",
     )
     duplicates: Literal["check", "average"] | None = Field(
@@ -108,10 +90,8 @@ class ReadOptions(BaseModel):
     shared_range: bool | None = Field(
         None, description="Where some spectra of a file lack bands at the ends, keep only the range that all have."
     )
-    leave_out: str | None = Field(
+    leave_out: LongText | None = Field(
         None,
-        max_length=TEXT_CHARACTERS,
-        pattern=_PRINTABLE,
         description="Files to leave out, also inside archives, separated by commas: names, paths, or patterns such"
         " as `*.spa`.",
     )

@@ -9,12 +9,12 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import BandUnit, axis_of, described, named
+from loamlight.readers.axis import axis_of, described, named
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import NAMES, NO_CLUES, Clues, as_reflectance, guess_quantity
 from loamlight.readers.reading import Reading
 from loamlight.schemas.names import clean_id, quoted
-from loamlight.schemas.readings import Quantity, Source
+from loamlight.schemas.readings import BandUnit, Quantity, Source
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of
 from loamlight.spectra.scan import Scan
@@ -42,7 +42,7 @@ def read_scans(
     format: str,
     positions: Floats,
     values: Floats,
-    labels: Sequence[ScanFacts],
+    facts: Sequence[ScanFacts],
     options: ReadOptions,
     *,
     unit: BandUnit | None = None,
@@ -54,11 +54,12 @@ def read_scans(
 
     `unit` and `quantity` are as the file states, and outrank the options. `clues` are weighed with the values.
     """
+    limits.enforce(len(positions), limits.BANDS, "bands in a spectrum")
     unit = unit or options.axis_unit
-    axis = axis_of(positions, unit, by_detector=by_detector)
+    axis = axis_of(positions, unit, by_detector)
     values, cuts, notes = values[:, axis.order], axis.splices, [*axis.notes]
     if not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
-        kept = _complete_bands(axis.wavelengths, values, labels, bool(options.shared_range))
+        kept = _complete_bands(axis.wavelengths, values, facts, bool(options.shared_range))
         lacking = "some spectra lack" if options.shared_range else "have no value in any spectrum"
         dropped = grid.describe(axis.wavelengths[~kept], region_of(axis.wavelengths).unit)
         notes.append(f"Bands that {lacking} were dropped: {dropped}.")
@@ -71,20 +72,20 @@ def read_scans(
             reason = "As the file says" if clues.mention else "As remembered"
         notes.append(f"{reason}, the values were taken as {NAMES[quantity]}.")
     first, last = float(axis.wavelengths[0]), float(axis.wavelengths[-1])
-    names = [clean_id(label.name) for label in labels]
+    names = [clean_id(about.name) for about in facts]
     values = as_reflectance(np.ascontiguousarray(values), quantity)
     scans = [
         Scan(
-            sample_id=label.sample_id or name,
+            sample_id=about.sample_id or name,
             name=name,
             wavelengths=axis.wavelengths,
             reflectance=reflectance,
-            splices=tuple(sorted({float(splice) for splice in label.splices or cuts if first < splice < last})),
-            instrument=label.instrument,
-            taken_at=label.taken_at,
-            warnings=label.warnings,
+            splices=tuple(sorted({float(splice) for splice in about.splices or cuts if first < splice < last})),
+            instrument=about.instrument,
+            taken_at=about.taken_at,
+            warnings=about.warnings,
         )
-        for label, name, reflectance in zip(labels, names, values, strict=True)
+        for about, name, reflectance in zip(facts, names, values, strict=True)
     ]
     source = Source(format, 1, None, len(scans), quantity, len(axis.wavelengths), described(axis.wavelengths, unit))
     return Reading(scans=scans, sources=[source], notes=notes)
@@ -96,7 +97,7 @@ def ratio(target: Floats, white: Floats) -> Floats:
         return target / white
 
 
-def _complete_bands(wavelengths: Floats, values: Floats, labels: Sequence[ScanFacts], shared_range: bool) -> np.ndarray:
+def _complete_bands(wavelengths: Floats, values: Floats, facts: Sequence[ScanFacts], shared_range: bool) -> np.ndarray:
     """Which bands to keep. Any hole among them is refused."""
     known = (values > -LARGEST_VALUE) & (values < LARGEST_VALUE)
     kept = np.asarray(known.any(axis=0))
@@ -112,7 +113,7 @@ def _complete_bands(wavelengths: Floats, values: Floats, labels: Sequence[ScanFa
         remedy = "fill the holes, or remove that spectrum or those bands"
         if shared.any() and not (holes & shared).any():
             remedy = "remove that spectrum, or set `shared_range` to keep only the range that all spectra have"
-        problems.append(f"Spectrum {labels[row]} has no value at {named(wavelengths[holes], wavelengths)}; {remedy}.")
+        problems.append(f"Spectrum {facts[row]} has no value at {named(wavelengths[holes], wavelengths)}; {remedy}.")
     if problems:
         raise InputError(*problems)
     return kept

@@ -8,9 +8,8 @@ from loamlight.readers import limits
 from loamlight.readers.leaving_out import LeftOut
 from loamlight.readers.options import ReadOptions
 from loamlight.readers.quantity import Clues
-from loamlight.readers.reading import Answer
 from loamlight.readers.tables.rows import Table
-from loamlight.schemas.mappings import MappedColumn, RememberedMapping, TablePreview
+from loamlight.schemas.mappings import RememberedMapping, TablePreview
 from loamlight.schemas.readings import File
 
 Recall = Callable[[], Mapping[str, RememberedMapping]]  # by the signature of their headers
@@ -30,7 +29,7 @@ class ReadState:
         previews: list[TablePreview] | None,
     ) -> None:
         self.options, self.spectra_only, self.clues = options, spectra_only, clues
-        self._recall, self._previews, self._previewed = recall, previews, set[str]()
+        self._recall, self.previews = recall, previews
         self.is_control = cache(is_control)
         self.left_out = LeftOut(options.leave_out)
         named = [name for name, about in (options.columns or {}).items() if about.role in ("id", "id_part")]
@@ -39,26 +38,13 @@ class ReadState:
         for cell in options.cells or ():
             self._corrections.setdefault(cell.table, {}).setdefault(cell.row, {})[cell.column] = cell.text
 
-        size = sum(len(file.content) + FILE_OVERHEAD for file in sent)
-        self.unpacked_bytes = limits.allowance("bytes once unpacked", size)
-        self.files = limits.allowance("files", size)
-        self.workbooks = limits.allowance("workbooks", size)
-        self.workbook_cells = limits.allowance("cells in workbooks", size)
-        self.scans = limits.allowance("scans", size)
-        self.band_values = limits.allowance("band values", size)
-        self.references = limits.allowance("reference values", size)
-        self.rows = limits.allowance("table rows", size)
-        self.other_cells = limits.allowance("cells that are not band values", size)
-
+        self.allowed = limits.Allowances(sum(len(file.content) + FILE_OVERHEAD for file in sent))
         self.by_name: dict[str, File] = {}  # every unpacked file, by its name in lower case
         self.sample_of_file: dict[str, str] = {}  # from a table of replicates, by the file's stem
         self.exported_ids: set[str] = set()  # of the samples in Loamlight's own exports
         self.tables: set[str] = set()  # the names of those met
         self.id_column_found = False
         self.columns_found: set[str] = set()  # among the headers that the upload's `columns` names
-        self.columns: dict[str, MappedColumn] = {}  # as they were read
-        self.mappings_used: dict[int, None] = {}
-        self.answers: dict[str, Answer] = {}
 
     @cached_property
     def remembered(self) -> Mapping[str, RememberedMapping]:
@@ -68,18 +54,3 @@ class ReadState:
     def corrected(self, table: Table) -> Table:
         self.tables.add(table.name)
         return replace(table, corrections=self._corrections.get(table.name, {}))
-
-    @property
-    def is_previewing(self) -> bool:
-        return self._previews is not None and len(self._previews) < limits.PREVIEWS
-
-    def show(self, preview: TablePreview) -> TablePreview:
-        if self._previews is not None:
-            self._previews.append(preview)
-        return preview
-
-    def show_once(self, preview: TablePreview, signature: str) -> None:
-        """Of a folder of files that are alike, the first is enough. Every sheet of a workbook is shown."""
-        if self._previews and signature in self._previewed and not preview.sheet:
-            self._previews.pop()
-        self._previewed.add(signature)

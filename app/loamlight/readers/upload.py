@@ -59,7 +59,7 @@ def read_files(
     """
     state = ReadState(files, options, spectra_only, Clues(known=known), recall, is_control, previews)
     problems = Problems()
-    state.files.spend(len(files))
+    state.allowed.files.spend(len(files))
     unpacked = [
         (position, member) for position, file in enumerate(files) for member in _unpacked(file, state, problems)
     ]
@@ -87,14 +87,7 @@ def read_files(
         reading.notes.append(f"Corrected as asked: {listed(corrections)}.")
     reading = group_replicates(reading, options.replicates, state.sample_of_file)
     refuse_false_duplicates(reading.references, options, state.exported_ids)
-    return replace(
-        reading,
-        columns=state.columns,
-        mappings_used=list(state.mappings_used),
-        answers=state.answers,
-        corrections=corrections,
-        most_band_values=state.band_values.limit,
-    )
+    return replace(reading, corrections=corrections, most_band_values=state.allowed.band_values.limit)
 
 
 def _refuse_unused_options(state: ReadState) -> None:
@@ -138,7 +131,7 @@ def _read(file: File, state: ReadState) -> Reading:
         raise InputError("The file is empty; export it again.")
     part = next(format for format in FORMATS if format.recognises(file, state)).read(file, state)
     archives.refuse_unread_names(file, part)
-    state.scans.spend(len(part.scans))
-    state.references.spend(len(part.references))
-    state.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
+    state.allowed.scans.spend(len(part.scans))
+    state.allowed.references.spend(len(part.references))
+    state.allowed.band_values.spend(sum(len(scan.wavelengths) for scan in part.scans))
     return part

@@ -74,7 +74,7 @@ def read(file: File, state: ReadState) -> Reading:
 
     # The header's float32 numbers stand for short decimals.
     wavelengths = round(first, 4) + round(step, 6) * np.arange(bands, dtype=float)
-    reading = read_scans("ASD binary", wavelengths, values[None], [_label(file)], options, unit="nm", quantity=quantity)
+    reading = read_scans("ASD binary", wavelengths, values[None], [_facts(file)], options, unit="nm", quantity=quantity)
     reading.notes += notes
     return reading
 
@@ -93,7 +93,7 @@ def _stored_quantity(data_type: int, stated: Quantity | None) -> Quantity:
     return stated
 
 
-def _label(file: File) -> ScanFacts:
+def _facts(file: File) -> ScanFacts:
     (serial,) = struct.unpack_from("<H", file.content, 400)
     second, minute, hour, day, month, year = struct.unpack_from("<6h", file.content, 160)
     try:

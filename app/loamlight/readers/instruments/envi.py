@@ -10,7 +10,7 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import LONGEST_UM, BandUnit
+from loamlight.readers.axis import LONGEST_UM
 from loamlight.readers.decoding import encoding_of, lines_of
 from loamlight.readers.names import base_name, stem
 from loamlight.readers.quantity import mention_in
@@ -19,7 +19,7 @@ from loamlight.readers.scans import ScanFacts, ratio, read_scans
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables.bands import unit_in
 from loamlight.schemas.names import quoted
-from loamlight.schemas.readings import File, Quantity
+from loamlight.schemas.readings import BandUnit, File, Quantity
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 DATA_SUFFIXES = ("", ".sli", ".slb", ".esl", ".lib", ".spl", ".dat", ".img")
@@ -41,7 +41,7 @@ def read(file: File, state: ReadState) -> Reading:
     if header is None:
         raise InputError(f"An ENVI library needs its header; send {base_name(file.name)}.hdr with it.")
     limits.enforce(len(header.content), limits.INSTRUMENT_TEXT_BYTES, "bytes in an ENVI header")
-    lines = lines_of(header.content, state.options.encoding or encoding_of(header.content))
+    lines = lines_of(header.content, encoding_of(header.content, state.options.encoding))
     text = "\n".join(line for line in lines if not line.lstrip().startswith(";"))  # comments stand even inside lists
     fields = {key.strip().lower(): (braced or plain).strip() for key, braced, plain in _FIELD.findall(text)}
     try:
@@ -63,8 +63,8 @@ def _library(file: File, fields: dict[str, str], state: ReadState) -> Reading:
     wavelengths = _numbers(fields["wavelength"])
     if len(wavelengths) != bands or count < 1:
         raise ValueError
-    state.scans.check(count)
-    state.band_values.check(count * bands)
+    state.allowed.scans.check(count)
+    state.allowed.band_values.check(count * bands)
     if len(file.content) != (size := offset + count * bands * dtype.itemsize):
         raise InputError(
             f"The library has {len(file.content):,} bytes and its header describes {size:,}, so it is truncated or"
@@ -84,14 +84,14 @@ def _library(file: File, fields: dict[str, str], state: ReadState) -> Reading:
     names = _items(fields.get("spectra names", ""))
     if names and len(names) != count:
         raise InputError(f"The header names {len(names)} spectra of {count}; remove any commas from their names.")
-    labels = [ScanFacts(name) for name in names or (f"{stem(file.name)} row {row + 1}" for row in range(count))]
+    facts = [ScanFacts(name) for name in names or (f"{stem(file.name)} row {row + 1}" for row in range(count))]
     wavelengths, unit = _axis(wavelengths, fields.get("wavelength units", "").lower(), state)
     quantity: Quantity | None = None
     if scale != 1:
         values, quantity = ratio(values, np.array(scale)), "reflectance"
     clues = state.clues._replace(mention=mention_in(fields.get("z plot titles", "")))
     return read_scans(
-        "ENVI library", wavelengths, values, labels, state.options, unit=unit, quantity=quantity, clues=clues
+        "ENVI library", wavelengths, values, facts, state.options, unit=unit, quantity=quantity, clues=clues
     )
 
 

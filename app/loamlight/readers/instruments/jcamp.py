@@ -11,7 +11,6 @@ import numpy as np
 from loamlight.arrays import Floats
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import BandUnit
 from loamlight.readers.decoding import encoding_of, lines_of
 from loamlight.readers.instruments.jcamp_numbers import numbers_in, ordinates
 from loamlight.readers.instruments.text import TRUNCATED
@@ -23,7 +22,7 @@ from loamlight.readers.scans import ScanFacts, read_scans
 from loamlight.readers.state import ReadState
 from loamlight.readers.tables.bands import unit_in
 from loamlight.schemas.names import printable, quoted
-from loamlight.schemas.readings import File, Quantity
+from loamlight.schemas.readings import BandUnit, File, Quantity
 
 Block = dict[str, list[str]]  # the lines of each record, by its label without spaces
 
@@ -36,7 +35,7 @@ def recognises(file: File, state: ReadState) -> bool:
 
 def read(file: File, state: ReadState) -> Reading:
     limits.enforce(len(file.content), limits.JCAMP_BYTES, "bytes in a JCAMP-DX file")
-    lines = lines_of(file.content, state.options.encoding or encoding_of(file.content))
+    lines = lines_of(file.content, encoding_of(file.content, state.options.encoding))
     blocks = [block for block in _blocks(lines, state) if "XYDATA" in block or "XYPOINTS" in block]
     if not blocks:
         raise InputError("The JCAMP-DX file holds no spectrum as XYDATA or XYPOINTS; export whole spectra, not peaks.")
@@ -50,7 +49,7 @@ def read(file: File, state: ReadState) -> Reading:
     for block, title in zip(blocks, titles, strict=True):
         parts.append(_spectrum(block, title, state))
         band_values += len(parts[-1].scans[0].wavelengths)
-        state.band_values.check(band_values)
+        state.allowed.band_values.check(band_values)
     return merged([(None, part) for part in parts])
 
 
@@ -59,7 +58,7 @@ def _blocks(lines: Iterator[str], state: ReadState) -> Iterator[Block]:
     unfinished: list[Block] = []
     record: list[str] = []
     for line in lines:
-        state.rows.spend(1)
+        state.allowed.rows.spend(1)
         line = line.partition("$$")[0].strip()
         if not line.startswith("##"):
             if line:

@@ -12,13 +12,12 @@ import numpy as np
 
 from loamlight.errors import InputError
 from loamlight.readers import limits
-from loamlight.readers.axis import BandUnit
 from loamlight.readers.instruments import text
 from loamlight.readers.names import stem
 from loamlight.readers.reading import Reading
 from loamlight.readers.scans import ScanFacts, read_scans
 from loamlight.readers.state import ReadState
-from loamlight.schemas.readings import File, Quantity
+from loamlight.schemas.readings import BandUnit, File, Quantity
 
 with warnings.catch_warnings(action="ignore"):  # its docstrings hold invalid escapes
     from brukeropus.file.block import FileBlock, pair_data_and_status_blocks
@@ -55,13 +54,13 @@ def read(file: File, state: ReadState) -> Reading:
 
     parameters = {key: value for block in blocks if block.is_sm_param() for key, value in block.data.items()}
     moment = f"{getattr(spectrum.params, 'dat', '')} {str(getattr(spectrum.params, 'tim', ''))[:8]}"
-    label = ScanFacts(
+    facts = ScanFacts(
         stem(file.name),
         instrument=text.instrument("Bruker", parameters.get("srn") or parameters.get("ins")),
         taken_at=text.time_of(moment, "%d/%m/%Y %H:%M:%S", "%Y/%m/%d %H:%M:%S"),
     )
     quantity = QUANTITIES[spectrum.block.type[3]]
-    return read_scans("Bruker OPUS", spectrum.x, values[None], [label], state.options, unit=unit, quantity=quantity)
+    return read_scans("Bruker OPUS", spectrum.x, values[None], [facts], state.options, unit=unit, quantity=quantity)
 
 
 def _directory(content: bytes) -> list[tuple[Any, int, int]]:

@@ -48,13 +48,13 @@ def read(file: File, state: ReadState) -> Reading:
 
     serial = re.sub(r".*SN|\[.*", "", header.get("instrument", "")[:200]).strip()
     moment = " ".join(text.of_target(header.get(key, "")) for key in ("date", "time"))
-    label = ScanFacts(
+    facts = ScanFacts(
         stem(file.name),
         instrument=text.instrument("Spectral Evolution", serial),
         taken_at=text.time_of(moment, "%m/%d/%Y %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S"),
     )
     reading = read_scans(
-        "Spectral Evolution", columns["wvl"], values[None].copy(), [label], state.options, quantity=quantity
+        "Spectral Evolution", columns["wvl"], values[None].copy(), [facts], state.options, quantity=quantity
     )
     reading.notes += notes
     return reading

@@ -12,15 +12,6 @@ from loamlight.schemas.readings import File
 
 FULL_RANGE_MODELS = re.compile(r"HR-?(640|768|1024)(?!si)")
 FULL_RANGE_END_NM = 2480
-# The computer's own date format. A 12-hour clock is taken to mean month first.
-TIME_LAYOUTS = (
-    "%m/%d/%Y %I:%M:%S %p",
-    "%m/%d/%Y %H:%M:%S",
-    "%d/%m/%Y %H:%M:%S",
-    "%d.%m.%Y %H:%M:%S",
-    "%Y-%m-%d %H:%M:%S",
-    "%Y/%m/%d %H:%M:%S",
-)
 
 
 def recognises(file: File, state: ReadState) -> bool:
@@ -37,19 +28,13 @@ def read(file: File, state: ReadState) -> Reading:
 
     serial = re.search(r": *(\w+)", model)
     removed = re.search(r"Overlap: Remove @ (\d{3,4}), ?(\d{3,4})", header.get("factors", ""))
-    label = ScanFacts(
+    facts = ScanFacts(
         stem(file.name),
         splices=[float(cut) for cut in removed.groups()] if removed else (),
         instrument=text.instrument("SVC", serial[1] if serial else model),
-        taken_at=text.time_of(text.of_target(header.get("time", "")), *TIME_LAYOUTS),
+        taken_at=text.time_of(text.of_target(header.get("time", "")), *text.LOCAL_TIMES),
     )
+    values = percent[None].copy()
     return read_scans(
-        "SVC",
-        wavelengths,
-        percent[None].copy(),
-        [label],
-        state.options,
-        unit="nm",
-        quantity="percent",
-        by_detector=True,
+        "SVC", wavelengths, values, [facts], state.options, unit="nm", quantity="percent", by_detector=True
     )

@@ -14,6 +14,9 @@ from loamlight.readers.decoding import ASCII_FORMAT, lines_of
 from loamlight.schemas.names import NAME_CHARACTERS, printable, quoted
 
 TRUNCATED = "The file is truncated: {}; copy it from the instrument again."
+# As computers in different countries write them. A 12-hour clock is taken to mean month first.
+_DATES = ("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%Y-%m-%d", "%Y/%m/%d", "%d %b %Y")
+LOCAL_TIMES = ("%m/%d/%Y %I:%M:%S %p", *(f"{date} {time}" for date in _DATES for time in ("%H:%M:%S", "%H:%M")))
 
 
 def header_and_data(content: bytes, separator: str) -> tuple[dict[str, str], list[tuple[int, str]]]:

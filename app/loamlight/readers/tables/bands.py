@@ -9,9 +9,10 @@ import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import InputError, listed
-from loamlight.readers.axis import LONGEST_UNSTATED_NM, SHORTEST_NM, BandUnit
+from loamlight.readers.axis import LONGEST_UNSTATED_NM, SHORTEST_NM
 from loamlight.readers.tables.cells import plain
 from loamlight.readers.tables.headers import is_literal
+from loamlight.schemas.readings import BandUnit
 
 MANY = 10  # labels that differ only in their number: too many to be properties such as Pb206, Pb207 and Pb208
 UNSTATED_UM = (0.2, 3.5)
@@ -90,8 +91,8 @@ def _ungrouped(positions: Floats) -> Floats:
     return whole if (whole[1:] > whole[:-1]).all() or (whole[1:] < whole[:-1]).all() else positions
 
 
-def _without_strays(family: Bands) -> Bands:
-    """`X1`, a column of row numbers, can stand beside `X350`."""
+def _without_row_names(family: Bands) -> Bands:
+    """`X1`, R's column of row names, can stand beside `X350`."""
     light = family.positions >= SHORTEST_NM
     if light.sum() < MANY or (~light).sum() > 1:
         return family
@@ -101,7 +102,7 @@ def _without_strays(family: Bands) -> Bands:
 @lru_cache(maxsize=16)  # a LIMS sends the same header again and again
 def bands_in(labels: tuple[str, ...], *, partial: bool = False) -> Bands | None:
     """With `partial`, the labels are only the first of a longer list."""
-    families = [family for family in map(_without_strays, families_in(labels)) if _are_wavelengths(family, partial)]
+    families = [family for family in map(_without_row_names, families_in(labels)) if _are_wavelengths(family, partial)]
     if len(families) < 2:
         return families[0] if families else None
     families = [family for family in families if len(family.indices) >= MANY] or families

@@ -4,8 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from loamlight.errors import InputError
 from loamlight.schemas.names import quoted
@@ -107,37 +106,28 @@ def are_row_numbers(header: str, cells: list[str]) -> bool:
     return is_count or header in ("X", "X.1", "X1", "...1")  # R's names for the row names that it wrote itself
 
 
-@dataclass(frozen=True)
-class Notation:
-    """How one table writes its numbers. Only cells like 1,234 depend on it."""
+def decimal_marks(results: Iterable[NumberCell], stated: str | None, delimiter: str) -> dict[str, bool]:
+    """Whether the point and the comma are a table's decimal marks. One that its cells leave in doubt is left out."""
+    if stated:
+        return {".": stated == "point", ",": stated == "comma"}
+    decimals, groups = set[str](), set[str]()
+    for result in results:
+        if not _EITHER_WAY.fullmatch(result.digits):
+            decimals.update(mark for mark in ".," if mark in result.digits and mark != result.group)
+            groups.update(result.group or "")
+    decimals = decimals or set(".," if delimiter == ";" else ".") - groups
+    return {mark: mark in decimals for mark in decimals ^ groups}
 
-    decimal_marks: frozenset[str]
-    group_marks: frozenset[str]
 
-    @classmethod
-    def of(cls, results: Iterable[NumberCell], stated: str | None, delimiter: str) -> Self:
-        if stated:
-            decimal, group = ".," if stated == "point" else ",."
-            return cls(frozenset(decimal), frozenset(group))
-        decimals, groups = set[str](), set[str]()
-        for result in results:
-            if not _EITHER_WAY.fullmatch(result.digits):
-                decimals.update(mark for mark in ".," if mark in result.digits and mark != result.group)
-                groups.update(result.group or "")
-        usual = {".", ","} - groups if delimiter == ";" else {"."} - groups
-        return cls(frozenset(decimals or usual), frozenset(groups))
-
-    def value(self, result: NumberCell) -> float:
-        digits, group = result.digits, result.group
-        if either := _EITHER_WAY.fullmatch(digits):
-            mark = either[1]
-            if (mark in self.decimal_marks) == (mark in self.group_marks):
-                raise InputError(
-                    f"{quoted(digits)} may be {digits.replace(mark, '.')} or {digits.replace(mark, '')}; set the"
-                    " `decimal` field to point or comma."
-                )
-            group = mark if mark in self.group_marks else None
-        number = float(digits.replace(group or " ", "").replace("'", "").replace(",", "."))
-        if not math.isfinite(number):
-            raise InputError(f"{quoted(digits)} is too large to be a result; correct it.")
-        return number
+def value_of(result: NumberCell, is_decimal: dict[str, bool]) -> float:
+    """Only cells like 1,234 depend on the table's `decimal_marks`."""
+    digits, group = result.digits, result.group
+    if either := _EITHER_WAY.fullmatch(digits):
+        if (mark := either[1]) not in is_decimal:
+            both = f"{digits.replace(mark, '.')} or {digits.replace(mark, '')}"
+            raise InputError(f"{quoted(digits)} may be {both}; set the `decimal` field to point or comma.")
+        group = None if is_decimal[mark] else mark
+    number = float(digits.replace(group or " ", "").replace("'", "").replace(",", "."))
+    if not math.isfinite(number):
+        raise InputError(f"{quoted(digits)} is too large to be a result; correct it.")
+    return number

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from loamlight.spectra.units import NM_PER_CM, AxisUnit
 
 BYTE_ORDER_MARK = "\ufeff"  # without it Excel does not read UTF-8
 ABSORBANCE_DECIMALS = 14  # the logarithm's last digits are only rounding
+NO_RESULT = ("", "", "")  # a value, its unit and its method
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +61,19 @@ def write_table(
 
     no_bands, seen = [""] * len(wavelengths), set()
     for row in rows:
-        results: defaultdict[str, list[Reference | None]] = defaultdict(list)
-        for reference in row.references:
-            results[reference.property].append(reference)
-        analyses = list(zip_longest(*(results[label.lower()] or [None] for label in properties)))
-        first, duplicates = analyses[0] if analyses else (), analyses[1:]
+        results = defaultdict(list)
+        for item in row.references:
+            results[item.property].append((_number(item.value), _text(item.unit), _text(item.method)))
+        by_property = [results[label.lower()] or [NO_RESULT] for label in properties]
+        first, *duplicates = list(zip_longest(*by_property, fillvalue=NO_RESULT)) or [()]
         bands = no_bands if row.reflectance is None else _band_cells(row.reflectance, absorbance)
         described = [_text(row.metadata.get(name)) for name in metadata]
-        yield _line([*_scan_cells(row, quantity), *_result_cells(first), *described], bands)
+        yield _line([*_scan_cells(row, quantity), *chain(*first), *described], bands)
         if duplicates and row.sample_id not in seen:
             seen.add(row.sample_id)
             unscanned = _scan_cells(ExportRow(row.sample_id), quantity)
             for analysis in duplicates:
-                yield _line([*unscanned, *_result_cells(analysis), *described], no_bands)
+                yield _line([*unscanned, *chain(*analysis), *described], no_bands)
 
 
 def _band_headers(wavelengths: list[float], unit: AxisUnit) -> Iterator[str]:
@@ -110,14 +111,6 @@ def _scan_cells(row: ExportRow, quantity: str) -> list[str]:
         row.taken_at.isoformat() if row.taken_at else "",
         _text(WARNING_SEPARATOR.join(row.warnings)),
     ]
-
-
-def _result_cells(references: Iterable[Reference | None]) -> Iterator[str]:
-    for reference in references:
-        if reference is None:
-            yield from ("", "", "")
-        else:
-            yield from (_number(reference.value), _text(reference.unit), _text(reference.method))
 
 
 def _number(value: float) -> str:

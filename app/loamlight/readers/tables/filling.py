@@ -1,15 +1,14 @@
 """Reading the rows below a header into a frame: at numpy's speed where the bands are clean, else cell by cell."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
 from loamlight.arrays import Floats
 from loamlight.errors import listed
-from loamlight.readers.problems import Problems
-from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import NO_DATA_CODES, UNIT, is_missing, is_number, plain
 from loamlight.readers.tables.frame import Frame, SampleRow
@@ -17,28 +16,29 @@ from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.rows import PADDING, Row
 from loamlight.schemas.names import quoted
 
-BATCH_CHARACTERS = 2**19
+BATCH_CELLS = 2**15
 REMARK_CHARACTERS = 500
 STAND_IN = 0.5  # for a cell already reported, so that it is not reported again as a hole
 
 Parsed = tuple[Row, list[str], Floats | None]  # a row, its cells, and its spectrum if it has one
 
 
-def fill(frame: Frame, header_row: int, state: ReadState, problems: Problems) -> None:
+def fill(frame: Frame, header_row: int) -> None:
     table, bands, width = frame.table, frame.bands.indices, len(frame.all_keys)
     values, last = bytearray(), None  # it grows in place, where joining arrays would hold everything twice
-    for batch in _batches(_sample_rows(frame, header_row)):
-        state.band_values.check(len(values) // 8 + len(batch) * len(bands))
-        state.other_cells.spend(len(batch) * (width - len(bands)))
-        state.rows.spend(len(batch))
-        for last, cells, spectrum in _quickly(frame, batch) or _carefully(frame, batch, problems):
+    rows, allowed = _sample_rows(frame, header_row), frame.state.allowed
+    while batch := list(islice(rows, 1 + BATCH_CELLS // max(1, width))):
+        allowed.band_values.check(len(values) // 8 + len(batch) * len(bands))
+        allowed.other_cells.spend(len(batch) * (width - len(bands)))
+        allowed.rows.spend(len(batch))
+        for last, cells, spectrum in _quickly(frame, batch) or _carefully(frame, batch):
             kept = [cells[index].strip(PADDING) for index in frame.indices]
             frame.rows.append(SampleRow(last.number, kept, spectrum is not None))
             if spectrum is not None:
                 frame.band_cells = frame.band_cells or [last.cell(index) for index in bands[:3]]
                 values += spectrum.data
     if last and not table.ends_with_newline and len(table.split(last.text)) < width:
-        problems.add(f"The last row, {last.number}, is short of cells, as in a truncated file; complete or remove it.")
+        frame.problems.add(f"The last row, {last.number}, lacks cells, as in a truncated file; complete or remove it.")
     frame.values = np.frombuffer(values).reshape(-1, max(1, len(bands)))
     if values and not frame.values.min() > max(NO_DATA_CODES):
         frame.values[np.isin(frame.values, NO_DATA_CODES)] = np.nan
@@ -93,17 +93,6 @@ def _are_units(cells: list[str]) -> bool:
     return all(map(headers.is_unit, filled)) or 2 * usual >= len(filled)
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    batch, length = [], 0
-    for row in rows:
-        batch.append(row)
-        if (length := length + len(row.text) + 100) > BATCH_CHARACTERS:
-            yield batch
-            batch, length = [], 0
-    if batch:
-        yield batch
-
-
 def _quickly(frame: Frame, batch: Sequence[Row]) -> list[Parsed] | None:
     """None unless the bands stand side by side, and hold nothing but numbers."""
     if (bands := frame.bands.indices) and bands[-1] - bands[0] + 1 == len(bands):
@@ -129,17 +118,15 @@ def _around_bands(row: Row, bands: Sequence[int], width: int) -> tuple[list[str]
     return with_quotes + leading + [""] * len(bands) + trailing, text if separator == "," else text.replace(",", ".")
 
 
-def _carefully(frame: Frame, batch: Sequence[Row], problems: Problems) -> Iterator[Parsed]:
+def _carefully(frame: Frame, batch: Sequence[Row]) -> Iterator[Parsed]:
     bands = frame.bands.indices
     for row in batch:
-        cells = None
-        with problems.gathering():
+        with frame.problems.gathering():
             cells = row.fitted(len(frame.all_keys), bands[-1] + 1 if bands else 0)
-        if cells:
-            yield row, cells, _spectrum(frame, row, cells, problems) if bands else None
+            yield row, cells, _spectrum(frame, row, cells) if bands else None
 
 
-def _spectrum(frame: Frame, row: Row, cells: list[str], problems: Problems) -> Floats | None:
+def _spectrum(frame: Frame, row: Row, cells: list[str]) -> Floats | None:
     numbers, faults = [], []
     for index in frame.bands.indices:
         cell = cells[index]
@@ -155,5 +142,5 @@ def _spectrum(frame: Frame, row: Row, cells: list[str], problems: Problems) -> F
         index = faults[0]
         more = f", and nor are {len(faults) - 1} more of that spectrum" if faults[1:] else ""
         problem = f"{quoted(cells[index])} is not a number{more}; correct or remove it."
-        problems.add(frame.table.unreadable(problem, row.number, index, cells[index], frame.all_keys[index]))
+        frame.problems.add(frame.table.unreadable(problem, row.number, index, cells[index], frame.all_keys[index]))
     return None if np.isnan(numbers).all() else np.array(numbers)

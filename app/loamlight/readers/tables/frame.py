@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
+from loamlight.readers.problems import Problems, in_doubt
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import Bands
 from loamlight.readers.tables.cells import is_number
@@ -14,10 +16,12 @@ from loamlight.readers.tables.rows import Table
 from loamlight.schemas.mappings import ColumnRole, MappedColumn
 
 
-class SampleRow(NamedTuple):
+@dataclass(slots=True)
+class SampleRow:
     number: int  # in the file, where it may be a column
     cells: list[str]  # one for each of the frame's columns
     scanned: bool
+    sample_id: str = ""  # once the mapping is applied
 
     @property
     def has_data(self) -> bool:
@@ -27,7 +31,16 @@ class SampleRow(NamedTuple):
 class Frame:
     """Its columns are those that are not bands. An `index` counts all of the table's."""
 
-    def __init__(self, table: Table, header: list[str], bands: Bands, stated: Mapping[str, MappedColumn]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        header: list[str],
+        bands: Bands,
+        stated: Mapping[str, MappedColumn],
+        state: ReadState,
+        problems: Problems,
+    ) -> None:
+        self.state, self.problems = state, problems
         self.table, self.bands, self.all_keys = table, bands, headers.keys_of(tuple(header))
         self.indices = sorted(set(range(len(header))).difference(bands.indices, bands.ignored))
         self.headers = [header[index] for index in self.indices]
@@ -49,8 +62,13 @@ class Frame:
     def place(self, row: SampleRow) -> str:
         return self.table.place(row.number)
 
-    def unreadable(self, problem: object, row: SampleRow, column: int) -> str:
-        return self.table.unreadable(problem, row.number, self.indices[column], row.cells[column], self.keys[column])
+    def refuse_cell(self, problem: object, row: SampleRow, column: int) -> None:
+        cell, key = row.cells[column], self.keys[column]
+        self.problems.add(self.table.unreadable(problem, row.number, self.indices[column], cell, key))
+
+    def ask(self, question: str) -> None:
+        """Refuse the table until `columns` answers."""
+        self.problems.add(in_doubt(question))
 
     @cached_property
     def distinct_rows(self) -> list[SampleRow]:

@@ -3,31 +3,28 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from loamlight.readers.tables import cells
 from loamlight.readers.tables.cells import from_text, plain
 from loamlight.schemas.names import printable
+from loamlight.schemas.readings import Quantity
 from loamlight.schemas.units import usual_spelling
 
 # Each pattern is matched against a header's `words`.
-SAMPLE_IDS = tuple(  # best first
-    map(
-        re.compile,
-        (
-            r"sample ?id",
-            r"sample",
-            r"id",
-            r"lab ?no",
-            r"(sample|lab|laboratory|specimen) ?(id|name|no|nr|num|number|code|label|ref|identifier)|samples|ssn",
-            r"proben? ?(id|nr|nummer|name)?|(id )?(muestra|amostra|[eé]chantillon|campione)|样品(编号)?|样本(编号)?",
-            r"id (sample|probe|lab)( \w+)*",  # the Open Soil Spectral Library's start with `id.`
-            r"id layer uuid( \w+)?",
-            r"id layer local( \w+)?",
-            r"(?!sub |parent )(\w+ )?((sample|samp|smp|specimen) ?(id|name|no|nr|num|number|code)|lab ?id)|pidn",
-        ),
-    )
+_SAMPLE_IDS = (  # best first
+    r"sample ?id",
+    r"sample",
+    r"id",
+    r"lab ?no",
+    r"(sample|lab|laboratory|specimen) ?(id|name|no|nr|num|number|code|label|ref|identifier)|samples|ssn",
+    r"proben? ?(id|nr|nummer|name)?|(id )?(muestra|amostra|[eé]chantillon|campione)|样品(编号)?|样本(编号)?",
+    r"id (sample|probe|lab)( \w+)*",  # the Open Soil Spectral Library's start with `id.`
+    r"id layer uuid( \w+)?",
+    r"id layer local( \w+)?",
+    r"(?!sub |parent )(\w+ )?((sample|samp|smp|specimen) ?(id|name|no|nr|num|number|code)|lab ?id)|pidn",
 )
+SAMPLE_IDS = tuple(map(re.compile, _SAMPLE_IDS))
 ANY_ID = re.compile(
     r"(.* )?(id|uu?id|guid|identifier|barcode)( .*)?|(point|site|plot|core|soil|layer|object|row)id|.* key"
 )
@@ -89,7 +86,7 @@ METADATA = re.compile(
     r"( ?(no|nr|num|number|name|id|cm|m))?"
 )
 
-QUANTITIES = ("reflectance", "percent", "absorbance")
+QUANTITIES = get_args(Quantity)
 EXPORTED_ID = "sample_id"
 SCAN_COLUMNS = ("scan_name", "quantity", "splices", "instrument", "taken_at", "scan_warnings")
 # A header that starts with one of these is taken literally.
@@ -115,6 +112,10 @@ def words(header: str) -> str:
     """`Sample_ID`, `sampleId` and `SAMPLE ID:` are all "sample id"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header[:LONGEST_HEADER])
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def first_word(header: str) -> str:
+    return words(header).partition(" ")[0]
 
 
 def says(pattern: re.Pattern[str], header: str) -> bool:
@@ -206,8 +207,4 @@ def term(header: str) -> str:
 def is_plainly_property(header: str) -> bool:
     """By its unit, or by a name such as `Clay`, `pH_H2O` or `oc_usda.c729_w.pct`."""
     about = property_in(header)
-    return (
-        about.unit is not None
-        or says(COMMON_PROPERTY, about.name)
-        or says(COMMON_PROPERTY, words(about.name).partition(" ")[0])
-    )
+    return about.unit is not None or any(says(COMMON_PROPERTY, text) for text in (about.name, first_word(about.name)))

@@ -54,11 +54,9 @@ def id_column(keys: Sequence[str], state: ReadState) -> int | None:
     return next(map(keys.index, found), None)
 
 
-def answer(
-    frame: Frame, stated: dict[str, MappedColumn], reading: Reading, earlier: TableMapping, state: ReadState
-) -> Answer | None:
+def answer(frame: Frame, stated: dict[str, MappedColumn], reading: Reading, earlier: TableMapping) -> Answer | None:
     """What to remember if this upload is stored."""
-    options = state.options
+    options = frame.state.options
     fields = {
         "header_row": None if frame.table.source_rows else options.header_row_of(frame.table.name),
         "sheet": frame.table.sheet if options.sheet else None,

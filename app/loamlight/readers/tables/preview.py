@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from loamlight.readers import limits
+from loamlight.readers.state import ReadState
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.rows import Table
 from loamlight.schemas.mappings import MappedColumn, TablePreview
@@ -13,12 +15,16 @@ CELL_CHARACTERS = 60
 BAND = MappedColumn(role="band")
 
 
-def opened(table: Table) -> TablePreview:
+def opened(table: Table, state: ReadState) -> TablePreview | None:
+    """Add the table to the upload's previews, if it wants another."""
+    if state.previews is None or len(state.previews) >= limits.PREVIEWS:
+        return None
     top = {row.number: [*map(_shown, row.cells[:TOP_CELLS])] for row in table.head(TOP_ROWS)}
-    return TablePreview(table=table.name, sheet=table.sheet, sheets=[*table.sheets], top_rows=top)
+    state.previews.append(TablePreview(table=table.name, sheet=table.sheet, sheets=[*table.sheets], top_rows=top))
+    return state.previews[-1]
 
 
-def fill(preview: TablePreview, frame: Frame, ids: list[str]) -> None:
+def fill(preview: TablePreview, frame: Frame) -> None:
     """Call before the values are converted to reflectance."""
     count, rows = len(frame.bands.indices), frame.rows[:ROWS]
     bands = sorted({*range(min(FIRST_BANDS, count)), count - 1}) if count else []
@@ -29,10 +35,14 @@ def fill(preview: TablePreview, frame: Frame, ids: list[str]) -> None:
     preview.rows = [
         [*map(_shown, row.cells), *(next(band_cells) if row.scanned else [""] * len(bands))] for row in rows
     ]
-    preview.sample_ids, preview.bands = ids[:ROWS], count
+    preview.sample_ids, preview.bands = [row.sample_id for row in rows], count
     plotted = frame.bands.positions.argsort()[:: 1 + count // PLOTTED_BANDS]
     preview.positions = frame.bands.positions[plotted].tolist()
     preview.spectra = [[value if np.isfinite(value) else None for value in row[plotted].tolist()] for row in spectra]
+    # Of a folder of files that are alike, the first is enough. Every sheet of a workbook is shown.
+    previews = frame.state.previews or []
+    if not preview.sheet and any((other.order, other.bands) == (preview.order, count) for other in previews[:-1]):
+        previews.pop()
 
 
 def _shown(cell: str) -> str:

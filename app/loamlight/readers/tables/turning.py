@@ -30,7 +30,7 @@ def turned(table: Table, layout: Layout, name: str, state: ReadState, problems: 
     while batch := dict(islice(rows, 1 + BATCH_CELLS // len(titles))):
         header |= {number: cells[labels] for number, cells in batch.items()}
         limits.enforce(len(header), limits.BANDS + limits.OTHER_COLUMNS, "bands and properties")
-        state.band_values.check(len(header) * len(titles))
+        state.allowed.band_values.check(len(header) * len(titles))
         for line, column in zip(lines, zip(*batch.values(), strict=False), strict=False):
             is_plain = table.written(text := "".join(column)) == text
             line += separator.join(["", *(column if is_plain else map(table.written, column))]).encode(errors="replace")
@@ -68,10 +68,10 @@ def _spectrum_columns(layout: Layout) -> list[int]:
     """Those of the columns beside the wavelengths that hold spectra."""
     axis = layout.label_column or 0
     titles = {index: title for index, title in enumerate(layout.header) if index != axis}
-    words = {headers.words(title).partition(" ")[0] for title in titles.values() if says(headers.WAVELENGTH, title)}
+    words = {headers.first_word(title) for title in titles.values() if says(headers.WAVELENGTH, title)}
     has_counts = any(says(headers.COUNTS, title) for title in titles.values())  # of which `Sample` is then one
     has_samples = len(titles) > 1 and any(map(headers.names_samples, titles.values()))
-    if headers.words(layout.header[axis]).partition(" ")[0] in words or (has_samples and not has_counts):
+    if headers.first_word(layout.header[axis]) in words or (has_samples and not has_counts):
         raise InputError(
             "The wavelengths are listed again for each sample; give them once, with a column for each spectrum, or"
             " as headers, with a row for each."

@@ -8,6 +8,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from loamlight.errors import InputError, TooLargeError, listed
@@ -34,23 +35,17 @@ def recognises(file: File, state: ReadState) -> bool:
 
 def read(file: File, state: ReadState) -> Reading:
     sheets, problems = _sheets(file, state), Problems()
-    parts: list[tuple[str | None, Reading]] = []
-    skipped = []
-    legends = legends_among(sheets, state.id_headers)
+    legends, readings = legends_among(sheets, state.id_headers), {}
+    # A sheet without a table is skipped, unless it is the only one.
+    skipping = suppress(NoTableError) if len(sheets) > 1 else nullcontext()
     for name, table in sheets.items():
-        state.unpacked_bytes.spend(len(table.content))
-        with problems.gathering(f"sheet {quoted(name)}"):
-            try:
-                if name in legends:
-                    raise NoTableError
-                part = read_table(table, stem(file.name) + (f" {printable(name)}" if len(sheets) > 1 else ""), state)
-                parts.append((f"sheet {quoted(name)}", part))
-            except NoTableError:
-                if len(sheets) == 1:
-                    raise
-                skipped.append(quoted(name))
+        state.allowed.unpacked_bytes.spend(len(table.content))
+        if name not in legends:
+            with problems.gathering(f"sheet {quoted(name)}"), skipping:
+                title = stem(file.name) + (f" {printable(name)}" if len(sheets) > 1 else "")
+                readings[name] = read_table(table, title, state)
     problems.raise_any()
-    if not parts:
+    if not (parts := [(f"sheet {quoted(name)}", part) for name, part in readings.items()]):
         raise InputError("No sheet holds a table of spectra or of reference values; give it a header row and ids.")
     try:
         _refuse_copies(parts)
@@ -60,22 +55,22 @@ def read(file: File, state: ReadState) -> Reading:
             raise
         parts[0][1].notes.append(f"Only {parts[0][0]} was read, as remembered.")
     reading = parts[0][1] if len(parts) == 1 else merged(parts, state.is_control)
-    if skipped:
+    if skipped := [quoted(name) for name in sheets if name not in readings]:
         reading.notes.append(f"Sheets without a table of samples were skipped: {listed(skipped)}.")
     return reading
 
 
 def _sheets(file: File, state: ReadState) -> dict[str, Table]:
-    state.workbooks.spend(1)
-    wanted = state.options.sheet
+    allowed, wanted = state.allowed, state.options.sheet
+    allowed.workbooks.spend(1)
     request = {
         "sheet": wanted,
-        "memory": min(limits.WORKBOOK_MEMORY, CHILD_BYTES + CELL_BYTES * state.workbook_cells.left),
-        "cells": state.workbook_cells.left,
-        "characters": state.unpacked_bytes.left,
+        "memory": min(limits.WORKBOOK_MEMORY, CHILD_BYTES + CELL_BYTES * allowed.workbook_cells.left),
+        "cells": allowed.workbook_cells.left,
+        "characters": allowed.unpacked_bytes.left,
     }
     too_large = TooLargeError(
-        f"The workbook is damaged, or its sheets span more than {state.workbook_cells.limit:,} cells; clear any cells"
+        f"The workbook is damaged, or its sheets span more than {allowed.workbook_cells.limit:,} cells; clear any cells"
         " far from the table, or save the table as CSV."
     )
     command = [sys.executable, "-P", str(Path(workbook_child.__file__)), json.dumps(request)]
@@ -94,16 +89,16 @@ def _sheets(file: File, state: ReadState) -> dict[str, Table]:
     if wanted and not reply["sheets"]:
         choice = listed(map(quoted, names))
         raise InputError(f"There is no sheet {quoted(wanted)} with cells in it; set `sheet` to one of {choice}.")
-    state.workbook_cells.spend(reply["cells"])
+    allowed.workbook_cells.spend(reply["cells"])
     return {
         name: Table(f"{file.name}/{printable(name)}", "workbook", text.encode(), "utf-8", "\t", points, name, names)
         for name, (text, points) in reply["sheets"].items()
     }
 
 
-def _refuse_copies(parts: list[tuple[str | None, Reading]]) -> None:
+def _refuse_copies(parts: list[tuple[str, Reading]]) -> None:
     """A second sheet about the same samples is more often a copy or a transformation than a repeat."""
-    first_sheet: dict[tuple[str, str | None], str | None] = {}
+    first_sheet: dict[tuple[str, str | None], str] = {}
     for sheet, part in parts:
         keys: list[tuple[str, str | None]] = [(scan.name, None) for scan in part.scans]
         for key in keys + [(reference.sample_id, reference.property) for reference in part.references]:

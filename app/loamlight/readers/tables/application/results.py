@@ -2,14 +2,12 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
 from loamlight.errors import InputError, Message, listed
-from loamlight.readers.options import ReadOptions
-from loamlight.readers.problems import Problems, in_doubt
 from loamlight.readers.tables import cells, headers
-from loamlight.readers.tables.cells import NO_DATA_CODES, Notation, NumberCell, from_text, is_missing, result_in
+from loamlight.readers.tables.cells import NumberCell, decimal_marks, from_text, is_missing, result_in
 from loamlight.readers.tables.frame import Frame, SampleRow
 from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.mappings import ColumnRole
@@ -22,28 +20,32 @@ COMPANIONS: tuple[ColumnRole, ...] = ("property_name", "unit", "method")
 
 
 class Results:
-    def __init__(self, frame: Frame, options: ReadOptions, problems: Problems) -> None:
-        self.frame, self.options, self.problems = frame, options, problems
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.options = frame, frame.state.options
         self.companions = _companions(frame)
         texts = {cell for column in self.companions for cell in frame.column(column)}.union(frame.band_cells)
         self.parsed = {text: result_in(from_text(text)) for text in texts}
-        self.notation = Notation.of(filter(None, self.parsed.values()), options.decimal, frame.table.delimiter)
+        self.marks = decimal_marks(filter(None, self.parsed.values()), self.options.decimal, frame.table.delimiter)
         if frame.table.points_are_decimal:
-            self.notation = Notation(self.notation.decimal_marks | {"."}, self.notation.group_marks - {"."})
-        self.no_data_codes = () if frame.is_export else NO_DATA_CODES
+            self.marks["."] = True
         self.about = cache(self._about)  # the same for most rows
         self.treated: defaultdict[str, list[str]] = defaultdict(list)  # cells, by what was done with them
 
-    def references(self, ids: list[str], rows_are_scans: bool) -> list[Reference]:
+    def references(self, rows_are_scans: bool) -> list[Reference]:
         """A value repeated beside each scan of a sample is one result. On rows without a scan, each is an analysis."""
         self._refuse_namesakes()
         found, beside_scans = [], set()
-        for row, reference in self._all(ids):
-            if row.scanned or rows_are_scans:
-                if reference in beside_scans:
-                    continue
+        for row, column in product(self.frame.rows, self.companions):
+            try:
+                reference = self._reference(row, column)
+            except InputError as error:
+                self.frame.refuse_cell(error, row, column)
+                continue
+            is_beside_scan = row.scanned or rows_are_scans
+            if reference and not (is_beside_scan and reference in beside_scans):
+                found.append(reference)
+            if is_beside_scan:
                 beside_scans.add(reference)
-            found.append(reference)
         for treatment, places in self.treated.items():
             self.frame.notes.append(Message(f"{treatment}: {listed(places, 4)}.", Message(treatment).code))
         return found
@@ -56,24 +58,15 @@ class Results:
                 by_name[(self.frame.mapping[column].name or "").lower()].append(quoted(self.frame.headers[column]))
         for name, found in by_name.items():
             if len(found) > 1:
-                problem = (
+                self.frame.ask(
                     f"More than one column would be the property {quoted(name)} ({listed(found)}), since letter case"
                     " and units do not tell names apart; rename one or ignore it, in the file or in `columns`, or give"
                     " duplicate analyses a row each."
                 )
-                self.problems.add(in_doubt(problem))
 
-    def _all(self, ids: list[str]) -> Iterator[tuple[SampleRow, Reference]]:
-        for row, sample_id in zip(self.frame.rows, ids, strict=True):
-            for column in self.companions:
-                try:
-                    if not is_missing(row.cells[column]) and (reference := self._reference(row, column, sample_id)):
-                        yield row, reference
-                except InputError as error:
-                    self.problems.add(self.frame.unreadable(error, row, column))
-
-    def _reference(self, row: SampleRow, column: int, sample_id: str) -> Reference | None:
-        cell = row.cells[column]
+    def _reference(self, row: SampleRow, column: int) -> Reference | None:
+        if is_missing(cell := row.cells[column]):
+            return None
         result = self.parsed[cell]
         value, treatment = self._value(cell, result)
         if treatment:
@@ -82,7 +75,7 @@ class Results:
             return None
         beside = [None if at is None else row.cells[at] for at in self.companions[column].values()]
         about = self.about(column, *beside, result.unit)
-        return Reference(sample_id, about.name, value, about.unit, about.method, about.label)
+        return Reference(row.sample_id, about.name, value, about.unit, about.method, about.label)
 
     def _value(self, cell: str, result: NumberCell | None) -> tuple[float | None, str | None]:
         """The value, and what was done to get it where that is not obvious."""
@@ -92,9 +85,9 @@ class Results:
             raise InputError(
                 f"{quoted(cell)} is not a number; correct or skip it, or give its column another role in `columns`."
             )
-        value = self.notation.value(result)
+        value = cells.value_of(result, self.marks)
         if not result.bound:
-            coded = value in self.no_data_codes
+            coded = value in cells.NO_DATA_CODES and not self.frame.is_export
             return (None, "Codes for no data were left without a value") if coded else (value, None)
         if result.bound[0] in ">≥":
             return None, self._censored("Results above a limit were left without a value")

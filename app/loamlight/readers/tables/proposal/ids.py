@@ -1,23 +1,21 @@
 """Which columns of a table name its samples."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.cells import as_depth, is_missing, is_text
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import says
 
-IsControl = Callable[[str], bool]  # whether an id names a control soil
-
 MOST_COMPARED = 10  # columns of one kind
 HALF_EMPTY = 1 / 3  # a share of empty ids that is no slip
 
 
-def propose(frame: Frame, is_control: IsControl) -> None:
+def propose(frame: Frame) -> None:
     """An id that mostly stands for several samples gains the parts that tell them apart."""
-    parts = frame.having("id") or _named(frame, is_control) or next(_candidates(frame), [])
-    mixed = mixing(frame, parts, is_control)
+    parts = frame.having("id") or _named(frame) or next(_candidates(frame), [])
+    mixed = mixing(frame, parts)
     is_usual = any(2 * len(rows) >= len(frame.rows) for rows in mixed.values())
     if len(parts) > 1 or is_usual or (mixed and says(headers.PLACE, frame.headers[parts[0]])):
         frame.propose({*parts, *mixed}.difference(frame.having("depth")), "id_part")
@@ -33,11 +31,12 @@ def named_columns(frame: Frame) -> list[int]:
     return [column for column in named if not all(map(is_missing, frame.column(column)))] or named
 
 
-def mixing(frame: Frame, parts: Sequence[int], is_control: IsControl) -> dict[int, list[int]]:
+def mixing(frame: Frame, parts: Sequence[int]) -> dict[int, list[int]]:
     """The depths, dates and places in which rows with one id differ, each with those rows. Control soils recur."""
     places = [c for c, text in enumerate(frame.headers) if c not in frame.stated and says(headers.PLACE, text)]
     telling = [column for column in frame.having("depth", "date") + places[:MOST_COMPARED] if column not in parts]
     differing = _differing(frame, [*parts, *frame.having("property_name")], telling if parts else [])
+    is_control = frame.state.is_control
     found = {at: [row for row in rows if not is_control(frame.rows[row].cells[parts[0]])] for at, rows in differing}
     return {column: rows for column, rows in found.items() if rows}
 
@@ -48,13 +47,13 @@ def empty_share(frame: Frame, column: int) -> float:
     return sum(is_missing(row.cells[column]) for row in frame.distinct_rows) / len(frame.distinct_rows)
 
 
-def _named(frame: Frame, is_control: IsControl) -> list[int]:
+def _named(frame: Frame) -> list[int]:
     """The best-named column. A lesser one takes its place only if it is sound where the best is not."""
     named = named_columns(frame)
     is_gappy = named and empty_share(frame, named[0]) >= HALF_EMPTY
-    if is_gappy or (named[1:] and mixing(frame, named[:1], is_control)):
+    if is_gappy or (named[1:] and mixing(frame, named[:1])):
         for column in named[1:] + (frame.saying(headers.ANY_ID)[:MOST_COMPARED] if is_gappy else []):
-            if not empty_share(frame, column) and not mixing(frame, [column], is_control):
+            if not empty_share(frame, column) and not mixing(frame, [column]):
                 return [column]
     return named[:1]
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from loamlight.errors import listed
-from loamlight.readers.state import ReadState
-from loamlight.readers.tables import headers
+from loamlight.readers.tables import headers, mapping
 from loamlight.readers.tables.cells import are_row_numbers, is_below_unstated_limit, is_missing, is_text, result_in
 from loamlight.readers.tables.frame import Frame
 from loamlight.readers.tables.headers import says
@@ -20,25 +19,28 @@ DEPTH_ENDS = (("top", "bottom"), ("top", "bot"), ("top", "base"), ("upper", "low
 MOST_PAIRED = 20  # headers with one of those words
 SERIAL_DAYS = range(32_874, 54_789)  # 1990 to 2049, as a spreadsheet counts
 CAMPAIGN_DAYS = 1_100
+_MIDNIGHT = re.compile(r"[ T](0?0:00(:00)?|12:00(:00)? AM)(\.0+)?Z?$")  # as databases write a bare date
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
-def propose(frame: Frame, id_column: int | None, state: ReadState) -> None:
-    """Give each free column the role of the first rule below that fits it. `id_column` is as the sender names it."""
+def propose(frame: Frame) -> None:
+    """Give each free column the role of the first rule below that fits it."""
+    options, id_column = frame.state.options, mapping.id_column(frame.keys, frame.state)
     has_stated_id = bool(frame.having("id", "id_part"))
     frame.propose([] if id_column is None or has_stated_id else [id_column], "id")
     if (names := frame.saying(headers.PROPERTY)) and (values := frame.saying(headers.VALUE)):  # one result to a row
         frame.propose(values, "property")
         frame.propose(names[:1], "property_name")
-    if not frame.is_export:  # which spells out every role, and may have a sample called Total
-        _drop_summaries(frame)
+    _drop_summaries(frame)
+    if not frame.is_export:  # which spells out every role
         frame.propose([] if frame.having("depth") else _depths(frame), "depth")
-        frame.propose([c for c in frame.saying(headers.SAMPLING_DATE) if ":" not in frame.rows[0].cells[c]], "date")
+        dates = frame.saying(headers.SAMPLING_DATE)  # with a time of day, they are those of the scans
+        frame.propose([column for column in dates if ":" not in _MIDNIGHT.sub("", frame.rows[0].cells[column])], "date")
     if not has_stated_id:
-        ids.propose(frame, state.is_control)
+        ids.propose(frame)
     if frame.bands.indices or frame.is_export:
         frame.propose([column for column in frame.free() if _describes_scans(frame, column)], "scan")
-    elif state.options.replicates == "table":
+    elif options.replicates == "table":
         frame.propose(frame.saying(headers.FILE)[:1], "scan")
     frame.propose([column for column, header in frame.free().items() if not header], "ignored")
     frame.propose([] if frame.is_export else _coordinates(frame.free()), "metadata")
@@ -51,7 +53,7 @@ def propose(frame: Frame, id_column: int | None, state: ReadState) -> None:
     frame.mapping |= {column: about for column, about in _companions(frame) if column in left}
     for column in frame.having("property"):
         about, heading = frame.mapping[column], headers.property_in(frame.headers[column] or frame.keys[column])
-        is_remembered = about not in (state.options.columns or {}).values()  # and so outranked by a row of units
+        is_remembered = about not in (options.columns or {}).values()  # and so outranked by a row of units
         unit = (None if is_remembered and column in frame.units else about.unit) or heading.unit
         described = {"name": about.name or heading.label, "unit": unit or frame.units.get(column)}
         frame.mapping[column] = about.model_copy(update=described)
@@ -63,7 +65,9 @@ def _drop_summaries(frame: Frame) -> None:
     while len(frame.rows) > 1:
         row = frame.rows[-1]
         label = next(filter(None, [*(row.cells[column] for column in id_columns), *row.cells]), "")
-        if not says(headers.SUMMARY, label):
+        # An export may have a sample called Total, but states the quantity of each of its own scans.
+        is_exported = frame.is_export and (not row.scanned or row.cells[frame.headers.index("quantity")])
+        if is_exported or not says(headers.SUMMARY, label):
             break
         frame.rows.pop()
         frame.values = frame.values[:-1] if row.scanned else frame.values

@@ -8,7 +8,6 @@ import numpy as np
 
 from loamlight.errors import InputError, listed
 from loamlight.readers.axis import SHORTEST_NM, why_not_wavelengths
-from loamlight.readers.problems import Problems, in_doubt
 from loamlight.readers.quantity import Mention, mention_in
 from loamlight.readers.tables import headers
 from loamlight.readers.tables.bands import MANY, Bands, bands_in, families_in, label_in
@@ -44,8 +43,8 @@ def bands_of(layout: Layout, stated: Mapping[str, MappedColumn]) -> Bands:
     return replace(found, indices=indices, positions=np.array([positions[index] for index in indices]))
 
 
-def refuse_stray_bands(frame: Frame) -> None:
-    """Otherwise they would be stored as properties."""
+def refuse_numbered_headers(frame: Frame) -> None:
+    """Bands on an axis that is not in wavelengths would otherwise be stored as properties."""
     names, has_bands = tuple(frame.free().values()), bool(frame.bands.indices)
     for family in families_in(names):
         if not family.affixes or (len(family.indices) >= 2 * MANY and not has_bands):
@@ -58,16 +57,15 @@ def refuse_stray_bands(frame: Frame) -> None:
             )
 
 
-def ask_about_mislabelled_bands(frame: Frame, problems: Problems) -> None:
+def ask_about_mislabelled_bands(frame: Frame) -> None:
     for column in frame.free():
         if _is_mislabelled_band(frame, column):
             index, turned = frame.indices[column], frame.table.source_rows
             place = f"Row {turned[index]}" if turned else f"Column {index + 1}"
-            problem = (
+            frame.ask(
                 f"{place} stands beside the bands, but its header {quoted(frame.headers[column])} is not like theirs;"
                 " give it its wavelength or the name of a property, in the file or in `columns`."
             )
-            problems.add(in_doubt(problem))
 
 
 def _is_mislabelled_band(frame: Frame, column: int) -> bool:
