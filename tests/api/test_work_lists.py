@@ -46,6 +46,17 @@ def test_a_panel_orders_no_analysis_that_is_done(lab):
     assert set(sheet(lab.get("/v1/models/both-soc/work-list?format=csv")).index) == {"N002", "N003"}
 
 
+def test_a_model_s_work_list_reads_back_as_its_property_whatever_the_unit(lab):
+    spectra, carbon = made_up_soils(20)
+    ok(lab.upload(table(spectra, soc=carbon)))
+    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"unit": "ppm CO2-C", "tolerance": 1e-9}))
+    lab.run()
+    lab.predict(made_up_soils(2, seed=1, prefix="N")[0])
+    filled = sheet(lab.get("/v1/models/soc/work-list?format=csv")).fillna(1.5)
+    assert send(lab, "soils", filled.to_csv())["properties"] == ["soc"]
+    assert ok(lab.get("/v1/models/soc/work-list"))["samples"] == []
+
+
 def test_ids_are_found_in_any_letter_case_and_a_scan_bears_its_own_sample_s_name(lab):
     spectra, _ = lab.stock()
     lab.run()

@@ -18,7 +18,6 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from loamlight.atomic import scratch_folder
 from loamlight.documents.rendering import page_headers
 from loamlight.readers import as_text
-from loamlight.schemas.predictions import WorkList
 from loamlight.store.queries import batches
 
 CSV = "text/csv; charset=utf-8"
@@ -90,11 +89,6 @@ def _csv_blocks(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[bytes]:
         cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in block)
         csv.writer(text).writerows(cells)
         yield text.getvalue().encode()
-
-
-def sheet_to_fill(name: str, found: WorkList) -> Response:
-    rows = [{"sample_id": sample.sample_id, **sample.analysed} for sample in found.samples]
-    return csv_download(f"{name}-work-list", rows, ["sample_id", *found.columns])
 
 
 def xlsx_download(name: str, rows: Iterable[Row], columns: Sequence[str]) -> Response:

@@ -5,7 +5,7 @@ from fastapi.responses import HTMLResponse
 
 from loamlight.api import access, json_limits
 from loamlight.api.access import Analyst, Predictor
-from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, printable_page, sheet_to_fill
+from loamlight.api.downloads import BYTES, CSV, csv_download, download, offered, printable_page
 from loamlight.api.intake import described
 from loamlight.api.parameters import Paging, Sent, Version, VersionNumber
 from loamlight.calibration.file import document_of
@@ -95,8 +95,9 @@ def get_performance(call: Analyst, name: str, query: Annotated[PerformanceQuery,
 def get_work_list(call: Analyst, name: str, format: Literal["json", "csv"] = "json") -> WorkList | Response:
     """Samples whose results only an analysis can settle. The CSV is a sheet to fill in and upload."""
     with call.read() as db:
-        found = review.work_list(db, [name])
-    return found if format == "json" else sheet_to_fill(name, found)
+        if format == "json":
+            return review.work_list(db, [name])
+        return csv_download(f"{name}-work-list", *review.sheet(db, [name]))
 
 
 @router.post("/{name}/versions/{version}/correct", status_code=201)

@@ -4,7 +4,7 @@ from fastapi import Response
 
 from loamlight.api import access
 from loamlight.api.access import Analyst, Predictor
-from loamlight.api.downloads import CSV, offered, sheet_to_fill
+from loamlight.api.downloads import CSV, csv_download, offered
 from loamlight.api.parameters import Paging, VersionNumber
 from loamlight.lab.models import panels, privacy
 from loamlight.lab.predictions import review
@@ -38,5 +38,7 @@ def promote_panel(call: Analyst, name: str, version: VersionNumber) -> PanelView
 def get_panel_work_list(call: Analyst, name: str, format: Literal["json", "csv"] = "json") -> WorkList | Response:
     """Samples with a result that only an analysis can settle. The CSV is a sheet to fill in and upload."""
     with call.read() as db:
-        found = review.work_list(db, list(panels.find_version(db, name)[1].members))
-    return found if format == "json" else sheet_to_fill(name, found)
+        models = list(panels.find_version(db, name)[1].members)
+        if format == "json":
+            return review.work_list(db, models)
+        return csv_download(f"{name}-work-list", *review.sheet(db, models))

@@ -100,13 +100,13 @@ def find(db: Transaction, name: str, number: int) -> Draw:
     return row
 
 
-def sheet(db: Transaction, name: str, number: int) -> tuple[list[dict[str, str | None]], list[str]]:
+def sheet(db: Transaction, name: str, number: int) -> tuple[work_list.Rows, list[str]]:
     """Make the rows and columns of a work list of the drawn samples that lack an analysis."""
     row = find(db, name, number)
     asked = work_list.asked_for(db, name, row.property)
-    blank = work_list.blank_row(asked._replace(unit=asked.unit or row.unit))
-    done = {member.name for member in selected(db, name, row.property, must_exist=False).labeled}
-    return [{"sample_id": sample, **blank} for sample in row.sample_ids if sample not in done], ["sample_id", *blank]
+    done = work_list.analysed(db, name, asked)
+    lacking = [sample for sample in row.sample_ids if sample not in done]
+    return work_list.laid_out({asked._replace(unit=asked.unit or row.unit): {}}, lacking)
 
 
 def followed(selection: Selection, measured: str) -> Followed:

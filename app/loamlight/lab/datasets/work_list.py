@@ -1,6 +1,6 @@
 """The sheet that goes to the wet lab, and the property that it asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from loamlight.errors import InputError, Message
@@ -10,6 +10,8 @@ from loamlight.readers.tables.headers import AS_VALUE, UNIT_OF, Heading, as_writ
 from loamlight.schemas.exploration import Suggestions
 from loamlight.schemas.units import same_unit
 from loamlight.store.database import Transaction
+
+Rows = list[dict[str, object]]
 
 
 def asked_for(db: Transaction, dataset: str, typed: str, unit: str | None = None) -> Heading:
@@ -39,18 +41,28 @@ def suggested(db: Transaction, dataset: str, asked: Sequence[Heading], count: in
     return exploration.suggestions(replace(first, members=members), count)
 
 
-def sheet(db: Transaction, dataset: str, asked: Sequence[Heading], ids: Sequence[str]) -> list[dict[str, object]]:
-    """A row for each sample. An analysis that is done shows its value, so that only empty cells are orders."""
-    rows: dict[str, dict[str, object]] = {name: {"sample_id": name} for name in ids}
-    for about in asked:
-        done = {member.name: member.value for member in selected(db, dataset, about.name, must_exist=False).labeled}
-        blank = blank_row(about)
-        for name, row in rows.items():
-            row |= blank | {next(iter(blank)): done.get(name)}
-    return list(rows.values())
+def sheet(db: Transaction, dataset: str, asked: Sequence[Heading], ids: Sequence[str]) -> Rows:
+    """Make the rows of a work list for these samples of a data set."""
+    return laid_out({about: analysed(db, dataset, about) for about in asked}, ids)[0]
 
 
-def blank_row(about: Heading) -> dict[str, str | None]:
+def analysed(db: Transaction, dataset: str, about: Heading) -> dict[str, float]:
+    return {member.name: member.value for member in selected(db, dataset, about.name, must_exist=False).labeled}
+
+
+def laid_out(done: Mapping[Heading, Mapping[str, float]], ids: Sequence[str]) -> tuple[Rows, list[str]]:
+    """Make a work list's rows and columns. An analysis that is `done` shows its value, so empty cells are orders."""
+    rows: Rows = [{"sample_id": name} for name in ids]
+    columns = ["sample_id"]
+    for about, values in done.items():
+        blank = _blank_row(about)
+        columns += blank
+        for name, row in zip(ids, rows, strict=True):
+            row |= blank | {next(iter(blank)): values.get(name)}
+    return rows, columns
+
+
+def _blank_row(about: Heading) -> dict[str, str | None]:
     """Columns that read back as this property and unit, even where no header could tell the two apart."""
     header = " ".join([about.label, *(f"({part})" for part in (about.method, about.unit) if part)])
     read = property_in(header)

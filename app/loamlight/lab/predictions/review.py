@@ -7,7 +7,9 @@ from sqlalchemy import func, select
 
 from loamlight.arrays import rows_by
 from loamlight.lab.datasets.matching import loosened
+from loamlight.lab.datasets.work_list import Rows, laid_out
 from loamlight.lab.models import versions
+from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.flags import needs_analysis
 from loamlight.schemas.names import heading
 from loamlight.schemas.predictions import Awaiting, WorkList
@@ -49,6 +51,16 @@ def work_list(db: Transaction, models: Sequence[str]) -> WorkList:
         for name, value in _analysed(db, summary, predicted_at).items():
             awaiting[name].analysed[column] = value
     return WorkList(columns=list(summaries), samples=list(awaiting.values()))
+
+
+def sheet(db: Transaction, models: Sequence[str]) -> tuple[Rows, list[str]]:
+    """Make the rows and columns of the work list, headed so that an upload reads them as the models' properties."""
+    found, done = work_list(db, models), {}
+    for name, column in zip(models, found.columns, strict=True):
+        summary = versions.view(*versions.find_version(db, name))
+        values = {sample.sample_id: sample.analysed[column] for sample in found.samples if column in sample.analysed}
+        done[Heading(summary.label or summary.property, summary.unit)] = values
+    return laid_out(done, [sample.sample_id for sample in found.samples])
 
 
 def _for_review(model: Model) -> Query:
