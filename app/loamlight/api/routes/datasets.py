@@ -8,7 +8,6 @@ from loamlight.api.parameters import Number, Paging, Sent
 from loamlight.lab.datasets import catalogue, export, originals, properties, removal
 from loamlight.lab.orders import placing, receiving
 from loamlight.lab.uploads import adoption, storing
-from loamlight.lab.uploads.storing import JoinRules
 from loamlight.readers.names import base_name
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView, FileView, NewDataset, PropertyChange, PropertyView
@@ -74,8 +73,7 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
     reading, fields = receive(call.store, sent, UploadFields, body, known=known, previews=previews)
 
     def add(db: Transaction) -> UploadReport:
-        rules = JoinRules(fields.existing, fields.join_near_matches)
-        return storing.add(call.store, db, name, reading, sent.files, rules)
+        return storing.add(call.store, db, name, reading, sent.files, fields)
 
     if fields.dry_run:
         return call.answer(call.rehearse(add).model_copy(update={"stored": False, "tables": tables}))

@@ -14,7 +14,7 @@ from loamlight.lab.uploads import storing
 from loamlight.readers.reading import Reading
 from loamlight.schemas.names import clean_id
 from loamlight.schemas.readings import Reference
-from loamlight.schemas.uploads import UploadReport
+from loamlight.schemas.uploads import UploadFields, UploadReport
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import rows_among
 from loamlight.store.tables import Dataset, Sample, StoredResult
@@ -63,7 +63,7 @@ def add(store: Store, db: Transaction, name: str, archive: str, reading: Reading
         problem = f"The order {name!r} has no analysed sample with a sound scan, so it has nothing to add."
         raise InputError(problem, *reading.notes)
     db.audit("order.archive", f"dataset:{name}", archive=archive, samples=len(reading.metadata))
-    report = storing.add(store, db, archive, reading, [], storing.JoinRules(existing="replace"))
+    report = storing.add(store, db, archive, reading, [], UploadFields(existing="replace"))
     if taken_back:
         report.notes.insert(0, f"Values of {listed(taken_back)} were taken out, since the order no longer gives them.")
     return report

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sqlalchemy import exists, select
@@ -19,7 +19,7 @@ from loamlight.lab.predictions import kept_scans
 from loamlight.lab.uploads import storing
 from loamlight.readers.reading import Reading
 from loamlight.schemas.flags import needs_rescan
-from loamlight.schemas.uploads import Adopted
+from loamlight.schemas.uploads import Adopted, UploadFields
 from loamlight.spectra.region import region_of
 from loamlight.spectra.replicates import agreement
 from loamlight.store.database import Store, Transaction
@@ -39,14 +39,8 @@ from loamlight.store.tables import (
 )
 
 
-class Predicted(NamedTuple):
-    run_id: str
-    metadata: dict[str, str]
-    flags: list[str]
-
-
-def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None = None) -> dict[str, Predicted]:
-    """The latest run that kept sound scans of each waiting sample.
+def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None = None) -> dict[str, Any]:
+    """The latest prediction of each waiting sample whose scans were sound, and are kept.
 
     Other projects may use the same ids, so unless the samples are named, only this data set's own models count, and
     no id that was used for different samples.
@@ -66,7 +60,7 @@ def adoptable(db: Transaction, dataset: Dataset, names: Collection[str] | None =
         is_transfer = cache(lambda version_id: _is_transfer(db, version_id))
         rows = [row for row in rows if not is_transfer(row.version_id)]
         names = {row.sample_id for row in rows} - reused_ids(rows) - _scanned_as_different(db, rows)
-    return {row.sample_id: Predicted(row.run_id, row.attributes, row.flags) for row in rows if row.sample_id in names}
+    return {row.sample_id: row for row in rows if row.sample_id in names}
 
 
 def adopt(store: Store, db: Transaction, name: str, sample_ids: Collection[str] | None) -> Adopted:
@@ -87,10 +81,10 @@ def adopt(store: Store, db: Transaction, name: str, sample_ids: Collection[str] 
     )
     analyses = properties.of_dataset(db, dataset)  # a table of scans may have carried these too
     metadata = {
-        sample_id: {column: text for column, text in origin.metadata.items() if column not in analyses}
+        sample_id: {column: text for column, text in origin.attributes.items() if column not in analyses}
         for sample_id, origin in origins.items()
     }
-    report = storing.add(store, db, name, Reading(scans=scans, metadata=metadata), [], storing.JoinRules())
+    report = storing.add(store, db, name, Reading(scans=scans, metadata=metadata), [], UploadFields())
     db.audit(
         "dataset.adopt", f"dataset:{name}", runs={sample_id: origin.run_id for sample_id, origin in origins.items()}
     )

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
@@ -18,7 +17,7 @@ from loamlight.readers import Reading, limits
 from loamlight.readers.merging import telling_apart, two_samples
 from loamlight.schemas.readings import File
 from loamlight.schemas.samples import Replicates
-from loamlight.schemas.uploads import Existing, Unmatched, UploadReport
+from loamlight.schemas.uploads import Existing, Unmatched, UploadFields, UploadReport
 from loamlight.spectra import grid
 from loamlight.spectra.scan import Scan, on_one_grid, rows_by_grid
 from loamlight.store.columns import now
@@ -29,14 +28,8 @@ from loamlight.store.tables import HAS_SCANS, Dataset, Order, Sample, StoredScan
 LARGE_BYTES = 2**23
 
 
-@dataclass(frozen=True)
-class JoinRules:
-    existing: Existing = "refuse"
-    join_near_matches: bool = False
-
-
 def add(
-    store: Store, db: Transaction, name: str, reading: Reading, files: Sequence[File], rules: JoinRules
+    store: Store, db: Transaction, name: str, reading: Reading, files: Sequence[File], rules: UploadFields
 ) -> UploadReport:
     """Every upload, adoption and archiving goes through here, so none can pass by an order's rules."""
     dataset, started = catalogue.find_to_change(db, name), now()
