@@ -68,3 +68,12 @@ def test_refused_files_leave_an_order_to_upload_to(run, client):
     with pytest.raises(InputError, match="is placed without its files"):
         run(*PLACE)
     assert client.order("114").next_step == "upload_scans"
+
+
+def test_one_clients_senaite_files_name_no_other_clients_samples(run, client):
+    Path("scans.csv").write_bytes(table(SOILS[:2], client=["Hill", "Dale"]))
+    client.change_property("soils", "soc", tolerance=1e-6)
+    only_hill = ("--out", "hill.csv", "--format", "senaite", "--only", "client=Hill")
+    assert "SENAITE is sent SOC in %." in run("predict", "day-soc", "scans.csv", *only_hill, group=())
+    omitted = Path("hill-omitted.csv").read_text()
+    assert ("N000" in omitted, "N001" in omitted) == (True, False)

@@ -1,11 +1,11 @@
 """Orders, their results and their reports."""
 
-import csv
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
+from loamlight.client.exports import units_in
 from loamlight.client.transport import Transport, path_of
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView
@@ -67,8 +67,7 @@ class Orders(Transport):
 
     def order_senaite_units(self, name: str) -> dict[str, str]:
         """Say in which unit an order's `senaite` export gives each keyword's values."""
-        rows = csv.DictReader(self.export_order(name, "senaite_units").decode("utf-8-sig").splitlines())
-        return {row["keyword"]: row["unit"] for row in rows}
+        return units_in(self.export_order(name, "senaite_units"))
 
     def forecast(self, name: str, analyses: Sequence[int] = (5, 10, 20)) -> Forecast:
         """Say how much each of these numbers of further analyses would narrow an order's intervals."""

@@ -1,9 +1,9 @@
 """Predictions and their exports."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from loamlight.client.exports import has_rows, units_in
 from loamlight.client.transport import Files, Transport, form_of, path_of
 from loamlight.progress import Progress, silent
 from loamlight.schemas.base import Page
@@ -73,12 +73,11 @@ class Predictions(Transport):
         None if there are none.
         """
         table = self.export(run_id, "senaite_omitted")
-        return table if len(table.splitlines()) > 1 else None
+        return table if has_rows(table) else None
 
     def senaite_units(self, run_id: str) -> dict[str, str]:
         """The unit in which the `senaite` export gives each keyword's values; empty if the property has none."""
-        rows = csv.DictReader(self.export(run_id, "senaite_units").decode("utf-8-sig").splitlines())
-        return {row["keyword"]: row["unit"] for row in rows}
+        return units_in(self.export(run_id, "senaite_units"))
 
 
 def _pairs(metadata: Mapping[str, str] | None) -> list[str]:

@@ -34,6 +34,10 @@ def rounded(number: float | None, decimals: int) -> str | None:
     return None if number is None else f"{number:.{decimals}f}"
 
 
+def interval(result: PredictionView, decimals: int) -> str | None:
+    return None if result.upper is None else f"{rounded(result.lower, decimals)} to {rounded(result.upper, decimals)}"
+
+
 def print_flags(results: Iterable[PredictionView]) -> None:
     """What each flag among them means."""
     for flag, text in {flag: text for result in results for flag, text in result.explanations.items()}.items():
@@ -45,9 +49,7 @@ def print_batch(batch: BatchView) -> None:
         (
             item.sample_id,
             " ".join(filter(None, (rounded(item.value, batch.decimals), item.class_name or item.texture_class))),
-            None
-            if item.upper is None
-            else f"{rounded(item.lower, batch.decimals)} to {rounded(item.upper, batch.decimals)}",
+            interval(item, batch.decimals),
             item.status,
             " ".join(item.flags),
         )
@@ -132,8 +134,10 @@ def print_tables(preview: TablesPreview) -> None:
 
 
 def print_mappings(mappings: Sequence[RememberedMapping]) -> None:
-    answers = (found.mapping.model_dump_json(exclude_defaults=True, exclude={"reflectance"}) for found in mappings)
-    rows = [(m.id, listed(m.headers), m.bands, answer) for m, answer in zip(mappings, answers, strict=True)]
+    rows = []
+    for found in mappings:
+        answer = found.mapping.model_dump_json(exclude_defaults=True, exclude={"reflectance"})
+        rows.append((found.id, listed(found.headers), found.bands, answer))
     print_table(["Mapping", "Headers", "Bands", "Remembered"], rows)
 
 

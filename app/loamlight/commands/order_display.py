@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from loamlight.commands.display import print_flags, print_table, rounded
+from loamlight.commands.display import interval, print_flags, print_table, rounded
 from loamlight.errors import listed
 from loamlight.schemas.base import Page
 from loamlight.schemas.names import heading
@@ -76,7 +76,7 @@ def print_results(order: OrderView, results: Sequence[OrderResult]) -> None:
         rows.append(
             (sample_id, *(_cell(by_property.get(found.property)) for found in order.properties), " ".join(flags))
         )
-    print_table(["Sample", *(heading(found.label, found.unit) for found in order.properties), "Flags"], rows)
+    print_table(["Sample", *_headings(order), "Flags"], rows)
     print(f"In brackets is the {100 * order.level:g}% interval of an estimate.")
     print_flags(results)
 
@@ -87,8 +87,12 @@ def print_forecast(order: OrderView, forecast: Forecast) -> None:
         return [width and f"+/- {width}" for width in shown]
 
     rows = [(each.analyses, f"{each.narrower_by:.0%}", *widths(each.half_widths)) for each in forecast.options]
-    columns = ["More analyses", "Narrower by", *(heading(found.label, found.unit) for found in order.properties)]
+    columns = ["More analyses", "Narrower by", *_headings(order)]
     print_table(columns, [(0, None, *widths(forecast.half_widths)), *rows])
+
+
+def _headings(order: OrderView) -> list[str]:
+    return [heading(found.label, found.unit) for found in order.properties]
 
 
 def _state(order: OrderSummary) -> str:
@@ -98,6 +102,6 @@ def _state(order: OrderSummary) -> str:
 def _cell(result: OrderResult | None) -> str | None:
     if result is None:
         return None
-    value, lower, upper = (rounded(number, result.decimals) for number in (result.value, result.lower, result.upper))
-    origin = "analysed" if result.source == "analysis" else upper and f"({lower} to {upper})"
+    value, bounds = rounded(result.value, result.decimals), interval(result, result.decimals)
+    origin = "analysed" if result.source == "analysis" else bounds and f"({bounds})"
     return " ".join(filter(None, [value, origin, result.class_name, "" if result.status == "ok" else result.status]))

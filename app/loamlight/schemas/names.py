@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
@@ -73,14 +72,6 @@ def _keyword(text: str) -> str:
 
 
 Keyword = Annotated[ShortText, AfterValidator(_keyword)]
-
-
-def units_sent(units: Mapping[str, str]) -> str:
-    """Says in which unit each keyword goes to SENAITE, whose file holds none."""
-    sent = ", ".join(
-        f"{keyword} in {unit}" if unit else f"{keyword} with no stated unit" for keyword, unit in units.items()
-    )
-    return f"SENAITE is sent {sent or 'no keyword'}."
 
 
 def heading(name: str, unit: str | None) -> str:

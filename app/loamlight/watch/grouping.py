@@ -60,7 +60,7 @@ def _groups(files: Sequence[Saved], replicates: str | None) -> Iterator[Group]:
 
 def _by_prefix(files: Sequence[Saved]) -> Iterator[Group]:
     # A settled file that is still unknown cannot be read, and must not hold up its sample.
-    new = (saved for saved in files if not saved.done and not (saved.settled and saved.is_new_name is None))
+    new = (saved for saved in files if not saved.done and not saved.awaits_look_up)
     return map(Group, by_key(new, lambda saved: prefix_of(stem(saved.name))).values())
 
 

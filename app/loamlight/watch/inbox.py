@@ -32,6 +32,7 @@ class Saved:
     path: Path
     size: int
     changed: int
+    place: str  # of its folder, as it stands before its name in a line of news
     since: float = field(default_factory=time.monotonic)
     settled: bool = False
     done: bool = False
@@ -42,10 +43,19 @@ class Saved:
     def name(self) -> str:
         return spelled_out(self.path.name)
 
+    @property
+    def is_new(self) -> bool:
+        """Whether the ledger was asked about it, and found it still to be sent."""
+        return not self.done and self.is_new_name is not None
+
+    @property
+    def awaits_look_up(self) -> bool:
+        return self.settled and not self.done and self.is_new_name is None
+
     def announce(self, news: str) -> list[str]:
         """The line that says why the file waits, the first time only."""
         was_announced, self.announced = self.announced, True
-        return [] if was_announced else [f"{self.name}: {news}"]
+        return [] if was_announced else [f"{self.place}{self.name}: {news}"]
 
     @cached_property
     def contents(self) -> Contents:
@@ -66,13 +76,13 @@ class Saved:
 
 
 class Inbox:
-    def __init__(self, folder: Path, settle_seconds: float) -> None:
-        self.folder, self.settle_seconds = folder, settle_seconds
+    def __init__(self, folder: Path, settle_seconds: float, place: str = "") -> None:
+        self.folder, self.settle_seconds, self.place = folder, settle_seconds, place
         self._known: dict[tuple[Path, int, int], Saved] = {}
 
     def look(self) -> list[Saved]:
         before = self._known
-        self._known = {state: before.get(state) or Saved(*state) for state in self._states()}
+        self._known = {state: before.get(state) or Saved(*state, self.place) for state in self._states()}
         for state, saved in self._known.items():
             saved.settled = state in before and time.monotonic() - saved.since >= self.settle_seconds
         return list(self._known.values())

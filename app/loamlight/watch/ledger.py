@@ -13,6 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from loamlight.atomic import write_readable
 from loamlight.schemas.readings import File
+from loamlight.watch.inbox import Saved
 
 _NAMES = TypeAdapter(list[str])
 
@@ -42,12 +43,24 @@ class Ledger:
     def is_done(self, identity: str) -> bool:
         return (self.folder / identity).exists()
 
-    def knows_name(self, name: str) -> bool:
-        return (self.folder / "names" / self._hash(name)).exists()
+    def look_up(self, saved: Saved, present: Collection[str]) -> str | None:
+        """Mark a file as done or as new. If it was done under a name that is no longer `present`, return that.
 
-    def former_name(self, entry: Entry, present: Collection[str]) -> str | None:
-        """A name under which this content was done, and which is gone. A copy beside its original is another scan."""
-        return next((name for name in self._names(entry) if name not in present), None)
+        A copy beside its original is another scan.
+        """
+        if (file := saved.read()) is None:
+            return None
+        entry, former = self.entry(file), None
+        if not self.is_done(entry.identity):
+            former = next((name for name in self._names(entry) if name not in present), None)
+            if former is None:
+                saved.is_new_name = not (self.folder / "names" / self._hash(entry.name)).exists()
+                return None
+        elif self.staged(entry.identity).exists():
+            self.plan([entry], None)  # to be finished; release 0.1.0 made no plans
+        self.note(entry, instead_of=former)  # also if it was done, since 0.1.0 noted too little to tell a rename
+        saved.done = True
+        return former
 
     def note(self, entry: Entry, instead_of: str | None = None) -> None:
         if not self.is_done(entry.identity):

@@ -7,30 +7,22 @@ same scan or value only once.
 import hashlib
 import math
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from loamlight.atomic import write_readable
 from loamlight.client import Client
+from loamlight.client.exports import Export, has_rows, suffix_of
 from loamlight.errors import ConflictError, InputError, NotFoundError, listed
-from loamlight.schemas.names import units_sent
 from loamlight.schemas.predictions import ExportFormat
 from loamlight.watch.grouping import Group, groups
 from loamlight.watch.inbox import Inbox, Saved
 from loamlight.watch.ledger import Ledger
 from loamlight.watch.order_folders import OrderFolder, Placements, as_text, subfolders
-from loamlight.watch.watcher import (
-    LEDGER,
-    REVIEW,
-    SENAITE_FRAME_LINES,
-    check_replicates,
-    put_off,
-    read_group,
-    result_name,
-    send_in_turn,
-)
+from loamlight.watch.watcher import LEDGER, REVIEW, check_replicates, put_off, read_group, result_name, send_in_turn
 
 REFUSALS = (InputError, NotFoundError, ConflictError)
 SHEETS = (".csv", ".tsv")  # may hold lab values, so they are never counted as one of a sample's replicates
@@ -89,7 +81,7 @@ class WatchedOrder:
 
     def __init__(self, watcher: OrderWatcher, folder: OrderFolder) -> None:
         self.watcher, self.client, self.folder = watcher, watcher.client, folder
-        self.inbox = Inbox(watcher.inbox.joinpath(*folder.parts), watcher.settle_seconds)
+        self.inbox = Inbox(watcher.inbox.joinpath(*folder.parts), watcher.settle_seconds, f"{folder}/")
         self.ledger = Ledger(watcher.outbox / LEDGER / "uploads", [folder.identity])
         self.review = watcher.outbox / REVIEW
         self._published_at = -math.inf
@@ -100,8 +92,8 @@ class WatchedOrder:
         files = self.inbox.look()
         present = {saved.name for saved in files}
         for saved in files:
-            if saved.settled and not saved.done and saved.is_new_name is None:
-                self._look_up(saved, present)
+            if saved.awaits_look_up:
+                self.ledger.look_up(saved, present)
         sheets = [saved for saved in files if saved.name.lower().endswith(SHEETS)]
         others = [saved for saved in files if not saved.name.lower().endswith(SHEETS)]
         return [*groups(others, self.watcher.replicates), *groups(sheets, None)]
@@ -115,7 +107,8 @@ class WatchedOrder:
             if order := self.watcher.placements.lookup(self.folder):
                 results = self.client.export_order(order, "long")
                 digest = hashlib.sha256(results).hexdigest()
-                if digest != last.read_text() if last.exists() else len(results.splitlines()) > 1:
+                has_changed = digest != last.read_text() if last.exists() else has_rows(results)
+                if has_changed:
                     yield from self._write_results(order)
                     write_readable(last, digest.encode())
             self._refusal_of("results").unlink(missing_ok=True)
@@ -125,32 +118,13 @@ class WatchedOrder:
             self._refuse("results", refusal.problems)
         self._published_at = time.monotonic()
 
-    def _look_up(self, saved: Saved, present: Collection[str]) -> None:
-        if (file := saved.read()) is None:
-            return
-        entry = self.ledger.entry(file)
-        if self.ledger.is_done(entry.identity):
-            saved.done = True
-        elif former := self.ledger.former_name(entry, present):
-            self.ledger.note(entry, instead_of=former)
-            saved.done = True
-        else:
-            saved.is_new_name = not self.ledger.knows_name(entry.name)
-
     def send(self, group: Group) -> Iterator[str]:
-        first = group.files[0]
-        if not all(saved.done or saved.is_new_name is not None for saved in group.files):
-            return
-        if group.lacks:
-            yield from (f"{self.folder}/{news}" for news in first.announce(f"waiting for {group.lacks}"))
-        elif time.monotonic() >= self._in_doubt.get(first, -math.inf) + self.watcher.ask_again_seconds:
-            yield from (f"{self.folder}/{outcome}" for outcome in self._upload(group.files))
-
-    def _upload(self, group: Sequence[Saved]) -> Iterator[str]:
         """A refusal is not noted on disk, so a restart with other options tries the file again."""
-        if not (files := read_group(group)):
+        first = group.files[0]
+        is_too_soon = time.monotonic() < self._in_doubt.get(first, -math.inf) + self.watcher.ask_again_seconds
+        if is_too_soon or not (files := read_group(group.files)):
             return
-        first, names = group[0], listed((file.name for file in files), 3)
+        names = f"{self.folder}/{listed((file.name for file in files), 3)}"
         rule = self.watcher.replicates
         fields: dict[str, Any] = self.watcher.fields | ({"replicates": rule} if rule else {})
         try:
@@ -172,26 +146,23 @@ class WatchedOrder:
             waiting = [item.sample_id for item in report.unmatched]
             notes = [f"No scan yet: {listed(waiting)}.", *report.notes] if waiting else report.notes
             yield " ".join([f"{names}: added {added} to {order}.", *notes])
-        for saved in group:
+        for saved in group.files:
             saved.done = True
 
     def _write_results(self, order: str) -> Iterator[str]:
-        form = self.watcher.format
-        results = self.client.export_order(order, form)
-        target = self.watcher.outbox / f"{order}.{'xlsx' if form == 'xlsx' else 'csv'}"
-        if form == "senaite" and len(results.splitlines()) <= SENAITE_FRAME_LINES:
+        export = Export(partial(self.client.export_order, order), self.watcher.format)
+        target = self.watcher.outbox / f"{order}{suffix_of(self.watcher.format)}"
+        if export.is_empty:
             target.unlink(missing_ok=True)
         else:
-            write_readable(target, results)
-            units = units_sent(self.client.order_senaite_units(order)) if form == "senaite" else ""
-            yield f"{self.folder}: wrote {target.name}" + (units and f". {units}")
-        if form == "senaite":
-            omitted, reasons = self.review / f"{order}-omitted.csv", self.client.export_order(order, "senaite_omitted")
-            omitted.unlink(missing_ok=True)
-            if len(reasons.splitlines()) > 1:
-                self.review.mkdir(exist_ok=True)
-                write_readable(omitted, reasons)
-                yield f"{self.folder}: SENAITE will not take some samples; see {REVIEW}/{omitted.name}"
+            write_readable(target, export.content)
+            yield f"{self.folder}: wrote {target.name}" + (export.units and f". {export.units}")
+        omitted = self.review / f"{order}-omitted.csv"
+        omitted.unlink(missing_ok=True)
+        if export.omitted:
+            self.review.mkdir(exist_ok=True)
+            write_readable(omitted, export.omitted)
+            yield f"{self.folder}: SENAITE will not take some samples; see {REVIEW}/{omitted.name}"
 
     def point_out_deeper_folders(self) -> Iterator[str]:
         """Their files are not taken, since namesakes in two of them would pass for one sample's replicates."""

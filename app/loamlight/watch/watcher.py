@@ -6,13 +6,14 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from loamlight.atomic import write_readable
 from loamlight.client import Client
+from loamlight.client.exports import Export, suffix_of
 from loamlight.errors import InputError, UnavailableError, listed
-from loamlight.schemas.names import units_sent
 from loamlight.schemas.predictions import ExportFormat
 from loamlight.schemas.readings import File
 from loamlight.watch.grouping import Group, groups
@@ -21,7 +22,6 @@ from loamlight.watch.ledger import Ledger, PlannedRequest
 
 LEDGER = ".loamlight"
 REVIEW = "review"  # a subfolder for people; a LIMS imports only from the top
-SENAITE_FRAME_LINES = 2  # a file of only these holds no result
 MOST_CONTROLS = 10_000
 WRITING_SECONDS = 5
 REPACKING_SECONDS = 120  # of a dish; only a pause shows that a sample has all its replicates
@@ -47,7 +47,7 @@ class Watcher:
         check_replicates(self.replicates)
         (self.outbox / REVIEW).mkdir(parents=True, exist_ok=True)
         self._asked: dict[str, float] = {}  # when each plan was last refused as in doubt
-        self._units: dict[str, str] = {}  # as last said
+        self._units = ""  # as last said
         usual = REPACKING_SECONDS if self.replicates == "prefix" else WRITING_SECONDS
         self._inbox = Inbox(self.inbox, usual if self.settle_seconds is None else self.settle_seconds)
         self._ledger = Ledger(self.outbox / LEDGER, [list(self.models), self.level, sorted(self.fields.items())])
@@ -64,35 +64,16 @@ class Watcher:
         unsent = [saved for saved in files if saved.name in planned and saved.settled]
         files = [saved for saved in files if saved.name not in planned]
         for saved in files:
-            if saved.settled and not saved.done and saved.is_new_name is None:
-                with put_off(failures):
-                    yield from self._look_up(saved, present)
+            with put_off(failures):
+                if saved.awaits_look_up and (former := self._ledger.look_up(saved, present)):
+                    yield f"{saved.name}: done already, as {former}"
         sendings = [(group, self._begin(group, present)) for group in groups(files, self.replicates)]
         yield from send_in_turn(self.client, sendings, unsent, failures)
         if failures:
             raise failures[0]
 
-    def _look_up(self, saved: Saved, present: Mapping[str, Saved]) -> Iterator[str]:
-        if (file := saved.read()) is None:
-            return
-        entry = self._ledger.entry(file)
-        if self._ledger.is_done(entry.identity):
-            self._ledger.note(entry)  # release 0.1.0 noted too little to tell a rename,
-            yield from self._publish(entry.name, entry.identity)  # and made no plans
-        elif former := self._ledger.former_name(entry, present):
-            self._ledger.note(entry, instead_of=former)
-            yield f"{entry.name}: done already, as {former}"
-        else:
-            saved.is_new_name = not self._ledger.knows_name(entry.name)
-            return
-        saved.done = True
-
     def _begin(self, group: Group, present: Mapping[str, Saved]) -> Iterator[str]:
-        if not all(saved.done or saved.is_new_name is not None for saved in group.files):
-            return
-        if group.lacks:
-            yield from group.files[0].announce(f"waiting for {group.lacks}")
-        elif files := read_group(group.files):
+        if files := read_group(group.files):
             plan = self._ledger.plan([self._ledger.entry(file) for file in files], self.replicates)
             yield from self._predict(plan, files)
             yield from self._finish(plan, present)
@@ -117,15 +98,15 @@ class Watcher:
         refused = self.outbox / REVIEW / f"{name}-refused.txt"
         try:
             run = self.client.predict(self.models, files, level=self.level, idempotency_key=plan.identity, **fields)
-            result = self.client.export(run.run_id, self.format)
+            export = Export(partial(self.client.export, run.run_id), self.format)
             refused.unlink(missing_ok=True)
-            if self.format != "senaite" or len(result.splitlines()) > SENAITE_FRAME_LINES:
-                write_readable(self._ledger.staged(plan.identity), result)
-            if self.format == "senaite" and (units := self.client.senaite_units(run.run_id)) != self._units:
-                self._units = units
-                yield units_sent(units)
-            if self.format == "senaite" and (omitted := self.client.omitted(run.run_id)):
-                write_readable(self.outbox / REVIEW / f"{name}-omitted.csv", omitted)
+            if not export.is_empty:
+                write_readable(self._ledger.staged(plan.identity), export.content)
+            if export.units != self._units:
+                self._units = export.units
+                yield export.units
+            if export.omitted:
+                write_readable(self.outbox / REVIEW / f"{name}-omitted.csv", export.omitted)
                 yield f"{names}: SENAITE will not take some samples; see {REVIEW}/{name}-omitted.csv"
         except InputError as refusal:
             write_readable(refused, "\n".join([*refusal.problems, ""]).encode())
@@ -143,14 +124,12 @@ class Watcher:
             self._ledger.note(entry)
             if saved := present.get(entry.name):
                 saved.is_new_name = None  # to be looked up again, since it may have changed meanwhile
-        published = list(self._publish(plan.files[0].name, plan.identity))
-        self._ledger.close(plan)
-        yield from published
-
-    def _publish(self, scan: str, identity: str) -> Iterator[str]:
-        if (staged := self._ledger.staged(identity)).exists():
-            name = f"{result_name(scan, identity)}.{'xlsx' if self.format == 'xlsx' else 'csv'}"
+        scan, staged = plan.files[0].name, self._ledger.staged(plan.identity)
+        name = result_name(scan, plan.identity) + suffix_of(self.format)
+        if has_result := staged.exists():
             staged.replace(self.outbox / name)
+        self._ledger.close(plan)
+        if has_result:
             yield f"{scan}: wrote {name}"
 
 
@@ -164,10 +143,14 @@ def send_in_turn(
         if is_ready and (control := _control_before(client, group, unsent)):
             yield from control.announce("later scans wait for this control soil")
             return
-        with put_off(failures):
-            yield from sending
+        is_known = all(saved.done or saved.is_new for saved in group.files)
+        if is_known and group.lacks:
+            yield from group.files[0].announce(f"waiting for {group.lacks}")
+        elif is_known:
+            with put_off(failures):
+                yield from sending
         if not group.lacks:  # whatever is still new met a fault, or is in doubt
-            unsent += [saved for saved in group.files if not saved.done and saved.is_new_name is not None]
+            unsent += [saved for saved in group.files if saved.is_new]
 
 
 def _control_before(client: Client, group: Group, unsent: Sequence[Saved]) -> Saved | None:
