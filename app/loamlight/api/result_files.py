@@ -31,8 +31,10 @@ def export(store: Store, name: str, wanted: ResultFilter, form: ExportFormat) ->
     if form == "wide" and (not (wanted.run_id or wanted.batch_id) or wanted.status):
         raise InputError("The format wide shows all the results of one run; give its `run_id`, and no `status`.")
     ids = results.matching_ids(store, wanted)
+    if form.startswith("senaite"):
+        return senaite.export(store, name, results.read(store, ids), form)
     metadata = partial(results.metadata_names, store, ids)
-    return _file(store, name, results.read(store, ids), len(ids), COLUMNS, metadata, form)
+    return _file(name, results.read(store, ids), len(ids), COLUMNS, metadata, form)
 
 
 def of_order(
@@ -43,11 +45,10 @@ def of_order(
         return senaite.export(store, name, found, form, withheld)
     found = [result for result in found if result.sample_id not in withheld]
     metadata = {column for result in found for column in result.metadata}
-    return _file(store, name, found, len(found), ORDER_COLUMNS, lambda: metadata, form)
+    return _file(name, found, len(found), ORDER_COLUMNS, lambda: metadata, form)
 
 
 def _file(
-    store: Store,
     name: str,
     found: Iterable[SampleResultView],
     count: int,
@@ -60,8 +61,6 @@ def _file(
         return csv_stream(name, map(_row, found), fixed)
     if form == "wide":
         return _wide_csv(name, Sheet.of(found))
-    if form not in ("long", "xlsx"):
-        return senaite.export(store, name, found, form)
     columns = (*fixed, "texture_class", "files")
     titles = _metadata_titles(sorted(metadata()), columns, count)
     rows = (

@@ -55,8 +55,8 @@ def list_reports(call: Client, window: Paging, order: str | None = None) -> Page
 def get_order_report(call: Client, name: str, revision: VersionNumber) -> Response:
     """One printable HTML file, stamped if it was superseded or withdrawn."""
     with call.read() as db:
-        report, page = reports.as_issued(db, call.caller, name, revision)
-    return printable_page(f"report-{report.number}-{revision}", stamped(page, report))
+        view, report = reports.find(db, call.caller, name, revision)
+        return printable_page(f"report-{view.number}-{revision}", stamped(report.page, view))
 
 
 @router.get("/datasets/{name}/reports/{revision}/table", response_model=ReportTable, responses=offered(CSV, XLSX))
@@ -69,9 +69,9 @@ def get_report_table(
     if format == "json":
         return table
     rows, file = _rows(table), f"report-{table.report.number}-{revision}"
-    return (
-        xlsx_download(file, rows, list(rows[0])) if format == "xlsx" else marked(csv_stream(file, rows, list(rows[0])))
-    )
+    if format == "xlsx":
+        return xlsx_download(file, rows, list(rows[0]))
+    return marked(csv_stream(file, rows, list(rows[0])))
 
 
 @router.post("/datasets/{name}/reports/{revision}/withdrawal")

@@ -34,7 +34,7 @@ def draft(store: Store, name: str, wanted: ReportRequest, actor: str) -> Draft:
             problem = "A report names the laboratory and its address; an admin must give those first."
             raise InputError(Message(problem, "no_laboratory"))
         stored = results.latest_report(db, order)
-        previous = ReportContent.model_validate(stored) if stored else None
+        previous = ReportContent.model_validate(stored.content) if stored else None
         columns = _chosen_columns(order, wanted, previous)
         remarks = wanted.remarks
         if previous and plain(previous.details.client) == order.client and "remarks" not in wanted.model_fields_set:

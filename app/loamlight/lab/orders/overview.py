@@ -14,7 +14,7 @@ from loamlight.schemas.base import Page
 from loamlight.schemas.orders import NextStep, OrderState, OrderSummary, OrderView
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import Window, each, paged
-from loamlight.store.tables import Dataset, Order, Report
+from loamlight.store.tables import Dataset, Order
 
 STATES: dict[NextStep, OrderState] = {
     "upload_scans": "waiting_for_scans",
@@ -75,7 +75,7 @@ def _bring_up_to_date(store: Store, names: Iterable[str]) -> None:
 
 
 def _facts(db: Transaction, dataset: Dataset, order: Order, state: OrderState, step: NextStep | None) -> dict[str, Any]:
-    latest = db.scalar(select(Report).filter_by(order_id=order.id).order_by(Report.revision.desc()).limit(1))
+    latest = results.latest_report(db, order)
     return {
         "name": dataset.name,
         "created_at": dataset.created_at,

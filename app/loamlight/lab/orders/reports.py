@@ -68,13 +68,12 @@ def issue(db: Transaction, draft: Draft, page: str) -> ReportView:
 
 def withdraw(db: Transaction, caller: Caller, name: str, revision: int, reason: str) -> ReportView:
     db.lock(f"dataset {name}")
-    report, _, latest = _find(db, caller, name, revision)
-    if report.withdrawn_at or revision < latest:
-        standing = _view(report, name, latest).standing
-        raise ConflictError(f"Revision {revision} is {standing}; only the current revision can be withdrawn.")
+    view, report = find(db, caller, name, revision)
+    if view.standing != "current":
+        raise ConflictError(f"Revision {revision} is {view.standing}; only the current revision can be withdrawn.")
     report.withdrawn_at, report.withdrawal_reason = now(), reason
     db.get_one(Order, report.order_id).reported_digest = None
-    view = _view(report, name, latest)
+    view = _view(report, name, revision)
     db.audit("report.withdraw", f"dataset:{name}", **_naming(view), reason=reason)
     outbox.announce(db, "report.withdrawn", {"id": view.number, "order": name, **_naming(view)})
     return view
@@ -86,14 +85,16 @@ def page(db: Transaction, caller: Caller, window: Window, order: str | None = No
     return paged(db, query.order_by(Report.id.desc()), window, each(_view))
 
 
-def as_issued(db: Transaction, caller: Caller, name: str, revision: int) -> tuple[ReportView, str]:
-    found = _find(db, caller, name, revision)
-    return _view(*found), found[0].page
+def find(db: Transaction, caller: Caller, name: str, revision: int) -> tuple[ReportView, Report]:
+    """The refusal is the same whether or not another client has such a report."""
+    if row := db.execute(_open_to(db, caller).where(Dataset.name == name, Report.revision == revision)).first():
+        return _view(*row), row.Report
+    raise NotFoundError(f"There is no revision {revision} of a report for the order {name!r}; list the reports.")
 
 
 def table(db: Transaction, caller: Caller, name: str, revision: int) -> ReportTable:
-    found = _find(db, caller, name, revision)
-    return ReportTable(report=_view(*found), content=ReportContent.model_validate(found[0].content))
+    view, report = find(db, caller, name, revision)
+    return ReportTable(report=view, content=ReportContent.model_validate(report.content))
 
 
 def _is_repeat(previous: ReportContent, content: ReportContent) -> bool:
@@ -109,13 +110,6 @@ def _open_to(db: Transaction, caller: Caller) -> Query:
     return _REPORTS.where(
         Order.client == client, Report.client.in_([text for text in spellings if plain(text) == client])
     )
-
-
-def _find(db: Transaction, caller: Caller, name: str, revision: int) -> tuple[Report, str, int]:
-    """The refusal is the same whether or not another client has such a report."""
-    if row := db.execute(_open_to(db, caller).where(Dataset.name == name, Report.revision == revision)).first():
-        return row[0], row[1], row[2]
-    raise NotFoundError(f"There is no revision {revision} of a report for the order {name!r}; list the reports.")
 
 
 def _view(report: Report, order: str, latest: int) -> ReportView:

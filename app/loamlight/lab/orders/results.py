@@ -88,10 +88,8 @@ def as_reported(result: Content) -> dict[str, Any]:
     return reported | {field: round(result[field], result["decimals"]) + 0.0 for field in numbers}  # never -0.0
 
 
-def latest_report(db: Transaction, order: Order) -> Content | None:
-    query = select(Report.content).filter_by(order_id=order.id).order_by(Report.revision.desc())
-    content: Content | None = db.scalar(query.limit(1))
-    return content
+def latest_report(db: Transaction, order: Order) -> Report | None:
+    return db.scalar(select(Report).filter_by(order_id=order.id).order_by(Report.revision.desc()).limit(1))
 
 
 def withheld(db: Transaction, order: Order) -> list[str]:
@@ -101,8 +99,8 @@ def withheld(db: Transaction, order: Order) -> list[str]:
     """
     unscanned, vouched_for = order.overview["unscanned"], set()
     report = latest_report(db, order) if unscanned and order.reported_digest else None
-    if report and plain(report["details"]["client"]) == order.client:
-        vouched_for = {sample["sample_id"] for sample in report["samples"]}
+    if report and plain(report.client) == order.client:
+        vouched_for = {sample["sample_id"] for sample in report.content["samples"]}
     return [name for name in unscanned if name not in vouched_for]
 
 
@@ -181,7 +179,8 @@ def _describe(db: Transaction, order: Order, given: inputs.OrderInputs, judged: 
     }
     order.next_step = _next_step(order, judged, results, to_rescan) if results else "upload_scans"
     described = (result | {"metadata": given.metadata[result["sample_id"]]} for result in results)
-    order.digest = digest_of(order, described, (latest_report(db, order) or {}).get("metadata", []))
+    report = latest_report(db, order)
+    order.digest = digest_of(order, described, report.content["metadata"] if report else [])
 
 
 def _scanned_before_receipt(order: Order, given: inputs.OrderInputs) -> Iterator[str]:
