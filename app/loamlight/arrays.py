@@ -1,4 +1,4 @@
-"""The array types used throughout, and finding rows by key."""
+"""The array types used throughout, finding rows by key, and working on rows in blocks."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -26,3 +26,11 @@ def by_key(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         found.setdefault(key(item), []).append(item)
     return found
+
+
+def in_blocks(function: Callable[[Floats], Floats], X: Floats, rows: int) -> Floats:
+    """Apply a function that gives one number a row to so many rows at a time, which bounds its memory."""
+    result = np.empty(len(X))
+    for start in range(0, len(X), rows):
+        result[start : start + rows] = function(X[start : start + rows])
+    return result

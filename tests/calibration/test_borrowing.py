@@ -79,6 +79,12 @@ def test_another_unit_grid_and_range_are_bridged():
     assert rmse(calibration.values(made_up_soils(60, seed=9, wavelengths=bands)[0]) / 10, TRUTH) < 0.3 * TRUTH.std()
 
 
+def test_an_archive_is_read_only_on_the_bands_that_the_whole_recipe_leaves():
+    recipe = [{"step": "splice"}, {"step": "trim", "start": 500, "end": 1200}]
+    assessment = calibrate(project(0), recipe=recipe, borrow=[Pools.of(OLD[:60], OLD_CARBON[:60])])[1]
+    assert assessment.borrowed.archives[0].range == "500-1200 nm"
+
+
 def test_lucky_intervals_widen_toward_the_archive_less_with_more_labels():
     model, priors = trained(project(10), ARCHIVE)[0].regressor, priors_for([ARCHIVE], project(10), COARSE[5:-5])
     for labels, error, factor in ((20, 1e-3, 1.5), (50, 1e-3, 1.2), (20, 10, 1)):

@@ -1,13 +1,16 @@
 """Paired differences, folds, and the projection of a learning curve."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from loamlight.calibration import KennardStone, KFold, Pools, calibrate
+from loamlight.calibration import Holdout, KennardStone, KFold, Pools, calibrate
 from loamlight.errors import InputError
 from loamlight.studies.budget import budget_curve
 from loamlight.studies.comparison import compare, paired
+from loamlight.studies.order_sweep import order_sweep
 from loamlight.studies.projection import USUAL_EXPONENT, project
 from tests.soils import made_up_soils
 
@@ -70,6 +73,33 @@ def test_a_held_out_set_is_what_a_difference_rests_on():
         compare(POOLS, ["plsr"], validation=KennardStone(), repeats=2)
 
 
+def test_samples_held_out_by_name_keep_their_groups_in_a_paired_interval():
+    found = compare(POOLS, ["plsr", "lssvmr"], validation=Holdout(sample_ids=SPECTRA.ids[24:]), **FIXED)
+    assert found.estimates.groups[24:] == [9, 9, 9, 10, 10, 10]
+    assert found.rows[1].versus_baseline.lower is None  # two pits are too few for one
+
+
+def test_studies_mend_the_splices_of_scans_that_state_none_as_training_does():
+    gains = np.random.default_rng(0).uniform(0.9, 1.1, (30, 1))
+    stepped = SPECTRA.with_values(SPECTRA.values * np.where(SPECTRA.wavelengths <= 1000, gains, 1))
+    pools = Pools.of(replace(stepped, splices=[(1000.0,), ()] * 15), CARBON)
+    recipe, fixed, options = [{"step": "splice"}], {"components": 3}, {"validation": KFold(folds=3, group_by=False)}
+    trained = calibrate(pools, "plsr", recipe=recipe, parameters=fixed, **options)[1]
+    compared = compare(pools, ["plsr"], [recipe], parameters={"plsr": fixed}, **options)
+    swept = order_sweep(pools, methods=["plsr"], recipe=recipe, orders=[0], parameters={"plsr": fixed}, **options)
+    for study in (compared, swept):
+        assert study.rows[0].metrics.calibration.rmse == pytest.approx(trained.metrics.calibration.rmse)
+
+
+def test_a_sweep_scores_a_forest_on_the_folds_that_a_column_gives():
+    pools = Pools.of(SPECTRA, CARBON, metadata={"fold": [1, 2] * 15})
+    validation, fixed = KFold(fold_by="fold", group_by=False), {"trees": 30, "max_features": 3}
+    row = order_sweep(pools, methods=["rf"], orders=[1], parameters={"rf": fixed}, validation=validation).rows[0]
+    trained = calibrate(pools, "rf", recipe=row.recipe, parameters=fixed, validation=validation)[1]
+    assert row.scored_by == "cross_validation"
+    assert row.metrics.cross_validation.rmse == pytest.approx(trained.metrics.cross_validation.rmse)
+
+
 def test_a_column_gives_the_folds_of_a_comparison_and_of_a_training():
     validation = KFold(fold_by="Fold")
     found = compare(POOLS, ["plsr", "lssvmr"], validation=validation, **FIXED)
@@ -100,3 +130,5 @@ def test_the_curve_of_twelve_labels_ends_with_the_error_that_training_reports():
     assert [row.labeled for row in curve.rows] == [5, 8, 12]
     assert [point.labeled for point in curve.projections] == [24, 48]
     assert curve.rows[-1].metrics.validation.rmse == pytest.approx(calibrate(pools)[1].metrics.cross_validation.rmse)
+    assert "ten-fold" in curve.notes[0]
+    assert "ten-fold" not in budget_curve(pools, counts=[5]).notes[0]

@@ -44,6 +44,14 @@ def test_a_moist_scan_is_dried_unless_water_is_surveyed(name, is_dried):
     assert ("moist" in found.samples[-1].flags) == is_dried
 
 
+def test_dried_scans_widen_the_interval_of_a_mean_as_they_widen_their_own():
+    def reach(scans):
+        whole = survey(Spectra.stack([SOILS[:30], scans]), VALUES, method="plsr").rows[-1]
+        return whole.scanned_upper - whole.mean
+
+    assert reach(soaked(SOILS[30:])) > 1.5 * reach(SOILS[30:])
+
+
 def test_a_draw_must_have_reached_every_sample():
     assert survey(SOILS, VALUES, drawn=Drawn(SOILS.ids), method="plsr").basis == "design"
     with pytest.raises(InputError, match="S089 had no chance"):

@@ -54,16 +54,14 @@ def judge_together(
             adding_up = ((name, shares) for name, shares in percentages if abs(shares.sum() / 100 - 1) <= SLACK)
             classes = {name: texture_class(*shares) for name, shares in adding_up}
             textures = [classes if at in places else texture for at, texture in enumerate(textures)]
-    measured = [  # analyses or the other fractions may have moved an estimate off its floor
-        found.with_flags({"raised_to_zero": found.flags["raised_to_zero"] & (found.values == 0)}) for found in measured
-    ]
-    verdicts = (
-        assay.calibration.judge(found, level, metadata=metadata, criteria=asked, is_confirmed=is_confirmed)
-        for assay, found, asked, is_confirmed in zip(
-            assays, measured, criteria, confirmed or [False] * len(assays), strict=True
-        )
-    )
-    return [replace(judged, texture_classes=texture) for judged, texture in zip(verdicts, textures, strict=True)]
+    verdicts = []
+    for at, found in enumerate(measured):
+        # Analyses or the other fractions may have moved an estimate off its floor.
+        moved = found.with_flags({"raised_to_zero": found.flags["raised_to_zero"] & (found.values == 0)})
+        calibration, is_confirmed = assays[at].calibration, confirmed[at] if confirmed else False
+        judged = calibration.judge(moved, level, metadata=metadata, criteria=criteria[at], is_confirmed=is_confirmed)
+        verdicts.append(replace(judged, texture_classes=textures[at]))
+    return verdicts
 
 
 def _expected_errors(calibration: Calibration, found: Measurements) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from loamlight.arrays import Floats, Indices, Mask, rows_by
-from loamlight.calibration.groups import Columns, plain
+from loamlight.calibration.groups import Columns, cells, plain
 from loamlight.errors import InputError
 from loamlight.spectra import Spectra
 from loamlight.spectra.replicates import averaged
@@ -43,6 +43,10 @@ class Labels:
         return replace(
             self, ids=[self.ids[row] for row in chosen], values=self.values[rows], groups=groups, columns=columns
         )
+
+    def column(self, name: str | None) -> Sequence[str]:
+        """Each sample's cell under a metadata column or an id prefix. All are empty if there is no such column."""
+        return cells(name or "", self.ids, self.columns)
 
     def check(self) -> None:
         check_count(len(self))

@@ -49,14 +49,9 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     stores: ClassVar[tuple[str, ...]]
     parts: ClassVar[Mapping[str, type]] = {}  # by their names in a model file
     most_labels: ClassVar[int | None] = None
-    uses_unlabeled: ClassVar[bool] = False
-    most_unlabeled: ClassVar[int] = 2000  # a larger pool is sampled
+    most_unlabeled: ClassVar[int] = 0  # spectra that it learns from; a larger pool is sampled
 
     chosen_: dict[str, Any]
-
-    def pool_size(self, available: int) -> int:
-        """How many unlabeled spectra to give it."""
-        return min(available, self.most_unlabeled) if self.uses_unlabeled else 0
 
     def fits_at_once(self, samples: int, bands: int) -> int:
         """How many fits to this many spectra may run side by side. Each holds a few copies of them."""

@@ -13,9 +13,9 @@ from pydantic import Field
 from loamlight.arrays import Floats, Indices
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.co_learner import CoLearner
-from loamlight.regressors.folds import sampled_rows, tuning_groups
+from loamlight.regressors.folds import tuning_groups
 from loamlight.regressors.kernels import Kernel, KernelMachine, KernelName, Pairs, Positive, autoscaling
-from loamlight.regressors.lssvmr import MOST_TUNING_LABELS, bordered, solve, tune
+from loamlight.regressors.lssvmr import fit_dual, tune
 
 KERNELS: tuple[KernelName, KernelName] = ("rbf", "rbf4")
 OneOrPair = Positive | tuple[Positive, Positive]
@@ -39,7 +39,6 @@ class CoLSSVMR(KernelMachine):
     retune_every: Annotated[int, Field(ge=0, le=1000)] = 0
 
     most_labels = 2_000
-    uses_unlabeled = True
     most_unlabeled = 400
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
@@ -65,9 +64,9 @@ class CoLSSVMR(KernelMachine):
         alphas, biases, used = np.zeros((2, len(scaled))), np.zeros(2), np.zeros(len(scaled), bool)
         for which, (state, (rows, targets)) in enumerate(zip(states, learned, strict=True)):
             taken = rows[: len(self.labels_) + state["unlabeled_used"]]
-            system = bordered(kernels[which](Pairs.within(scaled[taken])), state["gamma"])
-            solution = solve(system, np.append(0, targets[: len(taken)]))
-            biases[which], alphas[which, taken], used[taken] = solution[0], solution[1:], True
+            labels = np.array(targets[: len(taken)])
+            biases[which], alphas[which, taken] = fit_dual(kernels[which], state["gamma"], scaled[taken], labels)
+            used[taken] = True
         self._keep(kernels, scaled[used], alphas[:, used] / 2, biases.mean())
         return self
 
@@ -130,15 +129,7 @@ class CoLSSVMR(KernelMachine):
         gamma, sigma2 = (
             given[which] if isinstance(given, tuple | list) else given for given in (self.gamma, self.sigma2)
         )
-        rows = sampled_rows(len(targets), MOST_TUNING_LABELS)
-        return tune(
-            Pairs.within(scaled[rows]),
-            targets[rows],
-            [KERNELS[which]],
-            gamma,
-            sigma2,
-            groups=tuning_groups(groups, rows),
-        )
+        return tune(scaled, targets, [KERNELS[which]], gamma, sigma2, groups=groups)
 
     def supervised(self) -> Regressor:
         """The study's LSSVMR: the mean of both regressors in round 0."""

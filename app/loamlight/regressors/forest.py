@@ -8,7 +8,7 @@ from pydantic import Field
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from loamlight.arrays import Floats, Indices
+from loamlight.arrays import Floats, Indices, in_blocks
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.folds import assign_folds, sampled_rows, tuning_groups
 from loamlight.spectra import Recipe, Spectra
@@ -60,9 +60,8 @@ class Forest(Regressor):
 
             def error(features: int) -> float:
                 trial = self._forest(TUNING_TREES, min(features, X.shape[1]), given["min_samples_split"])
-                return float(
-                    np.mean((_held_out(trial, X[rows], y[rows], tuning_groups(context.groups, rows)) - y[rows]) ** 2)
-                )
+                estimates = _held_out(trial, X[rows], y[rows], tuning_groups(context.groups, rows))
+                return float(np.mean((estimates - y[rows]) ** 2))
 
             given["max_features"] = min((root, 2 * root, 4 * root), key=error)
         given["max_features"] = root if given["max_features"] == "sqrt" else min(given["max_features"], X.shape[1])
@@ -92,17 +91,16 @@ class Forest(Regressor):
         self.depth_ = int(max(tree.max_depth for tree in trees))
 
     def predict(self, X: Floats) -> Floats:
-        X = self._checked_for_predict(X)
-        estimates = np.empty(len(X))
-        for start in range(0, len(X), BLOCK_ROWS):
-            # As in scikit-learn, inputs are rounded to float32 and thresholds are not.
-            rows = (X[start : start + BLOCK_ROWS] * self.scale_).clip(-1e38, 1e38).astype(np.float32)
-            offsets, nodes = np.arange(len(rows))[:, None] * rows.shape[1], self.roots_[None]
-            for _ in range(min(self.depth_, len(self.values_))):
-                goes_right = rows.take(offsets + self.bands_.take(nodes)) > self.thresholds_.take(nodes)
-                nodes = self.children_.take(2 * nodes + goes_right)
-            estimates[start : start + BLOCK_ROWS] = self.values_.take(nodes).mean(axis=1)
-        return estimates
+        return in_blocks(self._predict_block, self._checked_for_predict(X), BLOCK_ROWS)
+
+    def _predict_block(self, X: Floats) -> Floats:
+        # As in scikit-learn, inputs are rounded to float32 and thresholds are not.
+        rows = (X * self.scale_).clip(-1e38, 1e38).astype(np.float32)
+        offsets, nodes = np.arange(len(rows))[:, None] * rows.shape[1], self.roots_[None]
+        for _ in range(min(self.depth_, len(self.values_))):
+            goes_right = rows.take(offsets + self.bands_.take(nodes)) > self.thresholds_.take(nodes)
+            nodes = self.children_.take(2 * nodes + goes_right)
+        return np.asarray(self.values_.take(nodes).mean(axis=1))
 
     def importance(self) -> dict[str, Floats]:
         return {"forest_importance": self.importance_}

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, in_blocks
 from loamlight.regressors.base import MEMORY_FOR_FITS, Regressor
 
 KernelName = Literal["rbf", "rbf4", "linear", "polynomial"]
@@ -80,11 +80,11 @@ class KernelMachine(Regressor):
         self.norms_: Floats = np.vecdot(support, support)
 
     def predict(self, X: Floats) -> Floats:
-        X = self._checked_for_predict(X)
-        estimates = np.full(len(X), self.bias_)
-        for start in range(0, len(X), BLOCK_ROWS):
-            rows = (X[start : start + BLOCK_ROWS] - self.centre_) / self.scale_
-            pairs = Pairs(rows @ self.support_.T, np.vecdot(rows, rows), self.norms_)
-            for kernel, alpha in zip(self.kernels_, self.alphas_, strict=True):
-                estimates[start : start + BLOCK_ROWS] += Kernel(*kernel)(pairs) @ alpha
+        return in_blocks(self._predict_block, self._checked_for_predict(X), BLOCK_ROWS)
+
+    def _predict_block(self, X: Floats) -> Floats:
+        rows, estimates = (X - self.centre_) / self.scale_, np.full(len(X), self.bias_)
+        pairs = Pairs(rows @ self.support_.T, np.vecdot(rows, rows), self.norms_)
+        for kernel, alpha in zip(self.kernels_, self.alphas_, strict=True):
+            estimates += Kernel(*kernel)(pairs) @ alpha
         return estimates

@@ -34,6 +34,12 @@ def solve(system: Floats, right: Floats) -> Floats:
         raise InputError("The LS-SVM equations have no single solution; use a smaller gamma.") from None
 
 
+def fit_dual(kernel: Kernel, gamma: float, scaled: Floats, y: Floats) -> tuple[float, Floats]:
+    """Solve the system for its bias and alphas."""
+    solution = solve(bordered(kernel(Pairs.within(scaled)), gamma), np.append(0, y))
+    return solution[0], solution[1:]
+
+
 def held_out_rmse(K: Floats, y: Floats, gammas: Floats, groups: Indices | None = None) -> Floats:
     """RMSECV for every gamma from one eigendecomposition, leaving out one sample or one group at a time.
 
@@ -59,7 +65,7 @@ def held_out_rmse(K: Floats, y: Floats, gammas: Floats, groups: Indices | None =
 
 
 def tune(
-    pairs: Pairs,
+    scaled: Floats,
     y: Floats,
     names: Sequence[KernelName],
     gamma: float | None,
@@ -67,16 +73,18 @@ def tune(
     degree: int = 2,
     groups: Indices | None = None,
 ) -> tuple[Kernel, float]:
-    """The kernel and gamma of lowest held-out error, among those not given."""
+    """Choose the kernel and gamma of lowest held-out error. What is given stays as it is."""
     if len(names) == 1 and gamma and (sigma2 or names[0] == "linear"):
         return Kernel(names[0], sigma2 or 1.0, degree), gamma
+    rows = sampled_rows(len(y), MOST_TUNING_LABELS)
+    pairs, groups = Pairs.within(scaled[rows]), tuning_groups(groups, rows)
     unit, trials = pairs.typical_distance(), []
     for name in names:
         linear = name == "linear"
         gammas = np.array([gamma]) if gamma else GAMMAS / (unit if linear else 1)
         for width in [1.0] if linear else [sigma2] if sigma2 else WIDTHS * unit:
             kernel = Kernel(name, float(width), degree)
-            errors = held_out_rmse(kernel(pairs), y, gammas, groups)
+            errors = held_out_rmse(kernel(pairs), y[rows], gammas, groups)
             trials.append((errors.min(), kernel, float(gammas[errors.argmin()])))
     return min(trials, key=lambda trial: trial[0])[1:]
 
@@ -101,16 +109,10 @@ class LSSVMR(KernelMachine):
         X, y = self._checked_for_fit(X, y)
         self.centre_, self.scale_ = autoscaling(X)
         scaled = (X - self.centre_) / self.scale_
-        pairs, rows = Pairs.within(scaled), sampled_rows(len(y), MOST_TUNING_LABELS)
         names: list[KernelName] = [self.kernel] if self.kernel else ["rbf", "rbf4"]
-        tuning = pairs if len(rows) == len(y) else Pairs.within(scaled[rows])
-        kernel, gamma = tune(
-            tuning, y[rows], names, self.gamma, self.sigma2, self.degree, tuning_groups(context.groups, rows)
-        )
-        system = bordered(kernel(pairs), gamma)
-        del pairs
-        solution = solve(system, np.append(0, y))
-        self._keep([kernel], scaled, solution[None, 1:], solution[0])
+        kernel, gamma = tune(scaled, y, names, self.gamma, self.sigma2, self.degree, context.groups)
+        bias, alphas = fit_dual(kernel, gamma, scaled, y)
+        self._keep([kernel], scaled, alphas[None], bias)
         self.chosen_ = {"kernel": kernel.name, "gamma": gamma}
         if kernel.name != "linear":
             self.chosen_["sigma2"] = kernel.sigma2

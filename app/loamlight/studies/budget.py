@@ -4,45 +4,45 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from sklearn.base import clone
 
 from loamlight.arrays import Floats, Indices, Mask
-from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.borrowing.priors import Borrowable, priors_for
 from loamlight.calibration.metrics import gain, rmse, score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.suggestions import suggest
 from loamlight.calibration.training import screening
+from loamlight.calibration.training.pipeline import Pipeline
 from loamlight.calibration.training.validation import TEN_FOLDS, KFold, inseparable, split
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.parallel import side_by_side
 from loamlight.progress import Progress, silent
-from loamlight.regressors import Auto, Context
-from loamlight.regressors.borrowing import Borrowing
+from loamlight.regressors import Context
 from loamlight.regressors.borrowing.regressor import FEWEST_FOR_AUTO
 from loamlight.regressors.folds import assign_folds, sampled_rows, splits
 from loamlight.schemas.metrics import Metrics
 from loamlight.schemas.studies import Curve, CurveRow
-from loamlight.spectra import Recipe, RecipeLike
-from loamlight.spectra.cleaning import cleaning
+from loamlight.spectra import RecipeLike
 from loamlight.studies.learning_curve import MOST_POINTS
 from loamlight.studies.projection import project
 
 FOLDS = 3
 USUAL_COUNTS = (0, *(5 * 2**power for power in range(16)))
 HOW = (
-    "Each third of the analysed samples was estimated in turn{whole}, from the first suggestions among the other two"
-    " thirds. With all {count} labels, the error is that of ten-fold cross-validation."
+    "Each third of the analysed samples was estimated in turn{}, from the first suggestions among the other two thirds."
 )
-LENT_NOTHING = "Nothing was borrowed from {}: too few of its soils were left, or they do not predict their own values."
+LAST_POINT = " With all {} labels, the error is that of ten-fold cross-validation."
+NOTHING_BORROWED = (
+    "Nothing was borrowed from {}: too few of its soils were left, or they do not predict their own values."
+)
 LEFT_OUT = "Between {} and {} samples could be learned from in every turn, so these counts were left out: {}."
 
 
-def check(labels: Labels, counts: Sequence[int] | None, recipe: Recipe | None, *, borrows: bool) -> None:
+def check(pipeline: Pipeline, labels: Labels, counts: Sequence[int] | None) -> None:
+    """Refuse a curve that cannot be drawn."""
     labels.check()
-    if borrows:
-        check_method("auto", recipe)
-    elif recipe and recipe.learns:
+    if pipeline.recipe and pipeline.recipe.learns:
         raise InputError("A budget curve cannot refit `msc` in every turn; leave it out of the `recipe`.")
     most = len(labels) * (FOLDS - 1) // FOLDS
     if wrong := [count for count in counts or () if not 0 <= count <= most]:
@@ -82,15 +82,15 @@ def budget_curve(
     Raises:
         InputError: There are fewer than ten labels, or no count is possible.
     """
-    given = None if recipe is None else Recipe.of(recipe)
-    check(pools.labels, counts, given, borrows=bool(borrow))
+    pipeline = Pipeline.of("auto", None, recipe, borrows=bool(borrow))
+    check(pipeline, pools.labels, counts)
     grouped = screening.for_study(pools, KFold(group_by=group_by), keep_strays=keep_strays)
     pools, y, notes = grouped.pools, grouped.pools.labels.values, grouped.notes
-    processed = (given or cleaning(pools.labeled)).apply(pools.labeled)
-    ten_folds = split(pools, TEN_FOLDS, processed.wavelengths).fold_of
+    processed = pipeline.recipe_for(pools.labeled).apply(pools.labeled)
+    ten_folds = split(pools, TEN_FOLDS, pools.labeled.wavelengths).fold_of
     priors = priors_for(borrow, pools, processed.wavelengths)
     models, X = [prior.model for prior in priors], processed.values
-    notes += [LENT_NOTHING.format(prior.archive.name) for prior in priors if not prior.model.is_useful]
+    notes += [NOTHING_BORROWED.format(prior.archive.name) for prior in priors if not prior.model.is_useful]
 
     groups = inseparable(pools.labeled, pools.labels.groups)
     thirds = [(np.flatnonzero(train), test) for train, test in splits(assign_folds(len(y), FOLDS, groups))]
@@ -110,15 +110,15 @@ def budget_curve(
 
     def take_turn(count: int, labeled: Indices, test: Mask) -> None:
         hidden = np.setdiff1d(np.flatnonzero(~test), labeled)
-        unlabeled = X[hidden[sampled_rows(len(hidden), Auto.most_unlabeled)]]
+        unlabeled = X[hidden[sampled_rows(len(hidden), pipeline.regressor.most_unlabeled)]]
         context = Context(processed.wavelengths, unlabeled, groups=groups[labeled], priors=models)
-        model = (Borrowing() if borrow else Auto()).fit(X[labeled], y[labeled], context)
+        model = clone(pipeline.regressor).fit(X[labeled], y[labeled], context)
         if borrow:
             borrowing[count][test] = floored(model.predict(X[test]), y.min())
         if auto := model.supervised() if borrow else model:
             alone[count][test] = floored(auto.predict(X[test]), y.min())
 
-    side_by_side([partial(take_turn, *turn) for turn in turns], progress, Borrowing().fits_at_once(*X.shape))
+    side_by_side([partial(take_turn, *turn) for turn in turns], progress, pipeline.regressor.fits_at_once(*X.shape))
     rows = [row for count in alone for row in _rows(count, max(most - count, 0), alone[count], borrowing[count], y)]
     projections = []
     earlier = [row.labeled for row in rows if row.method == "auto"]
@@ -126,11 +126,10 @@ def budget_curve(
         # The slope is read over the last factor of four or so: nearer points differ by little more than their noise.
         start = min(earlier[:-1], key=lambda count: abs(np.log(4 * count / len(y))))
         projections = project(alone[len(y)] - y, groups, alone[start] - y, start)
-    how = HOW.format(whole=f", with each {grouped.grouping.by} kept whole" if grouped.grouping else "", count=len(y))
-    ids = list(pools.labels.ids)
-    return Curve(
-        design="budget", rows=rows, projections=projections, candidates=ids, validation=ids, notes=[how, *notes]
-    )
+    how = HOW.format(f", with each {grouped.grouping.by} kept whole" if grouped.grouping else "")
+    how += "" if counts else LAST_POINT.format(len(y))
+    ids, notes = list(pools.labels.ids), [how, *notes, *processed.notes]
+    return Curve(design="budget", rows=rows, projections=projections, candidates=ids, validation=ids, notes=notes)
 
 
 def _rows(count: int, unlabeled: int, alone: Floats, borrowing: Floats, y: Floats) -> list[CurveRow]:

@@ -11,7 +11,8 @@ import numpy as np
 from loamlight.arrays import Floats, Indices
 from loamlight.calibration.metrics import gain, score
 from loamlight.calibration.pools import Labels, Pools
-from loamlight.calibration.training import fitting, screening
+from loamlight.calibration.training import screening
+from loamlight.calibration.training.pipeline import Pipeline
 from loamlight.calibration.training.trial import run_trial
 from loamlight.calibration.training.validation import (
     TEN_FOLDS,
@@ -24,7 +25,6 @@ from loamlight.calibration.training.validation import (
 )
 from loamlight.errors import InputError, Message, TooLargeError, listed
 from loamlight.progress import Progress, part, silent
-from loamlight.regressors import build
 from loamlight.regressors.folds import assign_folds
 from loamlight.schemas.studies import Comparison, ComparisonRow, HeldOutEstimates, PairedDifference
 from loamlight.spectra import Recipe, RecipeLike, Spectra
@@ -66,8 +66,7 @@ def check(
             " recipes or `repeats`."
         )
     for method, recipe in product(methods, recipes):
-        steps = None if recipe is None else Recipe.of(recipe)
-        fitting.check(build(method, parameters.get(method)), steps, validation, labels, probe)
+        Pipeline.of(method, parameters.get(method), recipe).check(validation, labels, probe)
 
 
 def compare(
@@ -106,20 +105,18 @@ def compare(
     screened = screening.for_study(pools, validation, keep_strays=keep_strays)
     pools, cases = screened.pools, []
     for recipe, method in product(recipes, methods):
-        regressor = build(method, parameters.get(method))
-        steps = regressor.default_recipe(pools.labeled) if recipe is None else Recipe.of(recipe)
-        as_json = [step.model_dump(mode="json") for step in steps.steps]
-        cases.append((method, regressor, recipe if recipe is None or isinstance(recipe, str) else as_json, steps))
+        pipeline = Pipeline.of(method, parameters.get(method), recipe)
+        cases.append((method, pipeline.regressor, _as_json(recipe), pipeline.recipe_for(pools.labeled)))
     shared = reduce(np.intersect1d, (steps.needed_bands(pools.labeled.wavelengths) for *_, steps in cases))
     parts = split(pools, validation, shared if len(shared) else pools.labeled.wavelengths)
-    deals, y = _deals(parts, validation, repeats), parts.calibration.labels.values
+    repeated, y = _repeated_splits(parts, validation, repeats), parts.calibration.labels.values
 
     within = folds_within_groups(parts.calibration, screened.finer)
     rows, estimates, notes = [], [], dict.fromkeys([CAUTION, *screened.notes])
     for index, (method, regressor, named, steps) in enumerate(cases):
         shares = [part(progress, index * repeats + repeat, len(cases) * repeats) for repeat in range(repeats)]
         trial = run_trial(regressor, steps, parts, shares[0], within)
-        again = (run_trial(regressor, steps, *repeat) for repeat in zip(deals[1:], shares[1:], strict=True))
+        again = (run_trial(regressor, steps, *repeat) for repeat in zip(repeated[1:], shares[1:], strict=True))
         crossed = np.array([trial.cross_validated, *(repeat.cross_validated for repeat in again)])
         trial.metrics.cross_validation = score(crossed.ravel(), np.tile(y, repeats)).model_copy(update={"n": len(y)})
         estimates.append(crossed if trial.validated is None else np.hstack([crossed, [trial.validated]]))
@@ -136,7 +133,7 @@ def compare(
             )
         )
 
-    table = _held_out_estimates(deals, estimates)
+    table = _held_out_estimates(repeated, estimates)
     squares = np.square(np.array(estimates) - table.references).mean(axis=1)  # (rows, samples)
     best = int(squares[:, : len(y)].sum(axis=1).argmin())
     scored = slice(len(y), None) if parts.validation else slice(None)
@@ -176,8 +173,14 @@ def paired(squares: Floats, row: int, other: int, groups: Indices, widening: flo
     return found
 
 
-def _deals(parts: Split, validation: Validation, repeats: int) -> list[Split]:
-    """The split of each repeat."""
+def _as_json(recipe: RecipeLike | None) -> str | list[dict[str, Any]] | None:
+    if recipe is None or isinstance(recipe, str):
+        return recipe
+    return [step.model_dump(mode="json") for step in Recipe.of(recipe).steps]
+
+
+def _repeated_splits(parts: Split, validation: Validation, repeats: int) -> list[Split]:
+    """Return the split of each repeat, with its folds dealt anew."""
     if not isinstance(validation, KFold):
         return [parts]
     samples, seeds = len(parts.fold_of), range(validation.seed + 1, validation.seed + repeats)
@@ -185,15 +188,15 @@ def _deals(parts: Split, validation: Validation, repeats: int) -> list[Split]:
     return [parts, *(replace(parts, fold_of=fold_of) for fold_of in folds)]
 
 
-def _held_out_estimates(deals: Sequence[Split], estimates: Sequence[Floats]) -> HeldOutEstimates:
+def _held_out_estimates(repeated: Sequence[Split], estimates: Sequence[Floats]) -> HeldOutEstimates:
     """The calibration samples come first, and then any that were held out altogether."""
-    sets = [pools for pools in (deals[0].calibration, deals[0].validation) if pools]
+    sets = [pools for pools in (repeated[0].calibration, repeated[0].validation) if pools]
     ids = [name for pools in sets for name in pools.labels.ids]
     named = [group for pools in sets for group in pools.labels.groups or ()]
     return HeldOutEstimates(
         sample_ids=ids,
         references=np.concatenate([pools.labels.values for pools in sets]).tolist(),
         groups=(inseparable(Spectra.stack([pools.labeled for pools in sets]), named) + 1).tolist(),
-        folds=[(deal.fold_of + 1).tolist() + [None] * (len(ids) - len(deal.fold_of)) for deal in deals],
+        folds=[(parts.fold_of + 1).tolist() + [None] * (len(ids) - len(parts.fold_of)) for parts in repeated],
         values=[values.tolist() for values in estimates],
     )

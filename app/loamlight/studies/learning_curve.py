@@ -11,13 +11,14 @@ from loamlight.calibration.model import floored
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
 from loamlight.calibration.sampling import kennard_stone
 from loamlight.calibration.training import screening
+from loamlight.calibration.training.pipeline import Pipeline
 from loamlight.errors import InputError, TooLargeError, listed
 from loamlight.progress import Progress, silent, tracked
-from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor, build
+from loamlight.regressors import PLSR, CoLSSVMR, Context, Regressor
 from loamlight.regressors.folds import sampled_rows
 from loamlight.schemas.metrics import Metrics
 from loamlight.schemas.studies import Curve, CurveRow, StudyDesign
-from loamlight.spectra import Recipe, RecipeLike
+from loamlight.spectra import RecipeLike
 
 # Of its 164 candidates, the study kept 64 unlabeled in the second design and 80 labeled in the third.
 FIXED_UNLABELED_SHARE = 64 / 164
@@ -37,8 +38,10 @@ def points(
     total = round(len(labels) * 2 / 3)
     if design == "unlabeled_count":
         fixed = fixed or max(round(FIXED_LABELED_SHARE * total), FEWEST_LABELS)
+    elif design == "labeled_count":
+        fixed = fixed or round(FIXED_UNLABELED_SHARE * total)
     else:
-        fixed = (fixed or round(FIXED_UNLABELED_SHARE * total)) if design == "labeled_count" else 0
+        fixed = 0
     most, fewest = total - fixed, 1 if design == "unlabeled_count" else FEWEST_LABELS
     if most < fewest or (design == "unlabeled_count" and fixed < FEWEST_LABELS):
         raise InputError(
@@ -90,7 +93,8 @@ def learning_curve(
     """
     pools, _, foreign = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools)
     pools, copies = _without_copies(pools)
-    plan, steps, y = points(pools.labels, design, counts, fixed), Recipe.of(recipe), pools.labels.values
+    pipeline, y = Pipeline.of("co_lssvmr", parameters, recipe), pools.labels.values
+    plan, steps = points(pools.labels, design, counts, fixed), pipeline.recipe_for(pools.labeled)
     processed = steps.apply(pools.labeled)
     candidates = kennard_stone(processed.values, round(len(y) * 2 / 3))
     held_out = np.setdiff1d(np.arange(len(y)), candidates)
@@ -100,7 +104,7 @@ def learning_curve(
         labeled, unlabeled = candidates[list(labeled_positions)], candidates[list(unlabeled_positions)]
         X = (steps.fit(pools.labeled[labeled]).apply(pools.labeled) if steps.learns else processed).values
         offered = unlabeled[sampled_rows(len(unlabeled), CoLSSVMR.most_unlabeled)]
-        co_trained = build("co_lssvmr", parameters).fit(X[labeled], y[labeled], Context(unlabeled=X[offered]))
+        co_trained = pipeline.regressor.fit(X[labeled], y[labeled], Context(unlabeled=X[offered]))
         models: dict[str, Regressor] = {
             "plsr": PLSR().fit(X[labeled], y[labeled]),
             "lssvmr": co_trained.supervised() or co_trained,

@@ -8,23 +8,23 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 from sklearn.base import clone
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from loamlight.arrays import Floats
 from loamlight.calibration.metrics import score
 from loamlight.calibration.model import floored
 from loamlight.calibration.pools import Pools
 from loamlight.calibration.training import screening
-from loamlight.calibration.training.validation import TEN_FOLDS, Split, Validation, split
+from loamlight.calibration.training.validation import TEN_FOLDS, KFold, Split, Validation, split
 from loamlight.errors import InputError
 from loamlight.parallel import side_by_side
 from loamlight.progress import Progress, silent
 from loamlight.regressors import PLSR, Forest, Regressor, build
-from loamlight.regressors.folds import splits
 from loamlight.regressors.plsr import best_components
 from loamlight.schemas.assessment import Grouping
 from loamlight.schemas.metrics import Metrics
 from loamlight.spectra import Recipe, RecipeLike, Spectra
-from loamlight.spectra.cleaning import cleaning
+from loamlight.spectra.cleaning import cleaning, remembering_splices
 from loamlight.spectra.steps import Absorbance, FractionalDerivative, Step
 from loamlight.spectra.steps.bands import evenly_spaced
 
@@ -117,8 +117,10 @@ def order_sweep(
     first, candidates = leading_steps(recipe, pools.labeled), regressors(methods, parameters or {})
     parts = split(pools, validation, first.needed_bands(pools.labeled.wavelengths))
     held_out = [parts.validation.labeled] if parts.validation else []
-    reflectance = first.apply(Spectra.stack([parts.calibration.labeled, *held_out]))
+    reflectance = remembering_splices(first, pools.labeled).apply(Spectra.stack([parts.calibration.labeled, *held_out]))
     bases = {"reflectance": reflectance, "absorbance": Absorbance().apply(reflectance)}
+    # A forest's bags would split groups, and would ignore folds that a column gives.
+    needs_folds = parts.groups is not None or (isinstance(validation, KFold) and bool(validation.fold_by))
 
     def rows_of(quantity: SweptQuantity, fraction: float) -> list[SweepRow]:
         """Orders add up, so 0.3 and 1.3 share the costly fractional part."""
@@ -127,7 +129,7 @@ def order_sweep(
         for order in (order for order in orders if _fraction(order) == fraction):
             values = FractionalDerivative(order=int(order), drop=drop).apply(shared).values
             steps = [*before.steps, FractionalDerivative(order=order, drop=drop)]
-            rows += [_row(clone(candidate), values, parts, quantity, order, steps) for candidate in candidates]
+            rows += [_row(clone(each), values, parts, needs_folds, quantity, order, steps) for each in candidates]
         return rows
 
     cases = [partial(rows_of, *case) for case in product(QUANTITIES, dict.fromkeys(map(_fraction, orders)))]
@@ -143,11 +145,18 @@ def _fraction(order: float) -> float:
 
 
 def _row(
-    candidate: Regressor, values: Floats, parts: Split, quantity: SweptQuantity, order: float, steps: list[Step]
+    candidate: Regressor,
+    values: Floats,
+    parts: Split,
+    needs_folds: bool,
+    quantity: SweptQuantity,
+    order: float,
+    steps: list[Step],
 ) -> SweepRow:
+    """Score one regressor on `values`, which hold the calibration samples and then any that are held out."""
     y = parts.calibration.labels.values
     X, X_validation = values[: len(y)], values[len(y) :]
-    out_of_bag = isinstance(candidate, Forest) and parts.groups is None
+    out_of_bag = isinstance(candidate, Forest) and not needs_folds
     if isinstance(candidate, PLSR):
         components, estimates = best_components(X, y, parts.fold_of, candidate.most_components, candidate.components)
         model: Regressor = PLSR(components).fit(X, y)
@@ -155,9 +164,7 @@ def _row(
         model = candidate.fit(X, y)
         estimates = model.out_of_bag_
     else:
-        estimates = np.empty(len(y))
-        for train, test in splits(parts.fold_of):
-            estimates[test] = candidate.fit(X[train], y[train]).predict(X[test])
+        estimates = cross_val_predict(candidate, X, y, cv=PredefinedSplit(parts.fold_of), n_jobs=1)
         model = candidate.fit(X, y)
 
     # The cross-validated estimates stay unfloored, as in the study's tables.

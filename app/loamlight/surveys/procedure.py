@@ -112,11 +112,12 @@ def calibrated_values(
     # An analysed sample is its own nearest neighbour, so the usual novelty stands in for its own.
     estimates = np.nan_to_num(np.where(measured.analysed, held_out, judged.values))
     novelty = np.where(measured.analysed | np.isnan(judged.values), 1, judged.novelty)
+    spread = np.where(measured.analysed, 1, measured.spread)  # drying a moist scan adds to its error
     return SampleValues(
         values=judged.values,
         flags=judged.flags_by_sample(),
         held_out=held_out,
-        error_sizes=calibration.intervals.sizes(estimates, novelty),
+        error_sizes=calibration.intervals.sizes(estimates, novelty) * spread,
         can_be_negative=calibration.lowest < 0,
         method=assessment.method,
         cross_validation=assessment.metrics.cross_validation,

@@ -14,9 +14,8 @@ from loamlight.calibration.pools import Labels, Pools
 from loamlight.errors import InputError
 from loamlight.regressors.borrowing.archive_model import FEWEST_SOILS
 from loamlight.regressors.borrowing.bands import shared_bands
-from loamlight.spectra import Recipe, Spectra
+from loamlight.spectra import Spectra
 from loamlight.spectra.region import coverage, region_of
-from loamlight.spectra.steps import BandSelection, SpliceCorrection
 
 REGION_NAMES = {"vis_nir": "VIS-NIR", "mid_infrared": "mid-infrared"}
 
@@ -49,16 +48,6 @@ def digest_of(labels: Labels, wavelengths: Floats, scans: object) -> str:
     """Hash all that an archive's model depends on. `scans` is any JSON that changes with the spectra."""
     content = [labels.ids, labels.values.tolist(), labels.groups, dict(labels.columns), wavelengths.tolist(), scans]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def check_method(method: str, recipe: Recipe | None) -> None:
-    if method != "auto":
-        raise InputError(f"Only `auto` can borrow, and this is `{method}`; change the `method`, or leave out `borrow`.")
-    if recipe and not all(isinstance(step, BandSelection | SpliceCorrection) for step in recipe.steps):
-        raise InputError(
-            "Borrowing compares plain reflectance, so its recipe may only trim, mask and mend splices; leave out the"
-            " other steps, or `borrow`."
-        )
 
 
 def check_archive(name: str, values: Floats, wavelengths: Floats, project: Floats) -> None:

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from loamlight.arrays import Floats, Indices, Mask, Tensors
 from loamlight.calibration.borrowing.archive import Archive, check_archive
-from loamlight.calibration.groups import ID_PREFIXES, cells, numbered
+from loamlight.calibration.groups import numbered
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.training import group_search
 from loamlight.calibration.training.foreign import foreign_scans
@@ -35,7 +35,7 @@ class ArchivePrior:
 
 
 def priors_for(borrow: Sequence[Borrowable], project: Pools, bands: Floats) -> list[ArchivePrior]:
-    """Fit a model to each archive, or read it from the cache. `bands` are the project's after cleaning."""
+    """Fit a model to each archive, or read it from the cache. `bands` are those that the project's recipe leaves."""
     archives = [
         source if isinstance(source, Archive) else Archive.of(source, f"archive {number}")
         for number, source in enumerate(borrow, 1)
@@ -91,9 +91,8 @@ def _groups_and_sites(labels: Labels, spectra: Spectra) -> tuple[Indices, Indice
     """The finest and the coarsest groups that its errors show, such as profiles and countries."""
     if labels.groups is not None:
         return numbered(labels.groups), numbered(labels.groups)
-    for columns in (labels.columns, {name: cells(name, labels.ids, {}) for name in ID_PREFIXES}):
-        if levels := group_search.search(spectra, labels.values, columns).levels:
-            return numbered(columns[levels[0]]), numbered(columns[levels[-1]])
+    if levels := group_search.levels_of(spectra, labels).levels:
+        return numbered(labels.column(levels[0])), numbered(labels.column(levels[-1]))
     return np.arange(len(labels)), np.arange(len(labels))
 
 

@@ -51,9 +51,10 @@ def with_dryer(calibration: Calibration) -> Calibration:
 
 def _holds_dry_soils(domain: Domain) -> bool:
     def exceeds(dark_at: float, bright_at: float, least: float, share: float) -> bool:
-        offsets = np.abs(domain.bin_wavelengths[:, None] - [dark_at, bright_at])
-        dark, bright = domain.known[:, offsets.argmin(axis=0)].T
-        return bool(offsets.min(axis=0).max() <= domain.region.bin_width and np.mean(dark > least * bright) >= share)
+        if (bins := domain.bins_at([dark_at, bright_at])) is None:
+            return False
+        dark, bright = domain.known[:, bins].T
+        return bool(np.mean(dark > least * bright) >= share)
 
     return domain.region.name == "vis_nir" and exceeds(*MINERAL, share=0.5) and exceeds(*DRY, share=0.9)
 
@@ -68,9 +69,8 @@ def _fitted(domain: Domain, random: np.random.Generator) -> Dryer:
     # Folds are runs of rows, since a profile's layers usually stand together.
     fold_of, excess = np.arange(len(known)) * FOLDS // len(known), np.empty(len(known))
     for train, test in splits(fold_of):
-        excess[test] = _regressed(seen[train[soil]], taken[train[soil]], np.log(known[train])).excess(
-            np.log(known[test])
-        )[1]
+        dryer = _regressed(seen[train[soil]], taken[train[soil]], np.log(known[train]))
+        _, excess[test] = dryer.excess(np.log(known[test]))
     moist_from = max(float(np.quantile(excess, DRY_SHARE)), 0) + MARGIN
     return replace(_regressed(seen, taken, np.log(known)), moist_from=moist_from)
 

@@ -74,10 +74,7 @@ def expected_deviations(intervals: Intervals, estimates: Floats, novelty: Floats
 
 
 def _is_slipped(calibration: Calibration, found: Measurements, reference: Floats) -> Mask:
-    low, high = np.minimum(found.values, reference), np.maximum(found.values, reference)
-    allowed = (
-        calibration.thresholds.slip_deviations
-        * expected_deviations(calibration.intervals, low, found.novelty)
-        * found.spread
-    )
-    return np.asarray((low >= 0) & (high > calibration.thresholds.slip_ratio * low) & (high - low > allowed))
+    """Mark the analyses that lie many times above or below their estimates, as a slipped decimal mark puts them."""
+    low, high, limits = np.minimum(found.values, reference), np.maximum(found.values, reference), calibration.thresholds
+    allowed = limits.slip_deviations * expected_deviations(calibration.intervals, low, found.novelty) * found.spread
+    return np.asarray((low >= 0) & (high > limits.slip_ratio * low) & (high - low > allowed))

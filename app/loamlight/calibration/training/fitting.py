@@ -5,33 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from loamlight.calibration.borrowing import account
-from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.borrowing.priors import Borrowable, priors_for
 from loamlight.calibration.model import Calibration
-from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools
+from loamlight.calibration.pools import Pools
 from loamlight.calibration.training import screening
 from loamlight.calibration.training.diagnosis import band_importance, sample_results
 from loamlight.calibration.training.limits import with_limits
+from loamlight.calibration.training.pipeline import Pipeline
 from loamlight.calibration.training.suspects import suspects
 from loamlight.calibration.training.trial import run_trial
-from loamlight.calibration.training.validation import (
-    TEN_FOLDS,
-    Validation,
-    check_unconfirmed,
-    folds_within_groups,
-    split,
-    split_unconfirmed,
-)
-from loamlight.errors import Message, TooLargeError
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation, folds_within_groups, split
+from loamlight.errors import Message
 from loamlight.progress import Progress, silent
-from loamlight.regressors import Regressor, build
-from loamlight.regressors.borrowing import Borrowing
 from loamlight.regressors.memo import Memo
 from loamlight.schemas.assessment import Assessment
-from loamlight.spectra import Recipe, RecipeLike, Spectra
-from loamlight.spectra.cleaning import remembering_splices
+from loamlight.spectra import RecipeLike
 
-MOST_REFITS = 500
 WEAK = Message(
     "This model is hardly better than the mean of its reference values, so all its estimates will be marked for review."
     " Check that the values belong to these scans and share one unit, or add samples.",
@@ -45,22 +34,6 @@ class Shared:
 
     folds: Mapping[str, int]  # by sample id
     memo: Memo
-
-
-def check(regressor: Regressor, recipe: Recipe | None, validation: Validation, labels: Labels, probe: Spectra) -> None:
-    """Refuse what cannot succeed, from the labels and any one of their spectra."""
-    validation.check(labels)
-    if regressor.most_labels and len(labels) > regressor.most_labels:
-        raise TooLargeError(
-            f"This method takes at most {regressor.most_labels} labeled samples, and there are {len(labels)};"
-            " train on a part of them, or use `plsr`."
-        )
-    refits = 0 if validation.fold_count() else len(set(validation.with_groups(labels).groups or labels.ids))
-    if refits > MOST_REFITS:
-        raise TooLargeError(
-            f"Leave-one-out would tune and fit {refits} models, over the limit of {MOST_REFITS}; use k_fold."
-        )
-    regressor.check(len(labels), len((recipe or Recipe()).apply(probe).wavelengths))
 
 
 def calibrate(
@@ -101,37 +74,26 @@ def calibrate(
 
     Folds are fitted side by side on all cores, or on as many as `joblib.parallel_config(n_jobs=...)` allows.
     """
-    regressor, given = build(method, parameters), None if recipe is None else Recipe.of(recipe)
-    if borrow:
-        check_method(method, given)
-        regressor = Borrowing()
-    if borrow and len(pools.labels) < FEWEST_LABELS:
-        check_unconfirmed(validation, len(pools.labeled) + len(pools.unlabeled))
-    else:
-        check(regressor, given, validation, pools.labels, pools.labeled[:1])
+    pipeline = Pipeline.of(method, parameters, recipe, borrows=bool(borrow))
+    pipeline.check(validation, pools.labels, pools.labeled[:1], len(pools.unlabeled))
     pools, outliers = screening.without_outliers(pools, validation) if leave_out_outliers else (pools, [])
     pools, foreign, notes = (pools, [], []) if keep_strays else screening.without_foreign_scans(pools, validation)
 
     groups, scans = screening.grouped(pools, validation, former_groups), screening.typical_scans(pools)
-    steps = remembering_splices(given or regressor.default_recipe(scans), scans)
+    steps = pipeline.recipe_for(scans)
     bands = steps.needed_bands(scans.wavelengths)
-    if borrow and len(pools.labels) < FEWEST_LABELS:
-        parts = split_unconfirmed(groups.pools, validation)
-    else:
-        parts = split(groups.pools, validation, bands, shared.folds if shared else None)
+    parts = split(groups.pools, validation, bands, shared.folds if shared else None, has_prior=pipeline.has_prior)
     labels, within = parts.calibration.labels, folds_within_groups(parts.calibration, groups.finer)
 
-    priors = priors_for(borrow, pools, bands)
+    priors = priors_for(borrow, pools, steps.apply(scans[:1]).wavelengths)
     memo, models = shared.memo if shared else None, [prior.model for prior in priors]
-    trial = run_trial(regressor, steps, parts, progress, within, memo, models)
+    trial = run_trial(pipeline.regressor, steps, parts, progress, within, memo, models)
     borrowed = account.of(priors, trial, labels.values)
     known = screening.typical_scans(parts.calibration).on_grid(bands, "the recipe")
     calibration = with_limits(trial, parts, known, within, groups.grouping, priors)
 
-    if borrowed:
-        notes.insert(0, borrowed.summary)
-    if calibration.is_weak:
-        notes.insert(0, WEAK)
+    warnings = [WEAK] if calibration.is_weak else []
+    summaries = [borrowed.summary] if borrowed else []
     samples = sample_results(labels, trial.cross_validated, "calibration")
     if parts.validation and trial.validated is not None:
         samples += sample_results(parts.validation.labels, trial.validated, "validation")
@@ -144,12 +106,12 @@ def calibrate(
         metrics=trial.metrics,
         gain=None if borrowed else trial.gain,
         borrowed=borrowed,
-        unlabeled=regressor.pool_size(len(pools.unlabeled)),
+        unlabeled=min(len(pools.unlabeled), pipeline.regressor.most_unlabeled),
         samples=samples,
         suspect_references=suspects(groups.pools.labeled, groups.pools.labels),
         importance=band_importance(trial, labels.values),
         details=trial.regressor.details(),
         strays=foreign,
         outliers=outliers,
-        notes=list(dict.fromkeys([*notes, *groups.notes, *trial.processed.notes])),
+        notes=list(dict.fromkeys([*warnings, *summaries, *notes, *groups.notes, *trial.processed.notes])),
     )

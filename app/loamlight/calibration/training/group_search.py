@@ -6,13 +6,13 @@ if the second error is the larger by more than chance gives to made-up groups of
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 from scipy import stats
 
 from loamlight.arrays import Floats, Indices
-from loamlight.calibration.groups import Columns, numbered
+from loamlight.calibration.groups import ID_PREFIXES, Columns, numbered
+from loamlight.calibration.pools import Labels
 from loamlight.calibration.training.validation import FEWEST_TRAINING
 from loamlight.regressors.auto.embedding import overall_coordinates
 from loamlight.regressors.auto.process import kernels
@@ -32,7 +32,7 @@ LENGTH, NOISE = np.array([4.0]), 0.003
 
 
 @dataclass(frozen=True)
-class Found:
+class GroupLevels:
     levels: list[str]  # the columns that matter and have enough groups, from the finest to the coarsest
     too_few: list[str]  # those that matter too, but have too few groups to validate by
 
@@ -65,12 +65,19 @@ class Pilot:
         return float(rise / (chance.std() + 1e-9)) if rise > np.log(LEAST_RISE) else 0
 
 
-def search(spectra: Spectra, values: Floats, columns: Columns) -> Found:
+def levels_of(spectra: Spectra, labels: Labels) -> GroupLevels:
+    """Search the metadata columns, and the prefixes of the ids if no column will do."""
+    found = search(spectra, labels.values, labels.columns)
+    if found.levels:
+        return found
+    by_ids = search(spectra, labels.values, {name: labels.column(name) for name in ID_PREFIXES})
+    return GroupLevels(by_ids.levels, found.too_few or by_ids.too_few)
+
+
+def search(spectra: Spectra, values: Floats, columns: Columns) -> GroupLevels:
     """Start from the column with the strongest evidence, and go on to coarser ones while they add to the error."""
     groups = {name: numbers for name in columns if 1 < (numbers := numbered(columns[name])).max() + 1 < len(values)}
-    groups = dict(
-        islice(((name, numbers) for name, numbers in groups.items() if not _is_rating(numbers, values)), MOST_COLUMNS)
-    )
+    tried = [name for name in groups if not _is_rating(groups[name], values)][:MOST_COLUMNS]
     pilot_of = lru_cache(1)(lambda rows: Pilot(spectra[np.array(rows)], values[np.array(rows)]))
 
     def evidence(name: str, finer: Indices) -> float:
@@ -80,10 +87,10 @@ def search(spectra: Spectra, values: Floats, columns: Columns) -> Found:
     levels: list[str] = []
     finer, needed = np.arange(len(values)), DEVIATIONS
     while True:
-        found = {name: evidence(name, finer) for name, numbers in groups.items() if numbers.max() < finer.max()}
+        found = {name: evidence(name, finer) for name in tried if groups[name].max() < finer.max()}
         mattering = [name for name in sorted(found, key=found.__getitem__, reverse=True) if found[name] > needed]
         if not (usable := [name for name in mattering if has_enough(groups[name])]):
-            return Found(levels, mattering)
+            return GroupLevels(levels, mattering)
         levels.append(usable[0])
         finer, needed = groups[usable[0]], COARSER_DEVIATIONS
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from loamlight.calibration import LeaveOneOut, Pools
 from loamlight.calibration.borrowing.priors import Borrowable
-from loamlight.calibration.groups import cells, numbered
+from loamlight.calibration.groups import numbered
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import screening
@@ -67,7 +67,7 @@ def calibrate_panel(
 
 
 def _lies_within(pools: Pools, finer: str, coarser: str | None) -> bool:
-    inner, outer = (numbered(cells(name or "", pools.labels.ids, pools.labels.columns)) for name in (finer, coarser))
+    inner, outer = (numbered(pools.labels.column(name)) for name in (finer, coarser))
     return finer == coarser or len(set(zip(inner, outer, strict=True))) == len(set(inner))
 
 
@@ -81,7 +81,7 @@ def _folds(pools: Sequence[Pools], column: str | None, validation: Validation) -
     for samples in pools:
         labels = samples.labels
         spectra.append(samples.labeled[np.array([name not in groups for name in labels.ids])])
-        groups |= zip(labels.ids, labels.groups or cells(column or "", labels.ids, labels.columns), strict=True)
+        groups |= zip(labels.ids, labels.groups or labels.column(column), strict=True)
     everyone = Spectra.stack(spectra)
     sets = inseparable(everyone, [groups[name] for name in everyone.ids])
     fold_of = assign_folds(len(everyone), validation.fold_count(), sets, k_fold.seed)

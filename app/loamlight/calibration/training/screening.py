@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from loamlight.calibration.groups import ID_PREFIXES, cells, numbered, plain
+from loamlight.calibration.groups import numbered, plain
 from loamlight.calibration.outliers import robpca
 from loamlight.calibration.pools import FEWEST_LABELS, Pools
 from loamlight.calibration.training import group_search
@@ -43,7 +43,7 @@ def typical_scans(pools: Pools) -> Spectra:
     return Spectra.stack([pools.labeled, pools.unlabeled[sampled_rows(len(pools.unlabeled), MOST_TYPICAL)]])
 
 
-def without_foreign_scans(pools: Pools, validation: Validation | None = None) -> tuple[Pools, list[str], list[str]]:
+def without_foreign_scans(pools: Pools, validation: Validation | None = None) -> tuple[Pools, list[str], list[Message]]:
     """The pools without scans of another material, the ids of the labeled ones among those, and notes.
 
     Samples that the validation names are never dropped.
@@ -55,9 +55,7 @@ def without_foreign_scans(pools: Pools, validation: Validation | None = None) ->
     ids = list(pools.labels[labeled].ids)
     named = [*ids, *pools.unlabeled[unlabeled].ids]
     kept = pools.only(~labeled) if ids else pools
-    notes: list[str] = (
-        [Message(FOREIGN_SCANS.format(listed(named)), "foreign_scans", sample_ids=named)] if named else []
-    )
+    notes = [Message(FOREIGN_SCANS.format(listed(named)), "foreign_scans", sample_ids=named)] if named else []
     return replace(kept, unlabeled=pools.unlabeled[~unlabeled]), ids, notes
 
 
@@ -80,21 +78,17 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
     """The groups that were asked for, else the `former` version's, else the coarsest that the errors show."""
     labels = validation.with_groups(pools.labels)
     if len(labels) < FEWEST_LABELS:  # too few to show groups, or to validate by them
-        groups = labels.groups or cells(former or "", labels.ids, labels.columns)
+        groups = labels.groups or labels.column(former)
         return Grouped(replace(pools, labels=replace(labels, groups=groups)), None, None, [])
     if validation.group_by is False:
         return Grouped(replace(pools, labels=labels), None, None, [SAME_SITES])
-    found = group_search.search(pools.labeled, labels.values, labels.columns)
-    prefixes = {name: cells(name, labels.ids, {}) for name in ID_PREFIXES}
-    if not found.levels:
-        by_ids = group_search.search(pools.labeled, labels.values, prefixes)
-        found = group_search.Found(by_ids.levels, found.too_few or by_ids.too_few)
+    found = group_search.levels_of(pools.labeled, labels)
     notes: list[str] = [Message(TOO_FEW_GROUPS.format(name), "too_few_groups") for name in found.too_few[:1]]
 
     chosen: GroupsChosen
     if labels.groups is not None:
         name, chosen = plain(validation.group_by or "group"), "given"
-    elif former and group_search.has_enough(numbered(cells(former, labels.ids, labels.columns))):
+    elif former and group_search.has_enough(numbered(labels.column(former))):
         name, chosen = former, "inherited"
     elif found.levels:
         name, chosen = found.levels[-1], "measured"
@@ -102,13 +96,15 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
         lost = [Message(GROUPS_LOST.format(former), "groups_lost")] if former else []
         return Grouped(pools, None, None, [*lost, *(notes or [NO_GROUPS_FOUND])])
 
-    groups = labels.groups or cells(name, labels.ids, labels.columns)
+    groups = labels.groups or labels.column(name)
     count, blanks = int(numbered(groups).max()) + 1, groups.count("")
-    finer = [level for level in found.levels if numbered(cells(level, labels.ids, labels.columns)).max() >= count]
-    # Exactly the samples that were named are held out, and not the rest of their groups with them.
-    groups = ["" if named else group for group, named in zip(groups, validation.names(labels), strict=True)]
+    finer = [level for level in found.levels if numbered(labels.column(level)).max() >= count]
+    # Exactly the samples that were named are held out, so they part from the rest of their groups, and stay together.
+    is_named = validation.names(labels)
+    groups = [f"held out: {group}" if group and is_named[row] else group for row, group in enumerate(groups)]
     grouping = Grouping(by=name, groups=count, chosen=chosen)
-    notes = [note for note in notes if found.too_few[0] != name]
+    if found.too_few[:1] == [name]:  # it is validated by that column all the same
+        notes = []
     notes += [Message(UNGROUPED.format(blanks, name), "ungrouped")] if blanks > 1 else []
     return Grouped(replace(pools, labels=replace(labels, groups=groups)), grouping, finer[-1] if finer else None, notes)
 

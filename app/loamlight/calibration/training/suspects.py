@@ -32,9 +32,8 @@ def suspects(spectra: Spectra, labels: Labels) -> list[Suspect]:
     errors, powers = np.abs(estimates - y), np.log10(y / estimates)
     usual = np.median(np.abs(powers))
     far = np.abs(powers) > max(TIMES_THE_ERROR * usual, np.log10(LEAST_RATIO))
-    far &= (errors > TIMES_THE_ERROR * np.median(errors)) & (
-        np.abs(powers - powers.round()) < TIMES_THE_ERROR * usual + 0.05
-    )
+    far &= errors > TIMES_THE_ERROR * np.median(errors)
+    far &= np.abs(powers - powers.round()) < TIMES_THE_ERROR * usual + 0.05  # near a power of ten
     if not np.ptp(estimates) or stats.spearmanr(y, estimates).statistic < LEAST_RANK_CORRELATION:
         low, high = np.quantile(y, [0.05, 0.95])
         far &= (high < LEAST_RATIO * low) & ((y > LEAST_RATIO * high) | (y < low / LEAST_RATIO))  # as pH 68 is

@@ -52,7 +52,7 @@ def run_trial(
     `within` are further folds, which split the groups. A sample in fold -1 is never held out.
     """
     pools, y = parts.calibration, parts.calibration.labels.values
-    unlabeled = pools.unlabeled[sampled_rows(len(pools.unlabeled), regressor.pool_size(len(pools.unlabeled)))]
+    unlabeled = pools.unlabeled[sampled_rows(len(pools.unlabeled), regressor.most_unlabeled)]
     held_out = parts.validation.labeled if parts.validation else pools.labeled[:0]
     everything = Spectra.stack([pools.labeled, unlabeled, held_out])
     once = None if recipe.learns else recipe.apply(everything)

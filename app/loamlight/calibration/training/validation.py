@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from loamlight.arrays import Floats, Indices, Mask, rows_by
-from loamlight.calibration.groups import cells, numbered, plain
+from loamlight.calibration.groups import numbered, plain
 from loamlight.calibration.pools import FEWEST_LABELS, Labels, Pools, check_count
 from loamlight.calibration.sampling import kennard_stone
 from loamlight.errors import InputError, Message, TooLargeError, listed
@@ -70,7 +70,7 @@ class Scheme(BaseModel):
 
 def _complete_column(name: str, labels: Labels, field: str) -> Sequence[str]:
     """The cells of the column that a request's `field` names, which every sample must have."""
-    column = cells(plain(name), labels.ids, labels.columns)
+    column = labels.column(plain(name))
     if not any(column):
         problem = f"These samples have no metadata column {name!r}; they have: {listed(sorted(labels.columns))}."
     elif lacking := [sample for sample, cell in zip(labels.ids, column, strict=True) if not cell]:
@@ -206,14 +206,18 @@ class Split:
     groups: Indices | None
 
 
-def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] | None = None) -> Split:
+def split(
+    pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] | None = None, *, has_prior: bool = False
+) -> Split:
     """Hold out the scheme's validation samples, and fold the rest.
 
     Kennard-Stone measures reflectance at `bands`, so that recipes over the same range get the same split.
     `folds`, by sample id, are those that other properties use too.
     """
-    scheme.check(pools.labels)
+    check_samples(scheme, pools.labels, len(pools.unlabeled), has_prior=has_prior)
     groups = inseparable(pools.labeled, pools.labels.groups)
+    if len(pools.labels) < FEWEST_LABELS:  # each group is left out in turn, however few labels remain
+        return Split(pools, None, groups, groups)
     held_out = scheme.held_out(pools.labels, pools.labeled.on_grid(bands, "the split").values, groups)
     calibration, groups = pools.only(~held_out) if held_out.any() else pools, groups[~held_out]
     calibration.labels.check()
@@ -226,27 +230,23 @@ def split(pools: Pools, scheme: Scheme, bands: Floats, folds: Mapping[str, int] 
     return Split(calibration, pools.only(held_out) if held_out.any() else None, fold_of, groups if grouped else None)
 
 
-def check_unconfirmed(validation: Validation, scans: int) -> None:
-    """Refuse what a model with too few labels to validate it cannot do, even with an archive."""
-    if not isinstance(validation, KFold | LeaveOneOut):
+def check_samples(scheme: Scheme, labels: Labels, unlabeled: int, *, has_prior: bool) -> None:
+    """Refuse samples that cannot be split. A regressor that has a prior can do with too few labels to validate it."""
+    if not has_prior or len(labels) >= FEWEST_LABELS:
+        scheme.check(labels)
+    elif not isinstance(scheme, KFold | LeaveOneOut):
         raise InputError(f"With fewer than {FEWEST_LABELS} labeled samples none can be held out; use `k_fold`.")
-    if scans < FEWEST_SCANS:
+    elif (scans := len(labels) + unlabeled) < FEWEST_SCANS:
         raise InputError(
             f"Borrowing needs at least {FEWEST_SCANS} scanned samples of the project, with or without reference values,"
             f" and there are {scans}; upload more scans."
         )
 
 
-def split_unconfirmed(pools: Pools, validation: Validation) -> Split:
-    """Leave out each group in turn, however few labels remain. Only a regressor with a prior can be fitted so."""
-    check_unconfirmed(validation, len(pools.labeled) + len(pools.unlabeled))
-    groups = inseparable(pools.labeled, pools.labels.groups) if len(pools.labels) else np.arange(0)
-    return Split(pools, None, groups, groups)
-
-
 def inseparable(spectra: Spectra, groups: Sequence[str] | None) -> Indices:
     """Number the sets of samples that share a group, an id or a spectrum, and so cannot validate each other."""
-    rows = len(spectra)
+    if not (rows := len(spectra)):
+        return np.arange(0)
     kinds: list[Sequence[Hashable]] = [spectra.fingerprints(), spectra.ids, numbered(groups or ()).tolist()]
     links = np.array([(row, same[0]) for keys in kinds for same in rows_by(keys).values() for row in same])
     graph = coo_array((np.ones(len(links)), links.T), shape=(rows, rows))
@@ -267,7 +267,7 @@ def folds_within_groups(pools: Pools, finer: str | None) -> Indices | None:
     if labels.groups is None or len(labels) < FEWEST_LABELS:
         return None
     groups = numbered(labels.groups)
-    parts = inseparable(pools.labeled, cells(finer, labels.ids, labels.columns) if finer else None)
+    parts = inseparable(pools.labeled, labels.column(finer) if finer else None)
     fold_of = assign_folds(len(labels), WITHIN_FOLDS, parts)
     for train, test in splits(fold_of.copy()):
         fold_of[test & ~(np.isin(groups, groups[train]) & (train.sum() >= FEWEST_TRAINING))] = -1

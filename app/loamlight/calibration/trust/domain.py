@@ -5,6 +5,7 @@ hide the very difference between a soil and a white panel. Distance alone never 
 another region can lie as far away as a leaf. Rejection needs one of the specific signs in `_foreign`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -20,7 +21,6 @@ from loamlight.spectra.region import Region, region_of
 from loamlight.spectra.units import along
 
 FEWEST_BINS = 24
-NEIGHBOURS = 3
 BLOCK_ROWS = 1024
 MOST_ROWS = 8_000
 
@@ -49,7 +49,7 @@ class Domain:
     bin_wavelengths: Floats
     known: Floats  # the calibration spectra, binned
     region: Region
-    neighbours: int
+    neighbours: int = 3
     ridge: float = 0.01  # added to each variance in Mahalanobis distances
     usual_distance: float = 1.0
     novelty_limit: float = 0.0
@@ -73,7 +73,7 @@ class Domain:
         starts = np.concatenate([at + np.unique((run - run[0]) // width, return_index=True)[1] for at, run in runs])
         reflectance, rows = spectra.values.take(bands, axis=1), sampled_rows(len(spectra), MOST_ROWS)
         binned = _binned(reflectance, starts)
-        domain = cls(bands, starts, _binned(kept[None], starts)[0], binned[rows], region, NEIGHBOURS)
+        domain = cls(bands, starts, _binned(kept[None], starts)[0], binned[rows], region)
 
         distance, likeness = domain._nearest(binned, (fold_of, fold_of[rows]))
         usual = float(np.median(distance)) or 1.0
@@ -141,14 +141,18 @@ class Domain:
         """Each spectrum in the space where novelty is measured."""
         return self._points(self.bins_of(spectra))
 
-    @property
+    def bins_at(self, wavelengths: Sequence[float]) -> Indices | None:
+        """Find the bin of each wavelength. None if one of them has no bin near it."""
+        offsets = np.abs(self.bin_wavelengths[:, None] - wavelengths)
+        return offsets.argmin(axis=0) if offsets.min(axis=0).max() <= self.region.bin_width else None
+
+    @cached_property
     def known_points(self) -> Floats:
-        return self._reference[2]
+        return self._points(self.known)
 
     def typicality(self) -> Floats:
         """How like the median shape each known spectrum's is."""
-        shapes = _shapes(self.known, self.region)
-        return np.asarray(shapes @ np.median(shapes, axis=0))
+        return np.asarray(self._known_shapes @ np.median(self._known_shapes, axis=0))
 
     def _foreign(self, values: Floats, binned: Floats, likeness: Floats) -> Mask:
         region = self.region
@@ -159,30 +163,32 @@ class Domain:
         backwards = self._nearest(_binned(values[:, ::-1].take(self.bands, axis=1), self.bin_starts))[1]
         foreign |= 1 - backwards < self.reversed_ratio * (1 - likeness)
         for pair in region.leaf_contrasts:
-            offsets = np.abs(self.bin_wavelengths[:, None] - pair)
-            if offsets.min(axis=0).max() <= region.bin_width:
-                scan, known = (
-                    _contrast(rows[:, offsets.argmin(axis=0)], region.darkest) for rows in (binned, self.known)
-                )
+            if (bins := self.bins_at(pair)) is not None:
+                scan, known = _contrast(binned[:, bins], region.darkest), _contrast(self.known[:, bins], region.darkest)
                 foreign |= (scan > known.max() + region.leaf_margin) | (scan < known.min() - region.leaf_margin)
                 break
         return foreign
 
     @cached_property
-    def _reference(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    def _scaling(self) -> tuple[Floats, Floats]:
         features = _features(self.known, self.region.darkest)
-        centre, scale = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
-        scaled = (features - centre) / scale
-        return centre, scale, scaled, np.vecdot(scaled, scaled), _shapes(self.known, self.region)
+        return features.mean(axis=0), np.maximum(features.std(axis=0), 1e-6)
+
+    @cached_property
+    def _known_norms(self) -> Floats:
+        return np.asarray(np.vecdot(self.known_points, self.known_points))
+
+    @cached_property
+    def _known_shapes(self) -> Floats:
+        return _shapes(self.known, self.region)
 
     @cached_property
     def _whitening(self) -> Floats:
-        scaled = self._reference[2]
-        variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+        variances, axes = np.linalg.eigh(self.known_points.T @ self.known_points / len(self.known))
         return np.asarray(axes / np.sqrt(np.maximum(variances, 0) + self.ridge))
 
     def _points(self, binned: Floats) -> Floats:
-        centre, scale = self._reference[:2]
+        centre, scale = self._scaling
         return (_features(binned, self.region.darkest) - centre) / scale
 
     def _whitened(self, binned: Floats) -> Floats:
@@ -192,17 +198,16 @@ class Domain:
         return np.asarray(np.linalg.norm(self._whitened(binned), axis=1))
 
     def _squared_distances(self, binned: Floats) -> Floats:
-        rows, (known, known_norms) = self._points(binned), self._reference[2:4]
-        return np.asarray(np.vecdot(rows, rows)[:, None] + known_norms - 2 * rows @ known.T)
+        rows = self._points(binned)
+        return np.asarray(np.vecdot(rows, rows)[:, None] + self._known_norms - 2 * rows @ self.known_points.T)
 
     def _nearest(self, binned: Floats, folds: tuple[Indices, Indices] | None = None) -> tuple[Floats, Floats]:
         """The mean distance to the nearest known spectra, and the best likeness of shape, from -1 to 1."""
-        known_shapes = self._reference[-1]
         distance, likeness = np.empty((2, len(binned)))
         for start in range(0, len(binned), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
             squared = self._squared_distances(binned[block])
-            cosines = _shapes(binned[block], self.region) @ known_shapes.T
+            cosines = _shapes(binned[block], self.region) @ self._known_shapes.T
             if folds:
                 same_fold = folds[0][block, None] == folds[1]
                 squared[same_fold], cosines[same_fold] = np.inf, -1

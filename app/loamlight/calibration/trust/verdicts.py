@@ -78,23 +78,21 @@ class Verdicts:
         return raised
 
     def as_estimates(self) -> Estimates:
-        numbers = zip(*map(_or_none, (self.values, self.lower, self.upper)), self.novelty.tolist(), strict=True)
+        values, lower, upper = map(_or_none, (self.values, self.lower, self.upper))
         estimates = [
             Estimate(
                 sample_id=self.ids[row],
                 status=status_of(flags),
-                value=value,
-                lower=lower,
-                upper=upper,
+                value=values[row],
+                lower=lower[row],
+                upper=upper[row],
                 flags=flags,
-                novelty=novelty,
+                novelty=float(self.novelty[row]),
                 known_group=bool(self.known_group[row]),
                 texture_class=self.texture_classes.get(self.ids[row]),
-                **self._class_of(row, value),
+                **self._class_of(row, values[row]),
             )
-            for row, ((value, lower, upper, novelty), flags) in enumerate(
-                zip(numbers, self.flags_by_sample(), strict=True)
-            )
+            for row, flags in enumerate(self.flags_by_sample())
         ]
         return Estimates(estimates, list(dict.fromkeys(self.notes)))
 

@@ -18,13 +18,6 @@ Publish = Callable[[Transaction], BaseModel]
 KeepStrays = Annotated[bool, Field(description="learn also from scans that are plainly another material")]
 
 
-def glance(selection: Selection) -> tuple[Labels, Spectra]:
-    """The labels and one spectrum, which is all that a check may read."""
-    labels = selection.labels()
-    labels.check()
-    return labels, selection.spectra(selection.labeled[:1])
-
-
 class BaseJob(Body):
     """A job's request. Its fields are the JSON that a client sends."""
 
@@ -63,8 +56,12 @@ class PropertyJob(BaseJob):
     def selection(self, db: Transaction) -> Selection:
         return selected(db, self.dataset, self.property, self.where)
 
-    def glance(self, db: Transaction) -> tuple[Labels, Spectra]:
-        return glance(self.selection(db))
+    def labels_and_probe(self, db: Transaction) -> tuple[Labels, Spectra]:
+        """Read the labels and one spectrum, which is all that a check may read. Too few labels are refused."""
+        selection = self.selection(db)
+        labels = selection.labels()
+        labels.check()
+        return labels, selection.spectra(selection.labeled[:1])
 
     def study(self, store: Store, procedure: Callable[[Pools], BaseModel], most_unlabeled: int = 0) -> Publish:
         with store.read() as db:

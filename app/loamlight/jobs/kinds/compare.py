@@ -29,12 +29,12 @@ class Compare(PropertyJob):
     repeats: int = Field(1, ge=1, le=50, description="of the cross-validation, each with folds dealt anew")
 
     def check(self, db: Transaction) -> None:
-        labels, probe = self.glance(db)
+        labels, probe = self.labels_and_probe(db)
         comparison.check(
             self.methods, self.recipes, self.baseline, self.parameters, self.validation, self.repeats, labels, probe
         )
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        wanted = max(regressor.pool_size(regressor.most_unlabeled) for regressor in map(build, self.methods))
+        wanted = max(build(method).most_unlabeled for method in self.methods)
         options = self.options("methods", "recipes", "baseline", "parameters", "validation", "repeats", "keep_strays")
         return self.study(store, partial(comparison.compare, progress=progress, **options), wanted)

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from loamlight.calibration import KFold
+from loamlight.calibration.training.pipeline import Pipeline
 from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.lab.models import archives
 from loamlight.progress import Progress
@@ -46,25 +47,24 @@ class LearningCurve(PropertyJob):
         return self
 
     def check(self, db: Transaction) -> None:
-        labels, probe = self.glance(db)
+        labels, probe = self.labels_and_probe(db)
         recipe = Recipe.of(self.recipe or [])
         recipe.apply(probe)
         if self.design != "budget":
             points(labels, self.design, self.counts, self.fixed)
             build("co_lssvmr", self.parameters)
             return
-        budget.check(labels, self.counts, recipe, borrows=bool(self.borrow))
+        budget.check(Pipeline.of("auto", None, recipe, borrows=bool(self.borrow)), labels, self.counts)
         KFold(group_by=self.group_by).check(labels)
         measured = archives.target(db, self.dataset, self.property, self.borrow)
         archives.check(self.selection(db), measured, self.borrow, recipe)
 
     def run(self, store: Store, progress: Progress) -> Publish:
         options = self.options("counts", "recipe", "keep_strays")
-        options["progress"] = progress
         if self.design != "budget":
-            return self.study(
-                store, partial(learning_curve, **options, **self.options("design", "fixed", "parameters"))
-            )
+            options |= self.options("design", "fixed", "parameters")
+            return self.study(store, partial(learning_curve, progress=progress, **options))
         with store.read() as db:
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
-        return self.study(store, partial(budget.budget_curve, borrow=borrow, group_by=self.group_by, **options))
+        options |= {"borrow": borrow, "group_by": self.group_by}
+        return self.study(store, partial(budget.budget_curve, progress=progress, **options))

@@ -24,7 +24,7 @@ class OrderSweep(PropertyJob):
     validation: Validation = TEN_FOLDS
 
     def check(self, db: Transaction) -> None:
-        labels, probe = self.glance(db)
+        labels, probe = self.labels_and_probe(db)
         self.validation.check(labels)
         processed = leading_steps(self.recipe, probe).then(FractionalDerivative(order=0, drop=self.drop)).apply(probe)
         for regressor in regressors(self.methods, self.parameters):

@@ -4,13 +4,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.model import DEFAULT_LEVEL
-from loamlight.calibration.training import fitting
+from loamlight.calibration.training.pipeline import Pipeline
 from loamlight.calibration.training.validation import TEN_FOLDS
 from loamlight.calibration.trust.criteria import Criteria
 from loamlight.errors import InputError
-from loamlight.jobs.kinds.base import PropertyJob, Publish, glance
+from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.jobs.kinds.train import Method
 from loamlight.lab.datasets import draws, properties, surveyed
 from loamlight.lab.datasets.selection import Selection, selected
@@ -22,7 +21,7 @@ from loamlight.regressors import build
 from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.classes import in_unit
 from loamlight.schemas.surveys import SurveyDesign, SurveyResult
-from loamlight.spectra import Recipe, RecipeSpec
+from loamlight.spectra import RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.surveys.evidence import SampleValues
 from loamlight.surveys.plan import SurveyPlan, plan_of
@@ -50,13 +49,10 @@ class Survey(SurveyDesign, PropertyJob):
         self._plan(selection)
         if self._is_ordered(db):
             return
-        regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
-        fitting.check(regressor, recipe, TEN_FOLDS, *glance(selection))
-        if self.borrow:
-            check_method(self.method, recipe)
-            archives.check(
-                selection, archives.target(db, self.dataset, self.property, self.borrow), self.borrow, recipe
-            )
+        pipeline = Pipeline.of(self.method, self.parameters, self.recipe, borrows=bool(self.borrow))
+        pipeline.check(TEN_FOLDS, *self.labels_and_probe(db))
+        measured = archives.target(db, self.dataset, self.property, self.borrow)
+        archives.check(selection, measured, self.borrow, pipeline.recipe)
 
     def run(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
@@ -86,7 +82,7 @@ class Survey(SurveyDesign, PropertyJob):
         with store.read() as db:
             selection = self.selection(db)
             plan, summary = self._prepared(selection)
-            pools = selection.pools(build(self.method, self.parameters).pool_size(len(selection.unlabeled)))
+            pools = selection.pools(build(self.method).most_unlabeled)
             scans = surveyed.scans_of(selection)
             borrow = archives.opened(store, db, self.dataset, self.property, self.borrow)
             owner = properties.find(db, selection.dataset, self.property)

@@ -4,13 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from loamlight.calibration.borrowing.archive import check_method
 from loamlight.calibration.compositions import find_compositions
-from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import fitting, panel
-from loamlight.calibration.training.validation import TEN_FOLDS, Validation, check_unconfirmed
+from loamlight.calibration.training.pipeline import Pipeline
+from loamlight.calibration.training.validation import TEN_FOLDS, Validation
 from loamlight.errors import InputError
-from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish, glance
+from loamlight.jobs.kinds.base import BaseJob, KeepStrays, Publish
 from loamlight.lab.datasets.selection import Selection, selected
 from loamlight.lab.models import archives, panels, training, versions
 from loamlight.lab.models.training import Material
@@ -20,7 +19,7 @@ from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.models import Trained
 from loamlight.schemas.names import ColumnName, Name, SampleId
 from loamlight.schemas.panels import TrainedPanel
-from loamlight.spectra import Recipe, RecipeSpec
+from loamlight.spectra import RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import Property
 
@@ -68,26 +67,21 @@ class Train(BaseJob):
         return panels.model_names(self.panel or "", list(dict.fromkeys(self.properties or ())))
 
     def check(self, db: Transaction) -> None:
-        regressor, recipe = build(self.method, self.parameters), None if self.recipe is None else Recipe.of(self.recipe)
+        pipeline = Pipeline.of(self.method, self.parameters, self.recipe, borrows=bool(self.borrow))
         if self.panel:
             panel.check(self.validation)
             panels.check_names(db, self.panel, self.models().values())
-        if self.borrow:
-            check_method(self.method, recipe)
         for name, model in self.models().items():
             with self._naming(name):
-                selection = self._selection(db, name)
-                archives.check(selection, self._measured(db, name), self.borrow, recipe)
-                if self.borrow and len(selection.labeled) < FEWEST_LABELS:
-                    check_unconfirmed(self.validation, len(selection.members))
-                else:
-                    fitting.check(regressor, recipe, self.validation, *glance(selection))
-            versions.check_fits(db, model, name, self._measured(db, name).unit)
+                selection, measured = self._selection(db, name), self._measured(db, name)
+                archives.check(selection, measured, self.borrow, pipeline.recipe)
+                probe = selection.spectra(selection.members[:1])
+                pipeline.check(self.validation, selection.labels(), probe, len(selection.unlabeled))
+            versions.check_fits(db, model, name, measured.unit)
 
     def run(self, store: Store, progress: Progress) -> Publish:
-        models, regressor = self.models(), build(self.method, self.parameters)
+        models, wanted = self.models(), build(self.method).most_unlabeled
         with store.read() as db:
-            wanted = regressor.pool_size(regressor.most_unlabeled)
             materials = {
                 name: Material.of(self._selection(db, name), self._measured(db, name), wanted) for name in models
             }

@@ -7,24 +7,22 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from loamlight.arrays import Floats, Indices
+from loamlight.arrays import Floats, Indices, in_blocks
 from loamlight.regressors.auto import scales
+from loamlight.regressors.auto.base import ViewRegressor
 from loamlight.regressors.auto.blend import blend_weights, stretch
 from loamlight.regressors.auto.embedding import COMPONENTS, Embedding, embeddings
 from loamlight.regressors.auto.process import LENGTHS, Modes, Process, fit_process, kernels
 from loamlight.regressors.auto.scales import Scales
-from loamlight.regressors.auto.sensitivity import sensitivity
-from loamlight.regressors.auto.views import VIEWS, SpectralView, Viewer, Viewing, looks_like_reflectance, viewer
-from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
+from loamlight.regressors.auto.views import VIEWS, SpectralView, Viewer, Viewing, looks_like_reflectance
+from loamlight.regressors.base import NO_CONTEXT, Context
 from loamlight.regressors.folds import sampled_rows, tuning_groups
-from loamlight.spectra import Recipe, Spectra
-from loamlight.spectra.cleaning import cleaning
 from loamlight.spectra.region import VIS_NIR
 
 LEAST_WEIGHT = 0.02  # as a share of the best member's; a lighter one would only slow prediction
 MOST_SELECTION_LABELS = 250
 MOST_CENTRES = 600
-BLOCK_ROWS = 32
+BLOCK_ROWS = 32  # few enough for the kernels to stay in the processor's cache
 PROBES = 8
 
 
@@ -40,7 +38,7 @@ def _size_for(labels: int) -> Size:
 
 
 @dataclass
-class Auto(Regressor):
+class Auto(ViewRegressor):
     """A blend of Gaussian processes, each on one region of one view of the spectra. It has no settings.
 
     X should be cleaned reflectance, with its `wavelengths` in the fit's context. docs/auto.md explains the method.
@@ -51,7 +49,6 @@ class Auto(Regressor):
         *("lengths_", "centres_", "alphas_", "biases_", "scales_", "weights_", "slope_", "intercept_", "chosen_"),
     )
     parts: ClassVar = {"view": SpectralView, "viewing": Viewing}
-    uses_unlabeled: ClassVar[bool] = True
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         X, y = self._checked_for_fit(X, y)
@@ -59,7 +56,7 @@ class Auto(Regressor):
         self.wavelengths_ = _nominal_wavelengths(X.shape[1]) if context.wavelengths is None else context.wavelengths
         self.is_reflectance_ = looks_like_reflectance(pool)
         self.viewing_ = Viewing.of(self.wavelengths_)
-        prepare = partial(Candidates.of, viewer(self.wavelengths_, self.viewing_), pool, len(y), self.is_reflectance_)
+        prepare = partial(Candidates.of, self._viewer(), pool, len(y), self.is_reflectance_)
         candidates = (
             context.memo.once([X, pool, self.wavelengths_], prepare, Candidates.size(len(y)))
             if context.memo
@@ -90,14 +87,10 @@ class Auto(Regressor):
         return self
 
     def predict(self, X: Floats) -> Floats:
-        X = self._checked_for_predict(X)
-        result = np.empty(len(X))
-        for start in range(0, len(X), BLOCK_ROWS):  # few enough for the kernels to stay in the processor's cache
-            result[start : start + BLOCK_ROWS] = self._predict_block(X[start : start + BLOCK_ROWS])
-        return result
+        return in_blocks(self._predict_block, self._checked_for_predict(X), BLOCK_ROWS)
 
     def _described(self, members: Sequence[Embedding]) -> dict[str, Any]:
-        bands = viewer(self.wavelengths_, self.viewing_).wavelengths.round().tolist()
+        bands = self._viewer().wavelengths.round().tolist()
         described = [
             {
                 "view": VIEWS[member.view].name,
@@ -112,15 +105,8 @@ class Auto(Regressor):
             "target_scales": dict(zip(scales.NAMES, self.weights_.sum(axis=0).round(4).tolist(), strict=True)),
         }
 
-    def importance(self) -> dict[str, Floats]:
-        coarse = viewer(self.wavelengths_, self.viewing_)
-        return {"sensitivity": sensitivity(self.predict, coarse, self.wavelengths_, self.probes_, self.spread_)}
-
-    def default_recipe(self, spectra: Spectra) -> Recipe:
-        return cleaning(spectra)  # each view smooths for itself
-
     def _predict_block(self, X: Floats) -> Floats:
-        views, target = viewer(self.wavelengths_, self.viewing_)(X, self.is_reflectance_), Scales(*self.scales_)
+        views, target = self._viewer()(X, self.is_reflectance_), Scales(*self.scales_)
         points = views[self.views_] @ self.projections_ - self.offsets_[:, None]
         estimates = (kernels(points, self.centres_, self.lengths_) @ self.alphas_).sum(axis=0) + self.biases_[:, None]
         blended = np.einsum("mst,mt->s", target.back(estimates), self.weights_)

@@ -32,7 +32,7 @@ NOISES, AMPLITUDE = np.array([0.0013, 0.004, 0.012]), 30.0
 TREND = 0.6  # deviations of the labels for one of the archive's estimates
 TREND_NOISES = np.logspace(-3, 0, 7)
 TREND_LEFT_TO_AUTO = 0.3  # which knows the rest of the signal better than one local kernel does
-LOCAL_SHRINKING = 0.5  # of coordinates, so twice the length scale
+LOCAL_LENGTH = 4.0  # twice that of the members
 
 
 class Localisation(NamedTuple):
@@ -70,9 +70,7 @@ def localise(archive: ArchiveModel, project: Project) -> Localisation:
     scales.append(trend_scale)
     hypotheses.append(trend)
 
-    likelihoods = [
-        hypothesis.evidence + scale.log_slope(y) for hypothesis, scale in zip(hypotheses, scales, strict=True)
-    ]
+    likelihoods = [fit.evidence + scale.log_slope(y) for fit, scale in zip(hypotheses, scales, strict=True)]
     evidence = LOG_PRIORS + np.array([*likelihoods, unrelated.evidence + trend_scale.log_slope(y)])
     if not archive.is_alike:
         evidence[:2] += LOG_PRIORS[1] * np.array([1, -1])  # the two hypotheses swap their priors
@@ -175,10 +173,8 @@ class _Broad:
 
     def terms(self) -> list[KernelTerm]:
         return [
-            KernelTerm(
-                member.view, member.projection, member.offset, member.centres, np.outer(member.alpha, [0, 0, gain])
-            )
-            for member, gain in zip(self.members, self.gains, strict=True)
+            KernelTerm(each.view, each.projection, each.offset, each.centres, np.outer(each.alpha, [0, 0, gain]))
+            for each, gain in zip(self.members, self.gains, strict=True)
         ]
 
 
@@ -187,19 +183,13 @@ class _Local:
 
     def __init__(self, project: Project) -> None:
         self.embeddings, labeled = project.embeddings, project.views[:, : len(project.y)]
-        self.points = [LOCAL_SHRINKING * embedding(labeled) for embedding in self.embeddings]
-        self.covariance = np.mean([kernel(points, points) for points in self.points], axis=0)
+        self.points = [embedding(labeled) for embedding in self.embeddings]
+        self.covariance = np.mean([kernel(points, points, LOCAL_LENGTH) for points in self.points], axis=0)
 
     def terms(self, alphas: Floats) -> list[KernelTerm]:
         weights = alphas * [LOCAL, LOCAL, 1] / len(self.points)
         return [
-            KernelTerm(
-                embedding.view,
-                LOCAL_SHRINKING * embedding.projection,
-                LOCAL_SHRINKING * embedding.offset,
-                points,
-                weights,
-            )
+            KernelTerm(embedding.view, embedding.projection, embedding.offset, points, weights, LOCAL_LENGTH)
             for embedding, points in zip(self.embeddings, self.points, strict=True)
         ]
 

@@ -1,6 +1,5 @@
 """One Gaussian process on an archive. It rests on a sample of the spectra, so its size has a limit."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, lapack
 from scipy.spatial.distance import cdist
+from sklearn.utils import gen_batches
 
 from loamlight.arrays import Floats, Indices
 from loamlight.regressors.auto.process import kernels
@@ -105,7 +105,7 @@ def _solve(
     """The projected process (Rasmussen and Williams, 8.3.4), summed over blocks so that memory has a limit."""
     prior = kernel(centres, centres) + JITTER * np.eye(len(centres))
     precision, pull = prior.copy(), np.zeros(len(centres))
-    for rows in _blocks(len(points)):
+    for rows in gen_batches(len(points), BLOCK_ROWS):
         block = _decorrelated(np.column_stack([kernel(points[rows], centres), target[rows]]), groups[rows])
         products = block.T @ block / noise
         precision += products[:-1, :-1]
@@ -113,10 +113,6 @@ def _solve(
     root = cholesky(precision, lower=True, check_finite=False)
     explained = _inverse(cholesky(prior, lower=True)) - _inverse(root) if uncertainty else np.empty((0, 0))
     return cho_solve((root, True), pull), explained
-
-
-def _blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))
 
 
 def _decorrelated(block: Floats, groups: Indices) -> Floats:

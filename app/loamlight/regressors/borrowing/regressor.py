@@ -6,20 +6,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import softmax
 
-from loamlight.arrays import Floats
+from loamlight.arrays import Floats, in_blocks
 from loamlight.errors import InputError
 from loamlight.regressors.auto import Auto
+from loamlight.regressors.auto.base import ViewRegressor
 from loamlight.regressors.auto.embedding import embeddings
-from loamlight.regressors.auto.sensitivity import sensitivity
-from loamlight.regressors.auto.views import Viewing, looks_like_reflectance, viewer
+from loamlight.regressors.auto.views import Viewing, looks_like_reflectance
 from loamlight.regressors.base import NO_CONTEXT, Context, Regressor
 from loamlight.regressors.borrowing.bands import Averaging
 from loamlight.regressors.borrowing.localised import KernelTerm, LocalisedModel
 from loamlight.regressors.borrowing.localising import Project, localise
 from loamlight.regressors.borrowing.shares import earned_shares, largest_shift
 from loamlight.regressors.folds import sampled_rows, tuning_groups
-from loamlight.spectra import Recipe, Spectra
-from loamlight.spectra.cleaning import cleaning
 
 FEWEST_FOR_AUTO = 5
 MOST_LABELS, MOST_UNLABELED = 400, 300  # that localising sees; `auto` sees all
@@ -29,12 +27,11 @@ PROBES = 4
 
 
 @dataclass
-class Borrowing(Regressor):
+class Borrowing(ViewRegressor):
     """Takes cleaned reflectance, the context's `priors`, and any number of labels, even none."""
 
     stores = ("wavelengths_", "viewing_", "is_reflectance_", "auto_", "localised_", "shares_", "largest_shift_")
     parts: ClassVar = {"averaging": Averaging, "localised_model": LocalisedModel, "kernel_term": KernelTerm}
-    uses_unlabeled: ClassVar[bool] = True
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         X, y = self._checked_for_fit(X, y, fewest=0)
@@ -55,7 +52,7 @@ class Borrowing(Regressor):
         unlabeled = X[:0] if context.unlabeled is None else context.unlabeled
         pool = np.vstack([X[rows], unlabeled[sampled_rows(len(unlabeled), MOST_UNLABELED)]])
         self.is_reflectance_ = looks_like_reflectance(pool)
-        views = viewer(self.wavelengths_, self.viewing_)(pool, self.is_reflectance_)
+        views = self._viewer()(pool, self.is_reflectance_)
         groups, whole = tuning_groups(context.groups, rows), list(embeddings(views, whole_only=True))
         project = Project(self.wavelengths_, pool, views, whole, y[rows], rows if groups is None else groups)
         candidates = [localise(context.priors[number], project) for number in useful]
@@ -77,14 +74,15 @@ class Borrowing(Regressor):
         return self
 
     def predict(self, X: Floats) -> Floats:
-        X = self._checked_for_predict(X)
+        return in_blocks(self._predict_block, self._checked_for_predict(X), BLOCK_ROWS)
+
+    def _predict_block(self, X: Floats) -> Floats:
         alone = self.auto_.predict(X) if self.auto_ else np.zeros(len(X))
         result = self.shares_[0] * alone
-        for start in range(0, len(X) if self.localised_ else 0, BLOCK_ROWS):
-            block = X[start : start + BLOCK_ROWS]
-            views = viewer(self.wavelengths_, self.viewing_)(block, self.is_reflectance_)
+        if self.localised_:
+            views = self._viewer()(X, self.is_reflectance_)
             for share, localised in zip(self.shares_[1:], self.localised_, strict=True):
-                result[start : start + BLOCK_ROWS] += share * localised.predict(block, views)
+                result += share * localised.predict(X, views)
         if self.largest_shift_ is not None:
             result = result.clip(alone - self.largest_shift_, alone + self.largest_shift_)
         return np.asarray(result)
@@ -92,13 +90,6 @@ class Borrowing(Regressor):
     def chosen(self) -> dict[str, Any]:
         return self.auto_.chosen() if self.auto_ else {}
 
-    def importance(self) -> dict[str, Floats]:
-        coarse = viewer(self.wavelengths_, self.viewing_)
-        return {"sensitivity": sensitivity(self.predict, coarse, self.wavelengths_, self.probes_, self.spread_)}
-
     def supervised(self) -> Regressor | None:
         """So that training measures the error without the archives in the same folds, at no cost."""
         return self.auto_
-
-    def default_recipe(self, spectra: Spectra) -> Recipe:
-        return cleaning(spectra)

@@ -1,6 +1,6 @@
 """Steps that change a spectrum's level, scale or baseline."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -32,10 +32,7 @@ class Absorbance(BaseStep):
 
     step: Literal["absorbance"] = "absorbance"
     darkest: Constant[float] = Field(DARKEST, gt=0)
-
-    @property
-    def keeps_reflectance(self) -> bool:
-        return False
+    keeps_reflectance: ClassVar[bool] = False
 
     def apply(self, spectra: Spectra) -> Spectra:
         spectra = _floored(spectra, self.darkest, "absorbance")
@@ -64,10 +61,7 @@ class StandardNormalVariate(BaseStep):
     """Give each spectrum a mean of 0 and a standard deviation of 1."""
 
     step: Literal["snv"] = "snv"
-
-    @property
-    def keeps_reflectance(self) -> bool:
-        return False
+    keeps_reflectance: ClassVar[bool] = False
 
     def apply(self, spectra: Spectra) -> Spectra:
         centred = spectra.values - spectra.values.mean(axis=1, keepdims=True)
@@ -107,10 +101,7 @@ class Detrend(BaseStep):
     step: Literal["detrend"] = "detrend"
     order: int = Field(2, ge=0, le=6)
     unit: StepUnit = "nm"
-
-    @property
-    def keeps_reflectance(self) -> bool:
-        return False
+    keeps_reflectance: ClassVar[bool] = False
 
     def apply(self, spectra: Spectra) -> Spectra:
         axis = along(spectra.wavelengths, self.unit)
