@@ -45,7 +45,7 @@ def trained(pools, *borrow):
 def test_a_member_is_the_textbook_process_with_noise_shared_in_groups():
     random = np.random.default_rng(0)
     values, target, groups = random.normal(size=(40, 9)), random.normal(size=40), np.arange(40) // 3
-    fitted = member.fit_member(member.Design(0, 9, 0.5, 3, 0.1, 40), values, target, groups, 0, uncertainty=True)
+    fitted = member.fit_member(member.MemberDesign(0, 9, 0.5, 3, 0.1, 40), values, target, groups, 0, uncertainty=True)
     points, new = fitted.points(values[None]), fitted.points(random.normal(size=(1, 5, 9)))
     prior = Matern(member.LENGTH, nu=1.5)
     noise = 0.1 * (np.eye(40) + member.GROUP_NOISE * (groups[:, None] == groups))

@@ -16,7 +16,7 @@ FEWEST_SAMPLES = 8
 
 
 def find_compositions(values: Mapping[str, Mapping[str, float]]) -> list[Composition]:
-    """Find them in each property's reference values, by sample id. A property is part of one at most."""
+    """Find the properties whose reference values, by sample id, add up. Each is part of one composition at most."""
     samples = sorted({name for by_sample in values.values() for name in by_sample})
     names = [name for name, by_sample in values.items() if by_sample and min(by_sample.values()) >= 0]
     table = np.array([[values[name].get(sample, np.nan) for sample in samples] for name in names])
@@ -33,7 +33,7 @@ def find_compositions(values: Mapping[str, Mapping[str, float]]) -> list[Composi
 
 
 def _plausible_parts(table: Floats, means: Floats, size: int, total: float) -> Indices:
-    """Thirty properties have 600,000 sets of six, so the means and a few samples rule out nearly all at once."""
+    """List the sets that might add up, judged by their means and a few samples: 30 properties give 600,000 sets."""
     sets = np.array(list(combinations(np.flatnonzero(means < total).tolist(), size)), np.intp).reshape(-1, size)
     sets = sets[np.abs(means[sets].sum(axis=1) - total) < 0.1 * total]
     fullest = table[:, np.argsort(np.isnan(table).sum(axis=0), kind="stable")[:20]]
@@ -42,7 +42,7 @@ def _plausible_parts(table: Floats, means: Floats, size: int, total: float) -> I
 
 
 def _misfit(parts: Floats, total: float) -> float | None:
-    """None unless the parts add up, and vary far more than their sum does."""
+    """Return the mean gap from the total. None unless the parts add up, and vary far more than their sum does."""
     parts = parts[:, np.isfinite(parts).all(axis=0)]
     if parts.shape[1] < FEWEST_SAMPLES:
         return None
@@ -71,5 +71,5 @@ def reconciled(estimates: Floats, errors: Floats, total: float, is_corrected: Ma
 
 
 def parts_disagree(estimates: Floats, errors: Floats, total: float, most_gap: float) -> Mask:
-    """Where they miss the total by more than their errors explain, so that one at least is far off."""
+    """Mark the samples whose parts miss the total by more than their errors explain."""
     return np.asarray(np.abs(estimates.sum(axis=0) - total) > most_gap * np.sqrt((errors**2).sum(axis=0)))

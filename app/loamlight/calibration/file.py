@@ -107,7 +107,7 @@ def _damage_explained() -> Iterator[None]:
 
 
 def _answers(calibration: Calibration) -> Floats:
-    """Half of the probes state a splice, so that its correction is tried too."""
+    """Estimate the probe scans, with bounds. Half of them state a splice, so that its correction is tried too."""
     probes = Spectra.of(calibration.wavelengths, calibration.probes)
     middle = (float(probes.wavelengths[len(probes.wavelengths) // 2]),)
     probes = replace(probes, splices=[middle if row % 2 else () for row in range(len(probes))])

@@ -74,7 +74,7 @@ _ERROR_PRIOR_2 = {
 
 
 def _from_format_1(calibration: State, tensors: State, record: State) -> None:
-    """It left constants to the code, and had no probes: the binned calibration spectra stand in for those."""
+    """Add the constants that format 1 left to the code. Binned calibration spectra stand in for its probes."""
     domain = calibration["domain"]["state"]
     domain |= {"region": _part("region", _REGION_1), "neighbours": 3, "ridge": 0.01, "batch_limit": None}
     wavelengths, bins = tensors["calibration.wavelengths"], tensors["calibration.domain.bin_wavelengths"]
@@ -101,7 +101,7 @@ def _from_format_1(calibration: State, tensors: State, record: State) -> None:
 
 
 def _from_format_2(calibration: State, tensors: State, record: State) -> None:
-    """It left the constants of its flags and intervals to the code."""
+    """Add the constants of flags and intervals, which format 2 left to the code."""
     _regressor_from_format_2(calibration["regressor"], record)
     calibration["domain"]["state"] |= {
         "most_strangeness": 3,
@@ -120,7 +120,7 @@ def _from_format_2(calibration: State, tensors: State, record: State) -> None:
 
 
 def _regressor_from_format_2(regressor: State, record: State) -> None:
-    """Only the record said what was chosen, and a file from a notebook may have none."""
+    """Rename its parts, and copy the chosen parameters from the record, which a notebook's file may lack."""
     for part in _parts_in(regressor):
         name, state = part["part"], part["state"]
         if name in ("auto", "plsr", "rf", "lssvmr", "co_lssvmr", "svr", "slr"):

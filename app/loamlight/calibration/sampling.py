@@ -63,7 +63,7 @@ def _next_choices(centred: _Centred, nearest: Floats) -> list[int]:
 
 
 def _farthest_pair(centred: _Centred) -> tuple[int, int]:
-    """Two rows lie no farther apart than the sum of their distances from the centre, which rules out most pairs."""
+    """Find the two rows farthest apart. The sum of their distances from the centre rules out most pairs."""
     outward = np.argsort(-centred.norms, kind="stable")
     radii = np.sqrt(centred.norms[outward])
     longest, pair, products = -1.0, (int(outward[0]), int(outward[1])), 0

@@ -48,7 +48,7 @@ def suggest(unlabeled: Spectra, count: int, labeled: Spectra | None = None) -> I
 
 
 def most_informative(covariance: Floats, count: int) -> Indices:
-    """Greedily, the row whose measurement most lowers the summed variance of the others.
+    """Choose rows one by one, each time the one whose measurement most lowers the others' summed variance.
 
     Its own variance does not count, or every odd scan would be chosen for being unlike the rest.
     """
@@ -67,7 +67,7 @@ def most_informative(covariance: Floats, count: int) -> Indices:
 
 
 def _coordinates(spectra: Spectra) -> Floats:
-    """All of `auto`'s views, and with as much weight the plain absorbance, whose level they play down."""
+    """Place the spectra by `auto`'s views and, with as much weight, by the absorbance level that those play down."""
     spectra = cleaning(spectra).apply(spectra)
     views = viewer(spectra.wavelengths)(spectra.values, is_reflectance=True)
     shapes = np.hstack([embedding(views) for embedding in embeddings(views, whole_only=True)])

@@ -111,7 +111,7 @@ class Forest(Regressor):
 
 
 def _held_out(forest: RandomForestRegressor, X: Floats, y: Floats, groups: Indices | None) -> Floats:
-    """Out of bag, unless a sample's group would still be in the bag."""
+    """Estimate each sample out of bag, or in three folds if its group would still be in the bag."""
     if groups is None:
         return np.asarray(forest.fit(X, y).oob_prediction_)
     folds = PredefinedSplit(assign_folds(len(y), 3, groups))

@@ -31,7 +31,7 @@ def cross_validated_estimates(X: Floats, y: Floats, fold_of: Indices, components
 
 
 def _without_folds(X: Floats, y: Floats, trains: Mask, components: int) -> Floats:
-    """Held-out samples receive scores like any other, but have no weight."""
+    """Estimate the held-out samples of several folds. They receive scores like any other, but have no weight."""
     held_out, scale = (~trains).nonzero(), float(np.vdot(X, X))
     scores = np.empty((len(trains), components + 1, len(y)))
     scores[:, 0] = 1 / np.sqrt(trains.sum(axis=1, keepdims=True))
@@ -74,7 +74,7 @@ def _without_each(left_out: Floats, eigenvalues: Floats, ones: Floats, y: Floats
 
 
 def _reciprocal_length(scores: Floats, residuals: Floats, scale: float) -> Floats:
-    """0 where X has no more to give."""
+    """Return 1 over each score's length, or 0 where X has no more components."""
     squared = np.vecdot(scores, scores)
     real = squared > (EXHAUSTED * scale) ** 2 * np.vecdot(residuals, residuals)
     return np.asarray(real / np.sqrt(squared + ~real))

@@ -52,7 +52,7 @@ def filtered(spectra: Spectra, *, width_nm: float, absorbance: bool = False, der
 
 
 def _noisy_ranges(spectra: Spectra, region: Region) -> list[MaskBands]:
-    """Where the atmosphere absorbed the sunlight. Under a lamp the same bands are among the most telling."""
+    """Mask the water-vapour bands if they hold only noise, as in sunlight. Under a lamp they are informative."""
     # A fourth difference passes noise but hardly any real feature, even at 10 nm. It must not span a gap.
     noise = np.full(spectra.values.shape, np.nan)
     for run in spectra.segments:

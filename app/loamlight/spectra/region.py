@@ -103,7 +103,7 @@ def coverage(wavelengths: Floats) -> str:
 
 
 def wavenumber_range(wavelengths: Floats) -> str | None:
-    """For a reply, beside the range in nm."""
+    """Describe a mid-infrared range in cm-1. None for another region."""
     return coverage(wavelengths) if region_of(wavelengths).unit == "cm-1" else None
 
 
@@ -118,5 +118,5 @@ def region_in_text(wavelength_range: str) -> tuple[RegionName, str | None]:
 
 
 def wavenumbers(wavelengths: Floats, region: Region) -> list[float] | None:
-    """For a reply, beside the wavelengths."""
+    """Convert mid-infrared bands to cm-1. None for another region."""
     return in_unit(wavelengths, region.unit).tolist() if region.unit == "cm-1" else None

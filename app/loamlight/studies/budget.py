@@ -133,7 +133,7 @@ def budget_curve(
 
 
 def _rows(count: int, unlabeled: int, alone: Floats, borrowing: Floats, y: Floats) -> list[CurveRow]:
-    """A method has a row if it estimated every sample."""
+    """Return the rows of one count: one for each method that estimated every sample."""
     rows = [
         CurveRow(
             labeled=count, unlabeled=unlabeled, method=method, metrics=Metrics(validation=score(values, y)), gain=None

@@ -189,7 +189,7 @@ def _repeated_splits(parts: Split, validation: Validation, repeats: int) -> list
 
 
 def _held_out_estimates(repeated: Sequence[Split], estimates: Sequence[Floats]) -> HeldOutEstimates:
-    """The calibration samples come first, and then any that were held out altogether."""
+    """Tabulate every estimate. The calibration samples come first, and then any that were held out altogether."""
     sets = [pools for pools in (repeated[0].calibration, repeated[0].validation) if pools]
     ids = [name for pools in sets for name in pools.labels.ids]
     named = [group for pools in sets for group in pools.labels.groups or ()]

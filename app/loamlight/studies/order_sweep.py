@@ -123,7 +123,7 @@ def order_sweep(
     needs_folds = parts.groups is not None or (isinstance(validation, KFold) and bool(validation.fold_by))
 
     def rows_of(quantity: SweptQuantity, fraction: float) -> list[SweepRow]:
-        """Orders add up, so 0.3 and 1.3 share the costly fractional part."""
+        """Score the orders with this fractional part. Orders add up, so 0.3 and 1.3 share its costly derivative."""
         shared, rows = FractionalDerivative(order=fraction).apply(bases[quantity]), []
         before = first.then(Absorbance()) if quantity == "absorbance" else first
         for order in (order for order in orders if _fraction(order) == fraction):

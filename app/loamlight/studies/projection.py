@@ -62,7 +62,7 @@ def project(errors: Floats, groups: Indices, earlier_errors: Floats, earlier_cou
 
 
 def _log_rmse(errors: Floats, groups: Indices) -> tuple[float, Floats]:
-    """Of all samples, and without each group."""
+    """Return the log RMSE of all samples, and that without each group."""
     squares = errors**2 + SMALLEST_ERROR**2
     without = jackknife.rmse_without_each_group(squares, groups)
     return log(squares.mean()) / 2, np.log(np.maximum(without, SMALLEST_ERROR))

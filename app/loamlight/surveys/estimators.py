@@ -23,12 +23,12 @@ class Variance(NamedTuple):
     freedom: float = np.inf
 
     def plus(self, other: "Variance") -> "Variance":
-        """With Satterthwaite's degrees of freedom."""
+        """Add an independent variance, with Satterthwaite's degrees of freedom."""
         total, spread = self.value + other.value, self.value**2 / self.freedom + other.value**2 / other.freedom
         return Variance(total, total**2 / spread if spread else np.inf)
 
     def widened_by(self, sampling: "Variance") -> "Variance":
-        """Never with more degrees of freedom than before, or the wider question could get the narrower answer."""
+        """Add the sampling variance, but gain no degrees of freedom: the interval must not narrow."""
         total = self.plus(sampling)
         return Variance(total.value, min(total.freedom, self.freedom))
 
@@ -209,7 +209,7 @@ def _spread_of_draw(errors: Errors, strata: Indices) -> tuple[float, int]:
 
 
 def _smoothing(samples: Samples, rows: Indices, weights: Floats, units: Indices, errors: SumErrors) -> float:
-    """Estimates vary less than true values. This is what their errors add to a sum of squares over units."""
+    """Return what the errors add to a sum of squares over units, since estimates vary less than true values."""
     scaled = weights * samples.errors.sizes[rows] * ~samples.analysed[rows]
     shared = _totals(units * len(samples.values) + samples.errors.clusters[rows], scaled)
     return float(errors.sample_variance * scaled @ scaled + errors.cluster_variance * shared @ shared)
@@ -222,7 +222,7 @@ def _item_variance(samples: Samples, part: _Part, errors: SumErrors) -> float:
 
 
 def _sampling_variance(samples: Samples, terms: Sequence[_Part], errors: SumErrors) -> tuple[Variance | None, float]:
-    """Between the units' totals within each stratum, and the part of that which is smoothing.
+    """Return the variance between the units' totals within each stratum, and the part of it that is smoothing.
 
     A unit that is in both terms gives its own difference.
     """

@@ -104,7 +104,7 @@ class Groups:
 
 
 def groups_of(design: SurveyDesign, table: Table, count: int) -> Groups:
-    """With two columns, each campaign is reported too, or else each group of the first."""
+    """Find the groups and pairs to report. With two columns, the campaigns or the first column's count too."""
     asked = [design.by] if isinstance(design.by, str) else design.by or []
     columns = list(dict.fromkeys(column_named(table, name) for name in (*asked, design.campaign) if name))
     if len(columns) > 2:
@@ -146,7 +146,7 @@ def _in_time(cell: str) -> tuple[bool, str, int, str]:
 
 
 def _pairs_in_time(groups: Sequence[ReportedGroup], campaign: str) -> list[tuple[int, int]]:
-    """From the first campaign to the last, of all and of each place; then from each campaign of all to the next."""
+    """Pair the first campaign with the last, overall and in each place; then each campaign with the next."""
     places = [tuple(cell for column, cell in group.labels.items() if column != campaign) for group in groups]
     series = rows_by(places)
     overall = [(rows[0], rows[-1]) for rows in series.values() if len(rows) > 1]

@@ -74,7 +74,7 @@ def one_column(table: Table, given: str | None, field: str, *patterns: re.Patter
 
 
 def span_in(cell: str) -> Span | None:
-    """Such as `1,35`, `0-30`, `0 - 30 cm` or `-5-0`."""
+    """Read a number or a span, such as `1,35`, `0-30`, `0 - 30 cm` or `-5-0`."""
     found = _SPAN.fullmatch(" ".join(cell.translate(_DASHES).split()))
     if not found or (found[2] and found[2].lower() != (found[4] or "").lower()):
         return None
@@ -83,7 +83,7 @@ def span_in(cell: str) -> Span | None:
 
 
 def spans_in(header: str, cells: Sequence[str], ids: Sequence[str]) -> list[Span | None]:
-    """None where a cell is empty. One that cannot be read is refused."""
+    """Read a column's spans, with None for an empty cell. One that cannot be read is refused."""
     spans = [span_in(cell) for cell in cells]
     rows = zip(ids, cells, spans, strict=True)
     if odd := [f"{name} ({quoted(cell)})" for name, cell, span in rows if span is None and not is_missing(cell)]:
@@ -143,7 +143,7 @@ def numbers_in(
 
 
 def factor_to(wanted: str, unit: str | None, what: str, remedy: str) -> float:
-    """A `fraction` may be by mass or by volume."""
+    """Return the factor from `unit` to the `wanted` one, or refuse. A `fraction` may be by mass or by volume."""
     # A metadata header has lost its letter case, and no field sheet means milligrams in a cubic metre.
     found = Unit.parse(re.sub("^mg(?=.m)", "Mg", unit or ""))
     if wanted == "fraction" and found.ceiling:

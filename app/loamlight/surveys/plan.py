@@ -62,7 +62,10 @@ def plan_of(
     unit: str | None,
     sheet: Table | None = None,
 ) -> SurveyPlan:
-    """`name` and `unit` are the property's. `sheet` is the table with the samples that were left out, if any were."""
+    """Settle a survey's groups, strata, cores and sampling units.
+
+    `name` and `unit` are the property's. `sheet` is the table with the samples that were left out, if any were.
+    """
     groups, places = groups_of(design, table, len(ids)), places_of(table, ids)
     strata, areas = strata_of(design.strata, table, sheet or table, ids, groups.campaigns)
     cores = cores_of(design.stock, table, ids, groups, strata, name, unit) if design.stock else None

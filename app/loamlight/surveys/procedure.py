@@ -127,7 +127,7 @@ def calibrated_values(
 
 
 def _training_pools(plan: SurveyPlan, pools: Pools) -> tuple[Pools, str | None]:
-    """Without litter, and with the plan's sampling units as groups. Without any, training looks for groups itself."""
+    """Drop litter, and group the samples by the plan's sampling units. Without any, training looks for groups."""
     row_of = {name: row for row, name in enumerate(plan.ids)}
     analysed = np.array([row_of[name] for name in pools.labels.ids], np.intp)
     is_soil = ~plan.is_litter[analysed]
@@ -145,7 +145,7 @@ def _training_pools(plan: SurveyPlan, pools: Pools) -> tuple[Pools, str | None]:
 
 
 def _training_notes(assessment: Assessment) -> list[str]:
-    """Training's remark on new sites does not concern a survey, and that on foreign scans would mislead in one."""
+    """Reword training's notes. That on new sites does not concern a survey, and that on foreign scans misleads."""
     notes = [note for note in assessment.notes if Message(note).code not in ("no_groups_found", "foreign_scans")]
     if assessment.strays:
         notes.append(

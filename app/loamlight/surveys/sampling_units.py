@@ -32,7 +32,7 @@ class Level(NamedTuple):
 
 
 def units_in(table: Table, header: str) -> Indices:
-    """Cores and points are often numbered anew in each field or plot, so those columns tell them apart too."""
+    """Number a column's units. Cores and points are often numbered anew in each field, so fields part them too."""
     units = numbered([plain(cell) for cell in table[header]])
     if header in (*columns_like(table, CORE), *columns_like(table, POINT)):
         for land in columns_like(table, LAND):
@@ -54,7 +54,7 @@ def holds_whole(outer: Indices, inner: Indices) -> bool:
 
 
 def named_levels(table: Table, places: Places) -> Levels:
-    """By their headers, or by shared coordinates. A few sites are the parts of an area, and no sample of it."""
+    """Find sampling units by header or shared coordinates. A few sites are an area's parts, not a sample of it."""
     levels: Levels = {}
     for pattern, fewest in ((CORE, 1), (POINT, FEWEST_GROUPS), (SITE, FEWEST_GROUPS)):
         found = {header: units_in(table, header) for header in columns_like(table, pattern)}
@@ -64,7 +64,7 @@ def named_levels(table: Table, places: Places) -> Levels:
 
 
 def measured_levels(table: Table, ids: Sequence[str], values: Floats, validated_by: str | None) -> Levels:
-    """Under any header: the groups that training found, and small groups whose values are alike beyond chance."""
+    """Find sampling units under any header: training's groups, and small groups that are alike beyond chance."""
     columns = {header: [plain(cell) for cell in column] for header, column in table.items()}
     known, levels = np.isfinite(values), {}
     for name in (*columns, *ID_PREFIXES):
@@ -78,7 +78,7 @@ def measured_levels(table: Table, ids: Sequence[str], values: Floats, validated_
 
 
 def coarsest(levels: Levels, groups: Indices) -> Level | None:
-    """Of the levels that divide these groups further."""
+    """Return the coarsest of the levels that divide these groups further."""
     for name in sorted(levels, key=lambda name: count(levels[name])):
         if count(groups) == 1 or not holds_whole(levels[name], groups):
             return Level(name, levels[name])
@@ -92,7 +92,7 @@ def _are_amounts(column: Sequence[str]) -> bool:
 
 
 def _are_alike(values: Floats, units: Indices) -> bool:
-    """An analysis of variance on ranks."""
+    """Whether a unit's values are alike beyond chance, by an analysis of variance on ranks."""
     ranks, units = stats.rankdata(values), np.unique(units, return_inverse=True)[1]
     between, within = count(units) - 1, len(units) - count(units)
     left = np.sum((ranks - (np.bincount(units, ranks) / np.bincount(units))[units]) ** 2) + 1e-9

@@ -23,7 +23,7 @@ SHARED_RATIO, PRIOR_ANALYSES = 0.8, 8
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """One entry a sample."""
+    """The held-out errors, and the groups within which they may be shared. One entry a sample."""
 
     residuals: Floats  # reference value less held-out estimate; NaN without both
     estimates: Floats  # held out, where the sample was analysed
@@ -107,7 +107,7 @@ def errors_of_sums(errors: Errors, weights: csr_array) -> SumErrors:
 
 
 def _leverages(errors: Errors, scaled: csr_array) -> Floats:
-    """The model's slope is uncertain too, which matters for samples far richer or poorer than those analysed."""
+    """Return each sum's leverage. The model's slope is uncertain, which matters far from the analysed values."""
     seen = np.isfinite(errors.residuals)
     typical = seen if seen.any() else ~seen
     centre = np.average(errors.estimates[typical], weights=1 / errors.sizes[typical])

@@ -38,7 +38,7 @@ MOST_PROBLEMS = 5
 
 @dataclass(frozen=True, eq=False)
 class Cores:
-    """Arrays have one entry a sample, and masses are of fine earth in t/ha."""
+    """The layers, joined into cores. Arrays have one entry a sample, and masses are of fine earth in t/ha."""
 
     column: str  # that names them
     numbers: Indices  # a core that is in two groups, as in two campaigns, counts as two
@@ -142,7 +142,10 @@ def _reference_masses(
     campaigns: Division,
     strata: Division,
 ) -> tuple[Floats, list[str]]:
-    """Each stratum's, with notes: its first campaign's mean mass to the stock's depth, or the most that all reach."""
+    """Return each stratum's reference mass, and notes.
+
+    By default it is the first campaign's mean mass to the stock's depth, or the most that all its cores reach.
+    """
     masses, tops = layers.masses, np.array([rows[0] for rows in columns])
     reaches, to_depth = (np.array([part[rows].sum() for rows in columns]) for part in (masses, fixed))
     given, notes = stock.reference_mass, []

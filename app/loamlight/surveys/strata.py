@@ -67,7 +67,7 @@ def for_each_stratum(strata: Division, given: Mapping[str, float], field: str) -
 def _areas_in_column(
     name: str | None, unit: str | None, table: Table, sheet: Table, ids: list[str], strata: Division
 ) -> Floats:
-    """One cell in each stratum is enough. A sample that is left out gives it only if no other does."""
+    """Read each stratum's area from any of its cells. A sample that is left out gives it only if no other does."""
     header = one_column(sheet, name, "strata.areas", AREA)
     typed = list(table.get(header, [""] * len(ids)))
     stated = {(plain(part), cell) for part, cell in zip(sheet[strata.columns[0]], sheet[header], strict=True) if cell}

@@ -1,4 +1,4 @@
-"""A correction moves every later estimate, so its check samples must show that the bias is everybody's."""
+"""Test whether a bias holds for all soils, since a correction moves every later estimate."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ ADVICE = (
 def scope_of(
     calibration: Calibration, checks: CheckValues, corrected: Floats, scans: Spectra, serves_others: bool
 ) -> Scope:
-    """The soils for which a correction holds, if that is all of them.
+    """Check that a correction holds for all soils, and return the evidence for that.
 
     Args:
         calibration: The version before the correction.
@@ -66,7 +66,7 @@ def scope_of(
 def allowing_for_other_soils(
     adjusted: Calibration, original: Calibration, checks: CheckValues, corrected: Floats
 ) -> Calibration:
-    """`adjusted`, with intervals that also hold for soils that never had the bias, and so are off by the correction."""
+    """Widen the intervals of `adjusted` for soils that never had the bias, and so are off by the correction."""
     shifts = (corrected - checks.predicted) / original.intervals.usual_errors(checks.predicted, checks.novelty)
     least = original.intervals.widened(float(np.sqrt(1 + np.mean(shifts**2))))
     return replace(adjusted, intervals=adjusted.intervals.no_narrower_than(least, DEFAULT_LEVEL))

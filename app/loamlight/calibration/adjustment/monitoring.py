@@ -22,7 +22,7 @@ WILD = 3  # robust deviations
 
 @dataclass(frozen=True, eq=False)
 class CheckValues:
-    """One entry a sample, in order of prediction."""
+    """Check samples with their predictions and reference values, in order of prediction."""
 
     ids: list[str]
     moments: list[datetime]
@@ -40,7 +40,7 @@ class CheckValues:
 
 @dataclass(frozen=True, eq=False)
 class Expectation:
-    """What a version promises. It was measured on few samples, and so is itself uncertain."""
+    """A version's validated error. It was measured on few samples, and so is itself uncertain."""
 
     sep: float
     samples: int  # behind that figure

@@ -27,7 +27,7 @@ def brightness(scans: Sequence[Scan]) -> float:
 
 
 def ordinary(levels: Floats) -> Mask:
-    """Which readings of brightness may set the limits. One mix-up among the first would widen them for good."""
+    """Mark the readings of brightness that may set the limits. An early mix-up would widen them for good."""
     if len(levels) < FEWEST_READINGS:
         return np.ones(len(levels), bool)
     distances = np.abs(levels - np.median(levels))

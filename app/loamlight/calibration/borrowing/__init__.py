@@ -1,1 +1,1 @@
-"""Archives as training meets them: read once, remembered, and accounted for."""
+"""Reading archives, caching their models, and reporting what was borrowed from them."""

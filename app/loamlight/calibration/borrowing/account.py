@@ -28,7 +28,7 @@ UNCONFIRMED = (
 
 
 def of(priors: Sequence[ArchivePrior], trial: Trial, y: Floats) -> Borrowed | None:
-    """What a trial borrowed, if it could. It is refused if it has too few labels to do without, and took nothing."""
+    """Report what a trial borrowed. One that borrowed nothing, and has too few labels of its own, is refused."""
     if not isinstance(model := trial.regressor, Borrowing):
         return None
     archives = _archives(priors, model)

@@ -44,7 +44,7 @@ def priors_for(borrow: Sequence[Borrowable], project: Pools, bands: Floats) -> l
 
 
 def _prior(archive: Archive, project: Pools, project_bands: Floats) -> ArchivePrior:
-    """Shared soils go before learning, not after: the members' stretching would have seen their values."""
+    """Fit one archive's model without the project's soils, whose values would else leak into its validation."""
     check_archive(archive.name, archive.labels.values, archive.wavelengths, project_bands)
     read = cache(partial(_read, archive, project_bands))
     key = (archive.digest, float(archive.conversion), DESIGN)
@@ -81,7 +81,7 @@ def _read(archive: Archive, project_bands: Floats) -> tuple[Spectra, Floats]:
 
 
 def _outline(labels: Labels, spectra: Spectra, signatures: Floats) -> Tensors:
-    """All that a later training needs to know of the archive to find its model."""
+    """Summarise an archive, so that a later training can find its cached model without reading its spectra."""
     groups, sites = _groups_and_sites(labels, spectra)
     found = {"groups": groups, "sites": sites, "foreign": foreign_scans(spectra)}
     return {"bands": spectra.wavelengths, "signatures": signatures, **found}
@@ -97,13 +97,13 @@ def _groups_and_sites(labels: Labels, spectra: Spectra) -> tuple[Indices, Indice
 
 
 def _signatures(spectra: Spectra, bands: Floats) -> Floats:
-    """Enough of each scan to know it again. They are taken before cleaning, which may differ between the sets."""
+    """Reduce each scan to a few means, by which to recognise it. They precede cleaning, which differs by set."""
     parts = np.array_split(averaging(spectra.wavelengths, bands)(spectra.values), SIGNATURE_PARTS, axis=1)
     return np.column_stack([part.mean(axis=1) for part in parts])
 
 
 def _twins(labels: Labels, signatures: Floats, project: Pools, bands: Floats) -> Mask:
-    """The archive's rows that the project holds too. An id alone proves nothing: many sets count from 1."""
+    """Mark the archive's soils that the project holds too. An id alone proves nothing: many sets count from 1."""
     ours = np.vstack([_signatures(pool, bands) for pool in (project.labeled, project.unlabeled)])
     twins: Mask = np.isfinite(KDTree(ours).query(signatures, p=np.inf, distance_upper_bound=SAME_SCAN)[0])
     rows = {name: row for row, name in enumerate([*project.labeled.ids, *project.unlabeled.ids])}

@@ -16,7 +16,7 @@ from loamlight.regressors.borrowing import Borrowing
 def borrowed_intervals(
     priors: Sequence[ArchivePrior], model: Borrowing, held_out: Floats, y: Floats, novelty: Floats
 ) -> Intervals:
-    """The project's intervals, widened toward the archive's. With too few labels for that, the reverse."""
+    """Size intervals on the project's errors, or with too few labels on the archive's. The other may widen them."""
     if len(y) >= FEWEST_LABELS:
         return toward_archive(Intervals.fit(held_out, y, novelty), priors, model)
     archive = _archive_intervals(priors, model)
@@ -46,7 +46,7 @@ def toward_archive(local: Intervals, priors: Sequence[ArchivePrior], model: Borr
 
 
 def _archive_intervals(priors: Sequence[ArchivePrior], model: Borrowing) -> Intervals:
-    """From the leading archive's held-out sites, in the project's unit. The model must have borrowed."""
+    """Size intervals on the leading archive's held-out sites, in the project's unit. The model must have borrowed."""
     leading = int(model.shares_[1:].argmax())
     archive, localised = priors[model.used_priors_[leading]].model, model.localised_[leading]
     factor = 1 if localised.reading == "as_it_is" else localised.factor
@@ -55,7 +55,7 @@ def _archive_intervals(priors: Sequence[ArchivePrior], model: Borrowing) -> Inte
 
 
 def _shown_by_labels(archive: Intervals, held_out: Floats, y: Floats) -> float:
-    """A factor. A few labels can show that the archive's errors are too small here, never that they are too large."""
+    """Return the factor by which the labels err more than the archive. It is at least 1, since they are few."""
     if not len(y):
         return 1
     usual = archive.usual_errors(held_out, np.ones(len(y))) + 1e-300

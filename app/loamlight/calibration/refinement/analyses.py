@@ -16,7 +16,7 @@ from loamlight.regressors.folds import sampled_rows
 
 @dataclass(frozen=True, eq=False)
 class Refinement:
-    """One entry a sample."""
+    """The estimates after refining, and what became of each analysis. One entry a sample."""
 
     found: Measurements  # an analysed sample has the estimate that the other analyses give it
     used: Mask  # the analyses that moved the estimates

@@ -61,7 +61,7 @@ class Neighbourhood:
         return np.asarray(covariance + noise * (rows[:, None] == columns))
 
     def covariance_given(self, rows: Indices, analysed: Indices) -> Floats:
-        """Of the errors that are left in `rows`. It needs no values, so it can plan the analyses."""
+        """Return the covariance of the errors in `rows` once others are analysed. It needs no values."""
         across = self.covariance(USUAL, analysed, rows)
         explained = across.T @ np.linalg.solve(self.covariance(USUAL, analysed, analysed), across)
         return np.asarray(self.covariance(USUAL, rows, rows) - explained)
@@ -84,7 +84,7 @@ def kriged(samples: Neighbourhood, analysed: Indices, errors: Floats, prior: Err
 
 
 def _log_likelihood(covariance: Floats, errors: Floats, prior: ErrorPrior) -> float:
-    """Student's, since the errors' scale is unknown."""
+    """Return the errors' log likelihood under Student's t, since their scale is unknown."""
     misfit = errors @ np.linalg.solve(covariance, errors)
     degrees = prior.analyses + len(errors)
     return float(-np.linalg.slogdet(covariance).logabsdet / 2 - degrees / 2 * np.log(prior.analyses + misfit))

@@ -29,7 +29,7 @@ WEAK = Message(
 
 
 @dataclass(frozen=True, eq=False)
-class Shared:
+class SharedByPanel:
     """What the properties of a panel have in common."""
 
     folds: Mapping[str, int]  # by sample id
@@ -47,7 +47,7 @@ def calibrate(
     former_groups: str | None = None,
     keep_strays: bool = False,
     leave_out_outliers: bool = False,
-    shared: Shared | None = None,
+    shared: SharedByPanel | None = None,
     progress: Progress = silent,
 ) -> tuple[Calibration, Assessment]:
     """Train a calibration, and measure its error on samples that it did not learn from.

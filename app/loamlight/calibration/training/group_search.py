@@ -96,7 +96,7 @@ def search(spectra: Spectra, values: Floats, columns: Columns) -> GroupLevels:
 
 
 def _is_rating(groups: Indices, values: Floats) -> bool:
-    """A few classes of the value itself, such as low to high. Leaving one out would only measure extrapolation."""
+    """Whether the groups are classes of the value itself. Leaving one out would only measure extrapolation."""
     count, changes = groups.max() + 1, np.count_nonzero(np.diff(groups[np.lexsort((groups, values))]))
     return bool(count <= MOST_RATINGS and changes < 1.5 * count < len(np.unique(values)) / 2)
 
@@ -108,7 +108,7 @@ def has_enough(groups: Indices) -> bool:
 
 
 def _sample(groups: Indices, finer: Indices) -> Indices:
-    """Of a large pool, some groups with some of their finer groups. Single rows would rarely meet their own kind."""
+    """Sample a large pool by groups and finer groups, since rows drawn singly would rarely share one."""
     if len(groups) <= MOST_SAMPLES:
         return np.arange(len(groups))
     places = np.random.default_rng(0).permutation(len(groups))

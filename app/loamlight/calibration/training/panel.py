@@ -11,7 +11,7 @@ from loamlight.calibration.groups import numbered
 from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import FEWEST_LABELS
 from loamlight.calibration.training import screening
-from loamlight.calibration.training.fitting import Shared, calibrate
+from loamlight.calibration.training.fitting import SharedByPanel, calibrate
 from loamlight.calibration.training.validation import TEN_FOLDS, KFold, Validation, inseparable
 from loamlight.errors import InputError
 from loamlight.progress import Progress, part, silent
@@ -54,7 +54,7 @@ def calibrate_panel(
         if grouping and not _lies_within(pools[name], grouping.by, column)
     }
     together = [samples for name, samples in validated.items() if name not in apart]
-    shared, results = Shared(_folds(together, column, validation), Memo()), {}
+    shared, results = SharedByPanel(_folds(together, column, validation), Memo()), {}
     for number, (name, samples) in enumerate(pools.items()):
         step = part(progress, number, len(pools))
         options["borrow"] = borrow.get(name, ()) if borrow else ()
@@ -72,7 +72,7 @@ def _lies_within(pools: Pools, finer: str, coarser: str | None) -> bool:
 
 
 def _folds(pools: Sequence[Pools], column: str | None, validation: Validation) -> dict[str, int]:
-    """Of every sample that has any of the properties. A column of folds is shared as it stands."""
+    """Assign a fold to every sample that has any of the properties. Empty if a column gives the folds."""
     k_fold = validation if isinstance(validation, KFold) else TEN_FOLDS
     if not pools or k_fold.fold_by:
         return {}

@@ -75,7 +75,7 @@ class Grouped:
 
 
 def grouped(pools: Pools, validation: Validation, former: str | None = None) -> Grouped:
-    """The groups that were asked for, else the `former` version's, else the coarsest that the errors show."""
+    """Group the samples as asked, else as the `former` version did, else by the coarsest column that matters."""
     labels = validation.with_groups(pools.labels)
     if len(labels) < FEWEST_LABELS:  # too few to show groups, or to validate by them
         groups = labels.groups or labels.column(former)
@@ -110,7 +110,7 @@ def grouped(pools: Pools, validation: Validation, former: str | None = None) -> 
 
 
 def for_study(pools: Pools, validation: Validation, *, keep_strays: bool) -> Grouped:
-    """As for training, except that a paper's own split is grouped only when that is asked for."""
+    """Screen and group samples as training does, but group a paper's own split only when that is asked for."""
     pools, _, notes = (pools, [], []) if keep_strays else without_foreign_scans(pools, validation)
     if validation.is_published and validation.group_by is None and pools.labels.groups is None:
         validation = validation.model_copy(update={"group_by": False})

@@ -8,7 +8,7 @@ from loamlight.calibration.trust.thresholds import Thresholds
 
 
 def foreign_batch(strangeness: Floats, thresholds: Thresholds) -> str | None:
-    """What to tell the sender, if far more of these samples lie beyond the batch limit than chance allows."""
+    """Return a warning if far more of these samples lie beyond the batch limit than chance allows."""
     count, beyond = len(strangeness), int(np.count_nonzero(strangeness > 1))
     if count < thresholds.fewest_judged or beyond < thresholds.foreign_share * count:
         return None

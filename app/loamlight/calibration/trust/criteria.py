@@ -39,7 +39,7 @@ def class_chances(classes: Classes, intervals: Intervals, values: Floats, sizes:
 def doubtful_classes(
     classes: Classes, intervals: Intervals, values: Floats, chances: Floats, thresholds: Thresholds
 ) -> Mask:
-    """Where a worse class is likely, or where samples of a worse class have had such estimates in validation.
+    """Mark the samples for which a worse class is likely, or had such estimates in validation.
 
     The second test protects a rare class, which is never likely.
     """

@@ -31,7 +31,7 @@ UNLIKE = 0.6  # likeness of shape; soils from other continents score from 0.35, 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """One entry a spectrum."""
+    """How like the calibration spectra some others are. One entry a spectrum."""
 
     novelty: Floats  # distance to the nearest calibration spectra; 1 is usual
     strangeness: Floats  # Mahalanobis distance over the batch limit; it sees small shifts that novelty misses

@@ -58,7 +58,7 @@ class Intervals:
         return replace(start, powers=powers).recalibrated(estimates, reference, novelty)
 
     def recalibrated(self, estimates: Floats, reference: Floats, novelty: Floats) -> Self:
-        """The same shape, sized on other errors."""
+        """Size the intervals on other errors, keeping how they grow with level and novelty."""
         misses = np.sort((reference - estimates) / self.sizes(estimates, novelty))
         return replace(self, misses=misses, estimates=estimates, reference=reference)
 

@@ -15,7 +15,7 @@ COMPONENTS = 32
 
 @dataclass(frozen=True)
 class Embedding:
-    """Over the pool, its coordinates have a mean of 0 and a mean squared distance of 1."""
+    """A projection of one region of a view. The pool has a mean of 0 and a mean squared distance of 1 in it."""
 
     view: int
     region: slice  # of the coarse grid
@@ -54,7 +54,7 @@ def overall_coordinates(spectra: Spectra) -> Floats:
 
 
 def _regions(view: SpectralView, bands: int) -> Iterator[slice]:
-    """Neighbours overlap by half, so that no feature is only ever seen cut in two."""
+    """Yield a view's regions. Neighbours overlap by half, so that no feature is only ever seen cut in two."""
     for parts in view.parts:
         edges = np.linspace(0, bands, 2 * parts + 1).round().astype(int).tolist()
         yield from (slice(start, end) for start, end in zip(edges, edges[2:], strict=False) if end > start)

@@ -113,7 +113,7 @@ def _exact_modes(grams: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _approximate_modes(grams: Floats, among_centres: Floats) -> tuple[Floats, Floats, Floats]:
-    """The same for the Nyström approximation to the kernel."""
+    """As `_exact_modes`, for the Nyström approximation to the kernel."""
     # Solved among the centres, so that time is linear in the samples. SciPy's generalised `eigh` would do the same,
     # but holds the interpreter's lock, and so would stop the other folds.
     roots = np.linalg.cholesky(among_centres + JITTER * np.eye(among_centres.shape[-1]))

@@ -26,15 +26,15 @@ BLOCK_ROWS = 32  # few enough for the kernels to stay in the processor's cache
 PROBES = 8
 
 
-class Size(NamedTuple):
+class BlendSize(NamedTuple):
     members: int
     components: int
     lengths: Floats  # tried in member selection
 
 
-def _size_for(labels: int) -> Size:
-    """With many labels, a few fine members of one length scale do as well as many, in a third of the time."""
-    return Size(6, 2 * COMPONENTS, LENGTHS[:1]) if labels > MOST_CENTRES else Size(12, COMPONENTS, LENGTHS)
+def _size_for(labels: int) -> BlendSize:
+    """Size the blend. With many labels, a few fine members of one length scale do as well in a third of the time."""
+    return BlendSize(6, 2 * COMPONENTS, LENGTHS[:1]) if labels > MOST_CENTRES else BlendSize(12, COMPONENTS, LENGTHS)
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Auto(ViewRegressor):
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Every candidate, ready to be tried on some of the labels, or on all if they are few. It needs no values."""
+    """The blend's candidate members with their kernels decomposed. They need no values, so a panel shares them."""
 
     views: Floats  # of the labeled rows
     embeddings: list[Embedding]
@@ -132,7 +132,7 @@ class Candidates:
 
     @staticmethod
     def size(labeled: int) -> int:
-        """Roughly, in bytes."""
+        """Estimate the candidates' memory in bytes."""
         return 4_000_000 + 15_000 * labeled + 1_700 * min(labeled, MOST_SELECTION_LABELS) ** 2
 
 
@@ -167,7 +167,7 @@ def _best_members(candidates: Candidates, y: Floats, groups: Indices | None) -> 
 
 
 def _held_out(processes: Sequence[Process], y: Floats) -> Floats:
-    """(members, samples, scales), in the target's unit."""
+    """Stack the members' held-out estimates in the target's unit: (members, samples, scales)."""
     return Scales.of(y).back(np.stack([process.held_out for process in processes]))
 
 

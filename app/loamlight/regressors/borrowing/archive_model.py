@@ -7,22 +7,22 @@ import numpy as np
 
 from loamlight.arrays import Floats, Indices, Tensors
 from loamlight.regressors.auto.views import VIEWS, looks_like_reflectance, viewer
-from loamlight.regressors.borrowing.member import BLOCK_ROWS, ArchiveMember, Design, fit_member
-from loamlight.regressors.borrowing.scale import Scale
+from loamlight.regressors.borrowing.member import BLOCK_ROWS, ArchiveMember, MemberDesign, fit_member
+from loamlight.regressors.borrowing.scale import PowerScale
 from loamlight.regressors.folds import assign_folds, sampled_rows, splits
 
 # Fine members read detail that only holds on the archive's own instrument. Broad ones survive a change of it.
 FINE = (
-    Design(view=0, components=100, whitening=0.75, whitened=60, noise=0.03, centres=1500),
-    Design(view=4, components=100, whitening=0.7, whitened=50, noise=0.03, centres=1500),
-    Design(view=3, components=100, whitening=0.4, whitened=30, noise=0.03, centres=1500),
-    Design(view=2, components=100, whitening=0.4, whitened=50, noise=0.03, centres=1500),
+    MemberDesign(view=0, components=100, whitening=0.75, whitened=60, noise=0.03, centres=1500),
+    MemberDesign(view=4, components=100, whitening=0.7, whitened=50, noise=0.03, centres=1500),
+    MemberDesign(view=3, components=100, whitening=0.4, whitened=30, noise=0.03, centres=1500),
+    MemberDesign(view=2, components=100, whitening=0.4, whitened=50, noise=0.03, centres=1500),
 )
 BROAD = (
-    Design(view=0, components=15, whitening=0.75, whitened=7, noise=0.1, centres=300),
-    Design(view=4, components=15, whitening=0.7, whitened=7, noise=0.1, centres=300),
-    Design(view=1, components=20, whitening=0.5, whitened=10, noise=0.1, centres=300),
-    Design(view=6, components=20, whitening=0.7, whitened=10, noise=0.1, centres=300),
+    MemberDesign(view=0, components=15, whitening=0.75, whitened=7, noise=0.1, centres=300),
+    MemberDesign(view=4, components=15, whitening=0.7, whitened=7, noise=0.1, centres=300),
+    MemberDesign(view=1, components=20, whitening=0.5, whitened=10, noise=0.1, centres=300),
+    MemberDesign(view=6, components=20, whitening=0.7, whitened=10, noise=0.1, centres=300),
 )
 CHECK_FOLDS, CHECK_ROWS, CHECK_CENTRES = 3, 2000, 500
 LEAST_SKILL = 0.1
@@ -34,7 +34,7 @@ DESIGN = (2, VIEWS, FINE, BROAD)  # raise the number with any other change to wh
 class ArchiveModel:
     bands: Floats
     is_reflectance: bool
-    scale: Scale
+    scale: PowerScale
     fine: list[ArchiveMember]
     broad: list[ArchiveMember]
     held_out: Floats  # estimates of some of the archive's soils, by fits that left out their sites
@@ -72,7 +72,7 @@ class ArchiveModel:
         return cls(
             bands=tensors["bands"],
             is_reflectance=bool(tensors["is_reflectance"]),
-            scale=Scale(*tensors["scale"].tolist()),
+            scale=PowerScale(*tensors["scale"].tolist()),
             fine=members[: len(FINE)],
             broad=members[len(FINE) :],
             held_out=tensors["held_out"],
@@ -90,11 +90,11 @@ def fit_archive_model(
     `groups`, such as profiles, share noise. `sites`, by default those, are held out to measure the skill.
     """
     if len(y) < FEWEST_SOILS or not np.ptp(y):
-        return ArchiveModel(bands, True, Scale(0, 1, 0, 1), [], [], y[:0], y[:0], 0, len(y))
+        return ArchiveModel(bands, True, PowerScale(0, 1, 0, 1), [], [], y[:0], y[:0], 0, len(y))
     groups = np.arange(len(y)) if groups is None else groups
     order = np.argsort(groups, kind="stable")
     X, y, groups, sites = X[order], y[order], groups[order], (groups if sites is None else sites)[order]
-    scale, is_reflectance = Scale.of(y), looks_like_reflectance(X)
+    scale, is_reflectance = PowerScale.of(y), looks_like_reflectance(X)
     target, view = scale.forward(y), viewer(bands)
     views = np.concatenate([view(X[at : at + BLOCK_ROWS], is_reflectance) for at in range(0, len(X), BLOCK_ROWS)], 1)
 
@@ -105,7 +105,7 @@ def fit_archive_model(
     if not model.skill >= LEAST_SKILL:
         return model
 
-    def fitted(designs: tuple[Design, ...], uncertainty: bool) -> list[ArchiveMember]:
+    def fitted(designs: tuple[MemberDesign, ...], uncertainty: bool) -> list[ArchiveMember]:
         return [
             fit_member(design, views[design.view], target, groups, seed, uncertainty=uncertainty)
             for seed, design in enumerate(designs)

@@ -9,7 +9,7 @@ from loamlight.arrays import Floats
 from loamlight.regressors.auto.views import Viewing, viewer
 from loamlight.regressors.borrowing.bands import Averaging
 from loamlight.regressors.borrowing.member import LENGTH, Halves, kernel
-from loamlight.regressors.borrowing.scale import Scale
+from loamlight.regressors.borrowing.scale import PowerScale
 from loamlight.schemas.borrowing import ReadAs
 
 HYPOTHESES: tuple[ReadAs, ...] = ("as_it_is", "in_another_unit", "as_a_trend")
@@ -40,7 +40,7 @@ class LocalisedModel:
     shared_terms: Sequence[KernelTerm]  # on views of the shared bands
     project_terms: Sequence[KernelTerm]  # on the project's own views
     biases: Floats  # (HYPOTHESES,)
-    scales: Floats  # (HYPOTHESES, fields of Scale)
+    scales: Floats  # (HYPOTHESES, fields of PowerScale)
     bounds: Floats  # (2, HYPOTHESES)
     weights: Floats  # (HYPOTHESES,)
     factor: float  # from the project's unit to the archive's, under the second hypothesis
@@ -58,6 +58,6 @@ class LocalisedModel:
     def blended(self, targets: Floats) -> Floats:
         """(rows, HYPOTHESES), each on its own scale -> (rows,) in the project's unit."""
         values = np.column_stack(
-            [Scale(*scale).back(target) for scale, target in zip(self.scales, targets.T, strict=True)]
+            [PowerScale(*scale).back(target) for scale, target in zip(self.scales, targets.T, strict=True)]
         )
         return np.asarray(values.clip(*self.bounds) @ self.weights)

@@ -14,7 +14,7 @@ from loamlight.regressors.borrowing.bands import averaging
 from loamlight.regressors.borrowing.hypothesis import Hypothesis, fit_hypothesis
 from loamlight.regressors.borrowing.localised import KernelTerm, LocalisedModel
 from loamlight.regressors.borrowing.member import halved, kernel
-from loamlight.regressors.borrowing.scale import Scale
+from loamlight.regressors.borrowing.scale import PowerScale
 
 LOG_PRIORS = np.array([0, -3, -2.5, -3])  # as it is, in another unit, as a trend, unrelated
 FEWEST_FOR_TREND = 5
@@ -44,7 +44,7 @@ class Localisation(NamedTuple):
 
 
 class Project(NamedTuple):
-    """The labeled rows come first in `pool` and `views`."""
+    """The project's samples. The labeled rows come first in `pool` and `views`."""
 
     wavelengths: Floats
     pool: Floats
@@ -99,7 +99,7 @@ def localise(archive: ArchiveModel, project: Project) -> Localisation:
 
 
 def _familiarity(archive: ArchiveModel, views: Floats) -> float:
-    """From 1, if the fine members agree on the project's scans as on the archive's, to 0. It needs no labels."""
+    """Score from 0 to 1 whether the fine members agree on the project's scans as well as on the archive's."""
     found = disagreement(np.array([member.estimates(views) for member in archive.fine]))
     return float(np.interp(found / archive.disagreement, (FAMILIAR, UNFAMILIAR), (1, 0)))
 
@@ -117,13 +117,13 @@ def _bounds(archive: ArchiveModel, factor: float, confidence: float, y: Floats) 
 
 def _loose_hypotheses(
     archive: ArchiveModel, project: Project, trend: Floats, local: Floats
-) -> tuple[Scale, Hypothesis, Hypothesis]:
-    """Their scale, then the archive as a trend and as unrelated. Too few labels rule out both."""
+) -> tuple[PowerScale, Hypothesis, Hypothesis]:
+    """Fit the archive as a trend and as unrelated, and return them after their scale. Few labels rule out both."""
     y, zeros = project.y, np.zeros(len(project.y))
     if len(y) < FEWEST_FOR_TREND or not np.ptp(y):
         ruled_out = Hypothesis(zeros, zeros, -np.inf)
         return archive.scale, ruled_out, ruled_out
-    root, amplitudes = Scale.of(y, powers=(1 / 2,)), 1 / (1 - local.mean() + TREND_NOISES)
+    root, amplitudes = PowerScale.of(y, powers=(1 / 2,)), 1 / (1 - local.mean() + TREND_NOISES)
     related, unrelated = (
         fit_hypothesis(root.forward(y), mean, local, project.groups, TREND_NOISES, amplitudes)
         for mean in (trend, zeros)
@@ -132,7 +132,7 @@ def _loose_hypotheses(
 
 
 class _Fine:
-    """What the fine members say of the labeled scans, and what they leave open."""
+    """The fine members' mean estimate of the labeled scans, and its covariance."""
 
     def __init__(self, archive: ArchiveModel, views: Floats) -> None:
         self.members = archive.fine
@@ -149,7 +149,7 @@ class _Fine:
         self.covariance = np.mean(left_open, axis=0) + DISAGREEMENT * disagreement
 
     def terms(self, alphas: Floats) -> list[KernelTerm]:
-        """The correction is a sum of kernels to the same centres and to the labels, so `explained` is not kept."""
+        """Write each corrected member as kernels to its centres and to the labels, so `explained` is not kept."""
         shares = np.array([1, 1, 0]) / len(self.members)  # the trend does not use them
         terms = []
         for at, member in enumerate(self.members):

@@ -23,7 +23,7 @@ JITTER = 1e-6
 FARTHEST = 1e4  # of a stored coordinate, where samples typically lie 1 apart
 
 
-class Design(NamedTuple):
+class MemberDesign(NamedTuple):
     view: int  # in VIEWS
     components: int
     whitening: float
@@ -59,7 +59,7 @@ def halved(points: Floats) -> Halves:
 
 
 def fit_member(
-    design: Design, values: Floats, target: Floats, groups: Indices, seed: int, *, uncertainty: bool = False
+    design: MemberDesign, values: Floats, target: Floats, groups: Indices, seed: int, *, uncertainty: bool = False
 ) -> ArchiveMember:
     """`values` are the design's view of the archive, in order of `groups`; `target` is standardised."""
     random, mean = np.random.default_rng(seed), values.mean(axis=0)
@@ -80,8 +80,8 @@ def fit_member(
     return ArchiveMember(design.view, projection, mean @ projection, kept, alpha, explained)
 
 
-def _whitening(centred: Floats, design: Design) -> Floats:
-    """As `auto`'s embeddings, but an archive supports more components."""
+def _whitening(centred: Floats, design: MemberDesign) -> Floats:
+    """Return a whitening projection like that of `auto`'s embeddings, with an archive's many components."""
     scale = centred.std(axis=0)
     scale[scale <= 1e-6 * scale.max() + 1e-12] = np.inf
     variances, axes = np.linalg.eigh(centred.T @ centred / np.outer(scale, scale) / len(centred))

@@ -11,7 +11,7 @@ from loamlight.regressors.auto.scales import Scales
 POWERS = (1, 1 / 2, 1 / 3)
 
 
-class Scale(NamedTuple):
+class PowerScale(NamedTuple):
     """The power of the property that is least skewed in the archive, standardised."""
 
     origin: float
