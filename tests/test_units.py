@@ -4,10 +4,19 @@ from loamlight.readers.tables.headers import property_in
 from loamlight.schemas.units import ceiling, conversion, same_method, same_unit
 
 ALIKE = [
-    ["%", "wt%", "wt. %", "% w/w", "% (m/m)", "percent", "g/100g", "g/100 g", "g 100g-1", "dag/kg", "% DM"],
-    ["g/kg", "g kg-1", "g·kg⁻¹", "g kg^-1", "G/KG", "mg/g", "‰", "g C/kg", "g C kg-1", "g/kg soil"],
-    ["mg/kg", "ppm", "µg/g", "ug g-1", "g/t"],
-    ["cmolc/kg", "cmol+/kg", "cmol(+)/kg", "cmol (+) kg-1", "cmol_c/kg", "me/100g", "meq/100 g"],
+    [
+        *("%", "wt%", "wt. %", "% w/w", "% (m/m)", "percent", "g/100g", "g/100 g", "g 100g-1", "dag/kg"),
+        *("% DM", "% TS", "M.-%", "% C", "w.pct"),
+    ],
+    [
+        *("g/kg", "g kg-1", "g·kg⁻¹", "g kg^-1", "g kg\u20131", "g per kg", "G/KG", "mg/g", "‰"),
+        *("g C/kg", "g C kg-1", "g/kg soil", "g/kg TS"),
+    ],
+    ["mg/kg", "ppm", "µg/g", "ug g-1", "g/t", "mg P/kg", "mcg/g"],
+    [
+        *("cmolc/kg", "cmol+/kg", "cmol⁺/kg", "cmol(+)/kg", "cmol (+)/kg", "cmol (+) kg-1", "cmol_c/kg"),
+        *("me/100g", "m.e./100g", "meq/100 g", "meq%", "mval/100g"),
+    ],
     ["mmolc/kg", "meq/kg"],
     ["mmol/kg", "µmol/g"],
     ["dS/m", "dS m-1", "mS/cm", "mmhos/cm"],
@@ -47,7 +56,16 @@ def test_conversions(unit, wanted, factor):
 def test_only_shares_and_ph_have_a_ceiling():
     units = ["wt%", "vol%", "g kg-1", "‰", "µg/g", "cmol+/kg", "dS/m", "kPa", None]
     assert [ceiling("soc", unit) for unit in units] == [100, 100, 1000, 1000, 1e6, None, None, None, None]
-    assert [ceiling(name, None) for name in ("ph", "ph (h2o)", "soil ph", "phosphorus")] == [14, 14, 14, None]
+    assert {ceiling(name, None) for name in ("ph", "ph (h2o)", "soil ph", "phkcl", "phw", "phcacl2", "phh2o")} == {14}
+    assert {ceiling(name, None) for name in ("phosphorus", "phytate", "cec (ph 7)")} == {None}
+
+
+def test_a_header_s_brackets_hold_a_unit_in_every_spelling_and_no_other_words():
+    for spelling in [*(spelling for spellings in ALIKE[:-1] for spelling in spellings), "cm3/cm3"]:
+        about = property_in(f"X ({spelling})")
+        assert (about.label, conversion(about.unit, spelling)) == ("X", 1), spelling
+    others = ("H2O", "1:5", "1/5", "fraction", "S", "T1", "100 g", "0\u201330")
+    assert {property_in(f"X ({words})").unit for words in others} == {None}
 
 
 def test_a_share_by_weight_is_no_part_of_the_name():

@@ -19,6 +19,7 @@ _DIMENSIONS: dict[str, dict[str, float]] = {
 }
 _SYMBOLS = {symbol: (kind, size) for kind, sizes in _DIMENSIONS.items() for symbol, size in sizes.items()}
 _RATIOS = {"%": "g/100g", "‰": "g/kg", "ppm": "mg/kg", "ppb": "ug/kg", "fraction": "g/g"}
+_UNKNOWN = "unknown: "
 _SHARES = ("mass/mass", "volume/volume")
 
 # Applied in order to lower-case text, these leave one spelling of each symbol.
@@ -26,18 +27,29 @@ _RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"per ?cent|pct", "%"),
-        (r" (dm|dw|soil|dry (soil|matter|weight))$", ""),
-        (r"(?<=g) (c|oc|n)(?=[ /])", ""),
+        (r" per ", "/"),
+        (r" (dm|dw|ts|tm|soil|dry (soil|matter|weight))$", ""),
+        (r"(?<=[g%]) (c|oc|n|p|k|s)(?=[ /]|$)", ""),
+        (r"^mcg", "ug"),
+        (r"^(m\.e\.?|mval)", "meq"),
+        (r"^(meq?) ?%$", r"\1/100g"),
         (r"(?<=mol)[ _]?(\+|\(\+\)|\(c\)|c(?![a-z]))", "c"),
         (r"[ .·*/]+((100 ?)?[a-z]+)-([123])$", r"/\1\3"),
         (r"(?<=[a-z])1$|[\s_]|(?<=mho)s", ""),
-        (r"^((wt|w|mass|weight|gew)[.-]*%|%\(?(by)?(wt|w/w|m/m|mass|weight)\)?)$", "%"),
+        (r"^((wt|w|m|mass|masse|weight|gew)[.-]*%|%\(?(by)?(wt|w/w|m/m|mass|weight)\)?)$", "%"),
         (r"^(vol[.-]*%|%\(?(by)?(vol|v/v|volume)\)?)$", "ml/100ml"),
         (r"^(acre|hectare)$", r"\1s"),
     )
 ]
 # Letter case tells only mega from milli. Tonnes come by area or cubic metre; `Mg/L` is mg/L at the start of a cell.
 _MEGA = re.compile(r"\bM(?=g\b.*(?<![a-z])(?i:ha|k?m|acre)(?![a-z])|G\b.*\b(HA|M-?3)\b|(P[aA]|J)\b)")
+# What a unit looks like, even one that is not known: a share, a quotient, a negative power, or one of a few words.
+_LIKE_A_UNIT = re.compile(
+    r".*(?:[%‰°]|[^\W\d][(+)]* ?/ ?\w|[^\W\d]-[123]\b).*|pp[mbt]|percent|pct|[mμkc]?[gm][23]?|(?:ph )?units?",
+    re.IGNORECASE,
+)
+LONGEST_UNIT = 40
+_PH = re.compile(r"(soil.?)?ph(w|water|h2o|kcl|ca|cacl|naf)?(?![a-z])")
 _USUAL = ("g/kg", "mg/kg", "mg/g", "g/100g", "mg/L", "dS/m", "mS/m", "mS/cm", "µS/cm", "cmol/kg", "g/cm3", "ppm")
 _USUAL_BY_LOWER_CASE = {unit.casefold(): unit for unit in _USUAL}
 
@@ -53,8 +65,7 @@ class Unit:
     @lru_cache(maxsize=1024)
     def parse(text: str) -> "Unit":
         """Read a unit as labs write it, such as `g kg-1`, `cmol(+)/kg` or `wt%`."""
-        text = _MEGA.sub("mega", unicodedata.normalize("NFKC", text).strip()).casefold()
-        text = text.replace("\u03bc", "u").replace("\u2212", "-").replace("^", "")
+        text = _MEGA.sub("mega", _without_typography(text)).casefold().replace("\u03bc", "u")
         for pattern, replacement in _RESPELLINGS:
             text = pattern.sub(replacement, text)
         match [_SYMBOLS.get(symbol) for symbol in _RATIOS.get(text, text).split("/")]:
@@ -62,7 +73,7 @@ class Unit:
                 return Unit(kind, size)
             case [(kind, size), (per_kind, per_size)]:
                 return Unit(f"{kind}/{per_kind}", size / per_size)
-        return Unit("unknown: " + text.replace("-", ""))
+        return Unit(_UNKNOWN + text.replace("-", ""))
 
     def factor_to(self, other: "Unit") -> float | None:
         """What a value in this unit is multiplied by to be in the other. None if they are of different kinds."""
@@ -72,6 +83,15 @@ class Unit:
     def ceiling(self) -> float | None:
         """The whole, for a unit that is a share of one: 100 for %, and 1,000 for g/kg."""
         return _rounded(1 / self.size) if self.kind in _SHARES else None
+
+
+def is_unit(text: str) -> bool:
+    """Whether text that stands where a unit could is one. A header's brackets also hold `H2O`, `1:5` or `fraction`."""
+    if len(text) > LONGEST_UNIT:
+        return False
+    kind = Unit.parse(text).kind
+    is_known_quotient = "/" in kind and not kind.startswith(_UNKNOWN) and not text.isalpha()
+    return is_known_quotient or bool(_LIKE_A_UNIT.fullmatch(_without_typography(text)))
 
 
 def conversion(unit: str | None, wanted: str | None) -> float | None:
@@ -94,7 +114,7 @@ def same_method(first: str | None, second: str | None) -> bool:
 
 def ceiling(name: str, unit: str | None) -> float | None:
     """The most that a property can be, where its name or its unit says so."""
-    if re.match(r"(soil.)?ph(?![a-z])", name) and "/" not in (unit or ""):
+    if _PH.match(name) and "/" not in (unit or ""):
         return 14
     return Unit.parse(unit).ceiling if unit else None
 
@@ -102,6 +122,11 @@ def ceiling(name: str, unit: str | None) -> float | None:
 def usual_spelling(unit: str) -> str:
     """Put right the letter case of a common unit. Others stay as written, since Mg/ha is not mg/ha."""
     return _USUAL_BY_LOWER_CASE.get(unit.casefold(), unit)
+
+
+def _without_typography(text: str) -> str:
+    """With superscripts as plain signs, and a minus or an en dash as a hyphen."""
+    return re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text)).replace("^", "").strip()
 
 
 def _rounded(factor: float) -> float:

@@ -23,7 +23,7 @@ _UNGUARDED, _GUARD = re.compile(_CELL_START + _FORMULA), re.compile(_CELL_START 
 
 _AMOUNT = r"(?:[mµμunkc]?(?:g|mol|eq|s|l)|ds|t|me)(?:c|\+|\(\+\)|\(c\))?"
 _PER = r"(?:100\ ?)?(?:[mkdc]?(?:g|l|m)|ha)[23²³]?"
-UNIT = rf"(?:wt|vol)\.?\ ?%|%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212⁻][123¹²³]"
+UNIT = rf"(?:wt|vol)\.?\ ?%|%|‰|pp[mb]|{_AMOUNT}\ ?/\ ?{_PER}|{_AMOUNT}[ .·]{_PER}\^?[-\u2212\u2013⁻][123¹²³]"
 _RESULT = re.compile(
     rf"""(?P<bound>[<>]=?|[≤≥])?\ *(?P<digits>[-+]?(?:
             [1-9]\d{{0,2}}(?P<group>[ ',.])\d{{3}}(?:(?:(?P=group)\d{{3}})*(?!(?P=group))[.,]\d+|(?:(?P=group)\d{{3}})+)

@@ -15,6 +15,7 @@ from loamlight.readers.tables.frame import Frame, SampleRow
 from loamlight.readers.tables.headers import says
 from loamlight.readers.tables.rows import PADDING, Row
 from loamlight.schemas.names import quoted
+from loamlight.schemas.units import is_unit
 
 BATCH_CELLS = 2**15
 REMARK_CHARACTERS = 500
@@ -90,7 +91,7 @@ def _are_units(cells: list[str]) -> bool:
     """Up to half may continue their headers instead."""
     filled = [text for cell in cells if not is_missing(text := cell.strip("()[]"))]
     usual = sum(bool(re.fullmatch(UNIT, text, re.IGNORECASE)) for text in filled)
-    return all(map(headers.is_unit, filled)) or 2 * usual >= len(filled)
+    return all(map(is_unit, filled)) or 2 * usual >= len(filled)
 
 
 def _quickly(frame: Frame, batch: Sequence[Row]) -> list[Parsed] | None:

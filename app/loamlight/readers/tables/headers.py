@@ -9,7 +9,7 @@ from loamlight.readers.tables import cells
 from loamlight.readers.tables.cells import from_text, plain
 from loamlight.schemas.names import printable
 from loamlight.schemas.readings import Quantity
-from loamlight.schemas.units import usual_spelling
+from loamlight.schemas.units import is_unit, usual_spelling
 
 # Each pattern is matched against a header's `words`.
 _SAMPLE_IDS = (  # best first
@@ -92,11 +92,6 @@ SCAN_COLUMNS = ("scan_name", "quantity", "splices", "instrument", "taken_at", "s
 # A header that starts with one of these is taken literally.
 AS_VALUE, AS_METADATA, UNIT_OF, METHOD_OF = "value:", "meta:", "unit:", "method:"
 
-_ANY_UNIT = re.compile(
-    r".*(?:[%‰°]|[^\W\d][(+)]* ?/ ?\w|[^\W\d]\^?[-\u2212⁻][123¹²³]\b).*"
-    r"|pp[mbt]|percent|pct|[mµμkc]?[gm][23²³]?|(?:ph )?units?",
-    re.IGNORECASE,
-)
 _KNOWN_METHOD = re.compile(
     r"walkley.{1,5}black|(dry|wet) (combustion|oxidation)|loss.on.ignition|loi|kjeldahl|dumas|pipette|hydrometer"
     r"|laser( diffraction)?|scheibler|tyurin",
@@ -124,11 +119,6 @@ def says(pattern: re.Pattern[str], header: str) -> bool:
 
 def names_samples(header: str) -> bool:
     return not is_literal(header) and any(says(pattern, header) for pattern in SAMPLE_IDS)
-
-
-def is_unit(text: str) -> bool:
-    """For text that stands where a unit could, as in brackets, which also hold `H2O` or `1:5`."""
-    return len(text) <= 40 and bool(_ANY_UNIT.fullmatch(text))
 
 
 def is_reserved(name: str) -> bool:
