@@ -88,3 +88,23 @@ def test_a_unit_set_after_training_is_shown_with_the_model_and_its_results(lab):
     assert lab.predict(spectra[:1])["unit"] == "g/kg"
     assert [ok(lab.get(f"/v1/models/soc{path}"))["unit"] for path in ("", "/versions/1")] == ["g/kg"] * 2
     assert ok(lab.get("/v1/models/soc/work-list"))["columns"] == ["soc (g/kg)"]
+
+
+@pytest.mark.parametrize("then", ["copy", "retrain", "remove the property", "remove the data set"])
+def test_a_unit_set_after_training_stays_with_the_model(lab, then):
+    spectra, carbon = made_up_soils(30)
+    ok(lab.upload(table(spectra, soc=carbon)))
+    lab.run()
+    ok(lab.patch("/v1/datasets/soils/properties/soc", json={"unit": "%"}))
+    before, model = lab.predict(spectra[:3]), "soc"
+    if then == "copy":
+        content, model = lab.get("/v1/models/soc/versions/1/file").content, "copy"
+        ok(lab.post("/v1/models/copy/versions", files=files(soc_safetensors=content)))
+    elif then == "retrain":
+        lab.run()
+        ok(lab.patch("/v1/datasets/soils/properties/soc", json={"unit": "g/kg"}))
+    else:
+        ok(lab.delete("/v1/datasets/soils" + "/properties?property=soc" * (then == "remove the property")))
+    after = lab.predict(spectra[:3], model)
+    assert after["unit"] == ok(lab.get(f"/v1/models/{model}/versions/1"))["unit"] == "%"
+    assert [result["value"] for result in after["predictions"]] == [result["value"] for result in before["predictions"]]

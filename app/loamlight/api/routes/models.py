@@ -74,8 +74,7 @@ def download_table(
 def export_version(call: Analyst, name: str, version: VersionNumber) -> Response:
     """The version as one file. It holds its training spectra and values."""
     with call.read() as db:
-        sha256 = versions.find_version(db, name, version)[1].sha256
-    return download(f"{name}-{version}.safetensors", call.store.models.read(sha256))
+        return download(f"{name}-{version}.safetensors", versions.export_file(db, name, version))
 
 
 @router.post("/{name}/versions/{version}/promote")

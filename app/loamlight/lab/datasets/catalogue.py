@@ -4,13 +4,14 @@ from sqlalchemy import delete, func, select, update
 
 from loamlight.errors import ConflictError, Message
 from loamlight.lab.datasets.properties import describe_properties
+from loamlight.lab.models import versions
 from loamlight.schemas.base import Page
 from loamlight.schemas.datasets import DatasetView
 from loamlight.spectra import grid
 from loamlight.spectra.region import region_of, wavenumber_range
 from loamlight.store.database import Transaction
 from loamlight.store.queries import Window, by_name, count, each, paged
-from loamlight.store.tables import HAS_SCANS, AuditEntry, Dataset, Order, Report, Sample, StoredScan
+from loamlight.store.tables import HAS_SCANS, AuditEntry, Dataset, Order, Property, Report, Sample, StoredScan
 
 
 def find(db: Transaction, name: str) -> Dataset:
@@ -45,6 +46,7 @@ def find_to_remove(db: Transaction, name: str) -> Dataset:
 def remove(db: Transaction, name: str) -> None:
     dataset = find_to_remove(db, name)
     db.audit("dataset.remove", f"dataset:{name}", samples=describe(db, dataset).samples)
+    versions.keep_stated_units(db, Property.dataset_id == dataset.id)
     db.execute(delete(Dataset).where(Dataset.id == dataset.id))
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import delete, select
 
 from loamlight.calibration.groups import plain
 from loamlight.errors import ConflictError, InputError, NotFoundError, listed
+from loamlight.lab.models import versions
 from loamlight.readers import limits
 from loamlight.schemas.classes import NAMED_CLASSES, in_unit, name_of
 from loamlight.schemas.datasets import PropertyChange, PropertyView
@@ -114,6 +115,7 @@ def remove(db: Transaction, dataset: Dataset, name: str) -> None:
     """Remove a property, its values and their history, and any sample that is left with no scan and no value."""
     row = find(db, dataset, name)
     db.audit("property.remove", f"dataset:{dataset.name}", property=name, labeled=_describe(db, row).labeled)
+    versions.keep_stated_units(db, Property.id == row.id)
     db.execute(delete(Property).where(Property.id == row.id))
     db.execute(delete(Sample).where(Sample.dataset_id == dataset.id, ~HAS_SCANS, ~HAS_VALUES))
 

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import object_session, undefer
 
 from loamlight.calibration import Calibration, file
@@ -81,6 +81,14 @@ def _with_unit(recorded: S, version: ModelVersion) -> S:
     return recorded.model_copy(update={"unit": as_described(recorded, _property_of(version)).unit})
 
 
+def keep_stated_units(db: Transaction, which: ColumnElement[bool]) -> None:
+    """Record for good the unit that was stated after these versions were trained. Until then it is their property's."""
+    for version, unit in db.execute(select(ModelVersion, Property.unit).join(Property).join(Model).where(which)).all():
+        if unit and not version.summary["unit"]:
+            version.summary, version.record = version.summary | {"unit": unit}, version.record | {"unit": unit}
+    db.flush()
+
+
 def confusion_of(record: Record, classes: Classes | None) -> Confusion | None:
     samples = [sample for sample in record.samples if sample.set == "calibration"]
     return confusion(classes, samples) if classes and samples else None
@@ -105,6 +113,16 @@ def save(
     db: Transaction, name: str, calibration: Calibration, record: Record, property_id: int | None, action: str
 ) -> VersionView:
     return _publish(db, name, file.to_bytes(calibration, as_stored(record, Record)), record, property_id, action)
+
+
+def export_file(db: Transaction, name: str, number: int) -> bytes:
+    """A version's own file or, if its unit was stated after training, a copy that has the unit too."""
+    version, record = with_record(db, name, number)
+    content = db.models.read(version.sha256)
+    if record.unit is None:
+        return content
+    calibration, filed = loaded(db.models, version.sha256)
+    return content if filed.unit else file.to_bytes(calibration, as_stored(record, Record))
 
 
 def import_file(db: Transaction, name: str, content: bytes) -> VersionView:
@@ -138,6 +156,8 @@ def _publish(
     """Store a file as the model's next version. It is whole on disk before the row that names it is committed."""
     db.lock(f"model {name}")
     check_fits(db, name, record.property, record.unit)
+    if record.unit:  # the earlier versions must go on sharing it
+        keep_stated_units(db, Model.name == name)
     sha256 = db.models.write(content)
     model = db.scalar(select(Model).where(Model.name == name)) or Model(name=name, served_version=1)
     db.add(model)

@@ -42,7 +42,7 @@ class Served(Assay):
 
 
 _VERSION = (
-    select(ModelVersion.id, ModelVersion.number, ModelVersion.sha256, ModelVersion.property_id)
+    select(ModelVersion.id, ModelVersion.number, ModelVersion.sha256, ModelVersion.property_id, ModelVersion.summary)
     .add_columns(Property.unit, Property.decimals, Property.classes, Property.tolerance, Property.label)
     .select_from(ModelVersion)
     .join(Model)
@@ -59,6 +59,8 @@ def served(store: Store, name: str, number: int | None) -> Served:
         with store.read() as db:
             versions.find_version(db, name, number)  # says which of the two is unknown, unless it has just appeared
     calibration, summary = loaded(store.models, row.sha256)
+    if summary.unit is None and row.summary["unit"]:  # stated after the file was written
+        summary = summary.model_copy(update={"unit": row.summary["unit"]})
     summary = versions.as_described(summary, row if row.property_id else None)
     return Served(
         model=name,
