@@ -20,7 +20,9 @@ from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.classes import in_unit
+from loamlight.schemas.models import VersionView
 from loamlight.schemas.surveys import SurveyDesign, SurveyResult
+from loamlight.schemas.units import conversion
 from loamlight.spectra import RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.surveys.evidence import SampleValues
@@ -47,7 +49,7 @@ class Survey(SurveyDesign, PropertyJob):
         if not selection.members:
             raise InputError("Every sample that the survey would hold is excluded; restore some, or change `where`.")
         self._plan(selection)
-        if self._is_ordered(db):
+        if self._ordered_version(db):
             return
         pipeline = Pipeline.of(self.method, self.parameters, self.recipe, borrows=bool(self.borrow))
         pipeline.check(TEN_FOLDS, *self.labels_and_probe(db))
@@ -56,15 +58,15 @@ class Survey(SurveyDesign, PropertyJob):
 
     def run(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
-            is_ordered = self._is_ordered(db)
+            is_ordered = self._ordered_version(db) is not None
         result = self._of_results(store) if is_ordered else self._of_training(store, progress)
         return lambda _: result
 
-    def _is_ordered(self, db: Transaction) -> bool:
-        """Whether the data set is an order that estimates the property."""
+    def _ordered_version(self, db: Transaction) -> VersionView | None:
+        """The version that estimates the property, if the data set is an order that asks for it."""
         order = placing.lookup(db, self.dataset)
         served = (versions.view(*versions.find_version(db, *version)) for version in (order.versions if order else ()))
-        return any(version.property == self.property for version in served)
+        return next((version for version in served if version.property == self.property), None)
 
     def _of_results(self, store: Store) -> SurveyResult:
         with results.up_to_date(store, self.dataset) as (db, _, order):
@@ -94,6 +96,8 @@ class Survey(SurveyDesign, PropertyJob):
         ids = [member.name for member in selection.members]
         values = np.array([member.value for member in selection.members], float)
         unit = selection.measured.unit if selection.measured else None
+        if (version := self._ordered_version(selection.db)) and version.unit:  # an order's results are in its unit
+            values, unit = values * (conversion(unit, version.unit) or 1), version.unit
         sheet = surveyed.sheet_of(selection) if self.where or selection.excluded else None
         plan = plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit, sheet)
         if self.where and plan.strata.columns and not (self.strata and isinstance(self.strata.areas, dict)):
