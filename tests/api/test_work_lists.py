@@ -71,3 +71,9 @@ def test_ids_are_found_in_any_letter_case_and_a_scan_bears_its_own_sample_s_name
     wanted = {"sample_id": names[1], "run_id": batches[1]["run_id"]}
     assert list(sheet(lab.get(f"/v1/scans/{sha256}", params=wanted | {"format": "csv"})).index) == [names[1]]
     refused(lab.get(f"/v1/scans/{sha256}", params=wanted | {"sample_id": names[0]}), 404)
+
+
+def test_a_work_list_reads_back_as_its_property_though_that_is_named_like_metadata(lab):
+    ok(lab.upload(table(made_up_soils(20)[0])))
+    response = lab.get("/v1/datasets/soils/work-list", params={"property": "depth to rock (cm)", "count": 5})
+    assert send(lab, "soils", sheet(response).fillna(40).to_csv())["properties"] == ["depth to rock"]

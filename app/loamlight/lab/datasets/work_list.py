@@ -6,7 +6,15 @@ from dataclasses import replace
 from loamlight.errors import InputError, Message
 from loamlight.lab.datasets import catalogue, exploration, properties
 from loamlight.lab.datasets.selection import selected
-from loamlight.readers.tables.headers import AS_VALUE, UNIT_OF, Heading, as_written, column_name, property_in
+from loamlight.readers.tables.headers import (
+    AS_VALUE,
+    UNIT_OF,
+    Heading,
+    as_written,
+    column_name,
+    is_reserved,
+    property_in,
+)
 from loamlight.schemas.exploration import Suggestions
 from loamlight.schemas.units import same_unit
 from loamlight.store.database import Transaction
@@ -66,6 +74,6 @@ def _blank_row(about: Heading) -> dict[str, str | None]:
     """Columns that read back as this property and unit, even where no header could tell the two apart."""
     header = " ".join([about.label, *(f"({part})" for part in (about.method, about.unit) if part)])
     read = property_in(header)
-    if read.name == about.name and bool(read.unit) == bool(about.unit):
+    if read.name == about.name and bool(read.unit) == bool(about.unit) and not is_reserved(about.name):
         return {header: None}
     return {AS_VALUE + about.label: None} | ({UNIT_OF + about.label: about.unit} if about.unit else {})
