@@ -43,6 +43,9 @@ def test_a_report_says_what_was_chosen_and_never_changes(lab, order):
     report = ok(order.post("reports", metadata=["Field"], authorised_by="A. Analyst"))
     page = order.get("reports/1").text
     assert hashlib.sha256(page.encode()).hexdigest() == report["sha256"]
+    sha256 = ok(lab.get("/v1/models/day-soc/versions/1"))["sha256"]
+    assert sha256[:16] in page
+    assert sha256 in order.get("results", format="long").text
     wanted = (report["number"], "Mill Lane &lt;i&gt;", "Hill Road", "2026-03-02", "&lt;b&gt;North", "A. Analyst")
     assert [text for text in wanted if text not in page] == []
     assert [text for text in ("late payer", "N005", "<b>", "uperseded", "Draft") if text in page] == []

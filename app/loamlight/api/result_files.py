@@ -61,11 +61,11 @@ def _file(
         return csv_stream(name, map(_row, found), fixed)
     if form == "wide":
         return _wide_csv(name, Sheet.of(found))
-    columns = (*fixed, "texture_class", "files")
+    columns = (*fixed, "texture_class", "files", "model_sha256")
     titles = _metadata_titles(sorted(metadata()), columns, count)
     rows = (
         _row(result, "python" if form == "xlsx" else "json")
-        | {"texture_class": result.texture_class, "files": "; ".join(result.files)}
+        | {"texture_class": result.texture_class, "files": "; ".join(result.files), "model_sha256": result.model_sha256}
         | {titles[column]: text for column, text in result.metadata.items()}
         for result in found
     )

@@ -89,6 +89,7 @@ class Findings(View):
     decimals: int
     model: str
     version: int
+    model_sha256: str | None = Field(None, description="of the version's file")
     analysed: int = Field(description="samples that have a reference value")
     doubtful: list[Doubt]
     compared: int = Field(description="the analyses behind the figures below: those with a sound scan, and not doubted")
