@@ -39,6 +39,8 @@ export default async function panelPage() {
     { title: "Expected error of each version", help: "Promoting a version promotes all of its models." },
     table(columns, [served, ...versions.filter((version) => !version.served).toReversed()], { isMarked: (version) => version.served }),
     compositionsNote(served.wholes),
-    replaced.length > 0 && h("p", `Another version of ${replaced.join(", ")} was promoted on its own, and answers for this panel.`),
+    replaced.length > 0 &&
+      h("p", "For these models a correction or another version answers in the panel, with the error that its page gives:"),
+    replaced.map((model) => h("p", link(model, path`/models/${model}`))),
   );
 }
