@@ -1,5 +1,6 @@
 """Write docs/python-api.md from the docstrings: `python -m docs.python_api`."""
 
+import pkgutil
 import textwrap
 from pathlib import Path
 
@@ -23,9 +24,14 @@ OFFERED = {
         "calibration.Pools of",
         "calibration.suggestions.suggest",
         "calibration.calibrate",
+        "schemas.assessment.Assessment",
+        "calibration.training.panel.calibrate_panel",
         "calibration.Calibration predict predict_scans",
+        "calibration.Criteria of",
+        "schemas.estimates.Estimate",
         *(f"calibration.{scheme}" for scheme in ("KFold", "LeaveOneOut", "KennardStone", "Holdout")),
         "calibration.Archive of",
+        "calibration.LessonCache",
         "calibration.file.to_bytes",
         "calibration.file.from_bytes",
     ],
@@ -76,6 +82,9 @@ def entry(package, path, *methods):
     if thing.is_function or (thing.parameters and not methods):
         yield f"`{signature(thing)}`"
     yield from paragraphs(thing)
+    if path.startswith("schemas."):
+        fields = pkgutil.resolve_name(f"loamlight.{path}").model_fields
+        yield "\n".join(f"- `{name}`: {field.description or ''}".removesuffix(": ") for name, field in fields.items())
     for method in methods:
         yield f"**`{thing.name}.{signature(thing[method])}`**"
         yield from paragraphs(thing[method])

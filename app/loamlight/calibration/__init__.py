@@ -6,10 +6,12 @@ from loamlight.calibration.model import Calibration
 from loamlight.calibration.pools import Labels, Pools
 from loamlight.calibration.training.fitting import calibrate
 from loamlight.calibration.training.validation import Holdout, KennardStone, KFold, LeaveOneOut
+from loamlight.calibration.trust.criteria import Criteria
 
 __all__ = [
     "Archive",
     "Calibration",
+    "Criteria",
     "Holdout",
     "KFold",
     "KennardStone",

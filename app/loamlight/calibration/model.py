@@ -85,13 +85,13 @@ class Calibration:
         """Estimate each sample, with its interval, status and flags.
 
         Args:
-            spectra: Reflectance as a fraction, on any grid that covers `wavelengths`. Rows with one id are averaged.
+            spectra: `Spectra` of reflectance, on any grid that covers `wavelengths`. Rows with one id are averaged.
             level: The share of true values that the intervals should hold, between 0 and 1.
             metadata: Each sample's columns, by its id. A sample of a known group gets that group's narrower interval.
-            criteria: The lab's classes, tolerance and ceiling, if it has any.
+            criteria: The lab's classes, tolerance and ceiling, as `Criteria`.
 
         Returns:
-            One estimate for each sample, in the unit of the reference values, and notes that concern them all.
+            Its `estimates` has an `Estimate` for each sample, and its `notes` concern them all.
 
         Raises:
             InputError: The spectra lack bands that the model needs, or `level` is out of range.

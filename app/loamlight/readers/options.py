@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator
 from pydantic_core import from_json
 
+from loamlight import patterns
 from loamlight.readers import limits
 from loamlight.schemas.mappings import CellCorrection, MappedColumn, Position
 from loamlight.schemas.names import LongText, ShortText
@@ -54,7 +55,7 @@ class ReadOptions(BaseModel):
     id_column: ShortText | None = Field(None, description="The header of the column that holds sample ids.")
     replicates: str | None = Field(
         None,
-        pattern=r"^(prefix|name|table|[1-9][0-9]{0,3})$",
+        pattern=patterns.REPLICATES,
         description="How scans form samples: `prefix` drops the scan number from each name, a number N takes runs"
         " of N in name order, `name` joins files of the same name in different folders, and `table` follows a table"
         " of file and sample that is among the files.",

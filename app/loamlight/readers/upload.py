@@ -44,7 +44,7 @@ def read_files(
 
     Args:
         files: Each file's name and bytes. Its format is told by its content.
-        options: What the files do not say themselves, such as `quantity` or `columns`.
+        options: `ReadOptions`, for what the files do not say themselves, such as `quantity` or `columns`.
         spectra_only: Whether to keep every column beside the ids and bands as metadata, as a prediction does.
         known: Reflectance of similar samples, such as a model's, which can show the quantity of unlabelled values.
         recall: Gives the remembered mappings. It is called only if there is a table.

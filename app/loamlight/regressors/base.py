@@ -1,7 +1,7 @@
 """What every regressor shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -47,7 +47,7 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     stores: ClassVar[tuple[str, ...]]
-    parts: ClassVar[Mapping[str, type]] = {}  # by their names in a model file
+    parts: ClassVar[dict[str, type]] = {}  # by their names in a model file
     most_labels: ClassVar[int | None] = None
     most_unlabeled: ClassVar[int] = 0  # spectra that it learns from; a larger pool is sampled
 

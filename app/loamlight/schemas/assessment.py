@@ -72,11 +72,11 @@ class Training(Deferred):
 
     method: str
     recipe: list[dict[str, Any]]
-    parameters: dict[str, Any]
+    parameters: dict[str, Any] = Field(description="those in force, whether given or tuned")
     validation: dict[str, Any]
-    grouping: Grouping | None
+    grouping: Grouping | None = Field(description="the groups that validation kept apart")
     metrics: Metrics = Field(description="from training; an adjusted version's own figures are in `adjustments`")
-    gain: Gain | None
+    gain: Gain | None = Field(description="what the unlabeled samples gained, for a method that learns from them")
     borrowed: Borrowed | None = Field(None, description="what was learned from other data sets")
 
 
@@ -84,8 +84,8 @@ class Assessment(Training):
     """All that training found out, down to each sample's held-out estimate."""
 
     unlabeled: int = Field(description="unlabeled samples that the method was given")
-    samples: list[SampleResult]
-    suspect_references: list[Suspect]
+    samples: list[SampleResult] = Field(description="each labeled sample's reference value and held-out estimate")
+    suspect_references: list[Suspect] = Field(description="reference values that their scans contradict")
     strays: list[str] = Field(description="labeled samples left out as plainly another material or quantity")
     outliers: list[str] = Field([], description="labeled samples left out as ROBPCA outliers")
     importance: dict[str, list[float]] = Field(description="columns with one entry a band, starting with `wavelength`")

@@ -7,8 +7,10 @@ from loamlight.schemas.flags import Flag, Status
 
 
 class Estimate(Deferred):
+    """One sample's estimate and interval, in the unit of the reference values."""
+
     sample_id: str
-    status: Status
+    status: Status = Field(description="`ok`, `review` or `rejected`, as its flags say")
     value: float | None = Field(description="null when rejected")
     lower: float | None
     upper: float | None

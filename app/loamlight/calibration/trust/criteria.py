@@ -16,13 +16,21 @@ from loamlight.schemas.units import ceiling
 
 @dataclass(frozen=True)
 class Criteria:
+    """What a lab asks of one property's results. Each part is optional.
+
+    Attributes:
+        classes: Named ranges of the value. A result is for review if it may well be in a worse class.
+        tolerance: The widest half-width of an interval that is still of use, in the property's unit.
+        ceiling: The most that the property can be. No estimate or bound passes it.
+    """
+
     classes: Classes | None = None
-    tolerance: float | None = None  # the widest half-width of an interval that is still of use
-    ceiling: float | None = None  # the most that the property can be
+    tolerance: float | None = None
+    ceiling: float | None = None
 
     @classmethod
     def of(cls, name: str, unit: str | None, classes: Classes | None = None, tolerance: float | None = None) -> Self:
-        """For a property, whose name and unit give its ceiling."""
+        """Take the ceiling from a property's lower-case name and its unit, as in `Criteria.of("clay", "%")`."""
         return cls(classes, tolerance, ceiling(name, unit))
 
 

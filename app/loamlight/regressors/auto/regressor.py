@@ -48,7 +48,7 @@ class Auto(ViewRegressor):
         *("wavelengths_", "is_reflectance_", "viewing_", "views_", "projections_", "offsets_"),
         *("lengths_", "centres_", "alphas_", "biases_", "scales_", "weights_", "slope_", "intercept_", "chosen_"),
     )
-    parts: ClassVar = {"view": SpectralView, "viewing": Viewing}
+    parts: ClassVar[dict[str, type]] = {"view": SpectralView, "viewing": Viewing}
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         X, y = self._checked_for_fit(X, y)

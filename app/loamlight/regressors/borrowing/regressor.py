@@ -31,7 +31,11 @@ class Borrowing(ViewRegressor):
     """Takes cleaned reflectance, the context's `priors`, and any number of labels, even none."""
 
     stores = ("wavelengths_", "viewing_", "is_reflectance_", "auto_", "localised_", "shares_", "largest_shift_")
-    parts: ClassVar = {"averaging": Averaging, "localised_model": LocalisedModel, "kernel_term": KernelTerm}
+    parts: ClassVar[dict[str, type]] = {
+        "averaging": Averaging,
+        "localised_model": LocalisedModel,
+        "kernel_term": KernelTerm,
+    }
 
     def fit(self, X: Floats, y: Floats, context: Context = NO_CONTEXT) -> Self:
         X, y = self._checked_for_fit(X, y, fewest=0)
