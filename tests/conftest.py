@@ -26,22 +26,6 @@ settings.load_profile("quick")
 threadpool_limits(1)
 configure_logging("error")
 
-SLOW = (
-    *("tests/service/test_docs.py", "tests/service/test_crashes.py", "tests/web/", "tests/releases/"),
-    *(f"tests/api/test_{topic}.py" for topic in ("borrowing", "carbon_projects", "choosing", "faults", "strain")),
-    *(f"tests/api/test_{topic}.py" for topic in ("controls", "many_results", "mending", "surveys", "webhooks")),
-    *("tests/orders/test_watched_folders.py", "tests/readers/test_limits.py", "tests/readers/test_fuzz.py"),
-    *("tests/orders/test_mishaps.py", "tests/store/", "tests/studies/test_choosing.py"),
-)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Every test in those places is slow, and others say so with the mark `slow`."""
-    for item in items:
-        if item.nodeid.startswith(SLOW):
-            item.add_marker("slow")
-
 
 def opened_store(folder, database_url):
     return closing(Store(Settings(data_dir=folder, database_url=database_url, admin_key=KEY, job_threads=1)))

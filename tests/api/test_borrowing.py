@@ -13,6 +13,9 @@ from tests import mid_infrared
 from tests.lab import files, ok, refused
 from tests.soils import COARSE, made_up_profiles, made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
+
 BORROWING = {"method": "auto", "borrow": ["archive"], "validation": {"folds": 3}}
 NEW, TRUTH = made_up_soils(40, seed=9, prefix="N")
 

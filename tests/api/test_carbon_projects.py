@@ -11,6 +11,9 @@ from tests.soils import table
 from tests.surveys.farm import carbon_project
 from tests.surveys.verifier import Verifier
 
+pytestmark = pytest.mark.slow
+
+
 STOCK = {"depth_cm": 30}
 
 

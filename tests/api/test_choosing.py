@@ -9,6 +9,8 @@ import pytest
 from tests.lab import ok, refused
 from tests.soils import made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_downloaded_estimates_rebuild_a_comparison(lab):
     lab.stock(30, 30)

@@ -12,6 +12,9 @@ from loamlight.store.columns import now
 from tests.lab import files, ok, refused
 from tests.soils import COARSE, made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
+
 SOILS, _ = made_up_soils(10, seed=1)
 FAULT = 0.9
 

@@ -13,6 +13,8 @@ from tests.databases import database_down
 from tests.lab import files, ok, refused
 from tests.soils import as_json, made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def database_full(store):

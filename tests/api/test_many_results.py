@@ -9,6 +9,8 @@ from loamlight.lab.predictions import results
 from loamlight.lab.predictions.results import ResultFilter
 from tests.lab import ok, refused
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def recorded(lab):

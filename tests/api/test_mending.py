@@ -10,6 +10,9 @@ from tests.files import csv_file
 from tests.lab import ok, refused
 from tests.soils import made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
+
 ROUTE = "/v1/datasets/soils"
 
 

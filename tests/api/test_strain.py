@@ -30,6 +30,9 @@ from loamlight.store.database import Store
 from tests.lab import KEY, files, ok, refused
 from tests.soils import made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
+
 JSON = {"Content-Type": "application/json"}
 REFERENCES = "/v1/datasets/soils/references"
 ONE_VALUE = b'{"references": [{"sample_id": "S1", "property": "soc", "value": 1}]}'

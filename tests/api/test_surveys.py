@@ -8,6 +8,8 @@ from loamlight.errors import InputError
 from tests.lab import KEY, ok, refused
 from tests.surveys.farm import ODD_YEAR, farm
 
+pytestmark = pytest.mark.slow
+
 
 def run(lab, **fields):
     job = lab.finish(ok(lab.submit("survey", method="plsr", **fields))["id"])

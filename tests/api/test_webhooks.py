@@ -24,6 +24,8 @@ from loamlight.store.columns import now
 from tests.conftest import lab_on, migrated_store
 from tests.lab import KEY, eventually, ok, refused
 
+pytestmark = pytest.mark.slow
+
 
 class Handler(BaseHTTPRequestHandler):
     """Answers with the statuses in `answers`, and then with 204. At /slow it trickles until the sender hangs up."""

@@ -11,6 +11,8 @@ from tests.lab import files, ok, refused
 from tests.orders.desk import CARBON, PROPERTIES, SOILS, Order
 from tests.soils import made_up_soils, soaked, table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def laboratory(lab):
@@ -109,7 +111,6 @@ def test_an_archive_refuses_analyses_by_another_method(lab):
     assert "reference method" in refused(order.post("archivings", dataset="soils"))
 
 
-@pytest.mark.slow
 def test_a_restored_order_keeps_its_report_and_can_be_amended(app, lab, tmp_path, database_kind):
     order = Order(lab, spectra=SOILS[:3])
     number, page, results = ok(order.post("reports"))["number"], order.get("reports/1").text, order.results()

@@ -8,6 +8,9 @@ from loamlight.errors import InputError
 from tests.readers import fuzz
 from tests.readers.support import read
 
+pytestmark = pytest.mark.slow
+
+
 CELLS = ["", "id", "Wavelength", "soc", "property", "value", "400", "500", "0.4", "1,5", "A", '"', "NA", "%", "unit"]
 
 

@@ -8,6 +8,9 @@ from loamlight.errors import TooLargeError
 from tests.files import jcamp_file, xlsx_file, zip_file
 from tests.readers.support import read
 
+pytestmark = pytest.mark.slow
+
+
 FLAT = jcamp_file("4000 E00T0000", FIRSTX=4000, LASTX=400, NPOINTS=20_000, YFACTOR=0.001)
 
 

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from loamlight.calibration import file
 from loamlight.lab.models.loading import current
 from tests.mid_infrared import WAVENUMBERS, as_spectra, made_up_absorbance
+
+pytestmark = pytest.mark.slow
 
 
 def test_it_estimates_as_it_did():

@@ -22,7 +22,7 @@ from tests.conftest import lab_on, migrated_store
 from tests.lab import files, ok
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)]
 MAY_CHANGE = ("explanations", "paused")  # wording; a restore pauses webhooks
 
 

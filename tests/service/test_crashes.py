@@ -14,7 +14,10 @@ from tests.databases import database_down, on_one_database
 from tests.lab import ENDLESS, KEY, eventually, ok
 from tests.soils import made_up_soils, table
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="kills and limits processes as Linux does")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="kills and limits processes as Linux does"),
+]
 
 HASTY = {"LOAMLIGHT_WORKER_TIMEOUT_SECONDS": "3"}
 HOLD_TRAININGS = """

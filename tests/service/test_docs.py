@@ -12,6 +12,9 @@ from tests.databases import on_one_database
 from tests.lab import ok
 from tests.manual import ROOT, WALK_THROUGHS, blocks, shell_of
 
+pytestmark = pytest.mark.slow
+
+
 PAGES = (
     *WALK_THROUGHS,
     "lims",

@@ -11,6 +11,9 @@ from tests.conftest import lab_on, migrated_store
 from tests.databases import new_database
 from tests.lab import ok
 
+pytestmark = pytest.mark.slow
+
+
 PAGES = ("datasets/soils", "datasets/soils/samples/S000", "models/soc/versions/1", "jobs", "predictions", "keys")
 
 

@@ -17,10 +17,12 @@ from tests.conftest import lab_on, migrated_store
 from tests.lab import ok, refused
 from tests.soils import ASD, made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
+
 MIB = 2**20
 
 
-@pytest.mark.slow
 def test_on_a_small_disk(tmp_path):
     mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=40m none "$0" && exec "$@"', tmp_path]
     if not shutil.which("unshare") or subprocess.run([*mount, "true"], capture_output=True).returncode:

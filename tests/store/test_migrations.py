@@ -20,6 +20,8 @@ from loamlight.store.tables import Base, Dataset, Property
 from tests.conftest import lab_on, migrated_store, opened_store
 from tests.lab import ok
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_migrations_match_the_models(store):
     with store.read() as db:

@@ -1,8 +1,12 @@
 """Removing a data set in parts, as on a full disk."""
 
+import pytest
+
 from loamlight.errors import DiskFullError
 from tests.lab import ok, refused
 from tests.soils import table
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_full_disk_never_lets_a_reported_order_lose_samples(lab, store, monkeypatch):

@@ -14,6 +14,9 @@ from loamlight.studies.order_sweep import order_sweep
 from loamlight.studies.projection import USUAL_EXPONENT, project
 from tests.soils import made_up_soils
 
+pytestmark = pytest.mark.slow
+
+
 SPECTRA, CARBON = made_up_soils(30)
 PITS = [f"pit {row // 3}" for row in range(30)]
 POOLS = Pools.of(SPECTRA, CARBON, PITS, metadata={"fold": [row // 6 + 8 for row in range(30)], "cut": [1, 2] * 15})

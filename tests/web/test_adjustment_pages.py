@@ -6,7 +6,7 @@ from tests.lab import files, ok
 from tests.soils import made_up_soils, soaked, table
 from tests.web.browser import choose_files, fits_a_phone, press, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 NEW, TRUTH = made_up_soils(24, seed=1, prefix="N")
 
 

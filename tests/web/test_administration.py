@@ -11,7 +11,7 @@ from tests.lab import eventually, ok
 from tests.soils import table
 from tests.web.browser import fits_a_phone, follow, press, row, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 
 def test_a_key_is_made_revoked_and_traced(page, workbench, name):

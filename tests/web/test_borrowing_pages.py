@@ -8,6 +8,8 @@ from tests.soils import made_up_soils, table
 from tests.web.browser import browsing, find_chromium, settle
 from tests.web.test_walk import sign_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def database_kind():

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.lab import ok
 from tests.web.browser import downloaded, press, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 
 def test_a_budget_is_projected_from_twelve_labels(page, workbench, name):

@@ -12,7 +12,7 @@ from loamlight.schemas.readings import File
 from tests.lab import KEY
 from tests.soils import made_up_soils, table
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 
 @pytest.fixture

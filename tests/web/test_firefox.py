@@ -7,7 +7,7 @@ from tests.soils import made_up_soils, table
 from tests.web.browser import find_program
 from tests.web.firefox import driving
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 FILES = "//input[@type='file']"
 ENTER = "\ue007"

@@ -4,6 +4,8 @@ from scipy import stats
 
 from loamlight.studies.fitted_line import fitted_line
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_band_is_the_confidence_interval_of_the_intercept_at_each_position():
     rng = np.random.default_rng(0)

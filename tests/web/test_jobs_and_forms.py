@@ -9,7 +9,7 @@ from tests.lab import ok
 from tests.soils import made_up_soils, table
 from tests.web.browser import fits_a_phone, follow, press, row, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 
 def test_forms_take_decimal_commas_and_name_their_own_fields(page, workbench, name):

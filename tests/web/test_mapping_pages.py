@@ -8,7 +8,7 @@ from tests.files import csv_file, soil_like
 from tests.lab import ok
 from tests.web.browser import choose_files, fits_a_phone, press, row, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 NM = np.arange(740, 1071, 10)
 

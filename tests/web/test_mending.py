@@ -16,7 +16,7 @@ from tests.lab import ok
 from tests.soils import ASD, made_up_soils, table
 from tests.web.browser import choose_files, downloaded, fits_a_phone, follow, press, row, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 
 def scans(ids, seed=0):

@@ -10,7 +10,7 @@ from tests.lab import ok
 from tests.soils import made_up_soils, table
 from tests.web.browser import choose_files, downloaded, enter_key, fits_a_phone, follow, press, row, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 SOILS, CARBON = made_up_soils(20, seed=1, prefix="N")
 TRUTH = dict(zip(SOILS.ids, CARBON.round(2).tolist(), strict=True))

@@ -9,6 +9,8 @@ from tests.orders.desk import Order, train_panel
 from tests.soils import made_up_soils
 from tests.web.browser import browsing, find_chromium, find_program
 
+pytestmark = pytest.mark.slow
+
 
 def sheets_of(page, html, path):
     page.set_content(html)

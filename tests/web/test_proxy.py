@@ -13,7 +13,7 @@ from tests.lab import eventually, ok
 from tests.soils import ASD, made_up_soils, table
 from tests.web.browser import browsing, choose_files, enter_key, find_chromium, find_program, press, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 
 DOCUMENTED = re.search(r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs/deployment.md").read_text(), re.S)[1]
 CERTIFICATE = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=127.0.0.1 -keyout key.pem -out certificate.pem"

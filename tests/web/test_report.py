@@ -8,6 +8,9 @@ from loamlight.spectra import Spectra
 from tests.lab import ok, refused
 from tests.soils import made_up_soils, table
 
+pytestmark = pytest.mark.slow
+
+
 MARKUP = "<img src=x>"
 
 

@@ -8,7 +8,7 @@ from tests.lab import files, ok
 from tests.soils import fractions, made_up_profiles, table
 from tests.web.browser import choose_files, downloaded, fits_a_phone, follow, press, row, settle, shows
 
-pytestmark = pytest.mark.xdist_group("workbench")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workbench")]
 SPECTRA, CARBON, PROFILE = made_up_profiles(14)
 
 

@@ -8,6 +8,9 @@ from loamlight.api.access import CSRF_HEADER, SESSION_COOKIE
 from loamlight.web import assets, pages, sessions
 from tests.lab import KEY, ok, refused
 
+pytestmark = pytest.mark.slow
+
+
 EVERY_PAGE = (*pages.SECTIONS, *pages.ORDER_TABS, *pages.DATASET_TABS, *pages.ADMIN_TABS, *pages.DETAILS)
 
 

@@ -8,6 +8,8 @@ from tests.soils import table
 from tests.surveys.farm import ODD_YEAR, carbon_project, farm
 from tests.web.browser import browsing, find_chromium, press, settle, shows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def database_kind():

@@ -13,6 +13,9 @@ from tests.lab import ok
 from tests.soils import made_up_soils, table
 from tests.web.browser import browsing, downloaded, enter_key, find_chromium, follow, press, settle, shows
 
+pytestmark = pytest.mark.slow
+
+
 # Markup to a browser and to plotly, a template to plotly, and the end of a path.
 ODD_ID = "<b>odd</b> %{x} &amp; <img src=x>#?"
 ODD_FILE = "<i>scans %{y} &lt;.csv"
