@@ -1,10 +1,12 @@
 """Copying an order's analysed samples into the lab's archive."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.lab import ok
 from tests.orders.desk import CARBON, SOILS, Order
-from tests.soils import soaked
+from tests.soils import as_json, soaked
 
 pytestmark = pytest.mark.slow
 
@@ -45,9 +47,16 @@ def test_archiving_again_takes_back_what_the_order_no_longer_holds(lab):
     assert archived(lab) == {"o1/N004": ["clay"]}
 
 
-def test_a_moist_scan_is_not_archived(lab):
+def test_a_moist_scan_is_not_archived_and_what_the_lab_adds_itself_stays(lab):
     order = Order(lab, spectra=SOILS[:2])
     order.scan(soaked(SOILS[2:3], 0.0005))
     order.analyse(["N000", "N002"], CARBON[[0, 2]])
     assert "N002 look moist" in archive(order, "first")["notes"][0]
     assert archived(lab) == {"o1/N000": ["soc"]}
+
+    own = replace(SOILS[[5, 2]], ids=["o1/N000", "o1/N002"])
+    ok(lab.post(f"{ARCHIVE}/spectra", json=as_json(own)))
+    ok(lab.upload(f"id,soc\no1/N002,{CARBON[2]}".encode(), "soils", "references"))
+    ok(order.post("archivings", dataset="soils"))
+    held = [ok(lab.get(f"{ARCHIVE}/samples/{sample_id}")) for sample_id in own.ids]
+    assert [(len(sample["scans"]), list(sample["references"])) for sample in held] == [(2, ["soc"]), (1, ["soc"])]

@@ -1,6 +1,7 @@
 """Adding a finished order's analysed samples to the lab's archive."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from sqlalchemy import select
 
@@ -17,7 +18,14 @@ from loamlight.schemas.readings import Reference
 from loamlight.schemas.uploads import UploadFields, UploadReport
 from loamlight.store.database import Store, Transaction
 from loamlight.store.queries import rows_among
-from loamlight.store.tables import Dataset, Sample, StoredResult
+from loamlight.store.tables import AuditEntry, Dataset, Sample
+
+
+class Copy(TypedDict):
+    """What the archive was given of one sample, as the audit trail records it."""
+
+    values: dict[str, float]  # by property
+    scans: list[str]  # their hashes
 
 
 def contribution(store: Store, name: str) -> Reading:
@@ -58,39 +66,56 @@ def add(store: Store, db: Transaction, name: str, archive: str, reading: Reading
     """Adding the same order again brings all its corrections."""
     if placing.lookup(db, archive):
         raise InputError(Message(f"{archive!r} is a client's order; name the lab's own data set.", field="dataset"))
-    taken_back = _take_back(db, name, catalogue.find_to_change(db, archive), reading)
+    dataset = catalogue.find_to_change(db, archive)
+    copies = _copies(db, dataset, reading)
+    taken_back = _take_back(db, dataset, _last_copies(db, name, archive), copies)
     if not (reading.references or taken_back):
         problem = f"The order {name!r} has no analysed sample with a sound scan, so it has nothing to add."
         raise InputError(problem, *reading.notes)
-    db.audit("order.archive", f"dataset:{name}", archive=archive, samples=len(reading.metadata))
+    db.audit("order.archive", f"dataset:{name}", archive=archive, samples=len(copies), copies=copies)
     report = storing.add(store, db, archive, reading, [], UploadFields(existing="replace"))
     if taken_back:
         report.notes.insert(0, f"Values of {listed(taken_back)} were taken out, since the order no longer gives them.")
     return report
 
 
-def _take_back(db: Transaction, name: str, archive: Dataset, reading: Reading) -> list[str]:
-    """Remove what the order gave earlier and `reading` lacks. Returns the samples that lost a value.
+def _copies(db: Transaction, archive: Dataset, reading: Reading) -> dict[str, Copy]:
+    copies = {sample_id: Copy(values={}, scans=[]) for sample_id in reading.metadata}
+    for item in reading.references:
+        copies[item.sample_id]["values"][item.property] = item.value
+    for scan, sha256 in zip(reading.scans, scans.known_hashes(db, archive, reading.scans), strict=True):
+        copies[scan.sample_id]["scans"].append(sha256)
+    return copies
 
-    The order's history tells its values from those that the lab entered in the archive itself, which stay.
+
+def _last_copies(db: Transaction, name: str, archive: str) -> dict[str, Copy]:
+    entries = select(AuditEntry.detail).filter_by(subject=f"dataset:{name}", action="order.archive")
+    details = db.scalars(entries.order_by(AuditEntry.id.desc()))
+    return next((detail.get("copies", {}) for detail in details if detail["archive"] == archive), {})
+
+
+def _take_back(db: Transaction, archive: Dataset, earlier: dict[str, Copy], copies: dict[str, Copy]) -> list[str]:
+    """Remove what was copied `earlier` and is not now. Returns the samples that lost a value.
+
+    Whatever the lab entered or changed in the archive itself stays.
     """
-    history = select(StoredResult.sample_id, StoredResult.property).filter_by(order_id=placing.find(db, name)[1].id)
-    history = history.where(StoredResult.content["source"].as_string() == "analysis").distinct()
-    ever_given = {(f"{name}/{sample}", measured) for sample, measured in db.execute(history)}
-    outdated = ever_given - {(item.sample_id, item.property) for item in reading.references}
-    digests = scans.known_hashes(db, archive, reading.scans)
-    given_scans = {(scan.sample_id, digest) for scan, digest in zip(reading.scans, digests, strict=True)}
     in_archive, taken_back = select(Sample).filter_by(dataset_id=archive.id), []
-    for (sample,) in list(rows_among(db, in_archive, Sample.name, {sample_id for sample_id, _ in ever_given})):
-        held = samples.describe(db, archive, sample)
-        if withdrawn := [measured for measured in held.references if (sample.name, measured) in outdated]:
-            taken_back.append(sample.name)
-        for measured in withdrawn:
+    for (sample,) in list(rows_among(db, in_archive, Sample.name, set(earlier))):
+        held, before = samples.describe(db, archive, sample), earlier[sample.name]
+        now = copies.get(sample.name, Copy(values={}, scans=[]))
+        old_scans = [scan for scan in held.scans if scan.sha256 in before["scans"] and scan.sha256 not in now["scans"]]
+        old_values = [
+            measured
+            for measured, value in held.references.items()
+            if before["values"].get(measured) == value and measured not in now["values"]
+        ]
+        for measured in old_values:
             references.withdraw(db, archive, sample, measured)
-        if sample.name in reading.metadata:
-            for scan in held.scans:
-                if (sample.name, scan.sha256) not in given_scans and scan.file_id is None:  # a copied scan has no file
-                    corrections.remove_scan(db, archive, corrections.find_scan(db, archive, scan.id))
-        elif len(withdrawn) == len(held.references):
+        if old_values:
+            taken_back.append(sample.name)
+        if sample.name in copies:
+            for scan in old_scans:
+                corrections.remove_scan(db, archive, corrections.find_scan(db, archive, scan.id))
+        elif len(old_values) == len(held.references) and len(old_scans) == len(held.scans):
             corrections.remove_sample(db, archive, sample)
     return sorted(taken_back)
