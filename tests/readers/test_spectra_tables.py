@@ -329,3 +329,10 @@ def test_commas_as_both_decimal_mark_and_separator_are_refused():
 
 def test_a_property_with_a_number_in_its_name_may_stand_beside_the_bands():
     assert results(read(table([1.5, *SOIL], header=["oc_usda.c729_w.pct", *NM]))) == [("S1", "oc_usda.c729_w.pct", 1.5)]
+
+
+def test_another_separator_in_a_remark_does_not_split_very_long_lines():
+    nm = np.linspace(400, 2500, 8401)
+    spectra = [soil_like(nm, level) for level in np.linspace(0.2, 0.4, 12)]
+    reading = read(table(*(["dried;sieved", *spectrum] for spectrum in spectra), header=["remark", *nm]))
+    assert_spectra(reading, *spectra, wavelengths=nm)

@@ -30,8 +30,10 @@ def merged(parts: Parts, is_control: Callable[[str], bool] | None = None) -> Rea
     noted: defaultdict[str, list[str]] = defaultdict(list)
     in_earlier_files: set[tuple[str, str, float]] = set()
     for name, part in parts:
+        own_grids = {id(scan.wavelengths): scan.wavelengths for scan in part.scans}  # usually one for thousands
+        same = {key: grids.setdefault(grid.tobytes(), grid) for key, grid in own_grids.items()}
         for scan in part.scans:
-            shared = grids.setdefault(scan.wavelengths.tobytes(), scan.wavelengths)
+            shared = same[id(scan.wavelengths)]
             whole.scans.append(scan if scan.wavelengths is shared else replace(scan, wavelengths=shared))
         # A value that a second file repeats is a copy, not a duplicate analysis.
         whole.references += [item for item in part.references if _result(item) not in in_earlier_files]

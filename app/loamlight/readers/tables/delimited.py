@@ -48,7 +48,11 @@ def text_table(file: File, options: ReadOptions) -> Table:
         raise InputError(UNKNOWN)
     encoding = encoding_of(content, options.encoding)
     limits.enforce(max(content.count(b"\n"), content.count(b"\r")), limits.ROWS, "table rows")  # before reading any
-    sample = [line[:SAMPLED_CHARACTERS] for line in islice(lines_of(content, encoding), SAMPLED_LINES)]
+    sample, length = [], 0
+    for line in islice(lines_of(content, encoding), SAMPLED_LINES):  # whole, since their cells are counted
+        sample.append(line)
+        if (length := length + len(line)) > SAMPLED_CHARACTERS and len(sample) > 3:
+            break
     start = "".join(line[:200] for line in sample)
     exported = is_export(start.split(","))  # its text may hold any other separator, unquoted
     return Table(file.name, "text table", content, encoding, "," if exported else _delimiter_of(sample))
