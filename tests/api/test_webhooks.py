@@ -246,7 +246,8 @@ def test_no_spelling_of_a_secret_is_shown(lab, store):
     passwords = ["12#word", "#word", "p@s#word", "12#a?word=b", "12/word", "12\\word", "12?word", "p@word", "p@s/word"]
     urls = [f"https://lims:{password}@lims.example/in" for password in passwords]
     urls += [f"https://{token}@lims.example/in" for token in ("word#en", "word/e:n")]
-    urls += [f"https://lims.example/in?{query}" for query in ("t=word", "a=1&jwt=b@word", "word")]
+    queries = ("t=word", "a=1&jwt=b@word", "word", "word=", "word==", "word&a=1", "a=1&word")
+    urls += [f"https://lims.example/in?{query}" for query in queries]
     with store.write("system") as db:  # as earlier releases stored them
         for url in urls:
             receivers.register(db, str(HttpUrl(url)), ["job.finished"])

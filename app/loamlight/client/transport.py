@@ -43,7 +43,7 @@ class Transport:
 
     def _bytes(self, method: str, path: str, **query: Any) -> bytes:
         given = {name: value for name, value in query.items() if value is not None}
-        return self._send(self.http.build_request(method, path, params=to_jsonable_python(given)))
+        return self._send(self.http.build_request(method, path, params=to_jsonable_python(given, fallback=str)))
 
     def _post(self, view: type[V], path: str, progress: Progress = silent, key: str | None = None, **content: Any) -> V:
         content["json"] = to_jsonable_python(content.get("json"))  # dates, and any kind of collection
