@@ -127,7 +127,7 @@ def test_what_the_models_cannot_use_is_refused_on_upload(lab):
     order = Order(lab, spectra=None)
     short = made_up_soils(3, wavelengths=np.arange(400.0, 1000, 10))[0]
     assert "the model" in refused(lab.post(f"{order.route}/spectra", files=files(a_csv=table(short))))
-    assert "unit of soc is %" in refused(
+    assert "estimates SOC in %" in refused(
         lab.post(f"{order.route}/references", files=files(a_csv=b"id,SOC (g/kg)\nA,12"))
     )
     assert (order.view()["next_step"], order.results()) == ("upload_scans", {})

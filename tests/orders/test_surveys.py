@@ -40,15 +40,3 @@ def test_a_survey_uses_the_orders_results_with_few_analyses_or_none(lab):
     job, result = surveyed(lab)
     assert result["basis"] == "design"
     verified(lab, job, result)
-
-
-def test_a_survey_is_in_the_unit_of_the_results_whatever_that_of_the_analyses(lab):
-    analysed, rows = SOILS.ids[:6], {}
-    for unit, factor in {"%": 1, "g/kg": 10}.items():
-        order = Order(lab, f"in {factor}")
-        ok(lab.patch(f"{order.route}/properties/soc", json={"unit": unit}))
-        order.analyse(analysed, [factor * TRUTH[name] for name in analysed])
-        result = surveyed(lab, dataset=f"in {factor}")[1]
-        assert result["unit"] == "%"
-        rows[unit] = [result["rows"][-1][figure] for figure in ("mean", "lower", "upper")]
-    assert rows["g/kg"] == pytest.approx(rows["%"])

@@ -80,6 +80,10 @@ class Unit:
         return _rounded(self.size / other.size) if self.kind == other.kind else None
 
     @property
+    def is_known(self) -> bool:
+        return not self.kind.startswith(_UNKNOWN)
+
+    @property
     def ceiling(self) -> float | None:
         """The whole, for a unit that is a share of one: 100 for %, and 1,000 for g/kg."""
         return _rounded(1 / self.size) if self.kind in _SHARES else None
@@ -89,8 +93,8 @@ def is_unit(text: str) -> bool:
     """Whether text that stands where a unit could is one. A header's brackets also hold `H2O`, `1:5` or `fraction`."""
     if len(text) > LONGEST_UNIT:
         return False
-    kind = Unit.parse(text).kind
-    is_known_quotient = "/" in kind and not kind.startswith(_UNKNOWN) and not text.isalpha()
+    unit = Unit.parse(text)
+    is_known_quotient = unit.is_known and "/" in unit.kind and not text.isalpha()
     return is_known_quotient or bool(_LIKE_A_UNIT.fullmatch(_without_typography(text)))
 
 

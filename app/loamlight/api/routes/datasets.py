@@ -86,7 +86,14 @@ def _upload(call: Call, name: str, sent: Sent, body: type[SpectraUpload | Refere
 @router.patch("/{name}/properties/{property:path}")
 def change_property(call: Analyst, name: str, property: ColumnName, body: PropertyChange) -> PropertyView:
     """Set a property's unit, reference method, rounding or classes."""
-    return call.write(lambda db: properties.change(db, catalogue.find_to_change(db, name), property, body))
+
+    def change(db: Transaction) -> PropertyView:
+        dataset = catalogue.find_to_change(db, name)
+        changed = properties.change(db, dataset, property, body)
+        receiving.check_settings(call.store, db, dataset, changed)
+        return changed
+
+    return call.write(change)
 
 
 @router.delete("/{name}/properties", status_code=204)

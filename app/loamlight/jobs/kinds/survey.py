@@ -22,7 +22,6 @@ from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.classes import in_unit
 from loamlight.schemas.models import VersionView
 from loamlight.schemas.surveys import SurveyDesign, SurveyResult
-from loamlight.schemas.units import conversion
 from loamlight.spectra import RecipeSpec
 from loamlight.store.database import Store, Transaction
 from loamlight.surveys.evidence import SampleValues
@@ -96,8 +95,8 @@ class Survey(SurveyDesign, PropertyJob):
         ids = [member.name for member in selection.members]
         values = np.array([member.value for member in selection.members], float)
         unit = selection.measured.unit if selection.measured else None
-        if (version := self._ordered_version(selection.db)) and version.unit:  # an order's results are in its unit
-            values, unit = values * (conversion(unit, version.unit) or 1), version.unit
+        if version := self._ordered_version(selection.db):  # it may have got its unit after the order was placed
+            unit = version.unit or unit
         sheet = surveyed.sheet_of(selection) if self.where or selection.excluded else None
         plan = plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit, sheet)
         if self.where and plan.strata.columns and not (self.strata and isinstance(self.strata.areas, dict)):

@@ -9,7 +9,7 @@ from natsort import natsorted
 from sqlalchemy import select
 
 from loamlight.arrays import Floats, Mask
-from loamlight.errors import InputError
+from loamlight.errors import InputError, Message
 from loamlight.lab.datasets import properties, scans
 from loamlight.lab.predictions import control_soils, instruments, serving
 from loamlight.lab.predictions.control_soils import control_of
@@ -17,7 +17,7 @@ from loamlight.lab.predictions.instruments import Instrument, Scanning
 from loamlight.lab.predictions.serving import Served
 from loamlight.schemas.classes import in_unit
 from loamlight.schemas.panels import Composition
-from loamlight.schemas.units import conversion, same_unit
+from loamlight.schemas.units import same_unit
 from loamlight.spectra.scan import Scan
 from loamlight.store.database import Store, Transaction
 from loamlight.store.tables import IS_CURRENT, Dataset, Order, Property, ReferenceValue, Sample, StoredScan
@@ -39,7 +39,7 @@ class OrderInputs:
     level: float
     scans: dict[str, list[OrderScan]]  # by sample; one that has only analyses is not among them
     metadata: dict[str, dict[str, str]]  # of every sample
-    analyses: dict[str, dict[str, float]]  # by property and sample, in the model's unit
+    analyses: dict[str, dict[str, float]]  # by property and sample
     accepted: set[tuple[str, str]]  # sample and property
 
     def reference(self, version: Served) -> Floats:
@@ -59,7 +59,8 @@ def versions_of(store: Store, db: Transaction, dataset: Dataset, order: Order) -
     for model, number in order.versions:
         version = serving.served(store, model, number)
         version = replace(version, decimals=version.printed_decimals)
-        if (owner := described.get(version.property)) and same_unit(owner.unit, version.unit):
+        if owner := described.get(version.property):
+            check_unit(version, owner.unit)
             unit, asked = version.unit or owner.unit, version.criteria
             criteria = asked.of(
                 owner.name, unit, in_unit(owner.classes, unit) or asked.classes, owner.tolerance or asked.tolerance
@@ -68,6 +69,16 @@ def versions_of(store: Store, db: Transaction, dataset: Dataset, order: Order) -
             version = replace(version, criteria=criteria, decimals=decimals, unit=unit)
         versions.append(version)
     return versions
+
+
+def check_unit(version: Served, unit: str | None) -> None:
+    """An order has the unit of its model, so that its analyses, settings and estimates never need converting."""
+    if not same_unit(unit, version.unit):
+        problem = (
+            f"The model {version.model!r} estimates {version.label} in {version.unit}, so the order cannot have it in"
+            f" {unit}. Use {version.unit} in the order's settings and analyses; a new unit converts no stored value."
+        )
+        raise InputError(Message(problem, field="unit"))
 
 
 def conditions(db: Transaction, order: Order, versions: list[Served]) -> str:
@@ -89,9 +100,8 @@ def read(db: Transaction, dataset: Dataset, order: Order, versions: list[Served]
     acceptances = set(map(tuple, order.accepted))
     analyses, accepted = {}, set()
     for version in versions:
-        values, factor = _analyses(db, dataset, version, names)
         measured = version.property
-        analyses[measured] = {name: factor * value for name, value in values.items()}
+        analyses[measured] = values = _analyses(db, dataset, measured, names)
         accepted |= {(name, measured) for name, alias in known_as if (alias, measured, values.get(name)) in acceptances}
     return OrderInputs(
         versions=versions,
@@ -129,19 +139,7 @@ def _scans(
     }
 
 
-def _analyses(
-    db: Transaction, dataset: Dataset, version: Served, names: dict[int, str]
-) -> tuple[dict[str, float], float]:
-    """The values as they are stored, and the factor that puts them in the model's unit."""
-    owner = db.scalar(select(Property).filter_by(dataset_id=dataset.id, name=version.property))
-    if owner is None:
-        return {}, 1
-    query = select(ReferenceValue.sample_id, ReferenceValue.value).filter_by(property_id=owner.id).where(IS_CURRENT)
-    values = {names[key]: value for key, value in db.execute(query) if key in names}
-    factor = 1 if same_unit(owner.unit, version.unit) or not values else conversion(owner.unit, version.unit)
-    if factor is None:
-        raise InputError(
-            f"This order's {version.label} is in {owner.unit}, and its model estimates in {version.unit}; correct the"
-            " unit in the order's settings."
-        )
-    return values, factor
+def _analyses(db: Transaction, dataset: Dataset, measured: str, names: dict[int, str]) -> dict[str, float]:
+    query = select(ReferenceValue.sample_id, ReferenceValue.value).join(Property)
+    rows = db.execute(query.where(Property.dataset_id == dataset.id, Property.name == measured, IS_CURRENT))
+    return {names[key]: value for key, value in rows if key in names}

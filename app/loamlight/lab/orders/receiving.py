@@ -13,7 +13,10 @@ from loamlight.lab.orders.results import up_to_date
 from loamlight.lab.predictions import controls, serving
 from loamlight.lab.predictions.serving import Served
 from loamlight.readers.reading import Reading
+from loamlight.schemas.datasets import PropertyView
 from loamlight.schemas.orders import Findings
+from loamlight.schemas.readings import Reference
+from loamlight.schemas.units import Unit
 from loamlight.spectra import Spectra, grid
 from loamlight.spectra.scan import Scan, rows_by_grid
 from loamlight.store.database import Store, Transaction
@@ -42,10 +45,31 @@ def admit(store: Store, db: Transaction, dataset: Dataset, order: Order, reading
     if reading.scans and dataset.wavelengths is None:
         placing.renew(db, dataset.name)
     versions = inputs.versions_of(store, db, dataset, order)
+    _check_units(versions, reading.references)
     if reading.scans:
         _check_grids(versions, [reading.scans[rows[0]] for rows in rows_by_grid(reading.scans)], dataset.wavelengths)
         controls.check_upload(store, db, versions, reading.scans, dataset.name)
     return _unused_values(versions, reading)
+
+
+def check_settings(store: Store, db: Transaction, dataset: Dataset, changed: PropertyView) -> None:
+    """Refuse to give an order's property another unit than its model's."""
+    order = db.get(Order, dataset.id)
+    for model, number in order.versions if order else ():
+        if (version := serving.served(store, model, number)).property == changed.name:
+            inputs.check_unit(version, changed.unit)
+
+
+def _check_units(versions: Sequence[Served], analyses: Sequence[Reference]) -> None:
+    """A sheet's unit would also become that of the estimates, and of the analyses that stated none."""
+    for version in versions:
+        for unit in {item.unit for item in analyses if item.property == version.property and item.unit}:
+            inputs.check_unit(version, unit)
+            if version.unit is None and Unit.parse(unit).is_known:
+                raise InputError(
+                    f"The model {version.model!r} has no unit, so its estimates of {version.label} may not be in"
+                    f" {unit}. State their unit first, in the settings of the model's data set or of this order."
+                )
 
 
 def _check_grids(versions: Sequence[Served], sent: Sequence[Scan], stored: Floats | None) -> None:
