@@ -333,6 +333,6 @@ def test_a_property_with_a_number_in_its_name_may_stand_beside_the_bands():
 
 def test_another_separator_in_a_remark_does_not_split_very_long_lines():
     nm = np.linspace(400, 2500, 8401)
-    spectra = [soil_like(nm, level) for level in np.linspace(0.2, 0.4, 12)]
+    spectra = soil_like(nm) + np.random.default_rng(0).uniform(0, 0.01, (12, len(nm)))
     reading = read(table(*(["dried;sieved", *spectrum] for spectrum in spectra), header=["remark", *nm]))
     assert_spectra(reading, *spectra, wavelengths=nm)
