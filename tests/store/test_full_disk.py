@@ -23,14 +23,16 @@ pytestmark = pytest.mark.slow
 MIB = 2**20
 
 
-def test_on_a_small_disk(tmp_path):
+def test_on_a_small_disk(tmp_path, tmp_path_factory):
     mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=40m none "$0" && exec "$@"', tmp_path]
     if not shutil.which("unshare") or subprocess.run([*mount, "true"], capture_output=True).returncode:
         pytest.skip("this system lets no user mount a disk of their own")
     inner = [sys.executable, "-m", "pytest", "-q", f"{__file__}::fill_and_free", "-o", "python_functions=fill_and_free"]
+    # Or it would prune earlier runs' folders, and fail on other users' files, such as those that nginx leaves.
+    inner.append(f"--basetemp={tmp_path_factory.mktemp('inner')}")
     environment = os.environ | {"SMALL_DISK": str(tmp_path), "PYTEST_ADDOPTS": ""}
     done = subprocess.run([*mount, *inner], env=environment, capture_output=True)
-    assert done.returncode == 0, done.stdout.decode()
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
 
 
 def fill_and_free(app, monkeypatch):
