@@ -10,10 +10,11 @@ import pytest
 
 from loamlight.lab.datasets import scans
 from tests import mid_infrared
+from tests.databases import on_one_database
 from tests.lab import files, ok, refused
 from tests.soils import COARSE, made_up_profiles, made_up_soils, table
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, on_one_database("postgres")]
 
 
 BORROWING = {"method": "auto", "borrow": ["archive"], "validation": {"folds": 3}}

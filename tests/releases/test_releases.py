@@ -19,6 +19,7 @@ from loamlight.store import migrating
 from loamlight.store.backup import restore
 from loamlight.store.database import Store, open_engine, sqlite_url
 from tests.conftest import lab_on, migrated_store
+from tests.databases import on_one_database
 from tests.lab import files, ok
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
@@ -97,6 +98,7 @@ def test_its_backup_is_restored(release, app, store):
         assert_whole(lab, release)
 
 
+@on_one_database("sqlite")
 def test_its_model_files_import_whatever_the_constants_are_today(release, lab, monkeypatch):
     monkeypatch.setattr(views, "VIEWS", views.VIEWS[::-1])
     monkeypatch.setattr(views, "DARKEST", 0.3)

@@ -18,7 +18,7 @@ from loamlight.client import Client
 from loamlight.errors import InputError, NotFoundError, UnauthenticatedError, UnavailableError
 from loamlight.schemas.readings import File
 from loamlight.watch import Watcher
-from tests.databases import new_database
+from tests.databases import new_database, on_one_database
 from tests.files import asd_file
 from tests.lab import ENDLESS, KEY, Service, ok
 from tests.soils import ASD, made_up_soils
@@ -102,6 +102,7 @@ def test_the_client_raises_the_services_errors(service, client):
 
 
 @pytest.mark.slow
+@on_one_database("postgres")
 def test_keys_and_a_backup_with_a_queued_job_restored_elsewhere(service, tmp_path):
     key = invoke(service, "keys", "create", "lims").strip()
     ok(service.get("/v1/models", headers={"Authorization": f"Bearer {key}"}))
