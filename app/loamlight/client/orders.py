@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic_core import to_jsonable_python
-
 from loamlight.client.exports import units_in
 from loamlight.client.transport import Transport, path_of
 from loamlight.schemas.base import Page
@@ -28,7 +26,7 @@ class Orders(Transport):
             models: Models to use instead of a panel, or besides it.
             **details: Any of `client_address`, `client_reference`, `received_on`, `planned_analyses` and `level`.
         """
-        order = {"client": client, "panel": panel, "models": list(models), **to_jsonable_python(details)}
+        order = {"client": client, "panel": panel, "models": list(models), **details}
         return self._post(DatasetView, "/v1/datasets", json={"name": name, "order": order})
 
     def orders(
@@ -51,7 +49,7 @@ class Orders(Transport):
 
     def change_order(self, name: str, **details: Any) -> OrderView:
         """Change an order's `client` or any of the details that `place_order` takes."""
-        return self._patch(OrderView, path_of("datasets", name, "order"), to_jsonable_python(details))
+        return self._patch(OrderView, path_of("datasets", name, "order"), details)
 
     def renew_order(self, name: str) -> OrderView:
         """Estimate an order with the versions that are served now."""
@@ -118,7 +116,7 @@ class Orders(Transport):
 
     def withdraw_report(self, name: str, revision: int, reason: str) -> ReportView:
         """Withdraw the current revision of an order's report."""
-        route = path_of("datasets", name, "reports", str(revision), "withdrawal")
+        route = path_of("datasets", name, "reports", revision, "withdrawal")
         return self._post(ReportView, route, json={"reason": reason})
 
     def reports(self, order: str | None = None, *, limit: int = 100, offset: int = 0) -> Page[ReportView]:
@@ -127,9 +125,9 @@ class Orders(Transport):
 
     def order_report(self, name: str, revision: int, format: Literal["html", "csv", "xlsx"] = "html") -> bytes:
         """Download an issued report, or its table."""
-        route = path_of("datasets", name, "reports", str(revision))
+        route = path_of("datasets", name, "reports", revision)
         return self._bytes("GET", route) if format == "html" else self._bytes("GET", f"{route}/table", format=format)
 
     def report_table(self, name: str, revision: int) -> ReportTable:
         """Get all that an issued report says."""
-        return self._get(ReportTable, path_of("datasets", name, "reports", str(revision), "table"))
+        return self._get(ReportTable, path_of("datasets", name, "reports", revision, "table"))

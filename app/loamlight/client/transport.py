@@ -39,7 +39,8 @@ class Transport:
         return view.model_validate_json(self._bytes("GET", path, **query))
 
     def _patch(self, view: type[V], path: str, fields: Mapping[str, Any]) -> V:
-        return view.model_validate_json(self._send(self.http.build_request("PATCH", path, json=fields)))
+        request = self.http.build_request("PATCH", path, json=to_jsonable_python(fields))
+        return view.model_validate_json(self._send(request))
 
     def _bytes(self, method: str, path: str, **query: Any) -> bytes:
         given = {name: value for name, value in query.items() if value is not None}

@@ -11,7 +11,7 @@ from loamlight.calibration.suggestions import MOST_CANDIDATES
 from loamlight.errors import InputError, validated
 from loamlight.lab.datasets import draws, exploration, work_list
 from loamlight.lab.datasets.selection import selected
-from loamlight.lab.orders import planning
+from loamlight.lab.orders import placing, planning
 from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.exploration import (
     Description,
@@ -86,7 +86,7 @@ def download_work_list(
 
 def _suggested(call: Call, db: Transaction, name: str, asked: list[Heading], count: int) -> Suggestions:
     """The samples that would improve an order's results most, or else those that would train the best model."""
-    if planning.estimates_all(call.store, db, name, asked):
+    if {about.name for about in asked} <= placing.ordered_versions(db, name).keys():
         return planning.suggestions(call.store, db, name, asked, count)
     return work_list.suggested(db, name, asked, count)
 

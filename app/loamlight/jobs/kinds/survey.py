@@ -13,14 +13,13 @@ from loamlight.jobs.kinds.base import PropertyJob, Publish
 from loamlight.jobs.kinds.train import Method
 from loamlight.lab.datasets import draws, properties, surveyed
 from loamlight.lab.datasets.selection import Selection, selected
-from loamlight.lab.models import archives, versions
+from loamlight.lab.models import archives
 from loamlight.lab.orders import placing, results, surveying
 from loamlight.lab.orders.results import ResultSearch
 from loamlight.progress import Progress
 from loamlight.regressors import build
 from loamlight.schemas.borrowing import Borrow
 from loamlight.schemas.classes import in_unit
-from loamlight.schemas.models import VersionView
 from loamlight.schemas.surveys import SurveyDesign, SurveyResult
 from loamlight.spectra import RecipeSpec
 from loamlight.store.database import Store, Transaction
@@ -48,7 +47,7 @@ class Survey(SurveyDesign, PropertyJob):
         if not selection.members:
             raise InputError("Every sample that the survey would hold is excluded; restore some, or change `where`.")
         self._plan(selection)
-        if self._ordered_version(db):
+        if self.property in placing.ordered_versions(db, self.dataset):
             return
         pipeline = Pipeline.of(self.method, self.parameters, self.recipe, borrows=bool(self.borrow))
         pipeline.check(TEN_FOLDS, *self.labels_and_probe(db))
@@ -57,15 +56,9 @@ class Survey(SurveyDesign, PropertyJob):
 
     def run(self, store: Store, progress: Progress) -> Publish:
         with store.read() as db:
-            is_ordered = self._ordered_version(db) is not None
+            is_ordered = self.property in placing.ordered_versions(db, self.dataset)
         result = self._of_results(store) if is_ordered else self._of_training(store, progress)
         return lambda _: result
-
-    def _ordered_version(self, db: Transaction) -> VersionView | None:
-        """The version that estimates the property, if the data set is an order that asks for it."""
-        order = placing.lookup(db, self.dataset)
-        served = (versions.view(*versions.find_version(db, *version)) for version in (order.versions if order else ()))
-        return next((version for version in served if version.property == self.property), None)
 
     def _of_results(self, store: Store) -> SurveyResult:
         with results.up_to_date(store, self.dataset) as (db, _, order):
@@ -95,8 +88,8 @@ class Survey(SurveyDesign, PropertyJob):
         ids = [member.name for member in selection.members]
         values = np.array([member.value for member in selection.members], float)
         unit = selection.measured.unit if selection.measured else None
-        if version := self._ordered_version(selection.db):  # it may have got its unit after the order was placed
-            unit = version.unit or unit
+        if version := placing.ordered_versions(selection.db, self.dataset).get(self.property):
+            unit = version.unit or unit  # it may have got its unit after the order was placed
         sheet = surveyed.sheet_of(selection) if self.where or selection.excluded else None
         plan = plan_of(self, ids, values, surveyed.table_of(selection), self.property, unit, sheet)
         if self.where and plan.strata.columns and not (self.strata and isinstance(self.strata.areas, dict)):

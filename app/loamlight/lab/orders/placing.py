@@ -10,6 +10,7 @@ from loamlight.errors import InputError, Message, NotFoundError, listed
 from loamlight.lab.datasets import catalogue, properties, samples
 from loamlight.lab.models import panels, versions
 from loamlight.schemas.datasets import DatasetView
+from loamlight.schemas.models import VersionView
 from loamlight.schemas.orders import Acceptance, NewOrder, OrderChange, OrderDetails
 from loamlight.schemas.readings import Reference
 from loamlight.store.columns import now
@@ -19,6 +20,13 @@ from loamlight.store.tables import IS_CURRENT, Dataset, Order, ReferenceValue
 
 def lookup(db: Transaction, name: str) -> Order | None:
     return db.scalar(select(Order).join(Dataset).where(Dataset.name == name))
+
+
+def ordered_versions(db: Transaction, name: str) -> dict[str, VersionView]:
+    """The version that estimates each of an order's properties. A data set that is no order has none."""
+    order = lookup(db, name)
+    found = (versions.view(*versions.find_version(db, *version)) for version in (order.versions if order else ()))
+    return {version.property: version for version in found}
 
 
 def find(db: Transaction, name: str) -> tuple[Dataset, Order]:

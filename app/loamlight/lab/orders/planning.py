@@ -14,7 +14,6 @@ from loamlight.lab.datasets import work_list
 from loamlight.lab.orders import inputs, placing, results
 from loamlight.lab.orders.judging import verdicts_of
 from loamlight.lab.orders.measuring import measure
-from loamlight.lab.predictions import serving
 from loamlight.readers.tables.headers import Heading
 from loamlight.schemas.exploration import Suggestions
 from loamlight.schemas.flags import needs_analysis
@@ -46,13 +45,6 @@ class Candidates:
 
 # A forecast, suggestions and a work list are asked for one after another, so the latest order is measured only once.
 _LATEST: dict[tuple[object, ...], Candidates] = {}
-
-
-def estimates_all(store: Store, db: Transaction, name: str, asked: Sequence[Heading]) -> bool:
-    """Whether the data set is an order that estimates these properties."""
-    order = placing.lookup(db, name)
-    estimated = {serving.served(store, *version).property for version in order.versions} if order else set()
-    return all(about.name in estimated for about in asked)
 
 
 def suggestions(store: Store, db: Transaction, name: str, asked: Sequence[Heading], count: int) -> Suggestions:
